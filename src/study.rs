@@ -53,7 +53,7 @@ impl Study {
     }
 
     pub fn job(&self) -> Job<'_> {
-        Job { program: &self.program, machine: &self.machine, options: self.options }
+        Job::new(&self.program, &self.machine, self.options)
     }
 
     pub fn error(&self, diagnostic: Diagnostic) -> Error {

@@ -56,7 +56,7 @@ impl Job<'_> {
         let assignments: Vec<Assignment> = kept.chain(&budget.point).cloned().collect();
         let lowered = origin.module.program(&self.program.name, &assignments, origin.loader);
         let (program, _) = lowered.map_err(|mut errors| errors.swap_remove(0))?;
-        let there = Job { program: &program, ..*self };
+        let there = Job::new(&program, self.machine, self.options);
 
         let values = there.param_values(&there.evaluator(meter)?.0);
         let is_at_point = |prediction: &&Prediction| {

@@ -7,8 +7,9 @@ use superstep_core::{Code, Diagnostic, Span, limits};
 use crate::eval::{Evaluator, Givens, Need};
 use crate::machine::{self, Machine};
 use crate::meter::Meter;
+use crate::plan::{Homes, Plan};
 use crate::timeline::{Plain, Timeline};
-use crate::walk::{Course, Walk};
+use crate::walk::{Course, Outline, Walk, WhatIf};
 use crate::{CriticalPath, Prediction, Result, checkpointing, unfolded};
 
 /// How communication is costed.
@@ -41,11 +42,13 @@ pub struct Options {
     pub shortcuts: bool,
     /// Whether `every auto` writes. A caller that will choose the period itself needs no `failures` for it.
     pub writes_auto: bool,
+    /// A change to make to the program.
+    pub what_if: Option<WhatIf>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { model: None, seed: 0, shortcuts: true, writes_auto: true }
+        Options { model: None, seed: 0, shortcuts: true, writes_auto: true, what_if: None }
     }
 }
 
@@ -58,6 +61,15 @@ pub struct Job<'a> {
     pub machine: &'a MachineSpec,
     /// The rest.
     pub options: Options,
+    /// The frequency plan to follow, if any.
+    pub plan: Option<&'a Plan>,
+}
+
+impl<'a> Job<'a> {
+    /// The program as it is written.
+    pub fn new(program: &'a Program, machine: &'a MachineSpec, options: Options) -> Job<'a> {
+        Job { program, machine, options, plan: None }
+    }
 }
 
 impl Job<'_> {
@@ -77,6 +89,14 @@ impl Job<'_> {
             prediction.warnings.extend(idle_params.into_iter().chain(course.machine.idle_assignments()));
             Ok(prediction)
         })
+    }
+
+    /// The prediction of the program as written, for a caller to whom every level and the switch time matter.
+    ///
+    /// # Errors
+    /// As [`Job::predict`].
+    pub fn baseline_for_plans(&self, meter: &Meter<'_>) -> Result<Prediction> {
+        Job { plan: Some(&Homes::AsWritten.into()), ..*self }.predict(meter)
     }
 
     /// A warning for each `param` set from outside that the run did not read, or that has the file's own value.
@@ -119,17 +139,42 @@ impl Job<'_> {
         meter: &Meter<'_>,
         finish: impl for<'w> FnOnce(Course<'w>, Walk<'w, T>) -> Result<R>,
     ) -> Result<R> {
+        self.walk_aside(Aside::default(), timeline, meter, finish)
+    }
+
+    /// As [`Job::walk`], for a planner.
+    pub(crate) fn walk_aside<T: Timeline, R>(
+        &self,
+        Aside { outline, keeps_workload }: Aside<'_>,
+        timeline: &T,
+        meter: &Meter<'_>,
+        finish: impl for<'w> FnOnce(Course<'w>, Walk<'w, T>) -> Result<R>,
+    ) -> Result<R> {
         let program = self.program;
         let (mut evaluator, ranks_per_node) = self.evaluator(meter)?;
         let ranks =
             within_rank_limit(evaluator.agreed(program.ranks, Need::Whole("`p`", 1.0))?, "p", program.ranks.span)?;
         let machine = &Machine::new(self.machine, ranks_per_node, (ranks, program.ranks.span), meter)?;
         let model = machine.cost_model(self.options.model)?;
-        let course = Course { program, machine, meter, model, ranks, shortcuts: self.options.shortcuts, cadences: &[] };
+        let Options { shortcuts, what_if, .. } = self.options;
+        // The passes between checkpoints are those of the program as written, under any plan.
+        let course = Course {
+            program,
+            machine,
+            meter,
+            model,
+            ranks,
+            shortcuts,
+            what_if,
+            cadences: &[],
+            plan: None,
+            outline: None,
+            keeps_workload: false,
+        };
         let cadences = checkpointing::cadences(&course, self.options.writes_auto, || {
             Walk::run(course, self.evaluator(meter)?.0, &Plain)
         })?;
-        let course = Course { cadences: &cadences, ..course };
+        let course = Course { cadences: &cadences, plan: self.plan, outline, keeps_workload, ..course };
         let walk = Walk::run(course, evaluator, timeline).map_err(|mut error| {
             if let Some(help) =
                 error.help.as_mut().filter(|_| error.code == Code::Limit && ranks > 1000 && !ranks.is_power_of_two())
@@ -140,6 +185,13 @@ impl Job<'_> {
         });
         finish(course, walk?)
     }
+}
+
+/// What a planner asks of a walk besides its result.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Aside<'a> {
+    pub outline: Option<&'a Outline>,
+    pub keeps_workload: bool,
 }
 
 pub(crate) fn within_rank_limit(count: f64, name: &str, span: Span) -> Result<u32> {

@@ -9,6 +9,7 @@ use crate::Result;
 use crate::ranks::Members;
 use crate::rules::{Bsp, Cost};
 use crate::timeline::{Part, max};
+use crate::workload::Workload;
 
 const PARTS: usize = Part::ALL.len();
 /// Energy is kept as one more column beside the parts.
@@ -104,11 +105,13 @@ pub struct Ledger {
     wide: Columns,
     sites: Vec<Totals>,
     first_site: usize,
+    /// Kept only for a planner.
+    pub workload: Option<Workload>,
 }
 
 impl Ledger {
     /// An empty ledger for the statements with these indices.
-    pub fn new(ranks: u32, sites: Range<usize>) -> Ledger {
+    pub fn new(ranks: u32, sites: Range<usize>, keeps_workload: bool) -> Ledger {
         let (narrow, wide) = Default::default();
         Ledger {
             ranks: ranks as usize,
@@ -116,6 +119,7 @@ impl Ledger {
             wide,
             sites: vec![Totals::default(); sites.len()],
             first_site: sites.start,
+            workload: keeps_workload.then(Workload::default),
         }
     }
 
@@ -175,6 +179,9 @@ impl Ledger {
         };
         add(&mut self.narrow, &other.narrow, None);
         add(&mut self.wide, &other.wide, Some(ranks));
+        if let Some((ours, theirs)) = self.workload.as_mut().zip(other.workload.as_ref()) {
+            ours.absorb(theirs, times as f64);
+        }
         let ours = &mut self.sites[other.first_site - self.first_site..];
         ours.iter_mut().zip(&other.sites).try_for_each(|(ours, theirs)| ours.add(theirs, times))
     }

@@ -3,6 +3,11 @@
 //! It knows no syntax tree and does no I/O of its own. This crate is internal to `superstep` and its API may change
 //! in any release.
 
+// The walk has hooks that only the planner uses.
+#![cfg_attr(not(feature = "planning"), allow(dead_code))]
+
+#[cfg(feature = "planning")]
+pub mod advice;
 mod budget;
 pub mod checkpointing;
 pub mod collective;
@@ -13,6 +18,9 @@ mod job;
 mod ledger;
 mod machine;
 mod meter;
+pub mod plan;
+#[cfg(feature = "planning")]
+pub mod planning;
 mod prediction;
 pub mod presets;
 mod ranks;
@@ -23,15 +31,19 @@ mod state;
 mod timeline;
 mod unfolded;
 mod walk;
+mod workload;
 
 pub use budget::{Origin, Verdict};
 pub use job::{CostModel, Job, Options};
+pub use machine::Level;
 pub use meter::{Limits, Meter};
 pub use prediction::{Prediction, RankCost};
 pub use rows::{Limiter, Row, RowKind};
+pub use rules::VERSION as RULES_VERSION;
 pub use samples::{Samples, Spread};
 pub use timeline::Part;
 pub use unfolded::{CriticalPath, PathStep, RowSlack};
+pub use walk::WhatIf;
 
 /// A result whose error is boxed, since the walk returns one from every statement.
 pub type Result<T> = std::result::Result<T, Box<superstep_core::Diagnostic>>;

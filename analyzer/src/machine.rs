@@ -15,10 +15,15 @@ use crate::{CostModel, Result};
 /// One frequency level. Powers are for one rank: its node's, over `ranks_per_node`.
 #[derive(Clone, Copy, Debug)]
 pub struct Level {
+    /// Its frequency.
     pub hertz: f64,
+    /// Its speed, as a share of the highest level's.
     pub speed: f64,
+    /// Watts while computing.
     pub busy: f64,
+    /// Watts once finished, or stopped for a checkpoint.
     pub idle: f64,
+    /// Watts while blocked.
     pub wait: f64,
     /// Its place among the machine's sections.
     section: usize,
@@ -154,6 +159,12 @@ impl<'a> Machine<'a> {
         Err(Diagnostic::error(Code::Value, message).help(help).into())
     }
 
+    /// The switch time, for a plan. Every level matters to one too.
+    pub fn read_for_plan(&self) -> Result<f64> {
+        (0..self.levels.len()).filter(|_| self.has_power).for_each(|level| self.mark_level_read(level));
+        self.switch_time()
+    }
+
     fn mark_level_read(&self, level: usize) {
         self.dials[self.levels[level].section].iter().for_each(|dial| dial.was_read.set(true));
     }
@@ -203,6 +214,15 @@ impl<'a> Machine<'a> {
     /// A setting outside the sections that does not vary.
     pub fn top(&self, name: &str) -> Result<Option<f64>> {
         self.optional(Section::Top, name, f64::NAN)
+    }
+
+    pub fn switch_time(&self) -> Result<f64> {
+        Ok(self.top("switch_time")?.unwrap_or(0.0))
+    }
+
+    /// What the empty slots of the last node draw.
+    pub fn empty_slots_power(&self, ranks: u32) -> f64 {
+        (f64::from(self.nodes_used) * f64::from(self.ranks_per_node) - f64::from(ranks)) * self.levels[0].idle
     }
 
     pub fn rate_varies(&self) -> bool {

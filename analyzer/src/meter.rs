@@ -83,6 +83,11 @@ impl<'a> Meter<'a> {
         Meter { limits, work, next_check, memory: Rc::default(), peak_memory: Cell::new(1), window, progress }
     }
 
+    /// Runs something with the whole of the same caps to itself.
+    pub fn afresh<R>(&self, run: impl FnOnce(&Meter<'_>) -> R) -> R {
+        run(&Meter::new(self.limits, self.progress))
+    }
+
     /// The steps counted so far.
     pub fn work(&self) -> u64 {
         self.work.get()

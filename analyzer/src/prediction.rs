@@ -5,8 +5,9 @@ use superstep_core::{Code, Diagnostic};
 
 use crate::checkpointing::Exposure;
 use crate::ledger::{Ledger, Totals};
+use crate::machine::Level;
 use crate::rows::{self, Row};
-use crate::state::Levels;
+use crate::state::{Levels, Pause};
 use crate::timeline::{Part, Plain};
 use crate::walk::{Course, Walk};
 use crate::{CostModel, Job, Result};
@@ -20,6 +21,10 @@ pub struct Prediction {
     pub ranks: u32,
     /// The number of nodes that they are on.
     pub nodes: u32,
+    /// How many ranks fill a node.
+    pub ranks_per_node: u32,
+    /// The machine's `switch_time`, under a plan.
+    pub switch_time: Option<f64>,
     /// Seconds until the last rank ends.
     pub time: f64,
     /// Joules, if the machine has frequency levels.
@@ -81,9 +86,9 @@ impl Prediction {
 
         let (time, lanes) = (state.latest::<Plain>(), state.width() as f64);
         let early = || state.cpu.iter().map(|finish| time - finish);
-        let finished_energy: f64 = early().enumerate().map(|(lane, early)| early * state.levels.of(lane).idle).sum();
-        let empty_slots = f64::from(machine.nodes_used) * f64::from(machine.ranks_per_node) - ranks;
-        let idle_energy = finished_energy * (ranks / lanes) + empty_slots * machine.levels[0].idle * time;
+        let finished_energy: f64 =
+            early().enumerate().map(|(lane, early)| state.levels.energy_of(lane, Pause::Finished, early)).sum();
+        let idle_energy = finished_energy * (ranks / lanes) + machine.empty_slots_power(course.ranks) * time;
         let energy = whole.energy + idle_energy;
         let overflows =
             |totals: &Totals| !(totals.seconds.iter().sum::<f64>() + totals.energy + totals.flow.bytes).is_finite();
@@ -102,6 +107,8 @@ impl Prediction {
             model: course.model,
             ranks: course.ranks,
             nodes: machine.nodes_used,
+            ranks_per_node: machine.ranks_per_node,
+            switch_time: job.plan.map(|_| machine.read_for_plan()).transpose()?,
             time,
             energy: machine.has_power.then_some(energy),
             messages: whole.flow.messages,
@@ -122,6 +129,11 @@ impl Prediction {
         })
     }
 
+    /// The machine's levels, the highest first.
+    pub fn levels(&self) -> &[Level] {
+        if self.energy.is_some() { &self.levels.table } else { &[] }
+    }
+
     /// Watts over the whole run, if it has an energy and takes any time.
     pub fn mean_power(&self) -> Option<f64> {
         self.energy.filter(|_| self.time > 0.0).map(|energy| energy / self.time)
@@ -136,7 +148,9 @@ impl Prediction {
     pub fn rank(&self, rank: u32) -> RankCost {
         let at = rank as usize;
         let finish = self.finishes[at % self.finishes.len()];
-        let energy = self.energy.map(|_| self.ledger.energy(at) + (self.time - finish) * self.levels.of(at).idle);
+        let energy = self
+            .energy
+            .map(|_| self.ledger.energy(at) + self.levels.energy_of(at, Pause::Finished, self.time - finish));
         RankCost { rank, finish, parts: Part::ALL.map(|part| self.ledger.seconds(at, part)), energy }
     }
 

@@ -203,7 +203,8 @@ fn gather(graph: &Graph, sites: &[Totals]) -> Result<(Vec<Draft>, Vec<Option<usi
     Ok((drafts, draft_of_site))
 }
 
-fn heading(task: &Task, span: Span) -> Option<(String, RowKind, Span)> {
+/// The name, kind and place of the row that a statement starts, if it starts one.
+pub fn heading(task: &Task, span: Span) -> Option<(String, RowKind, Span)> {
     let (name, kind) = match task {
         Task::Phase { name, declared, .. } => return Some((name.to_string(), RowKind::Phase, *declared)),
         Task::Superstep { ending: Ending::Barrier, .. } => ("barrier", RowKind::Collective),

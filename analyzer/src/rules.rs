@@ -4,12 +4,22 @@
 //! (1995), made monotone: an early message never takes the receiver's processor before it has finished computing.
 //! Both are wrong where traffic contends beyond a node's own link.
 
+use crate::machine::Level;
 use crate::timeline::{Part, Timeline, max};
+
+/// Raised whenever a change to any rule changes a figure, so that stored figures are not blamed on the model.
+pub const VERSION: u32 = 1;
 
 /// How long computing takes at `speed`, when it takes `at_top` at the top level and memory does not limit it.
 #[inline(always)]
 pub fn compute_time(at_top: f64, cpu_share: f64, speed: f64) -> f64 {
     at_top * (cpu_share / speed + (1.0 - cpu_share))
+}
+
+/// What a rank draws while it switches between two levels, which are numbered from the highest.
+#[inline]
+pub fn switch_power(levels: &[Level], from: u8, to: u8) -> f64 {
+    levels[usize::from(from.min(to))].busy
 }
 
 /// How long `bytes` take through something that a node's ranks share, and that each may use only so fast.
@@ -94,6 +104,19 @@ impl Cost {
 #[inline(always)]
 pub fn take<T: Timeline>(timeline: &T, rank: usize, rx: T::Time, arrival: T::Time, service: f64) -> T::Time {
     T::delay(timeline.later(rank, rx, arrival), service)
+}
+
+/// The same after several, each an arrival and a service time.
+#[inline(always)]
+pub fn take_all<T: Timeline>(timeline: &T, rank: usize, rx: T::Time, messages: &[(T::Time, f64)]) -> T::Time {
+    if timeline.drops_queues() {
+        // What holds in any order of arrival: the link serves them all, and each after it comes.
+        let all = T::delay(rx, messages.iter().map(|(_, service)| service).sum());
+        return messages
+            .iter()
+            .fold(all, |rx, &(arrival, service)| timeline.later(rank, rx, T::delay(arrival, service)));
+    }
+    messages.iter().fold(rx, |rx, &(arrival, service)| take(timeline, rank, rx, arrival, service))
 }
 
 /// When a rank leaves, having taken messages with these overheads in all, and this least spare time.

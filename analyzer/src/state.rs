@@ -6,15 +6,26 @@
 use crate::ledger::fill_with_zeros;
 use crate::machine::{Level, Machine};
 use crate::meter::{Lease, Meter, steps};
+use crate::plan::Rest;
 use crate::timeline::{Part, Timeline, max, min};
 use crate::{CostModel, Result};
 
 /// Which level each rank is at.
 #[derive(Clone, Debug)]
 pub struct Levels {
-    table: Vec<Level>,
+    pub table: Vec<Level>,
     slowdowns: Vec<f64>,
     pub current: Current,
+    /// Where a plan allows them: in a wait, in a checkpoint's stop, and after the rank's end.
+    rests: Option<[Rest; 3]>,
+}
+
+/// A time in which a rank does nothing.
+#[derive(Clone, Copy)]
+pub enum Pause {
+    Wait,
+    Stop,
+    Finished,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -24,7 +35,31 @@ pub enum Current {
     Each(Vec<u8>),
 }
 
+impl Current {
+    pub fn of(each: Vec<u8>) -> Current {
+        if each.iter().all(|&level| level == each[0]) { Current::Same(each[0]) } else { Current::Each(each) }
+    }
+}
+
 impl Levels {
+    pub fn allow_rests(&mut self, switch_time: f64) {
+        let rest = |power, switches: f64| Rest::new(&self.table, power, switches * switch_time);
+        self.rests =
+            Some([rest(|level| level.wait, 2.0), rest(|level| level.idle, 2.0), rest(|level| level.idle, 1.0)]);
+    }
+
+    #[inline]
+    fn saved_by_resting(&self, lane: usize, pause: Pause, seconds: f64) -> f64 {
+        self.rests.as_ref().map_or(0.0, |rests| rests[pause as usize].saving(&self.table, self.number(lane), seconds))
+    }
+
+    /// The joules of one unbroken pause.
+    #[inline]
+    pub fn energy_of(&self, lane: usize, pause: Pause, seconds: f64) -> f64 {
+        let power = if matches!(pause, Pause::Wait) { self.of(lane).wait } else { self.of(lane).idle };
+        seconds * power - self.saved_by_resting(lane, pause, seconds)
+    }
+
     #[inline(always)]
     pub fn number(&self, lane: usize) -> u8 {
         match &self.current {
@@ -70,6 +105,8 @@ pub struct State<Time> {
     pub computed: Vec<f64>,
     /// Of the time since, the most that late partners account for.
     pub late: Vec<f64>,
+    /// In the time since, the joules that it saved by resting. Empty until any has.
+    pub saved: Vec<f64>,
 
     /// Room for the times of one exchange's messages.
     pub in_flight: Vec<Time>,
@@ -109,11 +146,12 @@ impl<Time: Copy> State<Time> {
             tx: clocks(links),
             rx: clocks(links),
             other_side: Vec::new(),
-            levels: Levels { table: machine.levels.clone(), slowdowns, current: Current::Same(0) },
+            levels: Levels { table: machine.levels.clone(), slowdowns, current: Current::Same(0), rests: None },
             settled: vec![0.0; width],
             overhead,
             computed: Vec::new(),
             late: vec![0.0; width],
+            saved: Vec::new(),
             in_flight: Vec::new(),
             entries: Vec::new(),
             ranks: ranks as usize,
@@ -155,7 +193,7 @@ impl<Time: Copy> State<Time> {
         for clocks in [&mut self.cpu, &mut self.tx, &mut self.rx, &mut self.other_side] {
             tile(clocks, width);
         }
-        for seconds in [&mut self.settled, &mut self.overhead, &mut self.computed, &mut self.late] {
+        for seconds in [&mut self.settled, &mut self.overhead, &mut self.computed, &mut self.late, &mut self.saved] {
             tile(seconds, width);
         }
     }
@@ -190,6 +228,21 @@ impl<Time: Copy> State<Time> {
         let seconds = seconds * self.levels.slowdown(lane);
         self.cpu[lane] = timeline.work(lane, Part::Compute, self.cpu[lane], seconds);
         self.computed[lane] += seconds;
+    }
+
+    /// Beside a `while` block a collective's waits are not the rank's.
+    #[inline]
+    pub fn may_rest(&self) -> bool {
+        self.levels.rests.is_some() && self.other_side.is_empty()
+    }
+
+    /// Notes one unbroken wait.
+    #[inline]
+    pub fn rest(&mut self, lane: usize, seconds: f64) {
+        if self.saved.is_empty() {
+            self.saved.resize(self.width(), 0.0);
+        }
+        self.saved[lane] += self.levels.saved_by_resting(lane, Pause::Wait, seconds);
     }
 
     /// The latest `cpu` of all.

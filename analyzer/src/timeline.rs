@@ -4,6 +4,7 @@
 use superstep_core::graph::NodeId;
 
 use crate::Result;
+use crate::plan::Load;
 
 /// What a rank's time goes on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +71,23 @@ pub(crate) trait Timeline {
     /// The end of a task that holds the rank for `seconds`.
     fn work(&self, _rank: usize, _part: Part, start: Self::Time, seconds: f64) -> Self::Time {
         Self::delay(start, seconds)
+    }
+
+    /// The end of a `compute`, which at the rank's level takes `seconds`.
+    #[inline(always)]
+    fn compute(&self, rank: usize, start: Self::Time, seconds: f64, _load: impl FnOnce() -> Load) -> Self::Time {
+        self.work(rank, Part::Compute, start, seconds)
+    }
+
+    /// The same time, with no delay in it that is still to be recorded.
+    fn anchor(&self, time: Self::Time) -> Self::Time {
+        time
+    }
+
+    /// Whether it wants only what holds in every order of arrival.
+    #[inline(always)]
+    fn drops_queues(&self) -> bool {
+        false
     }
 
     /// Visits the clocks of each lane from `first` on. The visits do not depend on each other, so they may be shared

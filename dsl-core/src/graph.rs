@@ -212,6 +212,13 @@ pub struct Collective {
     pub compress: Option<(Operand, Operand)>,
 }
 
+impl Collective {
+    /// `barrier using algorithm;`
+    pub fn barrier(algorithm: Algorithm) -> Collective {
+        Collective { operation: Operation::Barrier, algorithm: Some(algorithm), size: None, root: None, compress: None }
+    }
+}
+
 /// The operands of `checkpoint`.
 #[derive(Clone, Debug)]
 pub struct Checkpoint {
@@ -297,6 +304,11 @@ impl Graph {
         for node in sorted {
             self.orders[self.graph[node].block.0 as usize].push(node);
         }
+    }
+
+    /// Changes what the statement written at `span` does, in each of its calls. The change must keep it well placed.
+    pub fn rewrite(&mut self, span: Span, change: impl Fn(&mut Task)) {
+        self.graph.node_weights_mut().filter(|node| node.span == span).for_each(|node| change(&mut node.task));
     }
 
     /// The nodes of a block, in an order that respects its edges.

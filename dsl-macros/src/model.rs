@@ -77,7 +77,8 @@ fn check(module: &Module, name: &str) -> Result<Vec<Diagnostic>, Vec<Diagnostic>
     if program.budgets.is_empty() {
         return Ok(diagnostics);
     }
-    let job = Job { program: &program, machine: &machine(module)?, options: Options::default() };
+    let machine = machine(module)?;
+    let job = Job::new(&program, &machine, Options::default());
     for (index, budget) in program.budgets.iter().enumerate() {
         let meter = Meter::new(Limits { work: MOST_WORK, ..Limits::default() }, &|_| {});
         match job.verdict(index, None, Origin { module, loader: &NoFiles, assignments: &[] }, &meter) {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use clap::ValueEnum;
-use superstep_analyzer::{Limits, presets};
+use superstep_analyzer::{Limits, Prediction, presets};
 use superstep_core::units::{self, Dimension};
 use superstep_core::{Code, Diagnostic, name_list};
 
@@ -11,6 +11,9 @@ use super::diagnostics;
 use crate::files::Document;
 use crate::study::{RANKS_ORIGIN, Study};
 use crate::{CostModel, Error, Machine, Model};
+
+/// How fast a rank is taken to compress, unless a flag says.
+pub const COMPRESS_RATE: &str = "1GB/s";
 
 #[derive(clap::Args)]
 pub struct ModelArgs {
@@ -59,6 +62,29 @@ pub fn count(text: &str) -> Result<u64, String> {
     number.map(|number| number as u64).ok_or_else(|| "expected a whole number from 1, such as 1000 or 1e12".to_string())
 }
 
+/// `5%`, as a share.
+pub fn percentage(text: &str) -> Result<f64, String> {
+    let number = text
+        .trim()
+        .strip_suffix('%')
+        .or((text == "0").then_some(text))
+        .and_then(|number| number.trim().parse::<f64>().ok());
+    let number = number.filter(|number| number.is_finite() && *number >= 0.0);
+    number.map(|percent| percent / 100.0).ok_or_else(|| "expected a percentage with its sign, such as `5%`".to_string())
+}
+
+pub fn positive(text: &str, dimension: Dimension) -> Result<f64, String> {
+    Some(units::parse(text, dimension)?).filter(|&value| value > 0.0).ok_or_else(|| "it must be above zero".to_string())
+}
+
+pub fn positive_power(text: &str) -> Result<f64, String> {
+    positive(text, Dimension::POWER)
+}
+
+pub fn positive_rate(text: &str) -> Result<f64, String> {
+    positive(text, Dimension::BANDWIDTH)
+}
+
 fn size(text: &str) -> Result<u64, String> {
     units::parse(text, Dimension::DATA).map(|bytes| bytes as u64)
 }
@@ -86,7 +112,16 @@ impl ModelArgs {
 
     /// Reads the model and its machine, and builds them with the values set.
     pub fn load(&self, file: &Path) -> Result<(Model, Study), Error> {
-        let document = if file == Path::new("-") { Document::from_stdin() } else { Document::open(file) }?;
+        self.build(if file == Path::new("-") { Document::from_stdin() } else { Document::open(file) }?)
+    }
+
+    /// The study's warnings, and one for a `--seed` that changes nothing.
+    pub fn warnings(&self, study: &Study, prediction: &Prediction) -> Vec<Diagnostic> {
+        let seed = self.seed.and_then(|_| needs_draws("--seed", prediction));
+        study.warnings(prediction).into_iter().chain(seed).collect()
+    }
+
+    pub fn build(&self, document: Document) -> Result<(Model, Study), Error> {
         let mut model = Model::new(document).seed(self.seed.unwrap_or(0));
         model.program.clone_from(&self.program);
         model.settings.extend(self.ranks.map(|ranks| (RANKS_ORIGIN, format!("p={ranks}"))));
@@ -105,6 +140,12 @@ impl ModelArgs {
         }
         Ok((model, study))
     }
+}
+
+/// The warning for a flag that matters only to a run with random draws.
+pub fn needs_draws(flag: &str, prediction: &Prediction) -> Option<Diagnostic> {
+    let message = format!("`{flag}` changes nothing, since the run has no random draws");
+    (!prediction.is_random).then(|| Diagnostic::warning(Code::Unused, message))
 }
 
 fn note_default_machine(model: &Model) {

@@ -1,13 +1,16 @@
 //! The command line. It is public only so that the binary can call it.
 
+mod advise;
 mod analyze;
 mod checkpoint;
+mod collective;
 mod diagnostics;
 mod export;
 mod input;
 mod machines;
 mod output;
 mod page;
+mod plan;
 mod progress;
 mod table;
 
@@ -31,6 +34,9 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Analyze(analyze::Args),
+    Plan(plan::Args),
+    Advise(advise::Args),
+    Collective(collective::Args),
     Checkpoint(Box<checkpoint::Args>),
     Export(export::Args),
     Machines(machines::Args),
@@ -66,6 +72,9 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let outcome = on_deep_stack(|| match &cli.command {
         Command::Analyze(args) => analyze::run(args),
+        Command::Plan(args) => plan::run(args),
+        Command::Advise(args) => advise::run(args),
+        Command::Collective(args) => collective::run(args),
         Command::Checkpoint(args) => checkpoint::run(args),
         Command::Export(args) => export::run(args),
         Command::Machines(args) => machines::run(args),

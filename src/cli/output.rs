@@ -5,11 +5,12 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use serde::Serialize;
-use superstep_analyzer::Spread;
+use superstep_analyzer::{Prediction, Spread, advice};
 use superstep_core::{Code, Diagnostic, Sources};
 
 use super::Failure;
 use crate::files::cause;
+use crate::study::Study;
 
 /// The version of the JSON. Keys may be added under it, but never removed or changed.
 pub const SCHEMA: u32 = 1;
@@ -72,6 +73,36 @@ fn replace(target: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Failu
     existing.map_or(Ok(()), |metadata| draft.as_file().set_permissions(metadata.permissions()))?;
     draft.persist(target).map_err(|error| error.error)?;
     Ok(())
+}
+
+/// What ran where.
+#[derive(Serialize)]
+pub struct Heading<'a> {
+    schema: u32,
+    program: &'a str,
+    machine: &'a str,
+    model: &'static str,
+    ranks: u32,
+    nodes: u32,
+}
+
+impl<'a> Heading<'a> {
+    pub fn new(study: &'a Study, prediction: &Prediction) -> Heading<'a> {
+        let (program, machine, model) = (&study.program.name, &study.machine.name, prediction.model.name());
+        Heading { schema: SCHEMA, program, machine, model, ranks: prediction.ranks, nodes: prediction.nodes }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Cost {
+    pub time_s: f64,
+    pub energy_j: Option<f64>,
+}
+
+impl From<advice::Cost> for Cost {
+    fn from(cost: advice::Cost) -> Cost {
+        Cost { time_s: cost.time, energy_j: cost.energy }
+    }
 }
 
 #[derive(Serialize)]

@@ -3,6 +3,8 @@
 use std::io::{self, Write};
 
 use superstep_analyzer::Prediction;
+use superstep_core::Span;
+use superstep_core::units::significant;
 
 use super::output::Format;
 use super::table::{self, Heading};
@@ -29,6 +31,21 @@ impl Page<'_> {
         }
     }
 
+    /// Short paragraphs that belong together.
+    pub fn lines(&mut self, lines: &[String]) -> io::Result<()> {
+        match self.format {
+            _ if lines.is_empty() => Ok(()),
+            Format::Markdown => lines.iter().try_for_each(|line| self.paragraph(line)),
+            _ => self.paragraph(&lines.join("\n  ")),
+        }
+    }
+
+    pub fn table_without_empty_columns(&mut self, headings: &[Heading], rows: Vec<Vec<String>>) -> io::Result<()> {
+        let kept: Vec<usize> = (0..headings.len()).filter(|&at| rows.iter().any(|row| !row[at].is_empty())).collect();
+        let headings: Vec<Heading> = kept.iter().map(|&at| headings[at]).collect();
+        self.table(&headings, rows.iter().map(|row| kept.iter().map(|&at| row[at].clone()).collect()))
+    }
+
     pub fn table(&mut self, headings: &[Heading], rows: impl Iterator<Item = Vec<String>> + Clone) -> io::Result<()> {
         writeln!(self.out)?;
         table::write(self.out, self.format, headings, rows)
@@ -39,6 +56,26 @@ impl Page<'_> {
 pub fn title(study: &Study, prediction: &Prediction) -> String {
     let (ranks, nodes) = (counted(prediction.ranks, "rank"), counted(prediction.nodes, "node"));
     format!("{} on {}: {ranks} on {nodes}, {}", study.program.name, study.machine.name, prediction.model.name())
+}
+
+/// The line, with its file unless that is the program's own.
+pub fn place(study: &Study, span: Span) -> String {
+    let (file, line) = study.sources.line(span);
+    if span.shares_source(study.program.span) { format!("line {line}") } else { format!("{file}:{line}") }
+}
+
+/// A share to a tenth of a percent, or to one digit if it is less.
+pub fn percent(share: f64) -> String {
+    match share * 100.0 {
+        size if size.abs() < 0.0005 => "0%".to_string(),
+        size if size.abs() < 0.095 => format!("{}%", significant(size, 1)),
+        size => format!("{size:.1}%"),
+    }
+}
+
+/// A share as it would be typed.
+pub fn allowance(share: f64) -> String {
+    format!("{}%", significant(share * 100.0, 6))
 }
 
 pub fn time(seconds: f64) -> String {

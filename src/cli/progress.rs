@@ -22,6 +22,11 @@ impl Progress {
         Progress { activity, started: std::io::stderr().is_terminal().then(Instant::now), bar: OnceLock::new() }
     }
 
+    /// Clears the bar, before anything else is printed.
+    pub fn finish(&self) {
+        self.bar.get().inspect(|bar| bar.finish_and_clear());
+    }
+
     /// `done` is from 0 to 1.
     pub fn report(&self, done: f64) {
         let Some(elapsed) = self.started.map(|started| started.elapsed()).filter(|&elapsed| elapsed >= PATIENCE) else {

@@ -87,7 +87,7 @@ pub fn with_job<T>(
     let module = Module::load(file, &NoFiles).unwrap_or_else(|(errors, _)| panic!("{errors:?}\n{text}"));
     let (program, _) = module.program(module.default_programs()[0], &[], &NoFiles).unwrap();
     let machine = module.machine(module.default_machines()[0], &[], &NoFiles).unwrap();
-    let job = Job { program: &program, machine: &machine, options };
+    let job = Job::new(&program, &machine, options);
     ask(job, &Meter::new(Limits::default(), &|_| {})).unwrap_or_else(|error| panic!("{error:?}\n{text}"))
 }
 

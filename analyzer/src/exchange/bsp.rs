@@ -21,7 +21,7 @@ pub struct Partners {
     /// Senders and their receivers.
     pairs: Vec<(u32, u32)>,
     /// Each rank that takes part, and its `g * h + l`.
-    delays: Vec<(u32, f64)>,
+    pub delays: Vec<(u32, f64)>,
 }
 
 impl Partners {

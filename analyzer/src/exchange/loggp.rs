@@ -103,6 +103,12 @@ impl Routes {
     pub fn send<T: Timeline>(&self, timeline: &T, state: &mut State<T::Time>, messages: Range<usize>) {
         let (sends, costs) = (&self.sends[messages], &self.costs[..]);
         match (costs, state.levels.common_slowdown()) {
+            // A rank may rest while its link is busy with the message before.
+            _ if state.may_rest() => sends.iter().for_each(|&send| {
+                let from = send.from as usize;
+                state.rest(from, T::seconds(state.tx[from]) - T::seconds(state.cpu[from]));
+                send_at(timeline, state, &[send], |levels, lane, kind| costs[kind].slowed(levels.slowdown(lane)));
+            }),
             (&[only], Some(slowdown)) => send_at(timeline, state, sends, |_, _, _| only.slowed(slowdown)),
             (_, Some(slowdown)) => send_at(timeline, state, sends, |_, _, kind| costs[kind].slowed(slowdown)),
             (_, None) => {
@@ -208,10 +214,7 @@ fn receive_run<T: Timeline, const NOTE_LATE: bool, Inbox: AsMut<[(T::Time, f64)]
             slot += 1;
         }
         sort(&mut inbox);
-        let taken = inbox
-            .as_mut()
-            .iter()
-            .fold(rx[lane], |rx, &(arrival, service)| rules::take(timeline, lane, rx, arrival, service));
+        let taken = rules::take_all(timeline, lane, rx[lane], inbox.as_mut());
         if NOTE_LATE {
             late[lane] = max(late[lane], last_sent - T::seconds(cpu[lane]));
         }

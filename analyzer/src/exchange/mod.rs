@@ -112,6 +112,14 @@ impl Exchange {
         self.memory.bytes()
     }
 
+    /// The ranks that pay a delay however late they come, with its length.
+    pub fn delays(&self) -> &[(u32, f64)] {
+        match &self.rules {
+            Rules::LogGp(_) => &[],
+            Rules::Bsp(partners) => &partners.delays,
+        }
+    }
+
     /// The ranks enter.
     pub fn open<T: Timeline>(&self, timeline: &T, state: &mut State<T::Time>) {
         timeline.observe(Event::Open);

@@ -1,8 +1,10 @@
 //! Who sends what to whom in one superstep or round, and whether one node can stand for all.
 
+use foldhash::HashMap;
+
 use crate::Result;
 use crate::collective::Move;
-use crate::meter::{Lease, Meter};
+use crate::meter::{Lease, Meter, steps};
 
 /// Messages between world ranks, in batches: one for each time that a statement sends.
 pub struct Traffic {
@@ -60,6 +62,29 @@ impl Traffic {
         if sent.from != sent.to {
             self.moves.push(sent);
         }
+    }
+
+    /// Adds each message to the last that has the same sender and receiver.
+    pub fn pack(&mut self, meter: &Meter<'_>) -> Result<()> {
+        let _scratch = meter.lease(32 * self.moves.len())?;
+        meter.spend(2 * steps::ROUTING * self.moves.len() as u64)?;
+        let mut packets: HashMap<(u32, u32), (usize, f64)> = HashMap::default();
+        for (at, sent) in self.moves.iter().enumerate() {
+            let packet = packets.entry((sent.from, sent.to)).or_default();
+            *packet = (at, packet.1 + sent.size);
+        }
+        let (mut start, mut kept) = (0, 0);
+        for end in &mut self.batch_ends {
+            for at in std::mem::replace(&mut start, *end)..*end {
+                let sent = self.moves[at];
+                let (last, size) = packets[&(sent.from, sent.to)];
+                self.moves[kept] = Move { size, ..sent };
+                kept += usize::from(at == last);
+            }
+            *end = kept;
+        }
+        self.moves.truncate(kept);
+        Ok(())
     }
 
     /// Closes the open batch and gives its number, unless it is empty.

@@ -10,6 +10,7 @@ use super::Walk;
 use crate::Result;
 use crate::machine::Level;
 use crate::meter::steps;
+use crate::plan::Load;
 use crate::ranks::{Grouping, Members, Ranks};
 use crate::state::{Levels, State};
 use crate::timeline::{Part, Timeline, max, min};
@@ -42,6 +43,15 @@ impl<T: Timeline> Walk<'_, T> {
     pub(super) fn settle(&mut self, site: NodeId, ranks: &Ranks) -> Result<()> {
         let lanes = self.lanes(ranks, true)?;
         let (lanes, width) = (lanes.members(), self.state.width());
+        if let Some(workload) = &mut self.ledger.workload {
+            let State { overhead, computed, levels, .. } = &self.state;
+            let chores = |lane: usize| (overhead[lane] + computed.get(lane).unwrap_or(&0.0)) / levels.slowdown(lane);
+            lanes.for_each(|_, lane| workload.add_task((lane, width), Load::clocked(chores(lane))));
+        }
+        if !self.state.saved.is_empty() {
+            let saved = &mut self.state.saved;
+            self.ledger.charge(site, (lanes, width), [], |_, lane| ([], -std::mem::take(&mut saved[lane])));
+        }
         if !self.state.computed.is_empty() {
             let State { settled, computed, levels, .. } = &mut self.state;
             self.ledger.charge(site, (lanes, width), [Part::Compute], |_, lane| {

@@ -3,6 +3,7 @@
 use superstep_core::graph::{Graph, NodeId, Program, Task};
 
 use super::Course;
+use crate::plan::Homes;
 
 /// For each node, how many of each kind come before it. A node's contents follow it directly.
 pub struct Census(Vec<[u32; 3]>);
@@ -10,12 +11,14 @@ pub struct Census(Vec<[u32; 3]>);
 impl Census {
     pub fn new(course: &Course<'_>) -> Census {
         let Program { graph, exprs, .. } = course.program;
+        let has_phase_plan = course.plan.is_some_and(|plan| matches!(plan.homes, Homes::Phases { .. }));
         let mut counts = vec![[0; 3]];
         for node in graph.nodes() {
             let task = &graph[node].task;
             let tells_apart = graph.operands(node).into_iter().any(|operand| exprs[operand].reach.by_rank)
                 || matches!(task, Task::Compute(compute) if compute.in_flop && course.machine.rate_varies());
-            let kinds = [matches!(task, Task::Transfer), tells_apart, matches!(task, Task::Frequency(_))];
+            let may_switch = matches!(task, Task::Frequency(_)) || has_phase_plan && matches!(task, Task::Compute(_));
+            let kinds = [matches!(task, Task::Transfer), tells_apart, may_switch];
             let before = counts[node.index()];
             counts.push([0, 1, 2].map(|kind| before[kind] + u32::from(kinds[kind])));
         }
@@ -37,7 +40,7 @@ impl Census {
         self.holds(graph, node, 1)
     }
 
-    /// Whether `node` is or holds a `frequency`.
+    /// Whether `node` could change a rank's level.
     pub fn switches_within(&self, graph: &Graph, node: NodeId) -> bool {
         self.holds(graph, node, 2)
     }

@@ -10,6 +10,7 @@ use crate::Result;
 use crate::eval::Need;
 use crate::meter::steps;
 use crate::ranks::{Members, Ranks};
+use crate::state::Pause;
 use crate::timeline::{Event, Part, Timeline, max};
 
 /// The count of one written `checkpoint`, over the whole run.
@@ -168,10 +169,11 @@ impl<T: Timeline> Walk<'_, T> {
         self.gather_groups(&everyone)?;
         let (timeline, width, state) = (self.timeline, self.state.width(), &mut self.state);
         self.ledger.charge(site, (Members::All(width as u32), width), [Part::Waiting, Part::Checkpoint], |_, lane| {
-            let (waited, level) = (std::mem::take(&mut state.late[lane]), state.levels.of(lane));
+            let (waited, levels) = (std::mem::take(&mut state.late[lane]), &state.levels);
             timeline.observe(Event::Stopped { rank: lane as u32, seconds: waited + stop });
             state.cpu[lane] = timeline.work(lane, Part::Checkpoint, state.cpu[lane], stop);
-            ([waited, stop], waited * level.wait + stop * level.idle + storage_energy)
+            let paused = levels.energy_of(lane, Pause::Wait, waited) + levels.energy_of(lane, Pause::Stop, stop);
+            ([waited, stop], paused + storage_energy)
         });
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use superstep_core::graph::{BlockId, Collective, NodeId};
 use superstep_core::units::Dimension;
-use superstep_core::{Algorithm, Code, Diagnostic, Operation};
+use superstep_core::{Algorithm, Code, Diagnostic};
 
 use super::Walk;
 use crate::Result;
@@ -18,7 +18,7 @@ use crate::ranks::{Members, Ranks, Values};
 use crate::timeline::{Event, Timeline, max};
 
 /// One collective, for the groups that run it together.
-pub struct Plan {
+pub struct Itinerary {
     leaders: Ranks,
     /// For each group, its place in `schedules`.
     schedule_of: Vec<u32>,
@@ -32,46 +32,43 @@ pub struct Plan {
     _memory: Lease,
 }
 
-const CLOSING_BARRIER: Collective = Collective {
-    operation: Operation::Barrier,
-    algorithm: Some(Algorithm::Dissemination),
-    size: None,
-    root: None,
-    compress: None,
-};
-
 impl<T: Timeline> Walk<'_, T> {
     /// The end of a global superstep under `loggp`.
     pub(super) fn closing_barrier(&mut self, site: NodeId, ranks: &Ranks) -> Result<()> {
-        self.collective(site, &CLOSING_BARRIER, ranks)
+        self.collective(site, &Collective::barrier(Algorithm::Dissemination), ranks)
     }
 
     pub(super) fn collective(&mut self, site: NodeId, collective: &Collective, ranks: &Ranks) -> Result<()> {
+        if self.meet_instead(collective.operation, ranks)? {
+            return Ok(());
+        }
+        self.steer(site, ranks)?;
         self.narrow_if_alike(ranks);
         let graph = self.graph;
-        let key = self.plans.key(site, || graph.operands(site), ranks, false, &mut self.evaluator, &self.course)?;
-        let plan = match self.plans.get(site, &key) {
+        let key =
+            self.itineraries.key(site, || graph.operands(site), ranks, false, &mut self.evaluator, &self.course)?;
+        let itinerary = match self.itineraries.get(site, &key) {
             Some(known) => known,
             None => {
-                let plan = self.plan(collective, ranks)?;
-                self.plans.keep(site, key, plan, self.course.meter)
+                let itinerary = self.itinerary(collective, ranks)?;
+                self.itineraries.keep(site, key, itinerary, self.course.meter)
             }
         };
-        self.ledger.site(site).algorithms |= plan.algorithms;
+        self.ledger.site(site).algorithms |= itinerary.algorithms;
         self.mark_settled(ranks)?;
         self.note_lateness(ranks)?;
-        self.compress(&plan, ranks)?;
-        self.rounds(site, &plan)?;
-        self.compress(&plan, ranks)?;
+        self.compress(&itinerary, ranks)?;
+        self.rounds(site, &itinerary)?;
+        self.compress(&itinerary, ranks)?;
         // Beside a `while` block, the join settles up.
         if self.state.other_side.is_empty() { self.settle(site, ranks) } else { Ok(()) }
     }
 
-    fn plan(&mut self, collective: &Collective, ranks: &Ranks) -> Result<Plan> {
+    fn itinerary(&mut self, collective: &Collective, ranks: &Ranks) -> Result<Itinerary> {
         const BYTES_PER_SCHEDULE: usize = 1000;
         let (meter, per_node) = (self.course.meter, self.course.machine.ranks_per_node);
         let (leaders, grouping) = (self.leaders(ranks), self.grouping());
-        let mut memory = meter.lease(size_of::<Plan>() + 24 * leaders.len() + ranks.bytes())?;
+        let mut memory = meter.lease(size_of::<Itinerary>() + 24 * leaders.len() + ranks.bytes())?;
         let sizes = self.optional(collective.size, &leaders, Need::NotNegative("the size", Dimension::DATA))?;
         let sizes = sizes.unwrap_or(Values::Same(1.0));
         let roots =
@@ -112,7 +109,7 @@ impl<T: Timeline> Walk<'_, T> {
         }
         let rounds = schedules.iter().map(Schedule::rounds).max().unwrap_or(0);
         let compression = rates.map(|rates| sizes.zip(&rates, |size, rate| size / rate));
-        Ok(Plan {
+        Ok(Itinerary {
             leaders,
             schedule_of,
             schedules,
@@ -124,11 +121,11 @@ impl<T: Timeline> Walk<'_, T> {
         })
     }
 
-    fn compress(&mut self, plan: &Plan, ranks: &Ranks) -> Result<()> {
-        let Some(seconds) = &plan.compression else { return Ok(()) };
+    fn compress(&mut self, itinerary: &Itinerary, ranks: &Ranks) -> Result<()> {
+        let Some(seconds) = &itinerary.compression else { return Ok(()) };
         let (lanes, grouping) = (self.lanes(ranks, seconds.same().is_some())?, self.grouping());
         match (seconds, grouping) {
-            (Values::Each(seconds), Some(grouping)) => plan.leaders.members().for_each(|at, leader| {
+            (Values::Each(seconds), Some(grouping)) => itinerary.leaders.members().for_each(|at, leader| {
                 for &rank in grouping.group_of(leader as u32) {
                     self.state.work_unsettled(self.timeline, rank as usize, seconds[at]);
                 }
@@ -138,49 +135,53 @@ impl<T: Timeline> Walk<'_, T> {
         Ok(())
     }
 
-    fn rounds(&mut self, site: NodeId, plan: &Plan) -> Result<()> {
+    fn rounds(&mut self, site: NodeId, itinerary: &Itinerary) -> Result<()> {
         let meter = self.course.meter;
-        let (parts, mut round, mut last) = (meter.divide(plan.rounds.into()), 0, None);
-        while round < plan.rounds {
+        let (parts, mut round, mut last) = (meter.divide(itinerary.rounds.into()), 0, None);
+        while round < itinerary.rounds {
             parts.start(round.into());
-            if let Some((stage, 0)) = plan.schedules[0].find(round)
+            if let Some((stage, 0)) = itinerary.schedules[0].find(round)
                 && let Some(rule) = stage.as_regular().filter(|rule| self.can_run_regular(rule(0).0))
             {
                 self.regular_stage(site, stage, rule, |done| parts.start((round + done).into()))?;
                 round += stage.rounds;
                 continue;
             }
-            meter.spend(steps::RANK * plan.schedules.len() as u64)?;
-            let repeats = round > 0 && plan.schedules.iter().all(|schedule| schedule.repeats(round));
-            let exchange = last.take().filter(|_| repeats).map_or_else(|| self.round(plan, round), Ok)?;
+            meter.spend(steps::RANK * itinerary.schedules.len() as u64)?;
+            let repeats = round > 0 && itinerary.schedules.iter().all(|schedule| schedule.repeats(round));
+            let exchange = last.take().filter(|_| repeats).map_or_else(|| self.round(itinerary, round), Ok)?;
             self.begin(site, &exchange)?;
             exchange.send(self.timeline, &mut self.state, 0);
-            exchange.close::<T, false>(self.timeline, &mut self.state);
+            self.resting(|walk| {
+                exchange.close::<T, false>(walk.timeline, &mut walk.state);
+                Ok(())
+            })?;
             (round, last) = (round + 1, Some(exchange));
         }
         Ok(())
     }
 
-    fn round(&self, plan: &Plan, round: u32) -> Result<Rc<Exchange>> {
+    fn round(&self, itinerary: &Itinerary, round: u32) -> Result<Rc<Exchange>> {
         // A pairwise all-to-all has a new pattern in every round, and keeping them all would take p^2.
         const KEPT_BYTES_PER_RANK: u64 = 4096;
         let key = (round, self.state.is_narrow());
-        if let Some(built) = plan.built.borrow().get(&key) {
+        if let Some(built) = itinerary.built.borrow().get(&key) {
             return Ok(built.clone());
         }
         let (meter, grouping) = (self.course.meter, self.grouping());
-        let schedule = |at: usize| &plan.schedules[plan.schedule_of[at] as usize];
-        let running = plan.leaders.filter(|at| round < schedule(at).rounds()).unwrap_or_else(|| plan.leaders.clone());
+        let schedule = |at: usize| &itinerary.schedules[itinerary.schedule_of[at] as usize];
+        let running =
+            itinerary.leaders.filter(|at| round < schedule(at).rounds()).unwrap_or_else(|| itinerary.leaders.clone());
         let list = |folding| -> Result<Traffic> {
             let mut traffic = Traffic::new(folding, meter)?;
             traffic.make_room(self.course.ranks as usize, meter)?;
-            plan.leaders.members().for_each(|at, leader| {
+            itinerary.leaders.members().for_each(|at, leader| {
                 let group = self.group(grouping.as_deref(), leader as u32);
                 let place =
                     |sent: Move| Move { from: group.at(sent.from as usize), to: group.at(sent.to as usize), ..sent };
                 schedule(at).list(round, &mut |sent| traffic.push(place(sent)));
             });
-            meter.spend(4 * steps::RANK * plan.leaders.len() as u64)?;
+            meter.spend(4 * steps::RANK * itinerary.leaders.len() as u64)?;
             traffic.make_room(0, meter)?;
             traffic.end_batch(meter)?;
             Ok(traffic)
@@ -189,18 +190,20 @@ impl<T: Timeline> Walk<'_, T> {
             .filter(|traffic| traffic.folding() != Folding::Failed);
         let exchange =
             Rc::new(self.exchange(folded.map_or_else(|| list(Folding::No), Ok)?, &running, Barrier::Oblivious)?);
-        let kept = exchange.bytes() * plan.built.borrow().len() as u64;
+        let kept = exchange.bytes() * itinerary.built.borrow().len() as u64;
         let is_in_loop = !self.evaluator.passes.is_empty();
         if is_in_loop
             && meter.has_room_to_cache()
             && kept < KEPT_BYTES_PER_RANK * u64::from(self.course.ranks).max(1 << 13)
         {
-            plan.built.borrow_mut().insert(key, exchange.clone());
+            itinerary.built.borrow_mut().insert(key, exchange.clone());
         }
         Ok(exchange)
     }
 
-    pub(super) fn fork(&mut self, ranks: &Ranks) -> Result<()> {
+    pub(super) fn fork(&mut self, site: NodeId, ranks: &Ranks) -> Result<()> {
+        // The collective follows its fork, and is charged for the switch.
+        self.steer(NodeId::new(site.index() + 1), ranks)?;
         self.narrow_if_alike(ranks);
         self.course.meter.spend(self.state.width() as u64)?;
         self.state.other_side.extend_from_slice(&self.state.cpu);
@@ -233,6 +236,9 @@ impl<T: Timeline> Walk<'_, T> {
         });
         state.computed.clear();
         state.other_side.clear();
+        if state.may_rest() {
+            lanes.members().for_each(|_, lane| state.rest(lane, T::seconds(state.cpu[lane]) - state.settled[lane]));
+        }
         self.settle(collective, ranks)
     }
 }

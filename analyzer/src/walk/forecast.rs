@@ -79,6 +79,7 @@ impl<'a, T: Timeline> Walk<'a, T> {
         let (shape, exprs) = (self.shape(looping)?, &self.course.program.exprs);
         self.course.meter.spend(steps::SETUP / 4 + 4 * steps::ROUTING * shape.moving.len() as u64)?;
         self.set_pass(passes.start);
+        let is_whole = self.course.outline.is_none();
         let forecast = Forecast { period: 1, passes: passes.end - passes.start, cycles: Vec::new() };
         let mut reading = Reading {
             walk: self,
@@ -95,7 +96,7 @@ impl<'a, T: Timeline> Walk<'a, T> {
             let trend = reading.trend_of(id)?;
             reading.trends.insert(id, (trend, reading.horizon));
         }
-        for checkpoint in &shape.checkpoints {
+        for checkpoint in shape.checkpoints.iter().filter(|_| is_whole) {
             // Only a hint: the counts themselves decide how far a jump may go.
             let every = match checkpoint.every {
                 Every::Passes(every) => reading.whole_constant(every.expr)?,

@@ -10,6 +10,7 @@ use superstep_core::units::Dimension;
 use super::Walk;
 use crate::eval::Need;
 use crate::meter::steps;
+use crate::plan::Load;
 use crate::ranks::{Ranks, Values};
 use crate::state::Current;
 use crate::timeline::{Part, Timeline, max};
@@ -17,6 +18,7 @@ use crate::{Result, rules};
 
 impl<T: Timeline> Walk<'_, T> {
     pub(super) fn compute(&mut self, node: NodeId, compute: &Compute, ranks: &Ranks) -> Result<()> {
+        self.steer(node, ranks)?;
         let at_top = self.time_at_top(compute, ranks)?;
         let cpu_share =
             self.optional(compute.cpu_share, ranks, Need::Share("`cpu_share`"))?.unwrap_or(Values::Same(1.0));
@@ -26,9 +28,21 @@ impl<T: Timeline> Walk<'_, T> {
             self.lanes(ranks, [&at_top, &cpu_share, &memory_time].iter().all(|values| values.same().is_some()))?;
         let (lanes, width) = (lanes.members(), self.state.width());
 
+        let load = |at: usize| Load { at_top: at_top.at(at), cpu_share: cpu_share.at(at), memory: memory_time.at(at) };
+        if let Some(workload) = &mut self.ledger.workload {
+            lanes.for_each(|position, lane| workload.add_task((lane, width), load(position)));
+            workload.computations += ranks.len() as f64;
+            self.course.meter.lease(workload.bytes())?;
+        }
+        if self.steering.has_paces() {
+            return self.compute_paced(node, lanes, load);
+        }
+
         let levels = &self.state.levels;
         let mut durations = match levels.common() {
-            Some(level) => at_top.zip(&cpu_share, |at_top, share| rules::compute_time(at_top, share, level.speed)),
+            Some(level) => {
+                at_top.clone().zip(&cpu_share, |at_top, share| rules::compute_time(at_top, share, level.speed))
+            }
             None => Values::Each(
                 (0..lanes.len())
                     .map(|at| {
@@ -51,7 +65,7 @@ impl<T: Timeline> Walk<'_, T> {
             #[inline(always)]
             |position, lane| {
                 let seconds = durations.at(position);
-                cpu[lane] = timeline.work(lane, Part::Compute, cpu[lane], seconds);
+                cpu[lane] = timeline.compute(lane, cpu[lane], seconds, || load(position));
                 ([seconds], seconds * levels.of(lane).busy)
             },
         );
@@ -124,10 +138,16 @@ impl<T: Timeline> Walk<'_, T> {
             machine.level(hertz).map_err(|error| Box::new(error.label(operand.span, place())))
         };
         let targets = hertz.distinct().iter().enumerate().map(level_of).collect::<Result<Vec<u8>>>()?;
+        self.switch(node, &targets, ranks)
+    }
+
+    /// Moves `ranks` to one level, or to one each.
+    pub(super) fn switch(&mut self, node: NodeId, targets: &[u8], ranks: &Ranks) -> Result<()> {
+        let machine = self.course.machine;
         let target = |position: usize| targets[position.min(targets.len() - 1)];
         let lanes = self.lanes(ranks, targets.len() == 1)?;
 
-        let switch_time = machine.top("switch_time")?.unwrap_or(0.0);
+        let switch_time = machine.switch_time()?;
         let (timeline, width, state) = (self.timeline, self.state.width(), &mut self.state);
         self.ledger.charge(node, (lanes.members(), width), [Part::Switching], |position, lane| {
             let (old, new) = (state.levels.number(lane), target(position));
@@ -135,7 +155,7 @@ impl<T: Timeline> Walk<'_, T> {
                 return ([0.0], 0.0);
             }
             state.cpu[lane] = timeline.work(lane, Part::Switching, state.cpu[lane], switch_time);
-            ([switch_time], switch_time * machine.levels[usize::from(old.min(new))].busy)
+            ([switch_time], switch_time * rules::switch_power(&machine.levels, old, new))
         });
         state.levels.current = if targets.len() == 1 && ranks.is_all() {
             Current::Same(targets[0])
@@ -143,7 +163,7 @@ impl<T: Timeline> Walk<'_, T> {
             self.course.meter.spend(width as u64)?;
             let mut each: Vec<u8> = (0..width).map(|lane| state.levels.number(lane)).collect();
             lanes.members().for_each(|position, lane| each[lane] = target(position));
-            if each.iter().all(|&level| level == each[0]) { Current::Same(each[0]) } else { Current::Each(each) }
+            Current::of(each)
         };
         Ok(())
     }

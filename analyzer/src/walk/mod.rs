@@ -10,9 +10,12 @@ mod control;
 mod forecast;
 mod local;
 mod moduli;
+mod outline;
 mod regular;
 mod skip;
+mod steering;
 mod superstep;
+mod what_if;
 
 use std::rc::Rc;
 
@@ -22,11 +25,15 @@ use superstep_core::{Code, Diagnostic, Label};
 
 use self::cache::Cache;
 pub use self::checkpoint::{Counter, Stretch};
+pub use self::outline::Outline;
+use self::steering::Steering;
+pub use self::what_if::WhatIf;
 use crate::eval::Evaluator;
 use crate::exchange::{Barrier, Exchange, Folding, Setup, Team, Traffic};
 use crate::ledger::Ledger;
 use crate::machine::Machine;
 use crate::meter::{Lease, Meter, steps};
+use crate::plan::{Homes, Order, Plan};
 use crate::ranks::{Grouping, Members, Ranks, Values};
 use crate::state::State;
 use crate::timeline::Timeline;
@@ -43,6 +50,10 @@ pub struct Course<'a> {
     pub shortcuts: bool,
     /// For each written checkpoint whose `every` is no count, the count chosen for it. Without one it never writes.
     pub cadences: &'a [Option<u64>],
+    pub plan: Option<&'a Plan>,
+    pub outline: Option<&'a Outline>,
+    pub keeps_workload: bool,
+    pub what_if: Option<WhatIf>,
 }
 
 pub struct Walk<'a, T: Timeline> {
@@ -58,9 +69,10 @@ pub struct Walk<'a, T: Timeline> {
     /// The flop rate of each node, once it is needed.
     rates: Option<Rc<Values>>,
     census: census::Census,
+    steering: Steering<'a>,
     groupings: Cache<(Rc<Grouping>, Lease)>,
     scripts: Cache<superstep::Script>,
-    plans: Cache<collective::Plan>,
+    itineraries: Cache<collective::Itinerary>,
     loop_shapes: HashMap<NodeId, Rc<forecast::Shape>>,
     groupings_made: u64,
     memory: Lease,
@@ -70,16 +82,20 @@ impl<'a, T: Timeline> Walk<'a, T> {
     /// Walks the whole program.
     pub fn run(mut course: Course<'a>, evaluator: Evaluator<'a>, timeline: &'a T) -> Result<Self> {
         const BYTES_PER_NODE: usize = 400;
-        course.shortcuts &= !T::SEES_ALL;
-        let Course { program, machine, meter, ranks, .. } = course;
+        let Course { program, machine, meter, ranks, plan, .. } = course;
+        let counts_turns = plan.and_then(|plan| plan.paces.as_ref()).is_some_and(|paces| paces.order == Order::Run);
+        course.shortcuts &= !T::SEES_ALL && !counts_turns;
         let graph = &program.graph;
+        let may_narrow = course.shortcuts && !plan.is_some_and(Plan::tells_ranks_apart);
+        let mut state = State::new(T::START, ranks, machine, course.model, may_narrow, meter)?;
         let mut walk = Walk {
             course,
             graph,
             timeline,
             evaluator,
-            state: State::new(T::START, ranks, machine, course.model, course.shortcuts, meter)?,
-            ledger: Ledger::new(ranks, 0..graph.node_count()),
+            steering: Steering::new(&course, &mut state.levels)?,
+            state,
+            ledger: Ledger::new(ranks, 0..graph.node_count(), course.keeps_workload),
             counters: vec![Counter::default(); program.checkpoints],
             stretches: Vec::new(),
             warnings: Vec::new(),
@@ -87,7 +103,7 @@ impl<'a, T: Timeline> Walk<'a, T> {
             census: census::Census::new(&course),
             groupings: Cache::default(),
             scripts: Cache::default(),
-            plans: Cache::default(),
+            itineraries: Cache::default(),
             loop_shapes: HashMap::default(),
             groupings_made: 0,
             memory: meter.lease(BYTES_PER_NODE * graph.node_count())?,
@@ -95,6 +111,7 @@ impl<'a, T: Timeline> Walk<'a, T> {
         meter.spend(steps::SETUP * (graph.node_count() as u64 + 10) + steps::RANK * walk.state.width() as u64)?;
         walk.block(BlockId::PROGRAM, &Ranks::All(ranks))?;
         timeline.enter(NodeId::end())?;
+        walk.steering.finish()?;
         Ok(walk)
     }
 
@@ -103,7 +120,9 @@ impl<'a, T: Timeline> Walk<'a, T> {
     }
 
     fn node(&mut self, node: NodeId, ranks: &Ranks) -> Result<()> {
-        self.task(node, ranks).map_err(|error| self.placed(error, node))
+        let is_evened = self.course.what_if.is_some_and(|change| change == WhatIf::Even(self.graph[node].span));
+        let outcome = if is_evened { self.evenly(node, ranks) } else { self.task(node, ranks) };
+        outcome.map_err(|error| self.placed(error, node))
     }
 
     /// Gives an error the statement that met it, unless it has a place in the program already.
@@ -128,14 +147,19 @@ impl<'a, T: Timeline> Walk<'a, T> {
         self.ledger.site(node).was_reached = true;
         match &self.graph[node].task {
             Task::Compute(compute) => self.compute(node, compute, ranks),
+            Task::Frequency(_) if self.course.plan.is_some_and(|plan| plan.homes != Homes::AsWritten) => Ok(()),
             Task::Frequency(level) => self.frequency(node, *level, ranks),
             Task::Superstep { ending, body, .. } => self.superstep(node, *ending, *body, ranks),
             // These stand only in supersteps, whose scripts have dealt with them.
             Task::Transfer | Task::Receive => Ok(()),
             Task::Collective(collective) => self.collective(node, collective, ranks),
-            Task::Fork => self.fork(ranks),
+            Task::Fork => self.fork(node, ranks),
             Task::Beside(body) => self.beside(*body, ranks),
             Task::Join { collective } => self.join(*collective, ranks),
+            Task::Checkpoint(_) if self.course.outline.is_some() => {
+                self.leave_out_checkpoint();
+                Ok(())
+            }
             Task::Checkpoint(checkpoint) => self.noting_stretch(|walk| walk.checkpoint(node, checkpoint)),
             Task::Loop { passes, body } => self.noting_stretch(|walk| {
                 walk.for_each_leg(*passes, ranks, |walk, ranks, passes| {

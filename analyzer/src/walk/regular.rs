@@ -12,6 +12,7 @@ use crate::meter::steps;
 use crate::rules::{self, Cost};
 use crate::state::State;
 use crate::timeline::{Part, Timeline};
+use crate::workload::Shape;
 use crate::{CostModel, Result};
 
 /// The work of going through a node's runs one by one, where some of its messages stay on it and some leave.
@@ -67,7 +68,8 @@ impl<T: Timeline> Walk<'_, T> {
         // Otherwise some pairs of a round would straddle nodes and others not.
         let flips_alike = self.course.model == CostModel::Bsp || ranks <= per_node || per_node.is_power_of_two();
         let is_even = flips_alike || matches!(first, Pairing::Shift(_));
-        self.course.shortcuts && is_even && self.evaluator.groupings.is_empty() && self.state.levels.common().is_some()
+        let keep_one_level = self.state.levels.common().is_some() && !self.state.may_rest();
+        self.course.shortcuts && is_even && self.evaluator.groupings.is_empty() && keep_one_level
     }
 
     pub(super) fn regular_stage(
@@ -88,7 +90,7 @@ impl<T: Timeline> Walk<'_, T> {
         self.state.in_flight.resize(width, T::START);
 
         let mut flow = Flow { messages: u128::from(stage.rounds) * u128::from(ranks), ..Flow::default() };
-        let (mut overhead, mut computed, mut bytes) = (0.0, 0.0, 0.0);
+        let (mut overhead, mut computed, mut bytes, mut delays) = (0.0, 0.0, 0.0, 0.0);
         for number in 0..stage.rounds {
             meter.spend(steps_per_round)?;
             report(number);
@@ -97,6 +99,7 @@ impl<T: Timeline> Walk<'_, T> {
             if let Some(section) = &section {
                 let delay = section.delay(section.h(size, size));
                 flow.add_bsp(section, delay, ranks.into());
+                delays += delay;
                 bsp_round(self.timeline, &mut self.state, pairing, delay);
             } else {
                 let round = self.cost_round(pairing, size, slowdown)?;
@@ -117,6 +120,9 @@ impl<T: Timeline> Walk<'_, T> {
             }
         }
         self.state.overhead.iter_mut().for_each(|paid| *paid += overhead);
+        if let Some(workload) = self.own_workload() {
+            (0..width).for_each(|lane| workload.add((lane, width), Shape::Delay, delays));
+        }
         if computed > 0.0 {
             self.state.computed.resize(width, 0.0);
             self.state.computed.iter_mut().for_each(|seconds| *seconds += computed);

@@ -111,6 +111,9 @@ struct Trial {
 
 impl<T: Timeline> Walk<'_, T> {
     pub(super) fn repeat(&mut self, looping: &Loop<'_>, passes: Range<u64>) -> Result<()> {
+        if let Some(outline) = self.course.outline {
+            return self.fold(outline, looping, passes);
+        }
         let meter = self.course.meter;
         let progress = &meter.divide(passes.end);
         let is_long = self.course.shortcuts && passes.end - passes.start >= FEWEST_PASSES;
@@ -305,7 +308,8 @@ impl<T: Timeline> Walk<'_, T> {
     fn trial(&mut self, route: Route<'_>, passes: Range<u64>) -> Result<Trial> {
         let sites = self.graph.extent(route.looping.node);
         self.course.meter.spend(steps::SETUP + 20 * sites.len() as u64 + steps::RANK * self.state.width() as u64)?;
-        let outer = std::mem::replace(&mut self.ledger, Ledger::new(self.course.ranks, sites));
+        let blank = Ledger::new(self.course.ranks, sites, self.course.keeps_workload);
+        let outer = std::mem::replace(&mut self.ledger, blank);
         let start = self.snapshot(route.looping)?;
         self.travel(route, passes)?;
         Ok(Trial { start, end: self.snapshot(route.looping)?, ledger: std::mem::replace(&mut self.ledger, outer) })

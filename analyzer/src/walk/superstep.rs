@@ -5,13 +5,14 @@ use superstep_core::graph::{BlockId, Ending, Message, NodeId, Task};
 use superstep_core::units::Dimension;
 use superstep_core::{Code, Diagnostic};
 
-use super::Walk;
+use super::{Walk, WhatIf};
 use crate::collective::Move;
 use crate::eval::Need;
 use crate::exchange::{Barrier, Exchange, Folding, Traffic};
 use crate::meter::{Lease, steps};
 use crate::ranks::Ranks;
 use crate::timeline::Timeline;
+use crate::workload::{Shape, Workload};
 use crate::{CostModel, Result};
 
 pub struct Script {
@@ -59,7 +60,8 @@ impl<T: Timeline> Walk<'_, T> {
         let script = match self.scripts.get(node, &key) {
             Some(known) => known,
             None => {
-                let script = self.write_script(body, barrier, ranks)?;
+                let is_packed = self.course.what_if == Some(WhatIf::Packed(graph[node].span));
+                let script = self.write_script(body, barrier, ranks, is_packed)?;
                 self.scripts.keep(node, key, script, self.course.meter)
             }
         };
@@ -70,12 +72,17 @@ impl<T: Timeline> Walk<'_, T> {
         Ok(())
     }
 
-    fn write_script(&mut self, body: BlockId, barrier: Barrier, ranks: &Ranks) -> Result<Script> {
+    fn write_script(&mut self, body: BlockId, barrier: Barrier, ranks: &Ranks, is_packed: bool) -> Result<Script> {
         let leaders = self.leaders(ranks);
-        let mut draft = self.draft(body, ranks, self.folding(&leaders, barrier))?;
+        // Two messages that share a peer on one node need not on another.
+        let folding = if is_packed { Folding::No } else { self.folding(&leaders, barrier) };
+        let mut draft = self.draft(body, ranks, folding)?;
         if draft.traffic.folding() == Folding::Failed {
             drop(draft);
             draft = self.draft(body, ranks, Folding::No)?;
+        }
+        if is_packed {
+            draft.traffic.pack(self.course.meter)?;
         }
         let Draft { steps, traffic, memory, .. } = draft;
         let is_free = traffic.is_empty() && self.course.model == CostModel::LogGp;
@@ -191,7 +198,7 @@ impl<T: Timeline> Walk<'_, T> {
         for step in &script.steps {
             match step {
                 Step::Send { batch } => {
-                    self.timeline.enter(site)?;
+                    self.resume(site, ranks)?;
                     exchange.send(self.timeline, &mut self.state, *batch);
                 }
                 // The sends so far are charged at the level before it.
@@ -203,12 +210,27 @@ impl<T: Timeline> Walk<'_, T> {
                 Step::Local { ranks, .. } => self.apart(ranks, |walk| walk.run_local(step))?,
             }
         }
-        self.timeline.enter(site)?;
-        if barrier == Barrier::Global {
-            self.gather_groups(ranks)?;
-        }
-        exchange.close::<T, true>(self.timeline, &mut self.state);
+        self.resume(site, ranks)?;
+        self.resting(|walk| {
+            if barrier == Barrier::Global {
+                walk.gather_groups(ranks)?;
+                walk.note_meeting(ranks);
+            }
+            exchange.close::<T, true>(walk.timeline, &mut walk.state);
+            Ok(())
+        })?;
         self.settle(site, ranks)
+    }
+
+    /// Comes back to the superstep's own work, and to its level.
+    fn resume(&mut self, site: NodeId, ranks: &Ranks) -> Result<()> {
+        self.timeline.enter(site)?;
+        if self.level_due(site).is_some() {
+            self.settle(site, ranks)?;
+            self.steer(site, ranks)?;
+            self.mark_settled(ranks)?;
+        }
+        Ok(())
     }
 
     fn run_local(&mut self, step: &Step) -> Result<()> {
@@ -220,6 +242,11 @@ impl<T: Timeline> Walk<'_, T> {
         outcome
     }
 
+    /// The workload, if one is kept, and unless what is being walked runs beside the ranks' own work.
+    pub(super) fn own_workload(&mut self) -> Option<&mut Workload> {
+        self.ledger.workload.as_mut().filter(|_| self.state.other_side.is_empty())
+    }
+
     /// Counts an exchange against `site`, and lets the ranks enter it.
     pub(super) fn begin(&mut self, site: NodeId, exchange: &Exchange) -> Result<()> {
         if exchange.width > self.state.width() {
@@ -228,6 +255,10 @@ impl<T: Timeline> Walk<'_, T> {
         self.course.meter.spend(exchange.steps)?;
         self.timeline.enter(site)?;
         self.ledger.site(site).flow.add(&exchange.flow)?;
+        if let Some(workload) = self.own_workload() {
+            let lane = |lane: u32| (lane as usize, exchange.width);
+            exchange.delays().iter().for_each(|&(at, seconds)| workload.add(lane(at), Shape::Delay, seconds));
+        }
         exchange.open(self.timeline, &mut self.state);
         Ok(())
     }

@@ -171,6 +171,11 @@ impl Exprs {
         ExprId(self.exprs.len() as u32 - 1)
     }
 
+    /// A number, as if it were written at `span`.
+    pub fn literal(&mut self, value: f64, span: Span) -> Operand {
+        Operand { expr: self.push(Op::Number(value), &[], false, span), span }
+    }
+
     /// Every id, arguments before their users.
     pub fn ids(&self) -> impl ExactSizeIterator<Item = ExprId> + use<> {
         (0..self.exprs.len() as u32).map(ExprId)

@@ -10,7 +10,7 @@ use crate::units::{self, Dimension};
 use crate::{Assignment, Code, Diagnostic, Span};
 
 /// More than any processor has, and few enough for a level to fit a byte.
-const MOST_LEVELS: usize = 256;
+const MOST_LEVELS: usize = 128;
 
 struct MachineBuilder<'a, 's> {
     lowering: Lowering<'a, 's>,

@@ -9,17 +9,15 @@ use superstep_analyzer::{Limiter, Part, Prediction, RankCost};
 use superstep_core::graph::ValueKind;
 
 use super::Analysis;
-use crate::cli::output::{Format, Percentiles, SCHEMA};
+use crate::cli::output::{Format, Heading, Percentiles};
 use crate::cli::table;
 
 #[derive(Serialize)]
 pub struct Report<'a> {
-    schema: u32,
-    program: &'a str,
-    machine: &'a str,
-    model: &'static str,
-    ranks: u32,
-    nodes: u32,
+    #[serde(flatten)]
+    heading: Heading<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plan_scope: Option<&'static str>,
     params: BTreeMap<&'a str, Value>,
     time_s: f64,
     energy_j: Option<f64>,
@@ -176,12 +174,8 @@ pub fn report<'a>(analysis: &'a Analysis<'_>) -> Report<'a> {
         steps.collect()
     });
     Report {
-        schema: SCHEMA,
-        program: &study.program.name,
-        machine: &study.machine.name,
-        model: prediction.model.name(),
-        ranks: prediction.ranks,
-        nodes: prediction.nodes,
+        heading: Heading::new(study, prediction),
+        plan_scope: analysis.plan.map(|scope| scope.name()),
         params: params.collect(),
         time_s: prediction.time,
         energy_j: prediction.energy,

@@ -6,11 +6,13 @@ mod text;
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use superstep_analyzer::{CriticalPath, Meter, Origin, Prediction, Samples, Verdict};
+use superstep_analyzer::plan::{Plan, Scope};
+use superstep_analyzer::{CriticalPath, Job, Meter, Origin, Prediction, Samples, Verdict};
 use superstep_core::{Code, Diagnostic};
 
 use super::input::{self, ModelArgs};
 use super::output::{self, Format};
+use super::plan::stored;
 use super::progress::Progress;
 use super::{Failure, diagnostics};
 use crate::Model;
@@ -25,6 +27,10 @@ pub struct Args {
 
     #[command(flatten)]
     model: ModelArgs,
+
+    /// Follow a frequency plan that `plan --out` wrote
+    #[arg(long, value_name = "FILE")]
+    plan: Option<PathBuf>,
 
     /// Show every rank
     #[arg(long)]
@@ -52,6 +58,8 @@ struct Analysis<'a> {
     critical_path: Option<CriticalPath>,
     samples: Option<Samples>,
     per_rank: bool,
+    /// The scope of the plan that was followed.
+    plan: Option<Scope>,
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
@@ -77,17 +85,18 @@ fn analyze<'a>(
     study: &'a Study,
     warnings: &mut Vec<Diagnostic>,
 ) -> superstep_analyzer::Result<Analysis<'a>> {
-    let (job, progress) = (study.job(), Progress::new("analyzing"));
+    let progress = Progress::new("analyzing");
     let report = |done| progress.report(done);
     let meter = Meter::new(model.limits, &report);
-    let prediction = job.predict(&meter)?;
-    warnings.extend(study.warnings(&prediction));
-    let idle_flags = [("--seed", args.model.seed), ("--samples", args.samples)];
-    warnings.extend(idle_flags.iter().filter(|(_, value)| value.is_some() && !prediction.is_random).map(
-        |(flag, _)| {
-            Diagnostic::warning(Code::Unused, format!("`{flag}` changes nothing, since the run has no random draws"))
-        },
-    ));
+    let (plan, prediction) = match &args.plan {
+        Some(path) => {
+            stored::replay(path, study, &meter, warnings).map(|(plan, prediction)| (Some(plan), prediction))?
+        }
+        None => (None, study.job().predict(&meter)?),
+    };
+    let job = Job { plan: plan.as_ref(), ..study.job() };
+    warnings.extend(args.model.warnings(study, &prediction));
+    warnings.extend(args.samples.and_then(|_| input::needs_draws("--samples", &prediction)));
 
     if let Some(Err(why)) = prediction.exposure.expected() {
         warnings.push(
@@ -108,7 +117,15 @@ fn analyze<'a>(
         Origin { module: &model.document.module, loader: model.document.loader, assignments: &study.assignments };
     let verdict = |index| job.verdict(index, Some(&prediction), origin, &meter).map_err(|error| error.message);
     let verdicts = (0..study.program.budgets.len()).map(verdict).collect();
-    Ok(Analysis { study, prediction, verdicts, critical_path, samples, per_rank: args.per_rank })
+    Ok(Analysis {
+        study,
+        prediction,
+        verdicts,
+        critical_path,
+        samples,
+        per_rank: args.per_rank,
+        plan: plan.as_ref().map(Plan::scope),
+    })
 }
 
 impl Analysis<'_> {

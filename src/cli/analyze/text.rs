@@ -38,14 +38,8 @@ fn percent(share: f64) -> String {
 }
 
 impl Report<'_> {
-    /// The line, with its file unless that is the program's own.
     fn place(&self, span: Span) -> String {
-        let (file, line) = self.analysis.study.sources.line(span);
-        if span.shares_source(self.analysis.study.program.span) {
-            format!("line {line}")
-        } else {
-            format!("{file}:{line}")
-        }
+        page::place(self.analysis.study, span)
     }
 
     fn answer(&mut self) -> io::Result<()> {
@@ -58,7 +52,8 @@ impl Report<'_> {
             significant(prediction.node_hours(), 3),
         ];
         let headings = ["time", "energy", "mean power", "node-hours"];
-        self.page.title(&page::title(study, prediction))?;
+        let plan = self.analysis.plan.map(|scope| format!(", under a {} plan", scope.name())).unwrap_or_default();
+        self.page.title(&(page::title(study, prediction) + &plan))?;
         if self.page.format == Format::Markdown {
             self.page.table(&headings, std::iter::once(figures.to_vec()))?;
         } else {

@@ -64,7 +64,7 @@ pub struct Args {
     pub(super) formula: FormulaName,
 
     /// Choose the period that uses least energy within this much of the least time, such as 5%
-    #[arg(long, value_name = "PERCENT", value_parser = percentage, allow_hyphen_values = true)]
+    #[arg(long, value_name = "PERCENT", value_parser = input::percentage, allow_hyphen_values = true)]
     pub(super) max_slowdown: Option<f64>,
 
     /// Simulate N jobs at the chosen period, for the mean and the 5th and 95th percentiles
@@ -100,25 +100,15 @@ fn time(text: &str) -> Result<f64, String> {
 }
 
 fn positive_time(text: &str) -> Result<f64, String> {
-    Some(time(text)?).filter(|&seconds| seconds > 0.0).ok_or_else(|| "it must be above zero".to_string())
+    input::positive(text, Dimension::TIME)
 }
 
 fn power(text: &str) -> Result<f64, String> {
     units::parse(text, Dimension::POWER)
 }
 
-fn percentage(text: &str) -> Result<f64, String> {
-    let number = text
-        .trim()
-        .strip_suffix('%')
-        .or((text == "0").then_some(text))
-        .and_then(|number| number.trim().parse::<f64>().ok());
-    let number = number.filter(|number| number.is_finite() && *number >= 0.0);
-    number.map(|percent| percent / 100.0).ok_or_else(|| "expected a percentage with its sign, such as `5%`".to_string())
-}
-
 fn share(text: &str) -> Result<f64, String> {
-    let share = text.parse().ok().or_else(|| percentage(text).ok());
+    let share = text.parse().ok().or_else(|| input::percentage(text).ok());
     share.filter(|share| (0.0..=1.0).contains(share)).ok_or_else(|| "expected a share from 0 to 1".to_string())
 }
 

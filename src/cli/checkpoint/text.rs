@@ -9,7 +9,7 @@ use superstep_core::units::significant;
 use super::{Findings, Line};
 use crate::Watts;
 use crate::cli::output::Format;
-use crate::cli::page::{Page, counted, energy, time};
+use crate::cli::page::{Page, counted, energy, percent, time};
 
 pub fn write(out: &mut dyn Write, format: Format, findings: &Findings) -> io::Result<()> {
     let mut page = Page { out, format };
@@ -24,10 +24,6 @@ pub fn write(out: &mut dyn Write, format: Format, findings: &Findings) -> io::Re
 /// In minutes over the usual range, so that periods are easy to compare and to type.
 fn period(seconds: f64) -> String {
     if (120.0..36_000.0).contains(&seconds) { format!("{:.1} min", seconds / 60.0) } else { time(seconds) }
-}
-
-fn percent(share: f64) -> String {
-    format!("{:.1}%", share * 100.0)
 }
 
 /// How much more `factor` is than `base`, with its sign.

@@ -1,0 +1,151 @@
+//! Finding frequency plans, and bounding how good any can be. `docs/frequency-planning.md` explains the methods.
+
+mod bound;
+mod by_phase;
+mod by_rank;
+mod by_task;
+mod goal;
+mod network;
+mod recorder;
+mod search;
+mod tariff;
+mod trials;
+mod unfolding;
+
+use superstep_core::{Code, Diagnostic};
+
+pub use self::bound::{Bound, Proof};
+use self::goal::TOLERANCE;
+pub use self::goal::{Goal, Objective, Point};
+use self::tariff::Tariff;
+pub use self::trials::Trial;
+use self::trials::Trials;
+use self::unfolding::{Detail, Unfolding};
+use crate::job::Aside;
+use crate::meter::{Limits, Meter};
+use crate::plan::{Homes, Plan, Scope};
+use crate::timeline::Plain;
+use crate::workload::Shape;
+use crate::{Job, Prediction, Result};
+
+/// Answers questions about one job, and remembers every plan that it has tried.
+///
+/// Each walk may take the whole cap on work, and each search a fixed multiple of it. Work is counted and never timed,
+/// so the answers are the same on every computer.
+pub struct Planner<'a> {
+    /// The program as it is written.
+    pub baseline: Prediction,
+    trials: Trials<'a>,
+    tariff: Tariff,
+    /// The run time with every rank at the top level, which no plan beats.
+    fastest: f64,
+    /// What each rank has to do, for as many ranks as there are before they repeat.
+    workload: Vec<Vec<(Shape, f64)>>,
+    /// How many times any rank runs a `compute`.
+    computations: f64,
+    /// The ways to unfold the run that are not known to be too large, the finest last.
+    details: Vec<Detail>,
+    /// The network for bounds, once it has been asked for.
+    relaxation: Option<Option<Unfolding>>,
+    searched: Vec<(Scope, Goal)>,
+    /// By deadline.
+    bounds: Vec<(f64, Bound)>,
+}
+
+impl<'a> Planner<'a> {
+    /// Analyzes the baseline.
+    ///
+    /// # Errors
+    /// As [`Job::predict`], or the machine has no levels.
+    pub fn new(job: Job<'a>, limits: Limits, progress: &'a dyn Fn(f64)) -> Result<Planner<'a>> {
+        let top = Plan::from(Homes::Job(0));
+        let report = |done| progress(0.02 * done);
+        let meter = Meter::new(limits, &report);
+        let baseline = job.baseline_for_plans(&meter)?;
+        if baseline.energy.is_none() {
+            let message = format!("`{}` has no `frequency` section, so there is nothing to plan", job.machine.name);
+            let help = "add one for each level, such as `frequency 2.4 GHz { busy = 350 W; idle = 100 W; }`";
+            return Err(Diagnostic::error(Code::Machine, message).at(job.machine.sections[0].span).help(help).into());
+        }
+        let mut trials = Trials::new(job, Point::of(&baseline), limits, progress);
+        trials.cost = meter.work();
+        let (aside, meter) = (Aside { outline: None, keeps_workload: true }, Meter::new(limits, &report));
+        let (tariff, fastest, workload) =
+            Job { plan: Some(&top), ..job }.walk_aside(aside, &Plain, &meter, |course, walk| {
+                let tariff = Tariff::new(&course, &walk.stretches)?;
+                Ok((tariff, walk.state.latest::<Plain>(), walk.ledger.workload.unwrap_or_default()))
+            })?;
+        let mut planner = Planner {
+            baseline,
+            trials,
+            tariff,
+            fastest,
+            workload: workload.by_rank(),
+            computations: workload.computations,
+            details: Vec::new(),
+            relaxation: None,
+            searched: Vec::new(),
+            bounds: Vec::new(),
+        };
+        planner.details = planner.details_worth_trying(workload.computations);
+        Ok(planner)
+    }
+
+    /// Whether some plan went untried for want of work or memory.
+    pub fn hit_limits(&self) -> bool {
+        self.trials.hit_limits
+    }
+
+    /// Says what share of the caller's work is done, for the progress bar.
+    pub fn note_progress(&self, done: f64) {
+        self.trials.done.set(done);
+        (self.trials.progress)(done);
+    }
+
+    /// The best plan found in a scope. The goal may not allow it, where it has a cap that none keeps.
+    pub fn plan(&mut self, scope: Scope, goal: &Goal) -> Trial {
+        for part in Scope::ALL
+            .into_iter()
+            .filter(|&part| scope.includes(part) && self.tariff.levels.len() > 1)
+            .collect::<Vec<_>>()
+        {
+            if !self.searched.contains(&(part, *goal)) {
+                self.searched.push((part, *goal));
+                match part {
+                    Scope::Job => self.search_job(),
+                    Scope::Phase => self.search_phases(goal),
+                    Scope::Rank => self.search_ranks(goal),
+                    Scope::Task => self.search_tasks(goal),
+                }
+            }
+        }
+        self.trials.best(scope, goal).clone()
+    }
+
+    /// The best plan of the scopes that some tool can apply. Of equals, the simplest.
+    pub fn best_that_can_be_applied(&mut self, goal: &Goal) -> Trial {
+        let (by_phase, by_rank) = (self.plan(Scope::Phase, goal), self.plan(Scope::Rank, goal));
+        let is_simpler = by_rank.plan.scope() == Scope::Job && !goal.prefers(by_phase.point, by_rank.point);
+        if is_simpler || goal.prefers(by_rank.point, by_phase.point) { by_rank } else { by_phase }
+    }
+
+    fn search_job(&mut self) {
+        self.trials.allow(u64::MAX);
+        (0..self.tariff.levels.len() as u8).for_each(|level| _ = self.trials.attempt(Homes::Job(level)));
+    }
+
+    /// With free switches, no plan need take longer than this.
+    fn slowest(&self) -> f64 {
+        self.fastest / self.tariff.levels.iter().map(|level| level.speed).fold(1.0, f64::min)
+    }
+
+    /// The work for one linear program.
+    fn effort(&self) -> u64 {
+        self.trials.limits.work / 4
+    }
+
+    /// The work for improving a plan that is already good.
+    fn polish(&self) -> u64 {
+        self.trials.limits.work / 16
+    }
+}

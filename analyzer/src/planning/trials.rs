@@ -1,0 +1,109 @@
+//! Plans that have been analyzed. Every figure that the planner gives comes from here, and so from the ordinary walk.
+
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::{Goal, Point};
+use crate::meter::{Limits, Meter};
+use crate::plan::{Homes, Plan, Scope};
+use crate::{Job, Prediction};
+
+/// The work of starting a walk and summing it up, which the meter does not see.
+const STEPS_PER_TRIAL: u64 = 20_000;
+
+/// A plan, and what the run costs under it.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    /// The plan.
+    pub plan: Rc<Plan>,
+    /// Its time and energy.
+    pub point: Point,
+}
+
+pub struct Trials<'a> {
+    pub job: Job<'a>,
+    pub limits: Limits,
+    all: Vec<Trial>,
+    /// By homes and rests, for plans without paces. Nothing, where the walk was refused.
+    known: HashMap<(Homes, bool), Option<Point>>,
+    spent: u64,
+    /// The work at which the search in hand stops.
+    allowance: u64,
+    /// The work of the last walk.
+    pub cost: u64,
+    /// Whether a plan was left untried, or unfinished, for want of work or memory.
+    pub hit_limits: bool,
+    /// The share of the whole that has been done, for the progress bar.
+    pub done: Cell<f64>,
+    pub progress: &'a dyn Fn(f64),
+}
+
+impl Point {
+    /// What a prediction gives. An unknown energy counts as none.
+    pub fn of(prediction: &Prediction) -> Point {
+        Point { time: prediction.time, energy: prediction.energy.unwrap_or(0.0) }
+    }
+}
+
+impl<'a> Trials<'a> {
+    pub fn new(job: Job<'a>, baseline: Point, limits: Limits, progress: &'a dyn Fn(f64)) -> Trials<'a> {
+        let all = vec![Trial { plan: Rc::new(Homes::AsWritten.into()), point: baseline }];
+        let (known, done) = (HashMap::from([((Homes::AsWritten, false), Some(baseline))]), Cell::new(0.0));
+        Trials { job, limits, all, known, spent: 0, allowance: 0, cost: 0, hit_limits: false, done, progress }
+    }
+
+    /// Lets the next search spend so much. Its last walk may take up to the cap more.
+    pub fn allow(&mut self, steps: u64) {
+        self.allowance = self.spent.saturating_add(steps);
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.spent >= self.allowance
+    }
+
+    /// The cost under a plan, unless that takes more work than is left.
+    pub fn attempt(&mut self, plan: impl Into<Plan>) -> Option<Point> {
+        let plan = plan.into();
+        let key = plan.paces.is_none().then(|| (plan.homes.clone(), plan.rests));
+        // Looking a plan up is work too, or a search among known plans would be free.
+        let size = if let Homes::Ranks(levels) = &plan.homes { levels.len() as u64 } else { 0 };
+        self.spent += STEPS_PER_TRIAL / 20 + size;
+        if let Some(known) = key.as_ref().and_then(|key| self.known.get(key)) {
+            return *known;
+        }
+        if self.is_spent() {
+            return None;
+        }
+        let report = |_| (self.progress)(self.done.get());
+        let meter = Meter::new(self.limits, &report);
+        let point = Job { plan: Some(&plan), ..self.job }.predict(&meter).ok().map(|found| Point::of(&found));
+        // Room for the plan is counted as work, which keeps the memory of a long search small.
+        self.cost = meter.work() + STEPS_PER_TRIAL + 20 * size;
+        self.spent += self.cost;
+        self.hit_limits |= point.is_none();
+        self.known.extend(key.map(|key| (key, point)));
+        self.all.extend(point.map(|point| Trial { plan: Rc::new(plan), point }));
+        point
+    }
+
+    /// The best plan of a scope so far, whether or not the goal allows it. Of equals, the simplest.
+    pub fn best(&self, scope: Scope, goal: &Goal) -> &Trial {
+        let within = || self.all.iter().filter(|trial| scope.includes(trial.plan.scope()));
+        let best =
+            within().fold(&self.all[0], |best, next| if goal.prefers(next.point, best.point) { next } else { best });
+        let equals = within().filter(|trial| !goal.prefers(best.point, trial.point));
+        equals.min_by_key(|trial| complexity(&trial.plan)).unwrap_or(best)
+    }
+}
+
+/// Orders plans by how much there is to apply.
+pub fn complexity(plan: &Plan) -> (bool, bool, Scope, usize) {
+    let settings = match &plan.homes {
+        Homes::AsWritten => 0,
+        Homes::Job(_) => 1,
+        Homes::Phases { own, .. } => own.iter().flatten().count(),
+        Homes::Ranks(levels) => levels.iter().filter(|&&level| level > 0).count(),
+    };
+    (plan.paces.is_some(), plan.rests, plan.scope(), settings)
+}

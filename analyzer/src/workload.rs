@@ -1,0 +1,72 @@
+//! What each rank has to do, whatever its level: its tasks, summed by how they respond to the clock.
+
+use foldhash::HashMap;
+
+use crate::plan::Load;
+
+/// Past so many sums, new shapes are rounded coarsely, so that random ones cannot fill the memory.
+const MOST_FINE_SUMS: usize = 1 << 20;
+
+/// A load of one second at the top level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Shape {
+    /// The bits of its `at_top` and its `cpu_share`, each rounded down so that no level takes longer than it really
+    /// does.
+    Task(u32, u32),
+    /// A delay that no level changes, spent waiting.
+    Delay,
+}
+
+impl Shape {
+    pub fn load(self) -> Option<Load> {
+        let Shape::Task(at_top, cpu_share) = self else { return None };
+        let [at_top, cpu_share] = [at_top, cpu_share].map(|bits| f64::from_bits(u64::from(bits) << 32));
+        Some(Load { at_top, cpu_share, memory: 1.0 })
+    }
+}
+
+/// A lane, and the width of the state that it is a lane of.
+pub type Lane = (usize, usize);
+
+#[derive(Clone, Debug, Default)]
+pub struct Workload {
+    seconds: HashMap<(u32, u32, Shape), f64>,
+    /// How many times any rank runs a `compute`.
+    pub computations: f64,
+}
+
+impl Workload {
+    pub fn add_task(&mut self, lane: Lane, load: Load) {
+        let seconds = load.seconds(1.0);
+        let mask = if self.seconds.len() < MOST_FINE_SUMS { u32::MAX } else { u32::MAX << 17 };
+        let bits = |share: f64| (share.to_bits() >> 32) as u32 & mask;
+        self.add(lane, Shape::Task(bits(load.at_top / seconds), bits(load.cpu_share)), seconds);
+    }
+
+    pub fn add(&mut self, (lane, width): Lane, shape: Shape, seconds: f64) {
+        if seconds > 0.0 {
+            *self.seconds.entry((lane as u32, width as u32, shape)).or_default() += seconds;
+        }
+    }
+
+    pub fn absorb(&mut self, other: &Workload, times: f64) {
+        other.seconds.iter().for_each(|(&key, seconds)| *self.seconds.entry(key).or_default() += times * seconds);
+        self.computations += times * other.computations;
+    }
+
+    pub fn bytes(&self) -> usize {
+        64 * self.seconds.len()
+    }
+
+    /// The seconds of each shape at the top level, for as many ranks as there are before they repeat.
+    pub fn by_rank(&self) -> Vec<Vec<(Shape, f64)>> {
+        let mut sums: Vec<_> = self.seconds.iter().collect();
+        sums.sort_unstable_by_key(|&(key, _)| key);
+        let period = sums.iter().map(|((_, width, _), _)| *width as usize).max().unwrap_or(1);
+        let mut ranks = vec![Vec::new(); period];
+        for (&(lane, width, shape), &seconds) in sums {
+            ranks[lane as usize..].iter_mut().step_by(width as usize).for_each(|own| own.push((shape, seconds)));
+        }
+        ranks
+    }
+}

@@ -1,0 +1,207 @@
+//! `superstep advise`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use serde::Serialize;
+use superstep_analyzer::advice::{self, Advice, Assumptions, Change, Compression, Review};
+use superstep_core::units::{self, Dimension, significant};
+
+use super::input::{self, ModelArgs};
+use super::output::{self, Cost, Format, Heading};
+use super::page::{self, Page, allowance, counted, energy, percent, time};
+use super::progress::Progress;
+use super::{Failure, diagnostics, plan, table};
+use crate::study::Study;
+
+/// Changes beyond these are left to the JSON.
+const MOST_SHOWN: usize = 20;
+
+/// Try changes to a program, and rank them by the time and energy that they save
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  superstep advise examples/uneven.bsp")]
+pub struct Args {
+    /// A .bsp file, or - for standard input
+    file: PathBuf,
+
+    #[command(flatten)]
+    model: ModelArgs,
+
+    /// How much longer a frequency plan may make the run [default: 2%]
+    #[arg(long, value_name = "PERCENT", value_parser = input::percentage, allow_hyphen_values = true)]
+    max_slowdown: Option<f64>,
+
+    /// How many times smaller compression would make the data
+    #[arg(long, value_name = "RATIO", value_parser = ratio, default_value = "2")]
+    compress: f64,
+
+    /// How fast a rank would compress
+    #[arg(long, value_name = "RATE", value_parser = input::positive_rate, default_value = input::COMPRESS_RATE)]
+    compress_rate: f64,
+
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+fn ratio(text: &str) -> Result<f64, String> {
+    let ratio = text.parse::<f64>().ok().filter(|ratio| ratio.is_finite() && *ratio >= 1.0);
+    ratio.ok_or_else(|| "expected the size before over the size after, from 1".to_string())
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    #[serde(flatten)]
+    heading: Heading<'a>,
+    baseline: Cost,
+    advice: Vec<Entry<'a>>,
+    tried: usize,
+    untried: Vec<Untried<'a>>,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    kind: &'static str,
+    name: &'a str,
+    file: &'a str,
+    line: usize,
+    change: String,
+    note: Option<&'static str>,
+    #[serde(flatten)]
+    after: Cost,
+    before: Option<Cost>,
+    time_saved: f64,
+    energy_saved: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct Untried<'a> {
+    kind: &'static str,
+    file: &'a str,
+    line: usize,
+    change: String,
+}
+
+pub fn run(args: &Args) -> Result<(), Failure> {
+    let (model, study) = args.model.load(&args.file)?;
+    let compression = Compression { ratio: args.compress, rate: args.compress_rate };
+    let slowdown = args.max_slowdown.unwrap_or(plan::DEFAULT_SLOWDOWN);
+    let progress = Progress::new("trying changes");
+    let review =
+        advice::review(study.job(), Assumptions { compression, slowdown }, model.limits, &|done| progress.report(done));
+    progress.finish();
+    let review = review.map_err(|error| study.error(*error))?;
+    diagnostics::show(&args.model.warnings(&study, &review.baseline), &study.sources);
+
+    let entries = review.advice.iter().map(|advice| entry(&study, advice, slowdown));
+    let untried = review.untried.iter().map(|&(change, span)| {
+        let (file, line) = study.sources.line(span);
+        Untried { kind: change.name(), file, line, change: describe(change, slowdown) }
+    });
+    let report = Report {
+        heading: Heading::new(&study, &review.baseline),
+        baseline: Cost { time_s: review.baseline.time, energy_j: review.baseline.energy },
+        advice: entries.collect(),
+        tried: review.tried,
+        untried: untried.collect(),
+    };
+    Ok(output::to_stdout(|out| match args.format {
+        Format::Json => output::json(out, &report),
+        Format::Csv => {
+            let keys =
+                ["kind", "name", "file", "line", "change", "time_s", "energy_j", "time_saved", "energy_saved", "note"];
+            table::write(out, Format::Csv, &keys, report.advice.iter().map(|entry| table::cells(entry, &keys)))
+        }
+        format => write(out, format, &study, &review, &report),
+    })?)
+}
+
+fn entry<'a>(study: &'a Study, advice: &'a Advice, slowdown: f64) -> Entry<'a> {
+    let (file, line) = study.sources.line(advice.span);
+    Entry {
+        kind: advice.change.name(),
+        name: &advice.name,
+        file,
+        line,
+        change: describe(advice.change, slowdown),
+        note: note(advice.change),
+        after: advice.after.into(),
+        before: advice.before.map(Cost::from),
+        time_saved: advice.time_saved(),
+        energy_saved: advice.energy_saved(),
+    }
+}
+
+fn describe(change: Change, slowdown: f64) -> String {
+    match change {
+        Change::Algorithm(algorithm) => format!("choose the algorithm with `using {}`", algorithm.name()),
+        Change::Oblivious => "make it an `oblivious superstep`".to_string(),
+        Change::Pack => "pack the messages to each peer into one".to_string(),
+        Change::Compress(Compression { ratio, rate }) => {
+            format!(
+                "add `compress = {}, compress_rate = {}`",
+                significant(ratio, 6),
+                units::show(rate, Dimension::BANDWIDTH, 6)
+            )
+        }
+        Change::Balance => "even out the imbalance among ranks".to_string(),
+        Change::Period(Some((passes, seconds))) => format!("write `every {passes}`, a period of {}", time(seconds)),
+        Change::Period(None) => "never write it".to_string(),
+        Change::Frequencies(scope) => {
+            format!("set a frequency by {}, within {} slowdown", scope.name(), allowance(slowdown))
+        }
+    }
+}
+
+/// What the change takes for granted.
+fn note(change: Change) -> Option<&'static str> {
+    Some(match change {
+        Change::Algorithm(_) => return None,
+        Change::Oblivious => "With an oblivious barrier, each receiver must know how many messages it will get.",
+        Change::Pack => "A packed message leaves with the last of its parts. Copying them together is not counted.",
+        Change::Compress(_) => "The compression is assumed: give your own with `--compress` and `--compress-rate`.",
+        Change::Balance => "Evening out is taken to be perfect and free, so its saving is the most that it could give.",
+        Change::Period(_) => "A checkpoint's figures include the expected failures. `superstep checkpoint` says more.",
+        Change::Frequencies(_) => "`superstep plan` gives the frequencies.",
+    })
+}
+
+fn write(out: &mut dyn Write, format: Format, study: &Study, review: &Review, report: &Report<'_>) -> io::Result<()> {
+    let (mut page, baseline) = (Page { out, format }, &review.baseline);
+    page.title(&page::title(study, baseline))?;
+    let joules = baseline.energy.map(|joules| format!(" and {}", energy(joules))).unwrap_or_default();
+    let found = match report.advice.len() {
+        0 => "none pays: leave it as it is".to_string(),
+        1 => "one pays".to_string(),
+        many => format!("these {many} pay, each on its own"),
+    };
+    let tried = counted(review.tried as u64, "change");
+    page.paragraph(&format!("As written it takes {}{joules}. Of {tried} tried, {found}.", time(baseline.time)))?;
+
+    let shown = report.advice.iter().zip(&review.advice).take(MOST_SHOWN);
+    let rows = shown.clone().map(|(entry, advice)| {
+        let saved = |share: f64| if entry.before.is_some() { percent(share) } else { "now ends".to_string() };
+        let saved = [saved(entry.time_saved), entry.energy_saved.map(saved).unwrap_or_default()];
+        saved
+            .into_iter()
+            .chain([entry.name.to_string(), page::place(study, advice.span), entry.change.clone()])
+            .collect()
+    });
+    if !report.advice.is_empty() {
+        page.table(&["time saved", "energy saved", "<where", "<", "<change"], rows)?;
+    }
+    let mut notes: Vec<String> = Vec::new();
+    for note in shown.filter_map(|(entry, _)| entry.note.map(String::from)) {
+        notes.extend((!notes.contains(&note)).then_some(note));
+    }
+    notes.extend((report.advice.len() > MOST_SHOWN).then(|| "`--format json` has them all.".to_string()));
+    let lacks_failures = baseline.exposure.write.is_some() && baseline.exposure.mtbf.is_none();
+    notes.extend(
+        lacks_failures.then(|| "For advice on the checkpoint period, give the machine a `failures` section.".into()),
+    );
+    notes.extend((!review.untried.is_empty()).then(|| {
+        let count = counted(review.untried.len() as u64, "more change");
+        format!("{count} could not be analyzed; `--format json` lists them, and `--max-work` allows more.")
+    }));
+    page.lines(&notes)
+}

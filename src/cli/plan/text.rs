@@ -1,0 +1,172 @@
+//! Plans for people to read: what to do, what each scope would give, and how to set it.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use superstep_analyzer::plan::{Homes, Scope};
+use superstep_analyzer::planning::{Objective, Point, Proof};
+use superstep_core::units::{self, Dimension};
+
+use super::settings::{Settings, range, runs};
+use super::{Findings, Outcome};
+use crate::Watts;
+use crate::cli::output::Format;
+use crate::cli::page::{self, Page, allowance, counted, energy, percent, time};
+
+/// Ranges of ranks beyond these are left to the JSON.
+const MOST_RANGES: usize = 12;
+
+pub fn write(out: &mut dyn Write, format: Format, findings: &Findings<'_>) -> io::Result<()> {
+    let mut page = Page { out, format };
+    page.title(&page::title(findings.study, findings.baseline))?;
+    page.paragraph(&headline(findings))?;
+    scopes(&mut page, findings)?;
+    page.paragraph(&bound(findings))?;
+    settings(&mut page, findings)?;
+    frontier(&mut page, findings)
+}
+
+fn frequency(hertz: f64) -> String {
+    units::show(hertz, Dimension::FREQUENCY, 6)
+}
+
+pub fn headline(findings: &Findings<'_>) -> String {
+    let Outcome { trial, .. } = findings.lead();
+    let within = findings.slowdown.map(|most| format!(" within {} slowdown", allowance(most))).unwrap_or_default();
+    let aim = match findings.goal.objective {
+        Objective::Energy => format!("least energy{within}"),
+        Objective::EnergyDelay => format!("least energy-delay product{within}"),
+        Objective::TimeUnderCap(watts) => format!("least time under {}{within}", Watts(watts)),
+    };
+    let action = match (&trial.plan.homes, trial.plan.scope()) {
+        _ if trial.plan.changes_nothing() => return format!("For {aim}, leave it as it is."),
+        (_, Scope::Task) => "set a level for each task and wait".to_string(),
+        (&Homes::Job(level), _) => {
+            format!("run at {}", frequency(findings.baseline.levels()[usize::from(level)].hertz))
+        }
+        (_, scope) => format!("set a level for each {}", scope.name()),
+    };
+    let change = |share: f64, what: &str| match percent(share.abs()) {
+        _ if share.abs() < 1e-9 => format!("the same {what}"),
+        size => format!("{size} {} {what}", if share > 0.0 { "more" } else { "less" }),
+    };
+    let (joules, seconds) = (-findings.energy_saved(trial.point.energy), findings.time_lost(trial.point));
+    format!("For {aim}, {action}: {} for {}.", change(joules, "energy"), change(seconds, "time"))
+}
+
+fn scopes(page: &mut Page<'_>, findings: &Findings<'_>) -> io::Result<()> {
+    let row = |name: &str, point: Point, gap: Option<f64>, note: &str| {
+        let (saved, lost) = (findings.energy_saved(point.energy), findings.time_lost(point));
+        let figures = [
+            energy(point.energy),
+            percent(saved),
+            time(point.time),
+            percent(lost),
+            Watts(point.mean_power()).to_string(),
+        ];
+        [name.to_string()]
+            .into_iter()
+            .chain(figures)
+            .chain([gap.map(percent).unwrap_or_default(), note.into()])
+            .collect()
+    };
+    let of_scope = |outcome: &Outcome| {
+        let note = match outcome.trial.plan.scope() {
+            _ if !findings.goal.allows(outcome.trial.point) => "over the cap".to_string(),
+            _ if outcome.trial.plan.changes_nothing() => "leave it".to_string(),
+            Scope::Task => "no tool applies this".to_string(),
+            simpler if simpler != outcome.scope => format!("same as {}", simpler.name()),
+            _ => String::new(),
+        };
+        row(outcome.scope.name(), outcome.trial.point, outcome.gap(), &note)
+    };
+    let baseline = row("as written", Point::of(findings.baseline), None, "");
+    let rows: Vec<Vec<String>> = [baseline].into_iter().chain(findings.outcomes.iter().map(of_scope)).collect();
+    page.table(&["<scope", "energy", "saved", "time", "lost", "mean power", "above the bound", "<"], rows.into_iter())
+}
+
+fn bound(findings: &Findings<'_>) -> String {
+    let bound = findings.lead().bound;
+    let when = if findings.goal.objective == Objective::Energy { "within that slowdown" } else { "that ends as soon" };
+    let caveat = match bound.proof {
+        Proof::Exact => "",
+        Proof::Iterated => " The run is too large to solve exactly, so this bound may be loose.",
+        Proof::Outline => " This bound comes from an outline of the run, so it may be loose.",
+        Proof::RanksAlone => " This bound takes each rank alone, so it may be loose.",
+    };
+    let saved = percent(findings.energy_saved(bound.energy));
+    format!("No plan {when} uses less than {}, which would save {saved}.{caveat}", energy(bound.energy))
+}
+
+fn settings(page: &mut Page<'_>, findings: &Findings<'_>) -> io::Result<()> {
+    let plan = &findings.lead().trial.plan;
+    let settings = Settings::of(plan, findings);
+    match &plan.homes {
+        Homes::Phases { .. } => {
+            let place = |span| page::place(findings.study, span);
+            let own = settings
+                .phases
+                .iter()
+                .map(|phase| vec![phase.name.clone(), place(phase.span), frequency(phase.frequency_hz)]);
+            let outside = settings
+                .frequency_hz
+                .map(|hertz| vec!["the start, and all else".into(), String::new(), frequency(hertz)]);
+            page.table(&["<phase", "<", "level"], outside.into_iter().chain(own))?;
+        }
+        Homes::Ranks(each) => rank_levels(page, findings, each)?,
+        Homes::AsWritten | Homes::Job(_) => {}
+    }
+    page.paragraph(&match plan.scope() {
+        _ if plan.changes_nothing() => return Ok(()),
+        Scope::Job => "`--emit slurm` prints the command, as do `likwid`, `cpupower` and `geopm`.".to_string(),
+        Scope::Phase => {
+            "Set each level on entering its phase, and again on coming back from one inside it.".to_string()
+        }
+        Scope::Rank => "`--emit likwid` prints the commands, as do `cpupower` and `geopm`.".to_string(),
+        Scope::Task if plan.paces.is_none() => {
+            "Ranks slow down in each wait that pays for its two switches.".to_string()
+        }
+        Scope::Task => format!(
+            "Ranks slow down in each wait that pays for it, and leave their level for {}. `--out` lists them.",
+            counted(settings.paced_tasks as u64, "task")
+        ),
+    })
+}
+
+fn rank_levels(page: &mut Page<'_>, findings: &Findings<'_>, each: &[u8]) -> io::Result<()> {
+    let mut levels: BTreeMap<u8, (usize, Vec<String>)> = BTreeMap::new();
+    for (first, last, level) in runs(each) {
+        let (count, ranges) = levels.entry(level).or_default();
+        *count += last - first + 1;
+        match ranges.len() {
+            ..MOST_RANGES => ranges.push(range(first, last)),
+            MOST_RANGES => ranges.push("...".to_string()),
+            _ => {}
+        }
+    }
+    let rows = levels.iter().map(|(&level, (count, ranges))| {
+        vec![frequency(findings.baseline.levels()[usize::from(level)].hertz), count.to_string(), ranges.join(", ")]
+    });
+    page.table(&["level", "ranks", "<which"], rows)
+}
+
+fn frontier(page: &mut Page<'_>, findings: &Findings<'_>) -> io::Result<()> {
+    if findings.frontier.is_empty() {
+        return Ok(());
+    }
+    page.paragraph("The most energy saved within each slowdown, with the time that is really lost:")?;
+    let scopes = findings.outcomes.iter().map(|outcome| outcome.scope.name());
+    let headings: Vec<&str> = ["slowdown"].into_iter().chain(scopes).chain(["bound"]).collect();
+    let rows = findings.frontier.iter().map(|(slowdown, outcomes)| {
+        let cell = |Outcome { trial, .. }: &Outcome| {
+            format!(
+                "{} for {}",
+                percent(findings.energy_saved(trial.point.energy)),
+                percent(findings.time_lost(trial.point))
+            )
+        };
+        let bound = percent(findings.energy_saved(outcomes[0].bound.energy));
+        [allowance(*slowdown)].into_iter().chain(outcomes.iter().map(cell)).chain([bound]).collect()
+    });
+    page.table(&headings, rows)
+}
