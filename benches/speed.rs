@@ -21,6 +21,19 @@ const MODELS: [&str; 10] = [
     "../../examples/jacobi.bsp",
 ];
 
+const PLANS: [(&str, &str); 10] = [
+    ("barriers --model bsp", "task"),
+    ("barriers", "task"),
+    ("halo --model bsp -p 60", "task"),
+    ("halo --model bsp -p 200", "task"),
+    ("halo --model bsp", "task"),
+    ("wavefront --model bsp -p 200", "task"),
+    ("steady", "job"),
+    ("steady", "phase"),
+    ("steady", "rank"),
+    ("steady", "task"),
+];
+
 fn superstep(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_superstep"));
     command
@@ -108,12 +121,31 @@ fn compare(ours: &Measured, peer: &Path) {
     );
 }
 
+/// Times each plan beside the analysis of the same model.
+fn plans() {
+    println!("\nPlans within 2% slowdown, one run each:");
+    for (model, scope) in PLANS {
+        let (analysis, _) = timed(&mut superstep(&format!("analyze plans.bsp --program {model}")));
+        let (seconds, report) =
+            timed(&mut superstep(&format!("plan plans.bsp --program {model} --scope {scope} --format json")));
+        let report: serde_json::Value = serde_json::from_str(&report).expect("the report is JSON");
+        let [saved, gap] =
+            ["energy_saved", "gap"].map(|key| 100.0 * report[key].as_f64().expect("the report has its keys"));
+        println!(
+            "{seconds:6.2} s {:6.0} times the analysis, {saved:5.2}% saved, {gap:5.2}% above the bound ({})   {scope}: {model}",
+            seconds / analysis,
+            report["bound_method"].as_str().unwrap_or_default(),
+        );
+    }
+}
+
 fn main() {
     // `cargo test --all-targets` runs this too, without the flag.
     if std::env::args().all(|argument| argument != "--bench") {
         return;
     }
-    println!("The whole process, best of {RUNS}:");
+    plans();
+    println!("\nThe whole process, best of {RUNS}:");
     let [seconds @ .., version]: [f64; MODELS.len() + 1] = best_times(std::array::from_fn(|at| {
         MODELS.get(at).map_or("--version".to_string(), |model| format!("analyze {model}"))
     }));

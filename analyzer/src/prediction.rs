@@ -134,6 +134,11 @@ impl Prediction {
         if self.energy.is_some() { &self.levels.table } else { &[] }
     }
 
+    /// The seconds that all ranks together spend on the network in one statement.
+    pub(crate) fn network_seconds(&self, site: usize) -> f64 {
+        self.ledger.sites()[site].seconds[Part::Network as usize]
+    }
+
     /// Watts over the whole run, if it has an energy and takes any time.
     pub fn mean_power(&self) -> Option<f64> {
         self.energy.filter(|_| self.time > 0.0).map(|energy| energy / self.time)

@@ -1,10 +1,11 @@
 //! What each rank has to do, whatever its level: its tasks, summed by how they respond to the clock.
 
 use foldhash::HashMap;
+use superstep_core::graph::NodeId;
 
 use crate::plan::Load;
 
-/// Past so many sums, new shapes are rounded coarsely, so that random ones cannot fill the memory.
+/// Past so many sums, shapes are rounded coarsely and statements are not told apart, which keeps the memory down.
 const MOST_FINE_SUMS: usize = 1 << 20;
 
 /// A load of one second at the top level.
@@ -25,27 +26,46 @@ impl Shape {
     }
 }
 
+/// The seconds at the top level that a rank spends on one shape of work, in one statement.
+#[derive(Clone, Copy, Debug)]
+pub struct Work {
+    pub site: NodeId,
+    pub shape: Shape,
+    pub seconds: f64,
+}
+
+impl Work {
+    /// The seconds for which it keeps the rank busy at a speed.
+    pub fn busy_at(&self, speed: f64) -> f64 {
+        self.shape.load().map_or(0.0, |load| self.seconds * load.seconds(speed))
+    }
+}
+
 /// A lane, and the width of the state that it is a lane of.
 pub type Lane = (usize, usize);
 
 #[derive(Clone, Debug, Default)]
 pub struct Workload {
-    seconds: HashMap<(u32, u32, Shape), f64>,
+    seconds: HashMap<(u32, u32, NodeId, Shape), f64>,
     /// How many times any rank runs a `compute`.
     pub computations: f64,
 }
 
 impl Workload {
-    pub fn add_task(&mut self, lane: Lane, load: Load) {
-        let seconds = load.seconds(1.0);
-        let mask = if self.seconds.len() < MOST_FINE_SUMS { u32::MAX } else { u32::MAX << 17 };
-        let bits = |share: f64| (share.to_bits() >> 32) as u32 & mask;
-        self.add(lane, Shape::Task(bits(load.at_top / seconds), bits(load.cpu_share)), seconds);
+    fn is_fine(&self) -> bool {
+        self.seconds.len() < MOST_FINE_SUMS
     }
 
-    pub fn add(&mut self, (lane, width): Lane, shape: Shape, seconds: f64) {
+    pub fn add_task(&mut self, lane: Lane, site: NodeId, load: Load) {
+        let (seconds, mask) = (load.seconds(1.0), if self.is_fine() { u32::MAX } else { u32::MAX << 17 });
+        let bits = |share: f64| (share.to_bits() >> 32) as u32 & mask;
+        self.add(lane, site, Shape::Task(bits(load.at_top / seconds), bits(load.cpu_share)), seconds);
+    }
+
+    pub fn add(&mut self, (lane, width): Lane, site: NodeId, shape: Shape, seconds: f64) {
+        let site = if self.is_fine() { site } else { NodeId::new(0) };
         if seconds > 0.0 {
-            *self.seconds.entry((lane as u32, width as u32, shape)).or_default() += seconds;
+            *self.seconds.entry((lane as u32, width as u32, site, shape)).or_default() += seconds;
         }
     }
 
@@ -55,17 +75,18 @@ impl Workload {
     }
 
     pub fn bytes(&self) -> usize {
-        64 * self.seconds.len()
+        96 * self.seconds.len()
     }
 
-    /// The seconds of each shape at the top level, for as many ranks as there are before they repeat.
-    pub fn by_rank(&self) -> Vec<Vec<(Shape, f64)>> {
+    /// For as many ranks as there are before they repeat, each one's work in the order of the statements.
+    pub fn by_rank(&self) -> Vec<Vec<Work>> {
         let mut sums: Vec<_> = self.seconds.iter().collect();
-        sums.sort_unstable_by_key(|&(key, _)| key);
-        let period = sums.iter().map(|((_, width, _), _)| *width as usize).max().unwrap_or(1);
+        sums.sort_unstable_by_key(|&(&(lane, width, site, shape), _)| (site, lane, width, shape));
+        let period = sums.iter().map(|((_, width, ..), _)| *width as usize).max().unwrap_or(1);
         let mut ranks = vec![Vec::new(); period];
-        for (&(lane, width, shape), &seconds) in sums {
-            ranks[lane as usize..].iter_mut().step_by(width as usize).for_each(|own| own.push((shape, seconds)));
+        for (&(lane, width, site, shape), &seconds) in sums {
+            let work = Work { site, shape, seconds };
+            ranks[lane as usize..].iter_mut().step_by(width as usize).for_each(|own| own.push(work));
         }
         ranks
     }

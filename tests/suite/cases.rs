@@ -44,3 +44,36 @@ fn bad_models_are_refused_at_the_right_line() {
         assert!(expected["error_line"].split_whitespace().any(points_at), "{}", outcome.stderr);
     }
 }
+
+/// The energies of the baseline, of a task plan that keeps its deadline, and of the bound.
+fn task_plan(case: &Path, slowdown: f64) -> (f64, f64, f64) {
+    let flags = ["--scope", "task", "--format", "json", "--max-slowdown", &format!("{slowdown}%")];
+    let report = finish(command().arg("plan").arg(case).args(flags), b"").json();
+    let [baseline, planned] =
+        ["baseline", "planned"].map(|run| ["time_s", "energy_j"].map(|key| number(&report[run][key])));
+    assert!(planned[0] <= baseline[0] * (1.0 + slowdown / 100.0) * (1.0 + 1e-9), "{case:?} is late at {slowdown}%");
+    (baseline[1], planned[1], number(&report["lower_bound_j"]))
+}
+
+#[test]
+fn task_plans_and_their_bounds_match_the_linear_program() {
+    for case in models_in("tests/cases/plan") {
+        let expected = expectations(&case);
+        let least = expected["least_energy_j"].split_whitespace().map(|figure| figure.parse::<f64>().unwrap());
+        for (slowdown, least) in [0.0, 2.0, 10.0].into_iter().zip(least) {
+            let (_, planned, bound) = task_plan(&case, slowdown);
+            assert!(is_close(planned, least, 1e-7), "{case:?} at {slowdown}%: {planned} J, and the best is {least} J");
+            assert!(is_close(bound, least, 1e-7) && bound <= planned, "{case:?} at {slowdown}%: a bound of {bound} J");
+        }
+    }
+}
+
+#[test]
+fn barriers_save_what_the_formula_for_waits_gives() {
+    for case in models_in("tests/cases/waits") {
+        let limits: Vec<f64> =
+            expectations(&case)["saving"].split_whitespace().map(|limit| limit.parse().unwrap()).collect();
+        let (baseline, planned, _) = task_plan(&case, 0.0);
+        assert!((limits[0]..=limits[1]).contains(&(1.0 - planned / baseline)), "{case:?}: {planned} J of {baseline} J");
+    }
+}

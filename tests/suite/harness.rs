@@ -57,9 +57,13 @@ pub fn run(arguments: &str) -> Outcome {
     finish(command().args(arguments.split_whitespace()), b"")
 }
 
-/// Runs `analyze` on a model given as standard input.
+/// Runs a command on a model given as standard input.
+pub fn run_on(name: &str, model: &str, flags: &str) -> Outcome {
+    finish(command().args([name, "-"]).args(flags.split_whitespace()), model.as_bytes())
+}
+
 pub fn analyze(model: &str, flags: &str) -> Outcome {
-    finish(command().args(["analyze", "-"]).args(flags.split_whitespace()), model.as_bytes())
+    run_on("analyze", model, flags)
 }
 
 /// The `.bsp` files of a folder, in order.

@@ -1,5 +1,6 @@
 //! End-to-end tests, in one binary so that they link once.
 
+mod advice;
 mod cases;
 mod checkpoints;
 mod command_line;
@@ -11,6 +12,9 @@ mod language;
 mod library;
 mod limits;
 mod macros;
+mod plan_files;
+mod plan_properties;
+mod plans;
 mod properties;
 mod random;
 mod reports;

@@ -3,7 +3,7 @@
 use super::network::{Corner, hull};
 use super::recorder::Purpose;
 use super::search::lowest_of_convex;
-use super::{Planner, TOLERANCE, tariff};
+use super::{Planner, TOLERANCE};
 use crate::workload::Shape;
 
 /// A lower bound on the energy of every plan that ends in time.
@@ -74,9 +74,9 @@ impl Planner<'_> {
         let (mut ranks, mut pieces, mut at_fastest) = (Vec::new(), Vec::<(f64, f64)>::new(), 0.0);
         let (mut ways, mut corners) = (Vec::new(), Vec::<Corner>::new());
         for own in &self.workload {
-            let delays = own.iter().filter(|(shape, _)| *shape == Shape::Delay).map(|(_, seconds)| seconds);
+            let delays = own.iter().filter(|work| work.shape == Shape::Delay).map(|work| work.seconds);
             let (first, mut least) = (pieces.len(), tariff.stopped + delays.sum::<f64>());
-            for (load, count) in tariff::tasks(own) {
+            for (load, count) in own.iter().filter_map(|work| Some((work.shape.load()?, work.seconds))) {
                 ways.clear();
                 ways.extend(tariff.ways(load, count));
                 corners.clear();

@@ -1,12 +1,12 @@
 //! A level for each phase.
 //!
-//! Few phases are tried in every way. Otherwise each is tried alone, the steps that save most for the time that they
-//! lose are taken first, and the best of those plans is improved knob by knob.
+//! Few phases are tried in every way. Otherwise the steps down that save most for the time that they lose are taken
+//! first, and the best of those plans is improved knob by knob.
 
 use super::network::hull;
 use super::search::{self, Panel};
-use super::{Goal, Planner};
-use crate::plan::{Homes, PlannedPhase, Scope, phases_of};
+use super::{Goal, Planner, Point};
+use crate::plan::{Homes, PlannedPhase, Scope, levels_of_sites, phases_of};
 
 /// The phases that take less time than these keep the level of what holds them.
 const MOST_PHASES: usize = 48;
@@ -37,9 +37,18 @@ impl Planner<'_> {
             return;
         }
 
-        self.trials.allow(self.trials.limits.work);
-        self.take_best_steps(goal, &panel, &settings);
+        let top: Vec<u8> = panel.turned(&settings, &(0..panel.knobs.len()).map(|knob| (knob, 0)).collect::<Vec<_>>());
+        self.trials.allow(2 * self.trials.limits.work);
+        self.take_best_steps(goal, (&panel, &top), &self.estimates(&panel, phases.len()));
         self.trials.hit_limits |= self.trials.is_spent();
+        // Each phase tried alone shows what the estimates cannot: its switches, and its slack.
+        let alone = (0..panel.knobs.len()).map(|knob| (0..inherits).map(move |level| (knob, level)));
+        if self.trials.cost.saturating_mul(alone.clone().flatten().count() as u64) <= self.trials.limits.work {
+            self.trials.allow(2 * self.trials.limits.work);
+            let mut attempt = |turn| self.trials.attempt(homes(&panel.turned(&top, &[turn])));
+            let costs: Option<Vec<Vec<Point>>> = alone.map(|turns| turns.map(&mut attempt).collect()).collect();
+            costs.inspect(|costs| self.take_best_steps(goal, (&panel, &top), costs));
+        }
         match &self.trials.best(Scope::Phase, goal).plan.homes {
             &Homes::Job(level) => settings[0] = level,
             Homes::Phases { outside, own } => {
@@ -51,33 +60,54 @@ impl Planner<'_> {
         panel.climb(&mut self.trials, goal, settings);
     }
 
-    fn take_best_steps(&mut self, goal: &Goal, panel: &Panel<'_>, start: &[u8]) {
-        let mut top = start.to_vec();
-        panel.knobs.iter().for_each(|knob| top[knob[0]] = 0);
-        // Each step is the joules that it saves for a second, a place, and a level.
-        let mut steps: Vec<(f64, usize, u8)> = Vec::new();
-        for place in panel.knobs.iter().map(|knob| knob[0]) {
-            let mut alone = top.clone();
-            let mut attempt = |level: u8| {
-                alone[place] = level;
-                self.trials.attempt((panel.homes)(&alone)).map(|point| (level, (point.time, point.energy)))
-            };
-            let tried: Vec<(u8, (f64, f64))> = (0..panel.positions - 1).filter_map(&mut attempt).collect();
-            let (mut ways, mut corners) = (tried.iter().map(|&(_, way)| way).collect::<Vec<_>>(), Vec::new());
-            if !ways.is_empty() {
-                hull(&mut ways, &mut corners);
+    /// For each knob and level, what its part of the run would cost if all ranks met after it.
+    fn estimates(&self, panel: &Panel<'_>, phases: usize) -> Vec<Vec<Point>> {
+        let (levels, knobs) = (&self.tariff.levels, panel.knobs.len());
+        let mut own = vec![None; phases];
+        panel.knobs.iter().zip(0..).skip(1).for_each(|(places, knob)| own[places[0] - 1] = Some(knob));
+        let knob_of = levels_of_sites(&self.trials.job.program.graph, 0, &own);
+        let (ranks, mut network) = (f64::from(self.baseline.ranks), vec![0.0; knobs]);
+        knob_of
+            .iter()
+            .enumerate()
+            .for_each(|(site, &knob)| network[usize::from(knob)] += self.baseline.network_seconds(site));
+        let mut costs = vec![Vec::new(); knobs];
+        for level in levels {
+            let (mut longest, mut all) = (vec![0.0_f64; knobs], vec![0.0; knobs]);
+            for own in &self.workload {
+                let mut busy = vec![0.0; knobs];
+                own.iter().for_each(|work| busy[usize::from(knob_of[work.site.index()])] += work.busy_at(level.speed));
+                for (knob, busy) in busy.into_iter().enumerate() {
+                    longest[knob] = longest[knob].max(busy);
+                    all[knob] += busy * ranks / self.workload.len() as f64;
+                }
             }
+            for (knob, costs) in costs.iter_mut().enumerate() {
+                let blocked = ranks * longest[knob] - all[knob] + network[knob];
+                costs.push(Point { time: longest[knob], energy: all[knob] * level.busy + blocked * level.wait });
+            }
+        }
+        costs
+    }
+
+    /// `costs` are by knob and level.
+    fn take_best_steps(&mut self, goal: &Goal, (panel, top): (&Panel<'_>, &[u8]), costs: &[Vec<Point>]) {
+        // Each step is the joules that it saves for a second, and a turn.
+        let mut steps: Vec<(f64, (usize, u8))> = Vec::new();
+        for (knob, costs) in costs.iter().enumerate() {
+            let all: Vec<(f64, f64)> = costs.iter().map(|cost| (cost.time, cost.energy)).collect();
+            let (mut ways, mut corners) = (all.clone(), Vec::new());
+            hull(&mut ways, &mut corners);
             let prices = [f64::INFINITY].into_iter().chain(corners.iter().map(|corner| corner.price));
-            let level = |way: &(f64, f64)| tried.iter().find(|(_, own)| own == way).map_or(0, |&(level, _)| level);
-            steps.extend(prices.zip(&ways).map(|(price, way)| (price, place, level(way))).filter(|step| step.2 > 0));
+            let levels = ways.iter().filter_map(|way| all.iter().position(|own| own == way));
+            steps.extend(
+                prices.zip(levels).filter(|&(_, level)| level > 0).map(|(price, level)| (price, (knob, level as u8))),
+            );
         }
         steps.sort_by(|a, b| b.0.total_cmp(&a.0));
-        self.trials.hit_limits |= self.trials.is_spent();
-        self.trials.allow(self.trials.limits.work);
-        search::along(steps.len() + 1, goal, |count| {
-            let mut settings = top.clone();
-            steps[..count].iter().for_each(|&(_, place, level)| settings[place] = level);
-            self.trials.attempt((panel.homes)(&settings))
+        let turns: Vec<(usize, u8)> = steps.into_iter().map(|(_, turn)| turn).collect();
+        search::along(turns.len() + 1, goal, |count| {
+            self.trials.attempt((panel.homes)(&panel.turned(top, &turns[..count])))
         });
     }
 }

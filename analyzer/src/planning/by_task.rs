@@ -10,8 +10,11 @@ use super::unfolding::Unfolding;
 use super::{Goal, Objective, Planner, Point, search};
 use crate::plan::{self, Homes, Order, Pace, Paces, Plan, Scope};
 
-/// The shares of their time that tasks give up, in turn, until a plan keeps its deadline.
-const MARGINS: [f64; 7] = [0.0, 1e-4, 1e-3, 4e-3, 0.015, 0.06, 0.25];
+/// How often a plan that comes late is made again for an earlier deadline.
+const RETRIES: u32 = 3;
+
+/// The shares of their time that tasks then give up, in turn, until it is in time.
+const MARGINS: [f64; 6] = [1e-4, 1e-3, 4e-3, 0.015, 0.06, 0.25];
 
 /// How finely the time is searched, where the objective and not a deadline decides it.
 const DEADLINES: usize = 1024;
@@ -31,7 +34,7 @@ impl Planner<'_> {
         let best = |scope| self.trials.best(scope, goal).plan.homes.clone();
         let (by_phase, by_rank) = (best(Scope::Phase), best(Scope::Rank));
         let uniform = (0..self.tariff.levels.len() as u8).map(Homes::Job);
-        self.trials.allow(2 * self.trials.limits.work);
+        self.trials.allow(self.trials.limits.work);
         let in_time = Goal { objective: Objective::Energy, ..*goal };
         for homes in [by_rank.clone(), by_phase, Homes::AsWritten].into_iter().chain(uniform) {
             if self.trials.attempt(homes.clone()).is_some_and(|point| in_time.allows(point)) {
@@ -44,7 +47,7 @@ impl Planner<'_> {
         let homes_matter = self.tariff.switch_time > 0.0 || self.baseline.messages > 0;
         let other = Some(by_rank).filter(|homes| homes_matter && !matches!(homes, Homes::AsWritten | Homes::Job(0)));
         for homes in [Homes::Job(0)].into_iter().chain(other).filter(|_| self.computations > 0.0).collect::<Vec<_>>() {
-            self.trials.allow(2 * self.trials.limits.work);
+            self.trials.allow(self.trials.limits.work);
             if let Some(setting) = self.setting(homes) {
                 self.search_paces(goal, &setting);
             }
@@ -72,16 +75,24 @@ impl Planner<'_> {
 
     fn attempt_paces(&mut self, setting: &Setting, deadline: f64, effort: u64) -> Option<Point> {
         let Unfolding { network, computations, .. } = &setting.unfolding;
-        let solution = network.solve(deadline - setting.left_out, effort);
-        let stretches = network.stretches(&solution.times, computations.len());
-        for margin in MARGINS {
+        let solve = |allowed: f64| network.stretches(&network.solve(allowed, effort).times, computations.len());
+        let (fastest, mut allowed) = (network.fastest(), deadline - setting.left_out);
+        let (mut stretches, mut retries, mut margins) = (solve(allowed), 1..=RETRIES, MARGINS.into_iter());
+        let mut margin = 0.0;
+        loop {
             let paces = self.paces(setting, &stretches, margin)?;
             let point = self.trials.attempt(Plan { homes: setting.homes.clone(), paces: Some(paces), rests: true })?;
             if (Goal { objective: Objective::Energy, deadline }).allows(point) {
                 return Some(point);
             }
+            match retries.next().filter(|_| allowed > fastest) {
+                Some(retry) => {
+                    allowed -= (point.time - deadline) * 1.1 * f64::from(retry * retry);
+                    stretches = solve(allowed);
+                }
+                None => margin = margins.next()?,
+            }
         }
-        None
     }
 
     fn paces(&self, setting: &Setting, stretches: &[f64], margin: f64) -> Option<Paces> {

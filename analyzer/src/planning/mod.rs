@@ -25,7 +25,7 @@ use crate::job::Aside;
 use crate::meter::{Limits, Meter};
 use crate::plan::{Homes, Plan, Scope};
 use crate::timeline::Plain;
-use crate::workload::Shape;
+use crate::workload::Work;
 use crate::{Job, Prediction, Result};
 
 /// Answers questions about one job, and remembers every plan that it has tried.
@@ -40,7 +40,7 @@ pub struct Planner<'a> {
     /// The run time with every rank at the top level, which no plan beats.
     fastest: f64,
     /// What each rank has to do, for as many ranks as there are before they repeat.
-    workload: Vec<Vec<(Shape, f64)>>,
+    workload: Vec<Vec<Work>>,
     /// How many times any rank runs a `compute`.
     computations: f64,
     /// The ways to unfold the run that are not known to be too large, the finest last.
@@ -67,8 +67,7 @@ impl<'a> Planner<'a> {
             let help = "add one for each level, such as `frequency 2.4 GHz { busy = 350 W; idle = 100 W; }`";
             return Err(Diagnostic::error(Code::Machine, message).at(job.machine.sections[0].span).help(help).into());
         }
-        let mut trials = Trials::new(job, Point::of(&baseline), limits, progress);
-        trials.cost = meter.work();
+        let trials = Trials::new(job, (Point::of(&baseline), meter.work()), limits, progress);
         let (aside, meter) = (Aside { outline: None, keeps_workload: true }, Meter::new(limits, &report));
         let (tariff, fastest, workload) =
             Job { plan: Some(&top), ..job }.walk_aside(aside, &Plain, &meter, |course, walk| {
@@ -94,6 +93,13 @@ impl<'a> Planner<'a> {
     /// Whether some plan went untried for want of work or memory.
     pub fn hit_limits(&self) -> bool {
         self.trials.hit_limits
+    }
+
+    /// Whether a search for paces found the run too large to unfold, even in outline.
+    pub fn lacks_paces(&self) -> bool {
+        self.details.is_empty()
+            && self.computations > 0.0
+            && self.searched.iter().any(|(scope, _)| *scope == Scope::Task)
     }
 
     /// Says what share of the caller's work is done, for the progress bar.

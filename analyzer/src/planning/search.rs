@@ -50,7 +50,8 @@ pub struct Panel<'p> {
 }
 
 impl Panel<'_> {
-    fn turned(&self, settings: &[u8], turns: &[(usize, u8)]) -> Vec<u8> {
+    /// The settings with each of these knobs turned to its position.
+    pub fn turned(&self, settings: &[u8], turns: &[(usize, u8)]) -> Vec<u8> {
         let mut settings = settings.to_vec();
         turns.iter().for_each(|&(knob, position)| self.knobs[knob].iter().for_each(|&at| settings[at] = position));
         settings

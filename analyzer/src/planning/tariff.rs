@@ -4,7 +4,6 @@ use crate::Result;
 use crate::machine::Level;
 use crate::plan::{Load, Pace};
 use crate::walk::{Course, Stretch};
-use crate::workload::Shape;
 
 pub struct Tariff {
     pub levels: Vec<Level>,
@@ -28,11 +27,6 @@ pub struct Bundle<'b> {
     pub count: f64,
     /// Their rank's level before and after each.
     pub home: u8,
-}
-
-/// Each task of a rank's workload, as a load of one second and its seconds.
-pub fn tasks(own: &[(Shape, f64)]) -> impl Iterator<Item = (Load, f64)> {
-    own.iter().filter_map(|&(shape, seconds)| Some((shape.load()?, seconds)))
 }
 
 impl Tariff {

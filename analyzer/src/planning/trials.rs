@@ -30,6 +30,8 @@ pub struct Trials<'a> {
     spent: u64,
     /// The work at which the search in hand stops.
     allowance: u64,
+    /// The work of the baseline.
+    usual_cost: u64,
     /// The work of the last walk.
     pub cost: u64,
     /// Whether a plan was left untried, or unfinished, for want of work or memory.
@@ -47,10 +49,22 @@ impl Point {
 }
 
 impl<'a> Trials<'a> {
-    pub fn new(job: Job<'a>, baseline: Point, limits: Limits, progress: &'a dyn Fn(f64)) -> Trials<'a> {
+    pub fn new(job: Job<'a>, (baseline, cost): (Point, u64), limits: Limits, progress: &'a dyn Fn(f64)) -> Trials<'a> {
         let all = vec![Trial { plan: Rc::new(Homes::AsWritten.into()), point: baseline }];
         let (known, done) = (HashMap::from([((Homes::AsWritten, false), Some(baseline))]), Cell::new(0.0));
-        Trials { job, limits, all, known, spent: 0, allowance: 0, cost: 0, hit_limits: false, done, progress }
+        Trials {
+            job,
+            limits,
+            all,
+            known,
+            spent: 0,
+            allowance: 0,
+            usual_cost: cost,
+            cost: cost + STEPS_PER_TRIAL,
+            hit_limits: false,
+            done,
+            progress,
+        }
     }
 
     /// Lets the next search spend so much. Its last walk may take up to the cap more.
@@ -76,7 +90,9 @@ impl<'a> Trials<'a> {
             return None;
         }
         let report = |_| (self.progress)(self.done.get());
-        let meter = Meter::new(self.limits, &report);
+        // Some plans keep a loop from ever repeating. The work is better spent on others.
+        let work = self.limits.work.min(self.usual_cost.saturating_mul(4).max(self.limits.work / 2));
+        let meter = Meter::new(Limits { work, ..self.limits }, &report);
         let point = Job { plan: Some(&plan), ..self.job }.predict(&meter).ok().map(|found| Point::of(&found));
         // Room for the plan is counted as work, which keeps the memory of a long search small.
         self.cost = meter.work() + STEPS_PER_TRIAL + 20 * size;

@@ -41,8 +41,8 @@ impl Planner<'_> {
         let (arcs_per_message, most_arcs) =
             if self.baseline.model == CostModel::Bsp { (0.0, MOST_ARCS) } else { (6.0, FEW_ARCS) };
         let mut details = vec![
-            Detail { outline: Some((1, true)), most_arcs: MOST_ARCS },
-            Detail { outline: Some((2, false)), most_arcs: MOST_ARCS },
+            Detail { outline: Some((2, true)), most_arcs: MOST_ARCS },
+            Detail { outline: Some((2, false)), most_arcs: FEW_ARCS },
             Detail { outline: Some((8, false)), most_arcs: FEW_ARCS },
         ];
         let least_arcs = computations + arcs_per_message * self.baseline.messages as f64;

@@ -46,7 +46,7 @@ impl<T: Timeline> Walk<'_, T> {
         if let Some(workload) = &mut self.ledger.workload {
             let State { overhead, computed, levels, .. } = &self.state;
             let chores = |lane: usize| (overhead[lane] + computed.get(lane).unwrap_or(&0.0)) / levels.slowdown(lane);
-            lanes.for_each(|_, lane| workload.add_task((lane, width), Load::clocked(chores(lane))));
+            lanes.for_each(|_, lane| workload.add_task((lane, width), site, Load::clocked(chores(lane))));
         }
         if !self.state.saved.is_empty() {
             let saved = &mut self.state.saved;

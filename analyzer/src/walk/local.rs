@@ -30,7 +30,7 @@ impl<T: Timeline> Walk<'_, T> {
 
         let load = |at: usize| Load { at_top: at_top.at(at), cpu_share: cpu_share.at(at), memory: memory_time.at(at) };
         if let Some(workload) = &mut self.ledger.workload {
-            lanes.for_each(|position, lane| workload.add_task((lane, width), load(position)));
+            lanes.for_each(|position, lane| workload.add_task((lane, width), node, load(position)));
             workload.computations += ranks.len() as f64;
             self.course.meter.lease(workload.bytes())?;
         }

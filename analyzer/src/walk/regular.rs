@@ -121,7 +121,7 @@ impl<T: Timeline> Walk<'_, T> {
         }
         self.state.overhead.iter_mut().for_each(|paid| *paid += overhead);
         if let Some(workload) = self.own_workload() {
-            (0..width).for_each(|lane| workload.add((lane, width), Shape::Delay, delays));
+            (0..width).for_each(|lane| workload.add((lane, width), site, Shape::Delay, delays));
         }
         if computed > 0.0 {
             self.state.computed.resize(width, 0.0);

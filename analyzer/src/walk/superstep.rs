@@ -257,7 +257,7 @@ impl<T: Timeline> Walk<'_, T> {
         self.ledger.site(site).flow.add(&exchange.flow)?;
         if let Some(workload) = self.own_workload() {
             let lane = |lane: u32| (lane as usize, exchange.width);
-            exchange.delays().iter().for_each(|&(at, seconds)| workload.add(lane(at), Shape::Delay, seconds));
+            exchange.delays().iter().for_each(|&(at, seconds)| workload.add(lane(at), site, Shape::Delay, seconds));
         }
         exchange.open(self.timeline, &mut self.state);
         Ok(())

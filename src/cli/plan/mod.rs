@@ -212,6 +212,13 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         Diagnostic::warning(Code::Limit, "some plans were too much work to try, so there may be a better one")
             .help("allow more with `--max-work`, or use fewer ranks or passes")
     }));
+    warnings.extend(planner.lacks_paces().then(|| {
+        Diagnostic::warning(
+            Code::Limit,
+            "the run is too large to unfold, so the `task` plan may only slow down in waits",
+        )
+        .help("a run with fewer ranks or passes shows what single tasks can save")
+    }));
     diagnostics::show(&warnings, &study.sources);
     let lead = lead(&outcomes, &goal)?;
     let findings = Findings { study: &study, baseline: &planner.baseline, goal, slowdown, outcomes, lead, frontier };

@@ -23,55 +23,55 @@ pub fn solve(network: &Network, deadline: f64, effort: u64) -> Solution {
     let (end, _) = lowest_of_convex(fastest, deadline, 10, |end| network.energy(&stretched(end)));
     let start = stretched(end);
 
-    let latest = latest(deadline);
-    let iterations = (effort / (STEPS_PER_ARC * network.arcs.len() as u64)).min(MOST_ITERATIONS);
-    let (times, flows) = iterate(network, start.clone(), (&earliest, &latest), iterations);
+    let iterations = (effort / (STEPS_PER_ARC * network.arcs.len() as u64)).clamp(1, MOST_ITERATIONS);
+    let (mut times, flows) = iterate(network, start.clone(), deadline, iterations);
+    times.iter_mut().zip(latest(deadline)).for_each(|(time, latest)| *time = min(*time, latest));
     let times = use_slack(network, times, deadline);
     let times = if network.energy(&times) < network.energy(&start) { times } else { start };
     Solution { bound: bound(network, &flows, &times, deadline), times, is_exact: false }
 }
 
-/// Each node stays between its earliest and its latest time.
-fn iterate(
-    network: &Network,
-    mut times: Vec<f64>,
-    (earliest, latest): (&[f64], &[f64]),
-    iterations: u64,
-) -> (Vec<f64>, Vec<f64>) {
-    let steps = step_sizes(network);
-    let mut mobility = vec![0.0; times.len()];
-    for (arc, step) in network.arcs.iter().zip(&steps) {
-        [arc.from, arc.to].into_iter().for_each(|node| mobility[node as usize] += 2.0 * step);
-    }
+/// The times and flows circle round the answer, so the mean of the later ones is given.
+fn iterate(network: &Network, mut times: Vec<f64>, deadline: f64, iterations: u64) -> (Vec<f64>, Vec<f64>) {
+    let (step, nodes) = (step_size(network), times.len());
+    let mut mobility = vec![0.0; nodes];
+    network.arcs.iter().flat_map(|arc| [arc.from, arc.to]).for_each(|node| mobility[node as usize] += 2.0 * step);
     mobility.iter_mut().for_each(|sum| *sum = 1.0 / *sum);
     mobility[0] = 0.0;
-    let (mut flows, mut ahead, mut surplus) = (vec![0.0; steps.len()], times.clone(), vec![0.0; times.len()]);
-    for _ in 0..iterations {
-        for ((arc, flow), &step) in network.arcs.iter().zip(&mut flows).zip(&steps) {
+    let (mut flows, mut ahead, mut surplus) = (vec![0.0; network.arcs.len()], times.clone(), vec![0.0; nodes]);
+    let (mut mean_times, mut mean_flows) = (vec![0.0; nodes], flows.clone());
+    let counted = iterations.div_ceil(4);
+    for left in (0..iterations).rev() {
+        for (arc, flow) in network.arcs.iter().zip(&mut flows) {
             *flow = next_flow(network.curves.corners(arc.curve), *flow - step * arc.room(&ahead), step);
             surplus[arc.to as usize] += *flow;
             surplus[arc.from as usize] -= *flow;
         }
-        for node in 0..times.len() {
+        for node in 0..nodes {
             let push = std::mem::take(&mut surplus[node]) - network.powers[node];
-            let time = max(min(times[node] + mobility[node] * push, latest[node]), earliest[node]);
+            let time = times[node] + mobility[node] * push;
+            let time = if node + 1 == nodes { min(time, deadline) } else { time };
             (ahead[node], times[node]) = (2.0 * time - times[node], time);
         }
+        for (means, values) in
+            [(&mut mean_times, &times), (&mut mean_flows, &flows)].into_iter().filter(|_| left < counted)
+        {
+            means.iter_mut().zip(values).for_each(|(mean, value)| *mean += value / counted as f64);
+        }
     }
-    (times, flows)
+    (mean_times, mean_flows)
 }
 
-/// For each arc, how many watts its flow moves for each second that its length is wrong.
-fn step_sizes(network: &Network) -> Vec<f64> {
+/// How many watts an arc's flow moves for each second that its length is wrong: a task's price over its range.
+fn step_size(network: &Network) -> f64 {
     let (mut joules, mut seconds, mut squares) = (0.0, 0.0, 0.0);
     for corners in network.arcs.iter().map(|arc| network.curves.corners(arc.curve)) {
         let range = corners.last().map_or(0.0, |last| last.stretch);
         joules += super::curve::saving(corners, range);
         (seconds, squares) = (seconds + range, squares + range * range);
     }
-    let tune: f64 = std::env::var("TUNE").map_or(3.0, |text| text.parse().unwrap());
-    let step = tune * (joules / seconds) / (squares / seconds);
-    vec![if step.is_normal() { step } else { 1.0 }; network.arcs.len()]
+    let step = 0.5 * (joules / seconds) / (squares / seconds);
+    if step.is_normal() { step } else { 1.0 }
 }
 
 /// The flow at which `start + step * stretch` is that flow, given how far the task stretches at it.

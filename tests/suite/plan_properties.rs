@@ -1,0 +1,110 @@
+//! What holds for every plan of every model.
+
+use superstep_analyzer::plan::{Homes, Plan, Scope, phases_of};
+use superstep_analyzer::planning::{Goal, Objective, Planner, Point, Proof};
+use superstep_analyzer::{Job, Limits, Meter, Options};
+
+use crate::harness::{is_close, with_job};
+use crate::random::{Sample, Style, seeds};
+
+/// Enough for any one walk of these models, and little enough to keep the searches short.
+const LIMITS: Limits = Limits { work: 400_000_000, memory: 1_000_000_000 };
+
+fn cost(job: Job<'_>, plan: &Plan) -> Point {
+    Point::of(&Job { plan: Some(plan), ..job }.predict(&Meter::new(Limits::default(), &|_| {})).unwrap())
+}
+
+/// Plans that no search chose, which the bound must hold for too.
+fn arbitrary_plans(job: Job<'_>, ranks: usize, seed: u64) -> Vec<Plan> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let own = phases_of(&job.program.graph).iter().map(|_| rng.bool().then(|| rng.u8(..3))).collect();
+    let homes = [Homes::Ranks((0..ranks).map(|_| rng.u8(..3)).collect()), Homes::Phases { outside: rng.u8(..3), own }];
+    homes.into_iter().map(|homes| Plan { homes, paces: None, rests: rng.bool() }).collect()
+}
+
+/// Gives how the bound was found, and whether the task plan has paces.
+fn check(seed: u64, style: Style) -> (Proof, bool) {
+    let mut sample = Sample::new(seed, style);
+    // Free switches bring plans close to the bound, where a false one would show.
+    sample.machine.switch_time *= f64::from(seed % 5 < 2);
+    let text = sample.text();
+    with_job(&text, Options::default(), |job, _| {
+        let mut planner = Planner::new(job, LIMITS, &|_| {})?;
+        let baseline = Point::of(&planner.baseline);
+        let goal =
+            Goal { objective: Objective::Energy, deadline: baseline.time * [1.0, 1.02, 1.1, 1.6][seed as usize % 4] };
+        let bound = planner.bound(goal.deadline);
+        let plans = Scope::ALL.map(|scope| planner.plan(scope, &goal));
+        let unhurried = Job { options: Options { shortcuts: false, ..job.options }, ..job };
+        for (scope, trial) in Scope::ALL.into_iter().zip(&plans) {
+            let (point, context) =
+                (trial.point, format!("seed {seed}, {scope:?}, {:?}, {bound:?}\n{text}", trial.point));
+            assert!(scope.includes(trial.plan.scope()), "{context}");
+            assert!(point.time <= goal.deadline * (1.0 + 1e-9), "late: {context}");
+            assert!(point.energy <= baseline.energy, "dearer than the baseline: {context}");
+            assert!(point.energy >= bound.energy, "below the bound: {context}");
+            assert!(plans[3].point.energy <= point.energy * (1.0 + 1e-8), "better than the task plan: {context}");
+            assert_eq!(cost(job, &trial.plan), point, "{context}");
+        }
+        for plan in arbitrary_plans(job, sample.ranks, seed).iter().chain([&*plans[3].plan]) {
+            let (point, walked) = (cost(job, plan), cost(unhurried, plan));
+            let agree = is_close(point.time, walked.time, 1e-8) && is_close(point.energy, walked.energy, 1e-8);
+            assert!(agree, "seed {seed}: {point:?} with shortcuts, {walked:?} without, under {plan:?}\n{text}");
+            let bound = planner.bound(point.time);
+            assert!(point.energy >= bound.energy, "seed {seed}: {point:?} is below {bound:?} under {plan:?}\n{text}");
+        }
+        Ok((bound.proof, plans[3].plan.paces.is_some()))
+    })
+}
+
+#[test]
+fn plans_keep_their_deadline_and_lie_between_the_bound_and_the_baseline() {
+    let found: Vec<_> =
+        seeds(120).map(|seed| check(seed, [Style::Mixed, Style::Mixed, Style::Alike][seed as usize % 3])).collect();
+    assert!(found.iter().filter(|(_, has_paces)| *has_paces).count() > found.len() / 10);
+}
+
+#[test]
+fn so_do_plans_for_long_loops() {
+    let found: Vec<_> = seeds(30).map(|seed| check(seed, Style::Looping)).collect();
+    assert!(found.iter().any(|(proof, _)| *proof == Proof::Outline));
+}
+
+#[test]
+fn a_job_or_rank_plan_costs_what_frequency_statements_do_with_free_switches() {
+    let samples = (0..).map(|seed| Sample::new(seed, Style::Mixed));
+    for mut sample in samples.filter(|sample| !sample.body.to_string().contains("frequency")).take(seeds(60).count()) {
+        sample.machine.switch_time = 0.0;
+        let text = sample.text();
+        let plan = Plan::from(Homes::Ranks((0..sample.ranks).map(|rank| (rank % 3) as u8).collect()));
+        let planned = with_job(&text, Options::default(), |job, _| Ok(cost(job, &plan)));
+        let written = text.replace("param extra = 0;", "param extra = 0; frequency 1 GHz * (3 - rank % 3);");
+        let written = with_job(&written, Options::default(), |job, meter| job.predict(meter));
+        assert!(
+            is_close(planned.time, written.time, 1e-9) && is_close(planned.energy, written.energy.unwrap(), 1e-9),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn the_iterative_method_brackets_the_exact_one() {
+    let text = "program halo { param p = 30; repeat 30 { oblivious superstep {
+        compute 1 s * uniform(0.5, 1); send 0 B to (rank + 1) % p; send 0 B to (rank - 1) % p; } } }
+        machine m { bsp { l = 10 ms; } frequency 3 GHz { busy = 100 W; idle = 10 W; wait = 20 W; }
+        frequency 2 GHz { busy = 55 W; idle = 10 W; wait = 20 W; } }";
+    let solve = |work| {
+        with_job(text, Options::default(), |job, _| {
+            let mut planner = Planner::new(job, Limits { work, ..LIMITS }, &|_| {})?;
+            let goal = Goal { objective: Objective::Energy, deadline: 1.02 * planner.baseline.time };
+            Ok((planner.bound(goal.deadline), planner.plan(Scope::Task, &goal).point.energy))
+        })
+    };
+    let ((exact, best), (near, planned)) = (solve(LIMITS.work), solve(30_000_000));
+    assert_eq!((exact.proof, near.proof), (Proof::Exact, Proof::Iterated));
+    assert!(is_close(exact.energy, best, 1e-8));
+    assert!(
+        (0.98 * best..=best).contains(&near.energy) && (best..1.02 * best).contains(&planned),
+        "{near:?} {best} {planned}"
+    );
+}
