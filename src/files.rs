@@ -4,6 +4,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
+use superstep_analyzer::presets;
 use superstep_core::{Code, Diagnostic, LoadedFile, Loader, Module, NoFiles, Source, limits};
 
 use crate::Error;
@@ -22,7 +23,7 @@ impl Document {
     }
 
     pub fn open(path: &Path) -> Result<Document, Error> {
-        Document::load(read_file(path).map_err(|why| unreadable(&path.display().to_string(), &why))?, &Disk)
+        Document::load(open(path)?, &Disk)
     }
 
     /// Paths in it are relative to the working directory.
@@ -32,8 +33,9 @@ impl Document {
         Document::load(LoadedFile { source, identity: String::new() }, &Disk)
     }
 
-    fn load(root: LoadedFile, loader: &'static dyn Loader) -> Result<Document, Error> {
+    pub fn load(root: LoadedFile, loader: &'static dyn Loader) -> Result<Document, Error> {
         let module = Module::load(root, loader).map_err(|(diagnostics, sources)| Error { diagnostics, sources })?;
+        presets::default_for(&module).map_err(|error| Error::new(vec![error], module.sources()))?;
         Ok(Document { module: Arc::new(module), loader })
     }
 }
@@ -44,7 +46,7 @@ impl std::fmt::Debug for Document {
     }
 }
 
-struct Disk;
+pub(crate) struct Disk;
 
 impl Loader for Disk {
     fn load(&self, from: &str, path: &str) -> Result<LoadedFile, String> {
@@ -55,6 +57,10 @@ impl Loader for Disk {
         }
         read_file(&path)
     }
+}
+
+pub(crate) fn open(path: &Path) -> Result<LoadedFile, Error> {
+    read_file(path).map_err(|why| unreadable(&path.display().to_string(), &why))
 }
 
 fn unreadable(name: &str, why: &str) -> Error {

@@ -65,6 +65,71 @@ pub use quantity::{Bytes, Joules, Seconds, Watts};
 /// # Ok::<(), superstep::Error>(())
 /// ```
 ///
-/// Budgets are checked on the block's only machine, or else on `generic`. One that would take the compiler more
-/// than a few seconds draws a warning in place of a verdict. The block cannot `use` files or read a `column`.
+/// Budgets are checked on the machine that `machine = taurus;` or `machine = "lab.bsp";` names, or else on the block's
+/// only machine, or else on `generic`. One that would take the compiler more than a few seconds draws a warning in
+/// place of a verdict.
 pub use superstep_macros::model;
+
+/// Does for a `.bsp` file what [`model!`] does for a block. An edit to the file builds the crate again.
+///
+/// ```
+/// superstep::include_model!("examples/jacobi.bsp");
+///
+/// assert_eq!(jacobi::model().ranks(16).analyze(&small_cluster::machine())?.ranks(), 16);
+/// # Ok::<(), superstep::Error>(())
+/// ```
+///
+/// A path starts at the Rust file, or at the package. `on taurus` or `on "lab.bsp"` after it names the machine for the
+/// budgets.
+pub use superstep_macros::include_model;
+
+/// Gives the `time`, `energy`, `bytes` or `messages` of a `.bsp` file as an `f64` constant, in SI units.
+///
+/// ```
+/// const SMALL: f64 = superstep::predict!(time of "examples/jacobi.bsp" at p = 16);
+/// const LARGE: f64 = superstep::predict!(time of "examples/jacobi.bsp" at p = 64);
+/// const _: () = assert!(SMALL > 2.0 * LARGE, "the solver no longer scales");
+/// ```
+///
+/// After the file may come `program NAME`, `on MACHINE`, and last `at` with params and settings such as
+/// `machine.rate = 5 Gflop/s`.
+pub use superstep_macros::predict;
+
+/// Makes a function a program, whose model is read from its Rust and checked while compiling.
+///
+/// ```ignore
+/// #[superstep::program(param n = 4096; param steps = 500; budget time <= 30 s at p = 256;)]
+/// fn solve(grid: &mut Grid, n: usize, steps: usize) {
+///     for step in 0..steps {
+///         sweep(grid, n);
+///         if step % CHECK_EVERY == 0 {
+///             cost! { allreduce 8 B; }
+///             residual(grid);
+///         }
+///     }
+/// }
+///
+/// let model: superstep::Model = solve::model();
+/// ```
+///
+/// `docs/macros.md` has a tutorial, the hints, and what can be read. The attribute reads source files, so it cannot
+/// stand in a documentation test.
+pub use superstep_macros::program;
+
+/// Marks a function as a phase of the programs that call it. Its body may then hold hints, and [`cost!`] needs no
+/// import.
+///
+/// ```
+/// #[superstep::phase]
+/// fn scale(values: &mut [f64], n: usize) {
+///     cost! { compute 1 flop * n, memory = 16 B * n; }
+///     values[..n].iter_mut().for_each(|value| *value *= 2.0);
+/// }
+/// ```
+pub use superstep_macros::phase;
+
+/// Says what the Rust beside it costs, as statements of the language. It runs nothing.
+///
+/// It may name the numeric arguments, `let`s and constants around it, and the program's params. See
+/// [`macro@program`].
+pub use superstep_macros::cost;

@@ -67,8 +67,5 @@ impl Machine {
 }
 
 pub(crate) fn preset(name: &str) -> Result<presets::Preset, Error> {
-    presets::find(name).ok_or_else(|| {
-        let error = Diagnostic::error(Code::Name, format!("there is no built-in machine `{name}`"));
-        Error::unplaced(error.suggest(name, presets::ALL.map(|preset| preset.name)))
-    })
+    presets::find(name).ok_or_else(|| Error::unplaced(presets::unknown(name)))
 }

@@ -127,11 +127,12 @@ impl Model {
         Machine::named(&self.document, name).or_else(|error| Machine::builtin(name).or(Err(error)))
     }
 
-    /// The model's only machine, or else the built-in `generic`.
+    /// The machine that the model names with `machine = ...;`, or its only one, or else the built-in `generic`.
     pub fn default_machine(&self) -> Machine {
-        Machine::only(self.document.clone())
-            .or_else(|_| Machine::builtin(presets::GENERIC.name))
-            .expect("the tests load every built-in machine")
+        let preset = presets::default_for(&self.document.module).ok().flatten();
+        let machine =
+            preset.map_or_else(|| Machine::only(self.document.clone()), |preset| Machine::builtin(preset.name));
+        machine.expect("the choice was checked on loading, and the tests load every built-in machine")
     }
 
     /// Predicts a run on `machine`.

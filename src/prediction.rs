@@ -17,13 +17,17 @@ pub struct Prediction {
 #[derive(Clone, Debug)]
 pub struct Phase {
     row: Row,
+    file: String,
     line: usize,
 }
 
 impl Prediction {
     pub(crate) fn new(inner: superstep_analyzer::Prediction, study: &Study) -> Prediction {
-        let phases =
-            inner.rows.iter().map(|row| Phase { row: row.clone(), line: study.sources.line(row.span).1 }).collect();
+        let phase = |row: &Row| {
+            let (file, line) = study.sources.line(row.span);
+            Phase { row: row.clone(), file: file.to_string(), line }
+        };
+        let phases = inner.rows.iter().map(phase).collect();
         let warnings = study.warnings(&inner).iter().map(|warning| Message::new(warning, &study.sources)).collect();
         Prediction { inner, phases, warnings }
     }
@@ -83,6 +87,11 @@ impl Phase {
     /// Its own name, or its statement's word, such as `allreduce`.
     pub fn name(&self) -> &str {
         &self.row.name
+    }
+
+    /// The file that it is written in.
+    pub fn file(&self) -> &str {
+        &self.file
     }
 
     /// The line that it is written on.

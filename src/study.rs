@@ -3,7 +3,7 @@
 use superstep_analyzer::{Job, Options, Prediction};
 use superstep_core::graph::Program;
 use superstep_core::machine::MachineSpec;
-use superstep_core::{Assignment, Code, Diagnostic, Module, Sources, name_list};
+use superstep_core::{Assignment, Diagnostic, Sources};
 
 use crate::{Error, Machine, Model};
 
@@ -38,7 +38,11 @@ impl Study {
         }
         assignments.iter().filter_map(Assignment::source).for_each(|source| sources.add(source));
 
-        let name = model.program.as_deref().map_or_else(|| only_program(module), Ok).map_err(Error::unplaced)?;
+        let name = model
+            .program
+            .as_deref()
+            .map_or_else(|| module.only_program("`--program NAME`"), Ok)
+            .map_err(Error::unplaced)?;
         let program = module.program(name, &assignments, model.document.loader);
         let spec = machine.document.module.machine(&machine.name, &assignments, machine.document.loader);
         match (program, spec) {
@@ -67,16 +71,4 @@ impl Study {
             |warning: &&Diagnostic| warning.span().is_some_and(|span| self.sources.line(span).0 == RANKS_ORIGIN);
         self.warnings.iter().chain(&prediction.warnings).filter(|warning| !is_about_ranks(warning)).cloned().collect()
     }
-}
-
-fn only_program(module: &Module) -> Result<&str, Diagnostic> {
-    let (message, help) = match module.default_programs()[..] {
-        [name] => return Ok(name),
-        [] => (format!("{} has no program", module.name()), "write one as `program NAME { ... }`"),
-        ref several => (
-            format!("{} has several programs: {}", module.name(), name_list(several.iter().copied())),
-            "choose one with `--program NAME`",
-        ),
-    };
-    Err(Diagnostic::error(Code::Name, message).help(help))
 }

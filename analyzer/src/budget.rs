@@ -71,27 +71,36 @@ impl Job<'_> {
         }
     }
 
+    /// One figure of a prediction of this job.
+    ///
+    /// # Errors
+    /// The machine gives no energy.
+    pub fn measure(&self, metric: Metric, prediction: &Prediction) -> Result<f64> {
+        select(metric, prediction.time, prediction.energy, prediction.bytes, prediction.messages).ok_or_else(|| {
+            let message = format!("`{}` has no `frequency` section, so the energy is unknown", self.machine.name);
+            Diagnostic::error(Code::Machine, message).into()
+        })
+    }
+
     fn read_verdict(&self, index: usize, prediction: &Prediction) -> Result<Verdict> {
         let budget = &self.program.budgets[index];
-        let no_energy = || {
-            let message = format!("`{}` has no `frequency` section, so the energy is unknown", self.machine.name);
-            Diagnostic::error(Code::Machine, message).at(budget.span)
-        };
-        let measure = |time, energy, bytes, messages: u128| match budget.metric {
-            Metric::Time => Some(time),
-            Metric::Energy => energy,
-            Metric::Bytes => Some(bytes),
-            Metric::Messages => Some(messages as f64),
-        };
-        let predicted =
-            measure(prediction.time, prediction.energy, prediction.bytes, prediction.messages).ok_or_else(no_energy)?;
-        let share = |row: &Row| measure(row.time(), row.energy, row.bytes, row.messages).unwrap_or(0.0);
+        let predicted = self.measure(budget.metric, prediction).map_err(|error| error.at(budget.span))?;
+        let share = |row: &Row| select(budget.metric, row.time(), row.energy, row.bytes, row.messages).unwrap_or(0.0);
         let costliest = prediction.rows.iter().rev().max_by(|a, b| share(a).total_cmp(&share(b)));
         Ok(Verdict {
             limit: prediction.budget_limits[index],
             predicted,
             costliest: costliest.map(|row| (row.name.clone(), row.span)),
         })
+    }
+}
+
+fn select(metric: Metric, time: f64, energy: Option<f64>, bytes: f64, messages: u128) -> Option<f64> {
+    match metric {
+        Metric::Time => Some(time),
+        Metric::Energy => energy,
+        Metric::Bytes => Some(bytes),
+        Metric::Messages => Some(messages as f64),
     }
 }
 

@@ -1,5 +1,7 @@
 //! The built-in machines, each written in the language.
 
+use superstep_core::{Code, Diagnostic, Module};
+
 /// A built-in machine.
 #[derive(Clone, Copy, Debug)]
 pub struct Preset {
@@ -24,6 +26,23 @@ pub const ALL: [Preset; 5] = presets!["generic", "taurus", "archer2", "ethernet"
 /// The built-in machine of that name.
 pub fn find(name: &str) -> Option<Preset> {
     ALL.into_iter().find(|preset| preset.name == name)
+}
+
+/// The error for a name that [`find`] does not know.
+pub fn unknown(name: &str) -> Diagnostic {
+    Diagnostic::error(Code::Name, format!("there is no built-in machine `{name}`"))
+        .suggest(name, ALL.map(|preset| preset.name))
+}
+
+/// The machine that a model runs on where none is asked for, unless that is its own.
+///
+/// # Errors
+/// Its `machine = ...;` names nothing.
+pub fn default_for(module: &Module) -> Result<Option<Preset>, Diagnostic> {
+    match module.builtin_machine() {
+        Some((name, span)) => find(name).map(Some).ok_or_else(|| unknown(name).at(span)),
+        None => Ok((module.default_machines().len() != 1).then_some(GENERIC)),
+    }
 }
 
 impl Preset {

@@ -37,6 +37,8 @@ pub enum Code {
     Limit,
     /// A budget is broken, or could not be checked.
     Budget,
+    /// Annotated Rust cannot be read as a model.
+    Rust,
     /// Something has no effect.
     Unused,
 }
@@ -55,6 +57,7 @@ impl Code {
             Code::Machine => "machine",
             Code::Limit => "limit",
             Code::Budget => "budget",
+            Code::Rust => "rust",
             Code::Unused => "unused",
         }
     }

@@ -12,6 +12,8 @@ pub mod limits;
 mod lower;
 pub mod machine;
 mod module;
+#[cfg(feature = "rust")]
+pub mod rust;
 mod source;
 mod syntax;
 pub mod units;
@@ -19,5 +21,5 @@ pub mod units;
 pub use collective::{Algorithm, Operation};
 pub use diagnostic::{Code, Diagnostic, Label, Severity, name_list, nearest};
 pub use limits::on_deep_stack;
-pub use module::{Assignment, LoadedFile, Loader, Module, NoFiles};
-pub use source::{Location, Source, Sources, Span};
+pub use module::{Assignment, LoadedFile, Loader, Module, NoFiles, not_one_program};
+pub use source::{Location, Mark, Source, Sources, Span};

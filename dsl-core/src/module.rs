@@ -1,16 +1,16 @@
 //! A file with all that it uses, checked; and the values that a caller sets from outside.
 
 use std::cell::Cell;
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use crate::graph::Program;
 use crate::machine::MachineSpec;
 use crate::syntax::{self, ast};
-use crate::{Code, Diagnostic, Source, Sources, Span, limits, lower};
+use crate::{Code, Diagnostic, Source, Sources, Span, limits, lower, name_list};
 
 /// A file that a [`Loader`] found.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct LoadedFile {
     /// Its text, named as messages should show it.
     pub source: Arc<Source>,
@@ -53,7 +53,14 @@ impl Assignment {
     /// # Errors
     /// It is not `NAME=EXPR`. The text comes back too, for showing the error.
     pub fn parse(origin: &str, text: &str) -> Result<Assignment, (Diagnostic, Arc<Source>)> {
-        let source = Source::new(origin, text);
+        Assignment::from_source(Source::new(origin, text))
+    }
+
+    /// As [`Assignment::parse`], for a text that the caller keeps.
+    ///
+    /// # Errors
+    /// The same.
+    pub fn from_source(source: Arc<Source>) -> Result<Assignment, (Diagnostic, Arc<Source>)> {
         let text = source.text();
         let value = match text.split_once('=') {
             Some((name, _)) if !name.trim().is_empty() => {
@@ -93,11 +100,21 @@ impl Assignment {
     }
 }
 
+/// `machine = ...;`
+#[derive(Debug)]
+struct Choice {
+    name: ast::Name,
+    /// A place in the file that it names, once that is read.
+    file: Option<Span>,
+}
+
 /// A file and the files that it uses, with every name, dimension and alignment in them checked.
 #[derive(Debug, Default)]
 pub struct Module {
     sources: Sources,
     root: Option<Span>,
+    /// That of the nearest file that has one.
+    choice: Option<Choice>,
     pub(crate) functions: BTreeMap<String, ast::Definition<ast::Expr>>,
     pub(crate) phases: BTreeMap<String, ast::Definition<ast::Block>>,
     pub(crate) programs: BTreeMap<String, ast::Program>,
@@ -115,6 +132,7 @@ impl Module {
         // What a syntax error left out would be reported again as missing.
         if errors.is_empty() {
             errors = lower::check(&module);
+            errors.extend(module.check_choice());
         }
         errors.truncate(limits::ERRORS);
         if errors.is_empty() { Ok(module) } else { Err((errors, module.sources)) }
@@ -128,7 +146,7 @@ impl Module {
         if bytes > limits::SOURCE_BYTES {
             return vec![too_large()];
         }
-        let mut identities = HashSet::from([root.identity]);
+        let mut identities = HashMap::from([(root.identity, root.source.span(0..0))]);
         let mut waiting = VecDeque::from([root.source]);
         let terms = Cell::new(0);
         while let Some(source) = waiting.pop_front() {
@@ -136,24 +154,41 @@ impl Module {
             let (items, syntax_errors) = syntax::parse_file(&source, &terms);
             errors.extend(syntax_errors);
             let mut paths = HashSet::new();
+            let mut choices = items
+                .iter()
+                .filter_map(|item| if let ast::Item::Choice { name, .. } = item { Some(name) } else { None });
+            if let Some((first, second)) = choices.next().zip(choices.next()) {
+                errors
+                    .push(lower::declared_twice(&ast::Name { text: "machine".into(), span: second.span }, first.span));
+            }
             for item in items {
                 if errors.len() >= limits::ERRORS || bytes > limits::SOURCE_BYTES {
                     return errors;
                 }
-                let Some(path) = self.declare(item, &mut errors).filter(|path| paths.insert(path.text.clone())) else {
+                let is_choice = matches!(item, ast::Item::Choice { .. });
+                let Some(path) =
+                    self.declare(item, &mut errors).filter(|path| paths.insert(path.text.clone()) || is_choice)
+                else {
                     continue;
                 };
-                match loader.load(source.name(), &path.text) {
-                    Ok(file) if !identities.insert(file.identity.clone()) => {}
-                    Ok(file) => {
-                        bytes += file.source.text().len();
-                        if bytes > limits::SOURCE_BYTES {
-                            errors.push(too_large().at(path.span));
-                            return errors;
-                        }
-                        waiting.push_back(file.source);
+                let file = match loader.load(source.name(), &path.text) {
+                    Ok(file) => file,
+                    Err(why) => {
+                        errors.push(unreadable(&path.text, &why).at(path.span));
+                        continue;
                     }
-                    Err(why) => errors.push(unreadable(&path.text, &why).at(path.span)),
+                };
+                let start = *identities.entry(file.identity).or_insert_with(|| {
+                    bytes += file.source.text().len();
+                    waiting.push_back(file.source.clone());
+                    file.source.span(0..0)
+                });
+                if bytes > limits::SOURCE_BYTES {
+                    errors.push(too_large().at(path.span));
+                    return errors;
+                }
+                if let Some(choice) = self.choice.as_mut().filter(|choice| choice.name.span == path.span) {
+                    choice.file = Some(start);
                 }
             }
         }
@@ -170,6 +205,10 @@ impl Module {
         }
         errors.extend(match item {
             ast::Item::Use(path) => return Some(path),
+            ast::Item::Choice { name, is_file } => {
+                self.choice.get_or_insert(Choice { name: name.clone(), file: None });
+                return is_file.then_some(name);
+            }
             ast::Item::Function(function) => insert(&mut self.functions, function, |function| &function.name),
             ast::Item::Phase(phase) => insert(&mut self.phases, phase, |phase| &phase.name),
             ast::Item::Program(program) => insert(&mut self.programs, program, |program| &program.name),
@@ -183,9 +222,14 @@ impl Module {
         &self.sources
     }
 
+    /// The first file.
+    pub fn root_source(&self) -> Option<&Source> {
+        self.sources.of(self.root?)
+    }
+
     /// The name of the first file.
     pub fn name(&self) -> &str {
-        self.root.map_or("", |root| self.sources.line(root).0)
+        self.root_source().map_or("", Source::name)
     }
 
     /// The name of every program.
@@ -198,20 +242,86 @@ impl Module {
         self.machines.keys().map(String::as_str)
     }
 
+    /// The programs of the first file.
+    pub fn own_programs(&self) -> Vec<&str> {
+        self.programs
+            .values()
+            .map(|program| &program.name)
+            .filter(|name| self.is_own(name.span))
+            .map(|name| &*name.text)
+            .collect()
+    }
+
+    /// The machines of the first file.
+    pub fn own_machines(&self) -> Vec<&str> {
+        self.machines
+            .values()
+            .map(|machine| &machine.name)
+            .filter(|name| self.is_own(name.span))
+            .map(|name| &*name.text)
+            .collect()
+    }
+
+    fn is_own(&self, span: Span) -> bool {
+        self.root.is_some_and(|root| root.shares_source(span))
+    }
+
+    /// The program that is meant where none is named.
+    ///
+    /// # Errors
+    /// There is none, or there are several. `how` says how to choose one.
+    pub fn only_program(&self, how: &str) -> Result<&str, Diagnostic> {
+        match self.default_programs()[..] {
+            [name] => Ok(name),
+            ref others => Err(not_one_program(self.name(), others, how)),
+        }
+    }
+
     /// The programs to choose from when none is named: the first file's own, or else those that it uses.
     pub fn default_programs(&self) -> Vec<&str> {
-        self.nearest_first(self.programs.values().map(|program| &program.name))
+        Some(self.own_programs()).filter(|own| !own.is_empty()).unwrap_or_else(|| self.programs().collect())
     }
 
     /// The machines to choose from when none is named, as for [`Module::default_programs`].
+    /// A `machine = ...;` comes before them, and leaves none if it names a built-in one.
     pub fn default_machines(&self) -> Vec<&str> {
-        self.nearest_first(self.machines.values().map(|machine| &machine.name))
+        let Some(choice) = self.choice() else {
+            return Some(self.own_machines())
+                .filter(|own| !own.is_empty())
+                .unwrap_or_else(|| self.machines().collect());
+        };
+        let names = self.machines.values().map(|machine| &machine.name);
+        let is_chosen =
+            |name: &&ast::Name| choice.file.map_or(name.text == choice.name.text, |file| file.shares_source(name.span));
+        names.filter(is_chosen).map(|name| name.text.as_str()).collect()
     }
 
-    fn nearest_first<'a>(&self, names: impl Iterator<Item = &'a ast::Name>) -> Vec<&'a str> {
-        let (own, used): (Vec<_>, Vec<_>) =
-            names.partition(|name| self.root.is_some_and(|root| root.shares_source(name.span)));
-        if own.is_empty() { used } else { own }.into_iter().map(|name| name.text.as_str()).collect()
+    /// The name after `machine =`, where the module has no such machine.
+    pub fn builtin_machine(&self) -> Option<(&str, Span)> {
+        let choice =
+            self.choice().filter(|choice| choice.file.is_none() && !self.machines.contains_key(&choice.name.text))?;
+        Some((&choice.name.text, choice.name.span))
+    }
+
+    /// The choice of a file that is used gives way to the first file's own machines.
+    fn choice(&self) -> Option<&Choice> {
+        self.choice.as_ref().filter(|choice| self.is_own(choice.name.span) || self.own_machines().is_empty())
+    }
+
+    fn check_choice(&self) -> Option<Diagnostic> {
+        let choice = self.choice().filter(|choice| choice.file.is_some() && self.default_machines().len() != 1)?;
+        let message =
+            format!("`{}` has {} machines of its own, and not one", choice.name.text, self.default_machines().len());
+        Some(
+            Diagnostic::error(Code::Name, message)
+                .at(choice.name.span)
+                .help("`use` the file, and write `machine = NAME;`"),
+        )
+    }
+
+    /// What is wrong with a text's syntax alone.
+    pub fn check_syntax(source: &Source) -> Vec<Diagnostic> {
+        syntax::parse_file(source, &Cell::new(0)).1
     }
 
     /// Builds the graph of a program, with any warnings. Assignments to the machine are passed over.
@@ -246,6 +356,18 @@ impl Module {
     pub fn lacks<'a>(&self, kind: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Diagnostic {
         Diagnostic::error(Code::Name, format!("{} has no {kind} `{name}`", self.name())).suggest(name, known)
     }
+}
+
+/// The error for a file that has no program, or several. `how` says how to choose one.
+pub fn not_one_program(file: &str, programs: &[&str], how: &str) -> Diagnostic {
+    let (message, help) = match programs {
+        [] => (format!("{file} has no program"), "write one as `program NAME { ... }`".to_string()),
+        several => (
+            format!("{file} has several programs: {}", name_list(several.iter().copied())),
+            format!("choose one with {how}"),
+        ),
+    };
+    Diagnostic::error(Code::Name, message).help(help)
 }
 
 pub(crate) fn unreadable(path: &str, why: &str) -> Diagnostic {

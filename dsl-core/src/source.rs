@@ -22,10 +22,32 @@ impl Span {
         self.start as usize..self.end as usize
     }
 
+    /// The empty span where it ends.
+    pub fn end(self) -> Span {
+        Span { start: self.end, ..self }
+    }
+
+    /// A range of it, counted from its start.
+    pub fn part(self, range: std::ops::Range<usize>) -> Span {
+        let at = |offset: usize| (self.start + offset as u32).min(self.end);
+        Span { start: at(range.start), end: at(range.end), ..self }
+    }
+
     /// Whether both are in the same text.
     pub fn shares_source(self, other: Span) -> bool {
         self.source == other.source
     }
+}
+
+/// Where a piece of a derived text comes from. The piece lasts until the next mark.
+#[derive(Clone, Copy, Debug)]
+pub struct Mark {
+    /// The offset at which it starts.
+    pub at: usize,
+    /// What it stands for.
+    pub origin: Span,
+    /// Whether it is that text, byte for byte.
+    pub is_copy: bool,
 }
 
 /// One text with the name that messages give it.
@@ -35,12 +57,14 @@ pub struct Source {
     name: String,
     text: String,
     line_starts: OnceLock<Vec<u32>>,
+    /// Empty unless it is derived from `originals`.
+    marks: Vec<Mark>,
+    originals: Sources,
 }
 
 impl Source {
     /// Wraps a text. Its id is unique in the process, so a program and a machine read apart can share a report.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Source> {
-        static NEXT_ID: AtomicU32 = AtomicU32::new(0);
         let mut text = text.into();
         if text.starts_with('\u{feff}') {
             text.remove(0);
@@ -49,8 +73,19 @@ impl Source {
         if !text.contains('\n') && text.contains('\r') {
             text = text.replace('\r', "\n");
         }
+        Source::derived(name, text, Vec::new(), Sources::default())
+    }
+
+    /// A text that was written from others. Its places are shown as theirs.
+    pub fn derived(name: impl Into<String>, text: String, marks: Vec<Mark>, originals: Sources) -> Arc<Source> {
+        static NEXT_ID: AtomicU32 = AtomicU32::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Arc::new(Source { id, name: name.into(), text, line_starts: OnceLock::new() })
+        Arc::new(Source { id, name: name.into(), text, line_starts: OnceLock::new(), marks, originals })
+    }
+
+    /// Where its pieces come from, if it is derived.
+    pub fn marks(&self) -> &[Mark] {
+        &self.marks
     }
 
     /// Reads UTF-8, UTF-16 or, failing those, Latin-1.
@@ -111,6 +146,7 @@ impl Sources {
     pub fn add(&mut self, source: &Arc<Source>) {
         if let Err(place) = self.0.binary_search_by_key(&source.id, |known| known.id) {
             self.0.insert(place, source.clone());
+            self.merge(&source.originals);
         }
     }
 
@@ -134,13 +170,29 @@ impl Sources {
         self.of(span).and_then(|source| source.text.get(span.range())).unwrap_or_default()
     }
 
+    /// The place that a span of a derived text stands for, or else the span itself.
+    pub fn original(&self, span: Span) -> Span {
+        let marks = self.of(span).map_or(&[][..], |source| &source.marks);
+        let piece = |offset: usize| {
+            let mark = marks[..marks.partition_point(|mark| mark.at <= offset)].last()?;
+            let range = span.range().start.saturating_sub(mark.at)..span.range().end.saturating_sub(mark.at);
+            Some(if mark.is_copy { mark.origin.part(range) } else { mark.origin })
+        };
+        // An empty span is the end of what comes before it.
+        let last = piece(span.range().end.saturating_sub(1));
+        let Some(first) = (if span.range().is_empty() { last } else { piece(span.range().start) }) else { return span };
+        last.filter(|last| last.shares_source(first)).map_or(first, |last| first.to(last))
+    }
+
     /// The file and line where `span` starts. Unlike [`Sources::locate`], it does not scan the line.
     pub fn line(&self, span: Span) -> (&str, usize) {
+        let span = self.original(span);
         self.of(span).map_or(("", 0), |source| (source.name(), source.line_at(span.range().start).0))
     }
 
     /// The file, line and column where `span` starts.
     pub fn locate(&self, span: Span) -> Option<Location> {
+        let span = self.original(span);
         let source = self.of(span)?;
         let (line, line_start) = source.line_at(span.range().start);
         let column = source.text.get(line_start..span.range().start)?.chars().count() + 1;

@@ -1,25 +1,77 @@
 //! Tokens as text, with the way back from a place in the text to its token.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use proc_macro2::{Delimiter, Ident, Spacing, Span, TokenStream, TokenTree};
-use quote::{quote, quote_spanned};
-use superstep_core::{Diagnostic, Severity};
+use proc_macro2::{Delimiter, Spacing, Span, TokenStream, TokenTree};
+use superstep_core::{Module, Source, Sources, on_deep_stack};
+
+use crate::report::Reporter;
 
 /// The text has each token on the line that it has in the Rust file, so that reports can point there.
 pub struct Transcript {
-    pub text: String,
+    pub source: Arc<Source>,
+    tokens: Vec<(Range<usize>, Span)>,
+}
+
+struct Writer {
+    text: String,
     tokens: Vec<(Range<usize>, Span)>,
     line: usize,
+    /// Whether it is the name of a setting, such as `machine.rate`, which has no spaces.
+    is_in_name: bool,
 }
 
 impl Transcript {
-    pub fn new(tokens: TokenStream) -> Transcript {
-        let mut transcript = Transcript { text: String::new(), tokens: Vec::new(), line: 1 };
-        transcript.write_all(tokens);
-        transcript
+    /// `frame` stands before and after the tokens.
+    pub fn new(name: &str, frame: (&str, &str), tokens: TokenStream) -> Transcript {
+        Transcript::write(name, frame, tokens, false)
     }
 
+    /// `NAME = VALUE`
+    pub fn of_setting(tokens: TokenStream) -> Transcript {
+        Transcript::write("", ("", ""), tokens, true)
+    }
+
+    fn write(name: &str, (before, after): (&str, &str), tokens: TokenStream, is_in_name: bool) -> Transcript {
+        let mut writer = Writer { text: before.to_string(), tokens: Vec::new(), line: 1, is_in_name };
+        writer.write_all(tokens);
+        Transcript { source: Source::new(name, writer.text + after), tokens: writer.tokens }
+    }
+
+    /// The errors of tokens that `frame` makes a whole file of.
+    pub fn syntax_errors(frame: (&str, &str), tokens: TokenStream) -> TokenStream {
+        let (transcript, mut sources) = (Transcript::new("", frame, tokens), Sources::default());
+        let source = &transcript.source;
+        sources.add(source);
+        let errors = on_deep_stack(|| Module::check_syntax(source));
+        Reporter { sources: &sources, tokens: &|span| transcript.tokens(span), fallback: Span::call_site() }
+            .all(&errors)
+    }
+
+    /// The same for the arguments of `#[program]`.
+    pub fn header_errors(arguments: TokenStream) -> TokenStream {
+        let errors = |item: Vec<TokenTree>| {
+            let (first, last) = (item[0].to_string(), item[item.len() - 1].to_string());
+            let end = superstep_core::rust::missing_end(&first, &last);
+            let (before, after) =
+                if matches!(first.as_str(), "param" | "budget") { ("program x { ", " }") } else { ("", "") };
+            Transcript::syntax_errors((before, &format!("{end}{after}")), item.into_iter().collect())
+        };
+        superstep_core::rust::header_items(arguments).into_iter().map(errors).collect()
+    }
+
+    /// The first and last token of a place, if it is in this text. An empty one means the token before it.
+    pub fn tokens(&self, span: superstep_core::Span) -> Option<(Span, Span)> {
+        let (range, last) =
+            (span.range(), self.tokens.len().checked_sub(1).filter(|_| span.shares_source(self.source.span(0..0)))?);
+        let ending_by =
+            |offset: usize| self.tokens[self.tokens.partition_point(|(token, _)| token.end < offset).min(last)].1;
+        Some((ending_by(range.end.min(range.start + 1)), ending_by(range.end)))
+    }
+}
+
+impl Writer {
     fn write_all(&mut self, tokens: TokenStream) {
         let mut tokens = tokens.into_iter().peekable();
         while let Some(token) = tokens.next() {
@@ -50,43 +102,8 @@ impl Transcript {
         self.line = line;
         self.tokens.push((self.text.len()..self.text.len() + text.len(), span));
         self.text.push_str(text);
-        self.text.extend((spacing == Spacing::Alone).then_some(' '));
-    }
-
-    /// The first and last token of a range. An empty range means the token before it.
-    fn spans(&self, range: &Range<usize>) -> (Span, Span) {
-        let ending_by = |offset: usize| self.tokens.partition_point(|(token, _)| token.end < offset);
-        let at = |index: usize| self.tokens.get(index).map_or_else(Span::call_site, |(_, span)| *span);
-        (at(ending_by(range.end.min(range.start + 1))), at(ending_by(range.end)))
-    }
-
-    /// Code that makes rustc show `diagnostic`. `is_ours` says whether a place is in this text.
-    pub fn report(&self, diagnostic: &Diagnostic, is_ours: impl Fn(superstep_core::Span) -> bool) -> TokenStream {
-        let label = diagnostic.labels.iter().find(|label| is_ours(label.span));
-        let (first, last) =
-            label.map_or((Span::call_site(), Span::call_site()), |label| self.spans(&label.span.range()));
-        let mut message = diagnostic.message.clone();
-        for label in diagnostic.labels.iter().filter(|label| !label.text.is_empty() && is_ours(label.span)) {
-            let quoted = self.text[label.span.range()].split_whitespace().take(12).collect::<Vec<_>>().join(" ");
-            message += &if quoted.is_empty() { String::new() } else { format!("\n`{quoted}`: {}", label.text) };
-        }
-        message.extend(diagnostic.help.iter().map(|help| format!("\nhelp: {help}")));
-        if diagnostic.severity == Severity::Warning {
-            // Stable Rust lets a macro warn only through the use of something deprecated.
-            let name = Ident::new("superstep_warning", Span::call_site());
-            let used = Ident::new("superstep_warning", first.resolved_at(Span::call_site()));
-            return quote! {
-                const _: () = {
-                    #[deprecated(note = #message)]
-                    #[allow(non_upper_case_globals)]
-                    const #name: () = ();
-                    #used
-                };
-            };
-        }
-        // `Span::join` is unstable, but an error over two tokens underlines all between them.
-        let ends: TokenStream = [quote_spanned!(first=> first), quote_spanned!(last=> last)].into_iter().collect();
-        syn::Error::new_spanned(ends, message).into_compile_error()
+        self.is_in_name &= text != "=";
+        self.text.extend((spacing == Spacing::Alone && !self.is_in_name).then_some(' '));
     }
 }
 

@@ -21,7 +21,7 @@ const MOST_SHOWN: usize = 20;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  superstep advise examples/uneven.bsp")]
 pub struct Args {
-    /// A .bsp file, or - for standard input
+    /// A .bsp file, a .rs file, a crate's folder, or - for standard input
     file: PathBuf,
 
     #[command(flatten)]
@@ -160,7 +160,7 @@ fn note(change: Change) -> Option<&'static str> {
         Change::Oblivious => "With an oblivious barrier, each receiver must know how many messages it will get.",
         Change::Pack => "A packed message leaves with the last of its parts. Copying them together is not counted.",
         Change::Compress(_) => "The compression is assumed: give your own with `--compress` and `--compress-rate`.",
-        Change::Balance => "Evening out is taken to be perfect and free, so its saving is the most that it could give.",
+        Change::Balance => "Evening out is taken to be perfect, and moving the work to be free.",
         Change::Period(_) => "A checkpoint's figures include the expected failures. `superstep checkpoint` says more.",
         Change::Frequencies(_) => "`superstep plan` gives the frequencies.",
     })
@@ -194,6 +194,10 @@ fn write(out: &mut dyn Write, format: Format, study: &Study, review: &Review, re
     for note in shown.filter_map(|(entry, _)| entry.note.map(String::from)) {
         notes.extend((!notes.contains(&note)).then_some(note));
     }
+    let is_of_one_draw = baseline.is_random && !report.advice.is_empty();
+    notes.extend(
+        is_of_one_draw.then(|| "These figures are for one seed's random draws: try another `--seed`.".to_string()),
+    );
     notes.extend((report.advice.len() > MOST_SHOWN).then(|| "`--format json` has them all.".to_string()));
     let lacks_failures = baseline.exposure.write.is_some() && baseline.exposure.mtbf.is_none();
     notes.extend(

@@ -117,7 +117,8 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let (model, study) = args.model.build(Document::parse("<collective>", &args.program()?)?)?;
+    let (model, study) =
+        args.model.build(Document::parse("<collective>", &args.program()?)?, args.model.program.clone(), None)?;
     let rate = args.compress_rate.or(input::positive_rate(input::COMPRESS_RATE).ok()).unwrap_or_default();
     let progress = Progress::new("comparing");
     let baseline = study.job().baseline_for_plans(&Meter::new(model.limits, &|_| progress.report(0.0)));
@@ -216,7 +217,10 @@ fn write(
             any(|found| found.closed_form.is_some()),
             "g = max(gap, o), n is the size, K = ceil(log2 p) and q = (p - 1) / p.".into(),
         ),
-        (any(|found| found.cost.is_none()), "`--max-work` allows more work.".into()),
+        (
+            any(|found| found.cost.is_none_or(|cost| cost.energy.is_some() && found.slowed_energy.is_none())),
+            "A figure that is missing took too much work: `--max-work` allows more.".into(),
+        ),
     ];
     page.lines(&notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect::<Vec<String>>())
 }

@@ -11,7 +11,9 @@ const NEAR_BYTES: usize = 4000;
 
 pub fn show(diagnostics: &[Diagnostic], sources: &Sources) {
     for diagnostic in diagnostics {
-        print(&[group(diagnostic, sources)], "\n");
+        let mut diagnostic = diagnostic.clone();
+        diagnostic.labels.iter_mut().for_each(|label| label.span = sources.original(label.span));
+        print(&[group(&diagnostic, sources)], "\n");
     }
 }
 

@@ -14,7 +14,7 @@ use super::{Failure, diagnostics, output};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  superstep export examples/jacobi.bsp -p 16 --to goal --out jacobi.goal")]
 pub struct Args {
-    /// A .bsp file, or - for standard input
+    /// A .bsp file, a .rs file, a crate's folder, or - for standard input
     file: PathBuf,
 
     #[command(flatten)]
@@ -33,10 +33,32 @@ pub struct Args {
 enum Target {
     /// A schedule for LogGOPSim's txt2bin
     Goal,
+    /// The text of the model, which for Rust shows what was read
+    Bsp,
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let Target::Goal = args.to;
+    match args.to {
+        Target::Goal => goal(args),
+        Target::Bsp => text(args),
+    }
+}
+
+fn text(args: &Args) -> Result<(), Failure> {
+    if let Some(flag) = args.model.first_about_a_run().or(args.model.seed.map(|_| "--seed")) {
+        let error = Diagnostic::error(Code::Value, format!("`{flag}` does not change the text of a model"));
+        return Err(error.help("leave it out").into());
+    }
+    let (document, program, _) = args.model.open(&args.file)?;
+    let module = &document.module;
+    if let Some(name) = program.filter(|name| module.programs().all(|known| known != name)) {
+        return Err(module.lacks("program", &name, module.programs()).into());
+    }
+    let text = module.root_source().map_or("", |root| root.text());
+    output::to_file(args.out.as_deref(), module.sources(), |out| Ok(out.write_all(text.as_bytes())?))
+}
+
+fn goal(args: &Args) -> Result<(), Failure> {
     if args.model.model == Some(ModelName::Bsp) {
         let error = Diagnostic::error(Code::Value, "a GOAL schedule lists the messages of `loggp`");
         return Err(error.help("leave out `--model bsp`").into());

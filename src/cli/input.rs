@@ -8,6 +8,7 @@ use superstep_core::units::{self, Dimension};
 use superstep_core::{Code, Diagnostic, name_list};
 
 use super::diagnostics;
+use super::rust::Project;
 use crate::files::Document;
 use crate::study::{RANKS_ORIGIN, Study};
 use crate::{CostModel, Error, Machine, Model};
@@ -19,7 +20,7 @@ pub const COMPRESS_RATE: &str = "1GB/s";
 pub struct ModelArgs {
     /// The program, where the file has several
     #[arg(long, value_name = "NAME")]
-    program: Option<String>,
+    pub program: Option<String>,
 
     /// A machine of the file, a built-in one, or another file [default: the file's only machine, else generic]
     #[arg(short, long, value_name = "NAME|FILE")]
@@ -97,22 +98,32 @@ impl ModelArgs {
 
     /// A flag that has been given and means nothing without a model.
     pub fn first_about_a_model(&self) -> Option<&'static str> {
-        let given = [
-            self.program.is_some(),
-            self.machine.is_some(),
-            self.ranks.is_some(),
-            !self.set.is_empty(),
-            self.model.is_some(),
-        ];
-        ["--program", "--machine", "--ranks", "--set", "--model"]
-            .into_iter()
-            .zip(given)
-            .find_map(|(flag, given)| given.then_some(flag))
+        self.program.as_ref().map(|_| "--program").or(self.first_about_a_run())
     }
 
     /// Reads the model and its machine, and builds them with the values set.
     pub fn load(&self, file: &Path) -> Result<(Model, Study), Error> {
-        self.build(if file == Path::new("-") { Document::from_stdin() } else { Document::open(file) }?)
+        let (document, program, project) = self.open(file)?;
+        self.build(document, program, project.as_ref())
+    }
+
+    /// The text of the model, the name of its program if one is asked for, and any Rust that it is from.
+    pub fn open(&self, file: &Path) -> Result<(Document, Option<String>, Option<Project>), Error> {
+        if let Some(project) = Project::open(file)? {
+            let (document, program) = project.program(self.program.as_deref())?;
+            return Ok((document, Some(program), Some(project)));
+        }
+        let document = if file == Path::new("-") { Document::from_stdin() } else { Document::open(file) }?;
+        Ok((document, self.program.clone(), None))
+    }
+
+    /// A flag that has been given and that changes a run, which the text of a model cannot show.
+    pub fn first_about_a_run(&self) -> Option<&'static str> {
+        let given = [self.machine.is_some(), self.ranks.is_some(), !self.set.is_empty(), self.model.is_some()];
+        ["--machine", "--ranks", "--set", "--model"]
+            .into_iter()
+            .zip(given)
+            .find_map(|(flag, given)| given.then_some(flag))
     }
 
     /// The study's warnings, and one for a `--seed` that changes nothing.
@@ -121,9 +132,14 @@ impl ModelArgs {
         study.warnings(prediction).into_iter().chain(seed).collect()
     }
 
-    pub fn build(&self, document: Document) -> Result<(Model, Study), Error> {
+    pub fn build(
+        &self,
+        document: Document,
+        program: Option<String>,
+        project: Option<&Project>,
+    ) -> Result<(Model, Study), Error> {
         let mut model = Model::new(document).seed(self.seed.unwrap_or(0));
-        model.program.clone_from(&self.program);
+        model.program = program;
         model.settings.extend(self.ranks.map(|ranks| (RANKS_ORIGIN, format!("p={ranks}"))));
         model.settings.extend(self.set.iter().map(|setting| ("--set", setting.clone())));
         model.limits = self.limits();
@@ -132,8 +148,10 @@ impl ModelArgs {
             Some(ModelName::Loggp) => model = model.cost_model(CostModel::LogGp),
             None => {}
         }
-        let machine =
-            self.machine.as_deref().map_or_else(|| Ok(model.default_machine()), |name| find_machine(&model, name))?;
+        let machine = self
+            .machine
+            .as_deref()
+            .map_or_else(|| Ok(model.default_machine()), |name| find_machine(&model, name, project))?;
         let study = Study::new(&model, &machine)?;
         if self.machine.is_none() {
             note_default_machine(&model);
@@ -151,6 +169,7 @@ pub fn needs_draws(flag: &str, prediction: &Prediction) -> Option<Diagnostic> {
 fn note_default_machine(model: &Model) {
     let choices = match model.document.module.default_machines()[..] {
         [_] => return,
+        [] if model.document.module.builtin_machine().is_some() => return,
         [] => "`superstep machines` lists others".to_string(),
         ref several => format!("the file has {}", name_list(several.iter().copied())),
     };
@@ -160,7 +179,11 @@ fn note_default_machine(model: &Model) {
     ));
 }
 
-fn find_machine(model: &Model, name: &str) -> Result<Machine, Error> {
+fn find_machine(model: &Model, name: &str, project: Option<&Project>) -> Result<Machine, Error> {
+    let is_own = model.document.module.machines().any(|own| own == name);
+    if let Some(machine) = project.filter(|_| !is_own).and_then(|project| project.machine(name)) {
+        return machine;
+    }
     if let Ok(machine) = model.machine(name) {
         return Ok(machine);
     }

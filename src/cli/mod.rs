@@ -12,6 +12,7 @@ mod output;
 mod page;
 mod plan;
 mod progress;
+mod rust;
 mod table;
 
 use std::io;

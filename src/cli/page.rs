@@ -61,7 +61,7 @@ pub fn title(study: &Study, prediction: &Prediction) -> String {
 /// The line, with its file unless that is the program's own.
 pub fn place(study: &Study, span: Span) -> String {
     let (file, line) = study.sources.line(span);
-    if span.shares_source(study.program.span) { format!("line {line}") } else { format!("{file}:{line}") }
+    if file == study.sources.line(study.program.span).0 { format!("line {line}") } else { format!("{file}:{line}") }
 }
 
 /// A share to a tenth of a percent, or to one digit if it is less.

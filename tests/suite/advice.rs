@@ -72,6 +72,14 @@ fn imbalance_is_evened_whether_it_comes_from_an_amount_a_branch_or_a_count() {
 }
 
 #[test]
+fn a_faster_node_takes_on_more_of_the_flop() {
+    let model = format!("program a {{ param p = 2; superstep {{ compute 9 flop; }} }} {TWO_LEVELS}");
+    let entry = of_kind(&model, "--set machine.rate=1flop/s*(1+8*node)", "balance");
+    assert_close(number(&entry["time_s"]), 18.0 / 10.0);
+    assert_close(number(&entry["energy_j"]), 1.8 * 200.0);
+}
+
+#[test]
 fn changes_are_ranked_by_the_time_and_energy_that_they_save() {
     let all = advice(&format!("{LOPSIDED}{TWO_LEVELS}"), "");
     let found = all

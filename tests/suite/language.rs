@@ -16,6 +16,18 @@ fn time(body: &str, machine: &str) -> f64 {
 }
 
 #[test]
+fn a_file_may_name_its_machine() {
+    let machines = "machine a { rate = 1 flop/s; } machine b { rate = 2 flop/s; } program x { compute 30 Gflop; }";
+    for (choice, seconds) in [("machine = b;", 15e9), ("machine = taurus;", 2.0)] {
+        assert_eq!(predict(&format!("{choice} {machines}")).unwrap().time().0, seconds);
+    }
+    for (choice, mention) in [("machine = c;", "no built-in machine `c`"), ("machine = a; machine = b;", "given twice")]
+    {
+        assert!(predict(&format!("{choice} {machines}")).unwrap_err().to_string().contains(mention));
+    }
+}
+
+#[test]
 fn operators_and_functions() {
     for (expr, expected) in [
         ("1 + 2 * 3 - 8 / 4 / 2", 6.0),

@@ -1,6 +1,7 @@
 //! End-to-end tests, in one binary so that they link once.
 
 mod advice;
+mod annotations;
 mod cases;
 mod checkpoints;
 mod command_line;
@@ -12,6 +13,7 @@ mod language;
 mod library;
 mod limits;
 mod macros;
+mod outside;
 mod plan_files;
 mod plan_properties;
 mod plans;

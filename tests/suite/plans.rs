@@ -71,6 +71,17 @@ fn a_phase_gets_a_level_of_its_own_only_where_the_switches_pay() {
 }
 
 #[test]
+fn many_phases_fill_the_slack_as_a_knapsack_would() {
+    // Slowing a phase of t seconds loses t and saves 40 t. Only 2 + 16 + 64 + 1024 + 8192 fills the 9,298 s.
+    let phases: String = (0..15).map(|bit| format!("superstep {{ compute {} s; }}", 1 << bit)).collect();
+    let report = plan(
+        &format!("program k {{ param p = 1; {phases} }}"),
+        &format!("--scope phase --max-slowdown {}%", 929_850.0 / 32767.0),
+    );
+    assert_costs(&report["planned"], 32767.0 + 9298.0, 3_276_700.0 - 40.0 * 9298.0);
+}
+
+#[test]
 fn a_phase_inside_a_superstep_gives_its_level_back_for_the_wait() {
     let program =
         "phase work() { compute 1 s + 1 s * rank; } program nested { param p = 2; superstep step { work(); } }";
@@ -164,10 +175,20 @@ fn each_tool_gets_its_commands_in_its_own_unit() {
     );
     assert_eq!(commands("geopm", ranks, "1")[0], "geopmwrite CPU_FREQUENCY_MAX_CONTROL core 0 1000000000");
     assert_eq!(commands("geopm", ranks, "2"), [""; 0]);
-    assert_eq!(commands("slurm", ranks, "./a.out"), [""; 0]);
+    assert_eq!(commands("slurm", ranks, "./a.out"), ["srun --nodes=2 --ntasks=5 --distribution=plane=3 ./a.out"]);
     let job = "program j { param p = 6; compute 1 s, cpu_share = 0; }";
     assert_eq!(commands("slurm", job, "./a.out"), ["srun --cpu-freq=1000000 --nodes=2 --ntasks=6 ./a.out"]);
     assert_eq!(commands("cpupower", job, ""), ["cpupower -c 0-2 frequency-set -f 1000000"]);
+}
+
+#[test]
+fn a_plan_that_fits_noise_breaks_a_budget_or_replaces_statements_says_so() {
+    let outcome =
+        |body: &str, flags| run_on("plan", &format!("program w {{ param p = 16; {body} }}{TWO_LEVELS}"), flags);
+    assert!(outcome("compute uniform(1 s, 9 s); barrier;", "").stderr.contains("fits one seed's random draws"));
+    assert_eq!(outcome("compute uniform(1 s, 9 s), cpu_share = 0; barrier;", "").stderr, "");
+    assert!(outcome("compute 1 s; budget time <= 1.5 s;", "--max-slowdown 100%").stderr.contains("breaks this budget"));
+    assert!(outcome("frequency 2 GHz; compute 1 s, cpu_share = 0;", "").stdout.contains("take them out"));
 }
 
 #[test]

@@ -1,15 +1,16 @@
 //! A level for each phase.
 //!
-//! Few phases are tried in every way. Otherwise the steps down that save most for the time that they lose are taken
-//! first, and the best of those plans is improved knob by knob.
+//! Few phases are tried in every way. Otherwise their costs are taken to add up, the best sums are tried, and the best
+//! of those plans is improved knob by knob.
 
-use super::network::hull;
 use super::search::{self, Panel};
 use super::{Goal, Planner, Point};
 use crate::plan::{Homes, PlannedPhase, Scope, levels_of_sites, phases_of};
 
 /// The phases that take less time than these keep the level of what holds them.
 const MOST_PHASES: usize = 48;
+const MOST_SUMS: f64 = 4096.0;
+const MOST_TRIED: usize = 32;
 
 impl Planner<'_> {
     pub(super) fn search_phases(&mut self, goal: &Goal) {
@@ -39,7 +40,7 @@ impl Planner<'_> {
 
         let top: Vec<u8> = panel.turned(&settings, &(0..panel.knobs.len()).map(|knob| (knob, 0)).collect::<Vec<_>>());
         self.trials.allow(2 * self.trials.limits.work);
-        self.take_best_steps(goal, (&panel, &top), &self.estimates(&panel, phases.len()));
+        self.try_best_sums(goal, (&panel, &top), &self.estimates(&panel, phases.len()));
         self.trials.hit_limits |= self.trials.is_spent();
         // Each phase tried alone shows what the estimates cannot: its switches, and its slack.
         let alone = (0..panel.knobs.len()).map(|knob| (0..inherits).map(move |level| (knob, level)));
@@ -47,7 +48,7 @@ impl Planner<'_> {
             self.trials.allow(2 * self.trials.limits.work);
             let mut attempt = |turn| self.trials.attempt(homes(&panel.turned(&top, &[turn])));
             let costs: Option<Vec<Vec<Point>>> = alone.map(|turns| turns.map(&mut attempt).collect()).collect();
-            costs.inspect(|costs| self.take_best_steps(goal, (&panel, &top), costs));
+            costs.inspect(|costs| self.try_best_sums(goal, (&panel, &top), costs));
         }
         match &self.trials.best(Scope::Phase, goal).plan.homes {
             &Homes::Job(level) => settings[0] = level,
@@ -90,24 +91,41 @@ impl Planner<'_> {
         costs
     }
 
-    /// `costs` are by knob and level.
-    fn take_best_steps(&mut self, goal: &Goal, (panel, top): (&Panel<'_>, &[u8]), costs: &[Vec<Point>]) {
-        // Each step is the joules that it saves for a second, and a turn.
-        let mut steps: Vec<(f64, (usize, u8))> = Vec::new();
-        for (knob, costs) in costs.iter().enumerate() {
-            let all: Vec<(f64, f64)> = costs.iter().map(|cost| (cost.time, cost.energy)).collect();
-            let (mut ways, mut corners) = (all.clone(), Vec::new());
-            hull(&mut ways, &mut corners);
-            let prices = [f64::INFINITY].into_iter().chain(corners.iter().map(|corner| corner.price));
-            let levels = ways.iter().filter_map(|way| all.iter().position(|own| own == way));
-            steps.extend(
-                prices.zip(levels).filter(|&(_, level)| level > 0).map(|(price, level)| (price, (knob, level as u8))),
-            );
-        }
-        steps.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let turns: Vec<(usize, u8)> = steps.into_iter().map(|(_, turn)| turn).collect();
-        search::along(turns.len() + 1, goal, |count| {
-            self.trials.attempt((panel.homes)(&panel.turned(top, &turns[..count])))
-        });
+    /// `costs` are by knob and level, and are taken to add up.
+    fn try_best_sums(&mut self, goal: &Goal, (panel, top): (&Panel<'_>, &[u8]), costs: &[Vec<Point>]) {
+        let slack = goal.deadline - self.fastest;
+        let sums = best_sums(costs, 2.0 * slack);
+        let mut attempt = |levels: &[u8]| {
+            let turns: Vec<(usize, u8)> = levels.iter().copied().enumerate().collect();
+            self.trials.attempt((panel.homes)(&panel.turned(top, &turns)))
+        };
+        // The likeliest first, in case the work runs out.
+        let in_time = sums.partition_point(|(sum, _)| sum.time <= slack).max(1);
+        sums[..in_time].iter().rev().take(2).for_each(|(_, levels)| _ = attempt(levels));
+        let count = sums.len().min(MOST_TRIED);
+        search::along(count, goal, |at| attempt(&sums[at * (sums.len() - 1) / (count - 1).max(1)].1));
     }
+}
+
+/// The levels that no others beat on both time and energy, the fastest first, each with what it adds to the top
+/// level's cost. It is the knapsack's dynamic program, thinned out to stay small.
+fn best_sums(costs: &[Vec<Point>], most_time: f64) -> Vec<(Point, Vec<u8>)> {
+    let mut sums = vec![(Point { time: 0.0, energy: 0.0 }, Vec::new())];
+    for costs in costs {
+        let mut next: Vec<(Point, usize, u8)> = Vec::new();
+        for (at, (sum, _)) in sums.iter().enumerate() {
+            let plus = |cost: &Point| Point {
+                time: sum.time + cost.time - costs[0].time,
+                energy: sum.energy + cost.energy - costs[0].energy,
+            };
+            next.extend(costs.iter().zip(0..).map(|(cost, level)| (plus(cost), at, level)));
+        }
+        next.sort_by(|a, b| a.0.time.total_cmp(&b.0.time).then(a.0.energy.total_cmp(&b.0.energy)));
+        next.truncate(next.partition_point(|(sum, ..)| sum.time <= most_time).max(1));
+        let least_saving =
+            (next[0].0.energy - next.iter().map(|(sum, ..)| sum.energy).fold(f64::INFINITY, f64::min)) / MOST_SUMS;
+        next.dedup_by(|slower, kept| slower.0.energy >= kept.0.energy - least_saving);
+        sums = next.into_iter().map(|(sum, at, level)| (sum, [&sums[at].1[..], &[level]].concat())).collect();
+    }
+    sums
 }

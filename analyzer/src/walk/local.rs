@@ -89,7 +89,7 @@ impl<T: Timeline> Walk<'_, T> {
         Ok(amount.zip(&rates, |flop, rate| flop / rate))
     }
 
-    fn rates(&mut self) -> Result<Rc<Values>> {
+    pub(super) fn rates(&mut self) -> Result<Rc<Values>> {
         if let Some(rates) = &self.rates {
             return Ok(rates.clone());
         }

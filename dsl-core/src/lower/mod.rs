@@ -58,6 +58,15 @@ pub fn machine(
     if shared.errors.is_empty() { Ok(lowered) } else { Err(shared.errors) }
 }
 
+/// The value of an expression that has no names, given some `fn`s, if lowering alone can work it out.
+#[cfg(feature = "rust")]
+pub fn constant(functions: &str, text: &str) -> Option<f64> {
+    let file = crate::LoadedFile { source: crate::Source::new("", functions), identity: String::new() };
+    let (module, mut shared) = (Module::load(file, &crate::NoFiles).ok()?, Shared::default());
+    let expr = crate::syntax::parse_expr(&crate::Source::new("", text), 0, None).ok()?;
+    Some(Lowering::new(&module, None, &mut shared).expr(&expr).known).filter(|value| value.is_finite())
+}
+
 pub fn declared_twice(name: &ast::Name, first: Span) -> Diagnostic {
     Diagnostic::error(Code::Name, format!("`{}` is given twice", name.text))
         .label(name.span, "again here")

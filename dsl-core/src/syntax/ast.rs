@@ -132,6 +132,11 @@ pub struct Machine {
 #[derive(Debug)]
 pub enum Item {
     Use(Name),
+    /// `machine = name;`, or with `is_file` `machine = "file";`
+    Choice {
+        name: Name,
+        is_file: bool,
+    },
     Function(Definition<Expr>),
     Phase(Definition<Block>),
     Program(Program),

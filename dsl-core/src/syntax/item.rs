@@ -35,9 +35,11 @@ impl<'a> Grammar<'a> {
         };
         let name = |input| self.name(input);
         match first.text.as_str() {
-            "use" => {
-                let (after, text) = self.string(rest)?;
-                Ok((self.semicolon(after)?.0, Item::Use(Name { text, span: self.span(rest, after) })))
+            "use" => self.ended(rest, |input| self.path(input)).map(|(rest, path)| (rest, Item::Use(path))),
+            "machine" if let Ok((rest, _)) = symbol("=")(rest) => {
+                let is_file = symbol("\"")(rest).is_ok();
+                let chosen = |input| if is_file { self.path(input) } else { self.name(input) };
+                self.ended(rest, chosen).map(|(rest, name)| (rest, Item::Choice { name, is_file }))
             }
             "fn" => {
                 let body = |input| self.ended(input, |input| self.expr(symbol("=")(input)?.0));
@@ -59,6 +61,10 @@ impl<'a> Grammar<'a> {
                 })
             }
         }
+    }
+
+    fn path(&self, input: &'a str) -> Parsed<'a, Name> {
+        self.string(input).map(|(rest, text)| (rest, Name { text, span: self.span(input, rest) }))
     }
 
     /// `rule`, then `;`.

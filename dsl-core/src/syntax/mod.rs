@@ -12,6 +12,8 @@ use nom::Parser as _;
 use nom::combinator::cut;
 
 pub use statement::STATEMENT_WORDS;
+#[cfg(feature = "rust")]
+pub use token::why_reserved;
 
 use crate::{Code, Diagnostic, Source, Span, limits};
 

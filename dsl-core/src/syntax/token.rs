@@ -111,6 +111,17 @@ fn numeral(input: &str) -> Parsed<'_, &str> {
     recognize((digits, opt((char('.'), digits)), opt((one_of("eE"), opt(one_of("+-")), digits)))).parse(input)
 }
 
+/// Why a word cannot name a value, a phase or a `fn`, if it cannot.
+pub fn why_reserved(word: &str) -> Option<&'static str> {
+    const BUILT_IN: [&str; 7] = ["rank", "p", "group", "in", "else", "true", "false"];
+    match word {
+        _ if DIVISOR_UNITS.contains(&word) => Some("it is a unit, as in `10 GB/s` and `1 ns/B`"),
+        _ if STATEMENT_WORDS.contains(&word) => Some("it begins a statement"),
+        _ if BUILT_IN.contains(&word) => Some("it has a meaning of its own"),
+        _ => None,
+    }
+}
+
 impl<'a> Grammar<'a> {
     pub(super) fn name(&self, input: &'a str) -> Parsed<'a, Name> {
         let (rest, text) = word(input)?;
@@ -119,15 +130,9 @@ impl<'a> Grammar<'a> {
 
     /// The name of a new value, phase or `fn`.
     pub(super) fn new_name(&self, input: &'a str) -> Parsed<'a, Name> {
-        const BUILT_IN: [&str; 7] = ["rank", "p", "group", "in", "else", "true", "false"];
         self.count_term(input)?;
         let (rest, name) = self.name(input)?;
-        let why = match name.text.as_str() {
-            word if DIVISOR_UNITS.contains(&word) => "it is a unit, as in `10 GB/s` and `1 ns/B`",
-            word if STATEMENT_WORDS.contains(&word) => "it begins a statement",
-            word if BUILT_IN.contains(&word) => "it has a meaning of its own",
-            _ => return Ok((rest, name)),
-        };
+        let Some(why) = why_reserved(&name.text) else { return Ok((rest, name)) };
         let error = Diagnostic::error(Code::Name, format!("`{}` cannot be declared as a name: {why}", name.text));
         let help = if name.text == "p" { "set the number of ranks with `param p = ...;`" } else { "choose another" };
         fail(error.at(name.span).help(help))

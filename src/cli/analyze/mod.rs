@@ -22,7 +22,7 @@ use crate::study::Study;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  superstep analyze examples/jacobi.bsp -p 1024 --set n=32768 -m taurus")]
 pub struct Args {
-    /// A .bsp file, or - for standard input
+    /// A .bsp file, a .rs file, a crate's folder, or - for standard input
     file: PathBuf,
 
     #[command(flatten)]

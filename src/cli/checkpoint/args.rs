@@ -16,7 +16,7 @@ use crate::cli::output::Format;
     after_help = "Examples:\n  superstep checkpoint --mtbf 3h --write-time 40s --work 2day\n  superstep checkpoint examples/exascale.bsp"
 )]
 pub struct Args {
-    /// A .bsp file, or - for standard input
+    /// A .bsp file, a .rs file, a crate's folder, or - for standard input
     pub(super) file: Option<PathBuf>,
 
     /// How long a checkpoint takes to write

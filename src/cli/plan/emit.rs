@@ -55,11 +55,20 @@ pub fn script(tool: Tool, findings: &Findings<'_>) -> String {
         format!("# {}", text::headline(findings)),
     ];
     let mut add = |line: String| lines.push(line);
+    add("# That is the best that this tool can apply. Without `--emit`, the other scopes are shown too.".into());
+    text::replaced_statements(findings).inspect(|note| add(format!("# {note}")));
     match findings.lead().trial.plan.homes {
-        Homes::Job(level) if tool == Tool::Slurm => {
+        ref homes if tool == Tool::Slurm => {
             add("# Give this script the program to run, with its arguments.".into());
-            let size = format!("--nodes={} --ntasks={}", baseline.nodes, baseline.ranks);
-            add(format!("srun --cpu-freq={:.0} {size} \"$@\"", hertz(level) / 1e3));
+            let clock = if let &Homes::Job(level) = homes {
+                format!("--cpu-freq={:.0} ", hertz(level) / 1e3)
+            } else {
+                String::new()
+            };
+            // Slurm would otherwise spread the ranks evenly, where the model fills each node in turn.
+            let fills_nodes = baseline.nodes == 1 || baseline.ranks.is_multiple_of(baseline.ranks_per_node);
+            let placement = if fills_nodes { String::new() } else { format!(" --distribution=plane={per_node}") };
+            add(format!("srun {clock}--nodes={} --ntasks={}{placement} \"$@\"", baseline.nodes, baseline.ranks));
         }
         Homes::Job(level) => {
             add("# Run it on each node. A node's ranks are taken to be on its CPUs from 0 up.\nset -e".into());

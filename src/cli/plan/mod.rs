@@ -1,5 +1,6 @@
 //! `superstep plan`
 
+mod cautions;
 mod emit;
 mod json;
 mod settings;
@@ -33,7 +34,7 @@ pub const DEFAULT_SLOWDOWN: f64 = 0.02;
     after_help = "Examples:\n  superstep plan examples/uneven.bsp --max-slowdown 2%\n  superstep plan examples/uneven.bsp --emit cpupower"
 )]
 pub struct Args {
-    /// A .bsp file, or - for standard input
+    /// A .bsp file, a .rs file, a crate's folder, or - for standard input
     file: PathBuf,
 
     #[command(flatten)]
@@ -165,8 +166,9 @@ impl Args {
     }
 
     fn frontier(&self) -> Vec<f64> {
-        match self.max_slowdown.filter(|&most| most > 0.0) {
+        match self.max_slowdown {
             _ if !self.frontier => Vec::new(),
+            Some(0.0) => vec![0.0],
             Some(most) => [0.0, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0].map(|part| part * most).to_vec(),
             None => vec![0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5],
         }
@@ -207,21 +209,11 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let outcomes = search(&mut planner, &scopes, &goal, |done| (rounds - 1.0 + done) / rounds);
     progress.finish();
 
-    let mut warnings = args.model.warnings(&study, &planner.baseline);
-    warnings.extend(planner.hit_limits().then(|| {
-        Diagnostic::warning(Code::Limit, "some plans were too much work to try, so there may be a better one")
-            .help("allow more with `--max-work`, or use fewer ranks or passes")
-    }));
-    warnings.extend(planner.lacks_paces().then(|| {
-        Diagnostic::warning(
-            Code::Limit,
-            "the run is too large to unfold, so the `task` plan may only slow down in waits",
-        )
-        .help("a run with fewer ranks or passes shows what single tasks can save")
-    }));
-    diagnostics::show(&warnings, &study.sources);
+    diagnostics::show(&args.model.warnings(&study, &planner.baseline), &study.sources);
+    diagnostics::show(&cautions::about_the_search(&planner), &study.sources);
     let lead = lead(&outcomes, &goal)?;
     let findings = Findings { study: &study, baseline: &planner.baseline, goal, slowdown, outcomes, lead, frontier };
+    diagnostics::show(&cautions::about_the_plan(&model, &findings), &study.sources);
     if let Some(path) = &args.out {
         output::to_file(Some(path), &study.sources, |out| {
             Ok(stored::write(out, &study, findings.baseline, &findings.lead().trial)?)

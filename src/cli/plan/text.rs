@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use superstep_analyzer::plan::{Homes, Scope};
 use superstep_analyzer::planning::{Objective, Point, Proof};
+use superstep_core::graph::Task;
 use superstep_core::units::{self, Dimension};
 
 use super::settings::{Settings, range, runs};
@@ -23,7 +24,32 @@ pub fn write(out: &mut dyn Write, format: Format, findings: &Findings<'_>) -> io
     scopes(&mut page, findings)?;
     page.paragraph(&bound(findings))?;
     settings(&mut page, findings)?;
+    page.lines(
+        &replaced_statements(findings).into_iter().chain(finer_phases(findings)).map(String::from).collect::<Vec<_>>(),
+    )?;
     frontier(&mut page, findings)
+}
+
+fn count_of(findings: &Findings<'_>, is_counted: fn(&Task) -> bool) -> usize {
+    let graph = &findings.study.program.graph;
+    graph.nodes().filter(|&node| is_counted(&graph[node].task)).count()
+}
+
+pub fn replaced_statements(findings: &Findings<'_>) -> Option<&'static str> {
+    let has_own = count_of(findings, |task| matches!(task, Task::Frequency(_))) > 0;
+    (has_own && findings.lead().trial.plan.homes != Homes::AsWritten)
+        .then_some("The plan replaces the program's own `frequency` statements: take them out.")
+}
+
+fn finer_phases(findings: &Findings<'_>) -> Option<&'static str> {
+    let by_task = findings
+        .outcomes
+        .last()
+        .filter(|last| last.trial.plan.paces.is_some() && findings.energy_saved(last.trial.point.energy) > 0.01);
+    let may_differ = count_of(findings, |task| matches!(task, Task::Compute(_))) > 1;
+    (findings.lead().trial.plan.changes_nothing() && by_task.is_some() && may_differ).then_some(
+        "If some `compute`s follow the clock less than others, put each in a phase of its own, and plan again.",
+    )
 }
 
 fn frequency(hertz: f64) -> String {

@@ -1,0 +1,278 @@
+//! Which function or constant a name stands for, and what type an expression has, as far as the source shows.
+
+use std::collections::HashMap;
+
+use super::index::{ConstantId, FunctionId, Index, Item, Kind, LocalId, ModuleId, NodeId, Origin, Type};
+
+/// No method call goes through these to what they hold.
+const CONTAINERS: [&str; 14] = [
+    Type::SEQUENCE,
+    "Vec",
+    "VecDeque",
+    "HashMap",
+    "BTreeMap",
+    "HashSet",
+    "BTreeSet",
+    "Option",
+    "Result",
+    "Mutex",
+    "RwLock",
+    "RefCell",
+    "Sender",
+    "Receiver",
+];
+
+/// What a call may run.
+#[derive(Clone, Debug, Default)]
+pub struct Callees {
+    pub functions: Vec<FunctionId>,
+    /// Whether it may as well be none of them, but another crate's.
+    pub is_doubtful: bool,
+}
+
+impl Callees {
+    pub fn only(&self) -> Option<FunctionId> {
+        self.functions.first().copied().filter(|_| self.functions.len() == 1 && !self.is_doubtful)
+    }
+}
+
+/// One search through imports. A name that is being looked up already stands for nothing, which ends cycles.
+struct Search<'i> {
+    index: &'i Index,
+    known: HashMap<(ModuleId, &'i str, bool), Vec<Item>>,
+}
+
+impl<'i> Search<'i> {
+    fn path(&mut self, from: ModuleId, path: &'i [String], wants_value: bool) -> Vec<Item> {
+        let Some((last, before)) = path.split_last() else { return Vec::new() };
+        let modules = if before.is_empty() { vec![Item::Module(from)] } else { self.path(from, before, false) };
+        let mut found = Vec::new();
+        for module in modules {
+            let Item::Module(module) = module else { continue };
+            let named = |outwards| self.index.named_ancestors(module).nth(outwards).map(Item::Module);
+            match last.as_str() {
+                "crate" => found.push(Item::Module(0)),
+                "self" => found.extend(named(0)),
+                "super" => found.extend(named(1)),
+                name => found.extend(self.name(module, name, wants_value)),
+            }
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    fn name(&mut self, at: ModuleId, name: &'i str, wants_value: bool) -> Vec<Item> {
+        if let Some(known) = self.known.get(&(at, name, wants_value)) {
+            return known.clone();
+        }
+        self.known.insert((at, name, wants_value), Vec::new());
+        let module = &self.index.modules[at];
+        let mut found =
+            if wants_value { &module.values } else { &module.modules }.get(name).cloned().unwrap_or_default();
+        let mut is_foreign = false;
+        for (_, path) in module.imports.iter().filter(|(alias, _)| alias == name) {
+            found.extend(self.path(at, path, wants_value));
+            is_foreign |= wants_value && self.path(at, &path[..1], false).is_empty();
+        }
+        if found.is_empty() && !is_foreign {
+            for glob in module.globs.iter().flat_map(|glob| self.path(at, glob, false)).collect::<Vec<_>>() {
+                let Item::Module(glob) = glob else { continue };
+                found.extend(self.name(glob, name, wants_value));
+            }
+        }
+        if let Some(parent) = module.parent.filter(|_| found.is_empty() && !is_foreign && self.index.is_body(at)) {
+            found = self.name(parent, name, wants_value);
+        }
+        self.known.insert((at, name, wants_value), found.clone());
+        found
+    }
+}
+
+impl Index {
+    /// The type behind any aliases.
+    pub fn unaliased(&self, mut found: Type) -> Type {
+        const MOST_ALIASES: usize = 16;
+        for _ in 0..MOST_ALIASES {
+            match self.aliases.get(&found.name).filter(|other| other.name != found.name) {
+                Some(other) => found = other.clone(),
+                None => break,
+            }
+        }
+        found
+    }
+
+    /// What a path to a value may stand for, and whether it may as well be another crate's.
+    fn values(&self, from: ModuleId, path: &[String]) -> (Vec<Item>, bool) {
+        let found = Search { index: self, known: HashMap::new() }.path(from, path, true);
+        match path {
+            [.., owner, name]
+                if found.is_empty() && (owner == Type::OPEN || !owner.starts_with(char::is_lowercase)) =>
+            {
+                self.members_of(from, Type::named(owner), name)
+            }
+            _ => (found, false),
+        }
+    }
+
+    pub fn constant_named(&self, from: ModuleId, path: &[String]) -> Option<ConstantId> {
+        let (found, is_doubtful) = self.values(from, path);
+        if let ([Item::Constant(only)], false) = (&found[..], is_doubtful) { Some(*only) } else { None }
+    }
+
+    /// Whether a name in a module is that of a constant, or of several under `cfg`.
+    pub fn names_a_constant(&self, from: ModuleId, name: &str) -> bool {
+        self.values(from, &[name.to_string()]).0.iter().any(|item| matches!(item, Item::Constant(_)))
+    }
+
+    pub fn functions_named(&self, from: ModuleId, path: &[String]) -> Callees {
+        let (found, is_doubtful) = self.values(from, path);
+        let functions = found
+            .into_iter()
+            .filter_map(|item| if let Item::Function(function) = item { Some(function) } else { None });
+        Callees { functions: functions.collect(), is_doubtful }
+    }
+
+    fn members_of(&self, from: ModuleId, owner: Type, name: &str) -> (Vec<Item>, bool) {
+        let owner = self.unaliased(owner);
+        let described = self.members.get(name).into_iter().flatten().filter_map(|&item| {
+            let (holder, module) = match item {
+                Item::Function(function) => (&self.functions[function].owner, self.functions[function].module),
+                Item::Constant(constant) => (&self.constants[constant].owner, self.constants[constant].module),
+                Item::Module(_) => return None,
+            };
+            let (holder, is_visible) = (holder.as_ref()?, !self.modules[module].is_test || self.modules[from].is_test);
+            is_visible
+                .then(|| (item, self.unaliased(Type::named(&holder.type_name)).name, holder.trait_name.as_deref()))
+        });
+        let described: Vec<(Item, String, Option<&str>)> = described.collect();
+        let those = |keep: &dyn Fn(&str, Option<&str>) -> bool| -> Vec<Item> {
+            described
+                .iter()
+                .filter(|(_, holder, trait_name)| keep(holder, *trait_name))
+                .map(|&(item, ..)| item)
+                .collect()
+        };
+        let implements = |holder: &str, trait_name: &str| {
+            self.implementations.contains(&(holder.to_string(), trait_name.to_string()))
+        };
+        if owner.name == Type::OPEN || self.traits.contains(&owner.name) {
+            return (those(&|_, trait_name| trait_name.is_some()), false);
+        }
+        let in_turn = [
+            those(&|holder, trait_name| holder == owner.name && trait_name.is_none()),
+            those(&|holder, _| holder == owner.name),
+            those(&|holder, trait_name| {
+                holder == Type::OPEN
+                    && trait_name.is_some_and(|name| implements(&owner.name, name) || implements(Type::OPEN, name))
+            }),
+        ];
+        let is_ours = self.modules.iter().any(|module| module.types.contains(&owner.name));
+        let may_point_on = match is_ours {
+            true => implements(&owner.name, "Deref"),
+            false => !owner.arguments.is_empty() && !CONTAINERS.contains(&owner.name.as_str()),
+        };
+        match in_turn.into_iter().find(|found| !found.is_empty()).filter(|_| !owner.name.is_empty()) {
+            Some(found) => (found, false),
+            None if owner.name.is_empty() || may_point_on => (those(&|_, _| true), true),
+            // A method of a slice is one of a `Vec` too.
+            None => (those(&|holder, _| holder == Type::SEQUENCE && owner.name == "Vec"), false),
+        }
+    }
+
+    fn methods(&self, call: NodeId, receiver: Type, name: &str) -> Callees {
+        let (found, is_doubtful) = self.members_of(self.nodes[call].module, receiver, name);
+        let fits = |item| match item {
+            Item::Function(id) => {
+                let function = &self.functions[id];
+                (function.has_self && function.parameters.len() == self.nodes[call].children.len()).then_some(id)
+            }
+            _ => None,
+        };
+        Callees { functions: found.into_iter().filter_map(fits).collect(), is_doubtful }
+    }
+
+    /// The functions that a path or a method call names.
+    pub fn callees(&self, id: NodeId) -> Callees {
+        let node = &self.nodes[id];
+        match &node.kind {
+            Kind::Path(path, _) => self.functions_named(node.module, path),
+            Kind::Method(name) if self.members.contains_key(name) => {
+                self.methods(id, self.type_of(node.children[0]), name)
+            }
+            _ => Callees::default(),
+        }
+    }
+
+    pub fn type_of_local(&self, local: LocalId) -> Type {
+        let local = &self.locals[local];
+        match local.origin {
+            _ if !local.declared.name.is_empty() => self.unaliased(local.declared.clone()),
+            Origin::Value(value) => self.type_of(value),
+            Origin::Element(iterator) => self.element_of(self.type_of(iterator)),
+            _ => Type::default(),
+        }
+    }
+
+    fn element_of(&self, sequence: Type) -> Type {
+        let holds_one_type = [Type::SEQUENCE, "Vec", "VecDeque", "Range"].contains(&sequence.name.as_str());
+        if holds_one_type { self.unaliased(sequence.first_argument()) } else { Type::default() }
+    }
+
+    pub fn type_of(&self, id: NodeId) -> Type {
+        let (node, child) = (&self.nodes[id], |at: usize| self.type_of(self.nodes[id].children[at]));
+        let returned = |callees: Callees| callees.only().map(|function| self.functions[function].returns.clone());
+        self.unaliased(match &node.kind {
+            Kind::Literal(_, known) | Kind::Cast(known) | Kind::Made(known) => known.clone(),
+            Kind::Local(local) => self.type_of_local(*local),
+            Kind::Same => child(0),
+            Kind::Try => child(0).first_argument(),
+            Kind::Field(field) => self.fields.get(&(child(0).name, field.clone())).cloned().unwrap_or_default(),
+            Kind::Index if matches!(self.nodes[node.children[1]].kind, Kind::Range(_) | Kind::Made(_)) => child(0),
+            Kind::Index => self.element_of(child(0)),
+            Kind::Array if !node.children.is_empty() => {
+                Type { name: Type::SEQUENCE.to_string(), arguments: vec![child(0)] }
+            }
+            Kind::Path(path, _) => match (self.constant_named(node.module, path), &path[..]) {
+                (Some(constant), _) => self.constants[constant].declared.clone(),
+                (None, [unit]) if self.modules.iter().any(|module| module.types.contains(unit)) => Type::named(unit),
+                _ => Type::default(),
+            },
+            Kind::Call => returned(self.callees(node.children[0])).unwrap_or_else(|| self.type_made_by(&node.children)),
+            Kind::Method(name) => {
+                let receiver = child(0);
+                returned(self.methods(id, receiver.clone(), name)).unwrap_or_else(|| {
+                    match (name.as_str(), receiver.name.as_str()) {
+                        ("len", _) => Type::named("usize"),
+                        ("clone" | "iter" | "iter_mut" | "into_iter" | "rev", _) => receiver,
+                        ("unwrap" | "expect", "Option" | "Result") | ("borrow" | "borrow_mut", "RefCell") => {
+                            receiver.first_argument()
+                        }
+                        ("lock" | "read" | "write", "Mutex" | "RwLock") => {
+                            Type { name: "Result".to_string(), ..receiver }
+                        }
+                        _ => Type::default(),
+                    }
+                })
+            }
+            _ => Type::default(),
+        })
+    }
+
+    /// The type of `Name(...)`, `Name::new(...)` and the like, where the crate has no such function.
+    fn type_made_by(&self, call: &[NodeId]) -> Type {
+        let Kind::Path(path, _) = &self.nodes[call[0]].kind else { return Type::default() };
+        let held = || call.get(1).map(|&value| self.type_of(value));
+        match path.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            [.., "Box" | "Rc" | "Arc", "new" | "clone"] => held().unwrap_or_default(),
+            [.., name @ ("Mutex" | "RwLock" | "RefCell"), "new"] => {
+                Type { name: name.to_string(), arguments: held().into_iter().collect() }
+            }
+            [.., name, "new" | "with_capacity"] if CONTAINERS.contains(&name) || name == "String" => Type::named(name),
+            [.., name, "default"] | [name] if self.modules.iter().any(|module| module.types.contains(name)) => {
+                Type::named(name)
+            }
+            _ => Type::default(),
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! `cost!`. On its own it checks its syntax, and runs nothing; `#[program]` reads it from the source.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use crate::crates;
+use crate::transcript::Transcript;
+
+pub fn expand(input: TokenStream) -> TokenStream {
+    let errors = Transcript::syntax_errors(("phase x() {", "}"), input.clone());
+    let names = crates::rust_names(&input);
+    quote!({ #errors #(let _ = #names;)* })
+}

@@ -1,0 +1,129 @@
+//! The sums of one process, and their CSV file.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
+
+use super::{Site, Variable};
+
+/// An argument that is new on each call would otherwise fill the memory.
+const MOST_ROWS: usize = 100_000;
+const COLUMNS: [&str; 8] = ["function", "module", "line", "rank", "p", "calls", "time_s", "energy_j"];
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    rank: u64,
+    ranks: Option<u64>,
+}
+
+impl Place {
+    /// What the MPI launcher or Slurm says, or else rank 0.
+    pub fn of_process() -> Place {
+        static PLACE: LazyLock<Place> = LazyLock::new(|| {
+            let first = |names: &[&str]| names.iter().find_map(|name| std::env::var(name).ok()?.parse().ok());
+            Place {
+                rank: first(&["OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"]).unwrap_or(0),
+                ranks: first(&["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"]),
+            }
+        });
+        *PLACE
+    }
+
+    pub fn note(&mut self, variable: Variable) {
+        match variable {
+            ("rank", Some(rank)) => self.rank = rank as u64,
+            ("p", Some(ranks)) => self.ranks = Some(ranks as u64),
+            _ => {}
+        }
+    }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key {
+    pub site: Site,
+    pub place: Place,
+    /// With the bits of each value.
+    pub arguments: Vec<(&'static str, u64)>,
+}
+
+struct Sums {
+    calls: u64,
+    seconds: f64,
+    joules: Option<f64>,
+}
+
+struct Table {
+    rows: BTreeMap<Key, Sums>,
+    file: PathBuf,
+    is_saved: bool,
+    last_save: Option<Instant>,
+    has_complained: bool,
+}
+
+fn table() -> MutexGuard<'static, Table> {
+    static TABLE: LazyLock<Mutex<Table>> = LazyLock::new(|| {
+        let folder =
+            PathBuf::from(std::env::var_os("SUPERSTEP_MEASURE_DIR").unwrap_or_else(|| "superstep-measure".into()));
+        // A file for each process needs no lock, which a cluster's file system may not have.
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
+        let file = folder.join(format!("{now}-rank{}-{}.csv", Place::of_process().rank, std::process::id()));
+        let file = std::path::absolute(&file).unwrap_or(file);
+        Mutex::new(Table { rows: BTreeMap::new(), file, is_saved: true, last_save: None, has_complained: false })
+    });
+    TABLE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn add(mut key: Key, seconds: f64, joules: Option<f64>) {
+    let mut table = table();
+    if table.rows.len() >= MOST_ROWS && !table.rows.contains_key(&key) {
+        key.arguments.clear();
+    }
+    let sums = table.rows.entry(key).or_insert(Sums { calls: 0, seconds: 0.0, joules: Some(0.0) });
+    *sums = Sums {
+        calls: sums.calls + 1,
+        seconds: sums.seconds + seconds,
+        joules: sums.joules.zip(joules).map(|(a, b)| a + b),
+    };
+    table.is_saved = false;
+}
+
+/// Writes the file: at once if it `is_urgent`, and otherwise at most once a second.
+pub fn save(is_urgent: bool) {
+    let mut table = table();
+    if table.is_saved || !is_urgent && table.last_save.is_some_and(|last| last.elapsed() < Duration::from_secs(1)) {
+        return;
+    }
+    let draft = table.file.with_extension("partial");
+    let written = std::fs::create_dir_all(table.file.with_file_name(""))
+        .and_then(|()| std::fs::write(&draft, table.csv()))
+        .and_then(|()| std::fs::rename(&draft, &table.file));
+    if let Err(error) = written {
+        _ = std::fs::remove_file(draft);
+        if !std::mem::replace(&mut table.has_complained, true) {
+            eprintln!("superstep: cannot write `{}`: {error}", table.file.display());
+        }
+    }
+    (table.is_saved, table.last_save) = (true, Some(Instant::now()));
+}
+
+impl Table {
+    /// Every cell is a Rust name or a number, so none needs quotes.
+    fn csv(&self) -> String {
+        let names: BTreeSet<&str> = self.rows.keys().flat_map(|key| &key.arguments).map(|&(name, _)| name).collect();
+        let heading = |name: &&str| if COLUMNS.contains(name) { format!("argument_{name}") } else { name.to_string() };
+        let headings = COLUMNS.map(String::from).into_iter().chain(names.iter().map(heading));
+        let rows = self.rows.iter().map(|(Key { site: (function, module, line), place, arguments }, sums)| {
+            let cell = |value: Option<f64>| {
+                value.filter(|value| value.is_finite()).map(|value| value.to_string()).unwrap_or_default()
+            };
+            let argument =
+                |name: &&str| arguments.iter().find(|(own, _)| own == name).map(|&(_, bits)| f64::from_bits(bits));
+            let counts = [Some(*line as u64), Some(place.rank), place.ranks, Some(sums.calls)]
+                .map(|count| count.map(|count| count as f64));
+            let figures = counts.into_iter().chain([Some(sums.seconds), sums.joules]).chain(names.iter().map(argument));
+            [function.to_string(), module.to_string()].into_iter().chain(figures.map(cell)).collect()
+        });
+        [headings.collect()].into_iter().chain(rows).map(|cells: Vec<String>| cells.join(",") + "\n").collect()
+    }
+}
