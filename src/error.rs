@@ -46,6 +46,16 @@ impl Message {
         }
     }
 
+    /// The cause, after its line if that is in a file.
+    #[cfg(feature = "cli")]
+    pub(crate) fn one_line(&self) -> String {
+        let place = self
+            .location
+            .as_ref()
+            .filter(|place| !place.file.starts_with("--") && place.file != crate::study::RANKS_ORIGIN);
+        place.map_or(self.text.clone(), |place| format!("{}:{}: {}", place.file, place.line, self.text))
+    }
+
     /// The cause, in words that may improve from one release to the next.
     pub fn text(&self) -> &str {
         &self.text

@@ -40,6 +40,9 @@ mod prediction;
 mod quantity;
 mod study;
 
+#[cfg(feature = "cli")]
+#[doc(inline)]
+pub use cli::assert_costs;
 pub use error::{Error, Message};
 pub use machine::Machine;
 pub use model::{CostModel, Model};

@@ -60,6 +60,12 @@ impl Study {
         Job::new(&self.program, &self.machine, self.options)
     }
 
+    /// A budget as it is written, without its first word.
+    #[cfg(feature = "cli")]
+    pub fn budget_text(&self, index: usize) -> String {
+        self.sources.text(self.program.budgets[index].span).split_whitespace().skip(1).collect::<Vec<_>>().join(" ")
+    }
+
     pub fn error(&self, diagnostic: Diagnostic) -> Error {
         Error::new(vec![diagnostic], &self.sources)
     }

@@ -13,6 +13,8 @@ pub mod checkpointing;
 pub mod collective;
 mod eval;
 mod exchange;
+#[cfg(feature = "planning")]
+pub mod formula;
 mod goal;
 mod job;
 mod ledger;

@@ -7,6 +7,7 @@ mod collective;
 mod column;
 mod diagnostic;
 pub mod expr;
+mod fingerprint;
 pub mod graph;
 pub mod limits;
 mod lower;

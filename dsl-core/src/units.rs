@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::expr::{Binary, Unary};
 use crate::syntax::ast::ExprKind;
 
 /// Exponents are stored in sixtieths, so that square, cube and a few higher roots stay exact.
@@ -162,6 +163,23 @@ pub(crate) fn quantity(amount: f64, name: &str) -> Option<(f64, Dimension)> {
     let (_, scale, dimension) = all_units().find(|(unit, ..)| *unit == name)?;
     // Dividing by the exact 1e9 rounds once; multiplying by the inexact 1e-9 rounds twice.
     Some((if scale < 1.0 { amount / (1.0 / scale).round() } else { amount * scale }, dimension))
+}
+
+/// The value in SI units and the dimension of a number, such as `-3`, `2^10` or `1.5 ms`.
+pub fn parse_any(text: &str) -> Option<(f64, Dimension)> {
+    fn number(kind: &ExprKind) -> Option<(f64, Dimension)> {
+        let plain = |kind| number(kind).filter(|(_, dimension)| *dimension == Dimension::NONE).map(|(value, _)| value);
+        match kind {
+            &ExprKind::Number(value, dimension) => Some((value, dimension)),
+            ExprKind::Unary(Unary::Negate, size) => number(&size.kind).map(|(value, dimension)| (-value, dimension)),
+            ExprKind::Chain(base, rest) if let [(Binary::Power, exponent)] = &rest[..] => {
+                Some((Binary::Power.apply(plain(&base.kind)?, plain(&exponent.kind)?), Dimension::NONE))
+            }
+            _ => None,
+        }
+    }
+    number(&crate::syntax::parse_expr(&crate::Source::new("", text), 0, None).ok()?.kind)
+        .filter(|(value, _)| value.is_finite())
 }
 
 /// Reads one quantity as it is typed on a command line, such as `90s` or `1.5 day`, in SI units.

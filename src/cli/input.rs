@@ -16,7 +16,7 @@ use crate::{CostModel, Error, Machine, Model};
 /// How fast a rank is taken to compress, unless a flag says.
 pub const COMPRESS_RATE: &str = "1GB/s";
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct ModelArgs {
     /// The program, where the file has several
     #[arg(long, value_name = "NAME")]
@@ -24,7 +24,7 @@ pub struct ModelArgs {
 
     /// A machine of the file, a built-in one, or another file [default: the file's only machine, else generic]
     #[arg(short, long, value_name = "NAME|FILE")]
-    machine: Option<String>,
+    pub machine: Option<String>,
 
     /// The number of ranks
     #[arg(short = 'p', long, value_name = "N")]
@@ -32,7 +32,7 @@ pub struct ModelArgs {
 
     /// Set a param or a machine setting: n=8192, machine.network.latency=2us
     #[arg(long, value_name = "NAME=EXPR")]
-    set: Vec<String>,
+    pub set: Vec<String>,
 
     /// The cost model, where the machine has both
     #[arg(long, value_enum)]
@@ -138,6 +138,26 @@ impl ModelArgs {
         program: Option<String>,
         project: Option<&Project>,
     ) -> Result<(Model, Study), Error> {
+        let (model, machine) = self.choose(document, program, project)?;
+        let study = Study::new(&model, &machine)?;
+        self.note_machine(&model);
+        Ok((model, study))
+    }
+
+    /// Says so, where the run is on `generic` for want of a choice.
+    pub fn note_machine(&self, model: &Model) {
+        if self.machine.is_none() {
+            note_default_machine(model);
+        }
+    }
+
+    /// The model with the values set, and its machine.
+    pub fn choose(
+        &self,
+        document: Document,
+        program: Option<String>,
+        project: Option<&Project>,
+    ) -> Result<(Model, Machine), Error> {
         let mut model = Model::new(document).seed(self.seed.unwrap_or(0));
         model.program = program;
         model.settings.extend(self.ranks.map(|ranks| (RANKS_ORIGIN, format!("p={ranks}"))));
@@ -152,11 +172,7 @@ impl ModelArgs {
             .machine
             .as_deref()
             .map_or_else(|| Ok(model.default_machine()), |name| find_machine(&model, name, project))?;
-        let study = Study::new(&model, &machine)?;
-        if self.machine.is_none() {
-            note_default_machine(&model);
-        }
-        Ok((model, study))
+        Ok((model, machine))
     }
 }
 

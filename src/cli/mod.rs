@@ -2,18 +2,26 @@
 
 mod advise;
 mod analyze;
+mod chart;
+mod check;
 mod checkpoint;
 mod collective;
 mod diagnostics;
 mod export;
+mod formula;
 mod input;
 mod machines;
+mod markup;
 mod output;
 mod page;
+mod parallel;
 mod plan;
 mod progress;
 mod rust;
+mod sweep;
 mod table;
+mod vary;
+mod versioned;
 
 use std::io;
 use std::process::ExitCode;
@@ -35,10 +43,13 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Analyze(analyze::Args),
+    Formula(formula::Args),
+    Sweep(sweep::Args),
     Plan(plan::Args),
     Advise(advise::Args),
     Collective(collective::Args),
     Checkpoint(Box<checkpoint::Args>),
+    Check(Box<check::Args>),
     Export(export::Args),
     Machines(machines::Args),
 }
@@ -48,6 +59,18 @@ enum Failure {
     Input(Error),
     /// Writing to standard output failed.
     Output(io::Error),
+    /// A check has said what is wrong, and this is its exit code.
+    Verdict(u8),
+}
+
+impl std::fmt::Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Failure::Input(error) => error.fmt(f),
+            Failure::Output(error) => write!(f, "cannot write the result: {}", cause(error)),
+            Failure::Verdict(code) => write!(f, "the check ended with {code}"),
+        }
+    }
 }
 
 impl From<Error> for Failure {
@@ -68,11 +91,34 @@ impl From<io::Error> for Failure {
     }
 }
 
+/// Fails a test unless `superstep check` passes with these arguments, and shows its report.
+///
+/// ```
+/// superstep::assert_costs(&["examples/jacobi.bsp", "--limit", "time=+2%"]);
+/// ```
+///
+/// It needs the default feature `cli`. `docs/ci.md` describes the arguments.
+///
+/// # Panics
+/// A cost has risen past its limit, a budget or a model is broken, or the arguments are wrong.
+#[track_caller]
+pub fn assert_costs(arguments: &[&str]) {
+    let failure = match Cli::try_parse_from(["superstep", "check"].iter().chain(arguments)).map(|cli| cli.command) {
+        Ok(Command::Check(args)) => on_deep_stack(|| check::failure(&args)),
+        Ok(_) => None,
+        Err(error) => Some(error.to_string()),
+    };
+    assert!(failure.is_none(), "{}", failure.unwrap_or_default());
+}
+
 /// Runs the command that the process's arguments give.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let outcome = on_deep_stack(|| match &cli.command {
         Command::Analyze(args) => analyze::run(args),
+        Command::Formula(args) => formula::run(args),
+        Command::Sweep(args) => sweep::run(args),
+        Command::Check(args) => check::run(args),
         Command::Plan(args) => plan::run(args),
         Command::Advise(args) => advise::run(args),
         Command::Collective(args) => collective::run(args),
@@ -84,9 +130,8 @@ pub fn main() -> ExitCode {
         Ok(()) => return ExitCode::SUCCESS,
         // The reader, such as `head`, has all that it wants.
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
-        Err(Failure::Output(error)) => {
-            Error::unplaced(Diagnostic::error(Code::File, format!("cannot write the result: {}", cause(&error))))
-        }
+        Err(Failure::Verdict(code)) => return ExitCode::from(code),
+        Err(failure @ Failure::Output(_)) => Error::unplaced(Diagnostic::error(Code::File, failure.to_string())),
         Err(Failure::Input(error)) => error,
     };
     diagnostics::show(&error.diagnostics, &error.sources);

@@ -40,13 +40,17 @@ impl Page<'_> {
         }
     }
 
-    pub fn table_without_empty_columns(&mut self, headings: &[Heading], rows: Vec<Vec<String>>) -> io::Result<()> {
+    pub fn table_without_empty_columns(&mut self, headings: &[Heading<'_>], rows: Vec<Vec<String>>) -> io::Result<()> {
         let kept: Vec<usize> = (0..headings.len()).filter(|&at| rows.iter().any(|row| !row[at].is_empty())).collect();
-        let headings: Vec<Heading> = kept.iter().map(|&at| headings[at]).collect();
+        let headings: Vec<Heading<'_>> = kept.iter().map(|&at| headings[at]).collect();
         self.table(&headings, rows.iter().map(|row| kept.iter().map(|&at| row[at].clone()).collect()))
     }
 
-    pub fn table(&mut self, headings: &[Heading], rows: impl Iterator<Item = Vec<String>> + Clone) -> io::Result<()> {
+    pub fn table(
+        &mut self,
+        headings: &[Heading<'_>],
+        rows: impl Iterator<Item = Vec<String>> + Clone,
+    ) -> io::Result<()> {
         writeln!(self.out)?;
         table::write(self.out, self.format, headings, rows)
     }

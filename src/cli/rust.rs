@@ -8,9 +8,10 @@ use superstep_core::{Code, Diagnostic, LoadedFile, not_one_program};
 use crate::files::{self, Disk, Document};
 use crate::{Error, Machine};
 
+#[derive(Default)]
 pub struct Project {
     name: String,
-    crates: Vec<Crate>,
+    pub crates: Vec<Crate>,
     /// The identity of the file that was named, if one was.
     file: Option<String>,
 }
@@ -28,6 +29,11 @@ fn roots(folder: &Path) -> Vec<PathBuf> {
 
 fn is_rust(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending == "rs")
+}
+
+pub fn document(owner: &Crate, unit: &Unit) -> Result<Document, Error> {
+    let translation = owner.translate(unit).map_err(|errors| Error::new(errors, owner.sources()))?;
+    Document::load(LoadedFile { source: translation.source, identity: String::new() }, &Disk)
 }
 
 impl Project {
@@ -70,19 +76,10 @@ impl Project {
         all
     }
 
-    fn document(owner: &Crate, unit: &Unit) -> Result<Document, Error> {
-        let translation = owner.translate(unit).map_err(|errors| Error::new(errors, owner.sources()))?;
-        Document::load(LoadedFile { source: translation.source, identity: String::new() }, &Disk)
-    }
-
     /// The model that holds a program, and the program's own name. `wanted` may start with its module or type.
     pub fn program(&self, wanted: Option<&str>) -> Result<(Document, String), Error> {
-        let paths = |unit: &Unit| {
-            unit.programs
-                .iter()
-                .map(|name| (name.clone(), [&unit.path[..], std::slice::from_ref(name)].concat().join("::")))
-                .collect::<Vec<_>>()
-        };
+        let paths =
+            |unit: &Unit| unit.programs.iter().map(|name| (name.clone(), unit.qualified(name))).collect::<Vec<_>>();
         let is_wanted = |(_, path): &(String, String)| {
             wanted.is_none_or(|wanted| format!("::crate::{path}").ends_with(&format!("::{wanted}")))
         };
@@ -92,7 +89,7 @@ impl Project {
             .flat_map(|found| paths(&found.1).into_iter().filter(is_wanted).map(move |names| (found, names)))
             .collect();
         let error = match (&found[..], wanted) {
-            ([((owner, unit), (name, _))], _) => return Ok((Project::document(owner, unit)?, name.clone())),
+            ([((owner, unit), (name, _))], _) => return Ok((document(owner, unit)?, name.clone())),
             ([], Some(wanted)) => {
                 let known: Vec<String> =
                     self.crates.iter().flat_map(Crate::units).flat_map(|unit| unit.programs).collect();
@@ -113,7 +110,7 @@ impl Project {
     pub fn machine(&self, name: &str) -> Option<Result<Machine, Error>> {
         Some(match &self.units(|unit| unit.machines.iter().any(|own| own == name))[..] {
             [] => return None,
-            [(owner, unit)] => Project::document(owner, unit).and_then(|document| Machine::named(&document, name)),
+            [(owner, unit)] => document(owner, unit).and_then(|document| Machine::named(&document, name)),
             _ => Err(Error::unplaced(
                 Diagnostic::error(Code::Name, format!("{} has several machines called `{name}`", self.name))
                     .help("rename one"),

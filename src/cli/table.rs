@@ -8,16 +8,16 @@ use serde_json::Value;
 use super::output::Format;
 
 /// A heading. One that starts with `<` has its column aligned to the left.
-pub type Heading = &'static str;
+pub type Heading<'a> = &'a str;
 
-fn title(heading: Heading) -> &'static str {
+fn title(heading: Heading<'_>) -> &str {
     heading.trim_start_matches('<')
 }
 
 pub fn write(
     out: &mut dyn Write,
     format: Format,
-    headings: &[Heading],
+    headings: &[Heading<'_>],
     rows: impl Iterator<Item = Vec<String>> + Clone,
 ) -> io::Result<()> {
     let titles = || std::iter::once(headings.iter().map(|heading| title(heading).to_string()).collect::<Vec<_>>());
@@ -32,7 +32,11 @@ pub fn write(
     }
 }
 
-fn text(out: &mut dyn Write, headings: &[Heading], rows: impl Iterator<Item = Vec<String>> + Clone) -> io::Result<()> {
+fn text(
+    out: &mut dyn Write,
+    headings: &[Heading<'_>],
+    rows: impl Iterator<Item = Vec<String>> + Clone,
+) -> io::Result<()> {
     let mut widths = vec![0; headings.len()];
     for row in rows.clone() {
         widths.iter_mut().zip(&row).for_each(|(width, cell)| *width = cell.chars().count().clamp(*width, 200));
@@ -71,7 +75,7 @@ pub fn markdown(text: &str) -> String {
     let indent = text.len() - text.trim_start_matches(' ').len();
     let mut escaped = "&nbsp;".repeat(indent);
     for character in text[indent..].chars() {
-        escaped.extend("\\`*_[]<>|&~$".contains(character).then_some('\\'));
+        escaped.extend("\\`*_[]<>|&~$@#".contains(character).then_some('\\'));
         escaped.push(if character.is_control() { ' ' } else { character });
     }
     escaped

@@ -13,6 +13,8 @@ use foldhash::HashMap;
 use superstep_core::expr::{ExprId, Exprs, Input, Op, Operand, Reach};
 
 pub use self::fault::Need;
+#[cfg(feature = "planning")]
+pub use self::grid::dims;
 use self::operation::Arrays;
 pub use self::operation::unit_draw;
 use self::tape::Tape;

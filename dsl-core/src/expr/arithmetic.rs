@@ -4,7 +4,7 @@
 pub const EXACT: f64 = 9_007_199_254_740_992.0;
 
 /// An operation on one number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[allow(missing_docs, reason = "each is the language's operator or function of that name")]
 pub enum Unary {
     Negate,
@@ -23,7 +23,7 @@ pub enum Unary {
 }
 
 /// An operation on two numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[allow(missing_docs, reason = "each is the language's operator or function of that name")]
 pub enum Binary {
     Or,

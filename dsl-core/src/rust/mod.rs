@@ -61,6 +61,11 @@ pub struct Translation {
 }
 
 impl Unit {
+    /// The name of one of its programs, after those of what holds it.
+    pub fn qualified(&self, name: &str) -> String {
+        self.path.iter().map(String::as_str).chain([name]).collect::<Vec<_>>().join("::")
+    }
+
     /// Whether it is a `#[program]` function.
     pub fn is_function(&self) -> bool {
         self.function.is_some()

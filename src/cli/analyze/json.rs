@@ -234,7 +234,7 @@ fn phase<'a>(analysis: &'a Analysis<'_>, at: usize) -> Phase<'a> {
 fn budget<'a>(analysis: &'a Analysis<'_>, at: usize) -> Budget<'a> {
     let (budget, verdict) = (&analysis.study.program.budgets[at], analysis.verdicts[at].as_ref());
     Budget {
-        text: analysis.budget_text(at),
+        text: analysis.study.budget_text(at),
         line: analysis.study.sources.line(budget.span).1,
         metric: budget.metric.name(),
         limit: verdict.ok().map(|verdict| verdict.limit),

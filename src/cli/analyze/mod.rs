@@ -129,12 +129,6 @@ fn analyze<'a>(
 }
 
 impl Analysis<'_> {
-    /// A budget as it is written, without its first word.
-    fn budget_text(&self, index: usize) -> String {
-        let written = self.study.sources.text(self.study.program.budgets[index].span);
-        written.split_whitespace().skip(1).collect::<Vec<_>>().join(" ")
-    }
-
     /// A row's algorithms, if it has any.
     fn algorithm(&self, row: usize) -> Option<String> {
         let names: Vec<&str> = self.prediction.rows[row].algorithms.iter().map(|algorithm| algorithm.name()).collect();

@@ -178,7 +178,7 @@ impl Report<'_> {
                 }
                 Err(why) => (String::new(), format!("not checked: {why}")),
             };
-            vec![self.analysis.budget_text(at), self.place(budget.span), predicted, verdict]
+            vec![self.analysis.study.budget_text(at), self.place(budget.span), predicted, verdict]
         });
         let rows: Vec<Vec<String>> = rows.collect();
         if rows.is_empty() { Ok(()) } else { self.page.table(&["<budget", "<", "predicted", "<"], rows.into_iter()) }

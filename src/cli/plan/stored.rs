@@ -4,7 +4,7 @@
 //! not matter, and a change in any file that they use does.
 
 use std::collections::BTreeMap;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -12,21 +12,13 @@ use serde_json::value::{RawValue, to_raw_value};
 use superstep_analyzer::plan::{Homes, Order, Pace, Paces, Plan, phases_of};
 use superstep_analyzer::planning::{Point, Trial};
 use superstep_analyzer::{Job, Meter, Prediction, RULES_VERSION, Result};
-use superstep_core::{Code, Diagnostic, Source};
+use superstep_core::{Code, Diagnostic};
 
 use crate::cli::output;
-use crate::files::cause;
+use crate::cli::versioned::Format;
 use crate::study::Study;
 
-const FORMAT: &str = "superstep-plan";
-const VERSION: u32 = 1;
-const MOST_BYTES: u64 = 1 << 29;
-
-#[derive(Deserialize)]
-struct Header {
-    format: Option<String>,
-    version: Option<u32>,
-}
+const FORMAT: Format = Format { name: "superstep-plan", version: 1, noun: "plan", writer: "superstep plan --out" };
 
 /// `List` is one rank's paces.
 #[derive(Serialize, Deserialize)]
@@ -176,8 +168,8 @@ pub fn write(
         lists.map(if *order == Order::Run { StoredPaces::InRunOrder } else { StoredPaces::InTextOrder })
     });
     let file = File {
-        format: FORMAT.to_string(),
-        version: VERSION,
+        format: FORMAT.name.to_string(),
+        version: FORMAT.version,
         cost_rules: RULES_VERSION,
         made_for: Subject::new(study, baseline),
         baseline: Point::of(baseline).into(),
@@ -189,25 +181,6 @@ pub fn write(
     output::json(out, &file)
 }
 
-fn read(path: &Path) -> std::result::Result<File<Vec<StoredPace>>, String> {
-    let mut bytes = Vec::new();
-    let file = std::fs::File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes));
-    if file.map_err(|error| cause(&error))? as u64 > MOST_BYTES {
-        return Err(format!("it is larger than the limit of {} MiB", MOST_BYTES >> 20));
-    }
-    let source = Source::decode("", bytes);
-    let header: Header =
-        serde_json::from_str(source.text()).map_err(|error| format!("it is no whole plan: {error}"))?;
-    match (header.format.as_deref(), header.version) {
-        (Some(FORMAT), Some(VERSION)) => serde_json::from_str(source.text()).map_err(|error| error.to_string()),
-        (Some(FORMAT), Some(newer)) if newer > VERSION => {
-            Err(format!("its format is version {newer}, and this superstep is too old for any but {VERSION}"))
-        }
-        (Some(FORMAT), _) => Err("it has no valid `version`".to_string()),
-        _ => Err("it is not a plan that `superstep plan --out` wrote".to_string()),
-    }
-}
-
 /// The plan in a file and the prediction under it, unless it was made for another run.
 pub fn replay(
     path: &Path,
@@ -216,7 +189,7 @@ pub fn replay(
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<(Plan, Prediction)> {
     let name = path.display();
-    let file = read(path).map_err(|why| Diagnostic::error(Code::File, format!("cannot read `{name}`: {why}")))?;
+    let file = FORMAT.read::<File<Vec<StoredPace>>>(path)?;
     let refusal = |why: &str| {
         Diagnostic::error(Code::Value, format!("`{name}` was made for another model or machine: {why}"))
             .help("give the flags that it was made with, or make a new one with `superstep plan --out`")

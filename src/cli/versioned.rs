@@ -1,0 +1,55 @@
+//! JSON files that superstep writes and reads again. Each says what it is, and in which version.
+
+use std::io::Read;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use superstep_core::{Code, Diagnostic, Source};
+
+use crate::files::cause;
+
+const MOST_BYTES: u64 = 1 << 29;
+
+pub struct Format {
+    /// Its `format` key.
+    pub name: &'static str,
+    pub version: u32,
+    /// What messages call such a file, and the command that writes one.
+    pub noun: &'static str,
+    pub writer: &'static str,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    format: Option<String>,
+    version: Option<u32>,
+}
+
+impl Format {
+    pub fn read<T: DeserializeOwned>(&self, path: &Path) -> Result<T, Diagnostic> {
+        self.parse(path)
+            .map_err(|why| Diagnostic::error(Code::File, format!("cannot read `{}`: {why}", path.display())))
+    }
+
+    fn parse<T: DeserializeOwned>(&self, path: &Path) -> Result<T, String> {
+        let (Format { version, noun, writer, .. }, mut bytes) = (self, Vec::new());
+        let length = std::fs::File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes));
+        if length.map_err(|error| cause(&error))? as u64 > MOST_BYTES {
+            return Err(format!("it is larger than the limit of {} MiB", MOST_BYTES >> 20));
+        }
+        let source = Source::decode("", bytes);
+        let header: Header =
+            serde_json::from_str(source.text()).map_err(|error| format!("it is no whole {noun}: {error}"))?;
+        match header.version {
+            _ if header.format.as_deref() != Some(self.name) => {
+                Err(format!("it is not a {noun} that `{writer}` wrote"))
+            }
+            Some(own) if own == *version => serde_json::from_str(source.text()).map_err(|error| error.to_string()),
+            Some(newer) if newer > *version => Err(format!(
+                "it has a newer format (version {newer}), and this superstep is too old for any but {version}"
+            )),
+            _ => Err("it has no valid `version`".to_string()),
+        }
+    }
+}
