@@ -97,8 +97,7 @@ impl<'l> Subject<'l> {
                 Err(error) if error.code == Code::Limit => {
                     let warning =
                         Diagnostic::warning(Code::Budget, "this budget takes too long to check while compiling");
-                    diagnostics
-                        .push(warning.at(budget.span).help("`superstep analyze` on this file gives its verdict"));
+                    diagnostics.push(warning.at(budget.span).help("`superstep check` on this file gives its verdict"));
                 }
                 Err(error) => diagnostics.push(error.at(budget.span)),
             }

@@ -1,6 +1,6 @@
 //! `include_model!` and `predict!`, which take a model from a file.
 
-use proc_macro2::{Ident, Literal, Span, TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote;
 use superstep_analyzer::{Job, Limits, Meter, Options};
 use superstep_core::graph::Metric;
@@ -125,9 +125,9 @@ pub fn prediction(input: TokenStream) -> TokenStream {
         });
         let (reports, value) =
             found.map_or_else(|failure| (request.report(&failure), 0.0), |value| (TokenStream::new(), value));
-        let mut value = Literal::f64_suffixed(value);
-        value.set_span(Span::call_site());
-        Ok(quote!(#reports #value))
+        // Written in digits, a value near pi would draw a lint.
+        let bits = value.to_bits();
+        Ok(quote!(#reports ::core::primitive::f64::from_bits(#bits)))
     };
     let (value, watch) = (expand().unwrap_or_else(syn::Error::into_compile_error), embed::watch(&files.used()));
     quote!({ #watch #value })

@@ -32,11 +32,11 @@ pub fn instrument(function: &mut ItemFn, is_program: bool) {
     }
     let (call, own) = (Ident::new("call", Span::mixed_site()), &function.sig.ident);
     let (name, line) = (own.unraw().to_string(), own.span().unwrap().line());
-    let patterns = function
-        .sig
-        .inputs
-        .iter()
-        .filter_map(|input| if let FnArg::Typed(typed) = input { Some(&typed.pat) } else { None });
+    let patterns = function.sig.inputs.iter().filter_map(|input| match input {
+        // An attribute may be a `cfg` that takes the argument away.
+        FnArg::Typed(typed) if typed.attrs.is_empty() => Some(&typed.pat),
+        _ => None,
+    });
     let arguments = patterns.flat_map(|pattern| names(pattern)).map(probe);
     let mut statements: Vec<Stmt> = vec![parse_quote! {
         let #call = ::superstep::embedded::measure::Call::start((#name, module_path!(), #line), #is_program, &[#(#arguments),*]);

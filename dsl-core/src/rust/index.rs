@@ -104,6 +104,13 @@ pub struct Local {
     pub is_mutable: bool,
 }
 
+impl Local {
+    /// Whether it stands for the model's `rank` or `p`. The variable of a loop over ranks does not.
+    pub fn is_the_models(&self) -> bool {
+        matches!(self.name.as_str(), "rank" | "p") && !matches!(self.origin, Origin::Element(_))
+    }
+}
+
 /// Where a local gets its value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Origin {

@@ -12,6 +12,8 @@ pub struct Reach {
     pub holds_cost: Vec<bool>,
     /// For each path and method call that may name a function of the crate.
     pub callees: HashMap<NodeId, Callees>,
+    /// For each path to a constant, the constant's value.
+    constants: HashMap<NodeId, NodeId>,
     /// For a node, what is wrong with a `#[calls]` on it.
     pub faults: HashMap<NodeId, Diagnostic>,
     /// The names of the functions that hold a cost, and those of the macros with their `!`.
@@ -22,7 +24,12 @@ impl Reach {
     pub fn new(index: &Index, sources: &Sources) -> Reach {
         let callees = (0..index.nodes.len()).map(|node| (node, index.callees(node)));
         let callees = callees.filter(|(_, callees)| !callees.functions.is_empty()).collect();
-        let mut reach = Reach { holds_cost: vec![false; index.nodes.len()], callees, ..Reach::default() };
+        let constants = index.nodes.iter().enumerate().filter_map(|(id, node)| {
+            let Kind::Path(path, _) = &node.kind else { return None };
+            Some((id, index.constants[index.constant_named(node.module, path)?].value))
+        });
+        let constants = constants.collect();
+        let mut reach = Reach { holds_cost: vec![false; index.nodes.len()], callees, constants, ..Reach::default() };
         (0..index.nodes.len()).rev().for_each(|node| reach.follow_hints(index, sources, node));
         reach.costly_words.insert("cost!".to_string());
         // Each sweep goes one call further up, at the least.
@@ -46,6 +53,11 @@ impl Reach {
         }
     }
 
+    /// Whether the node names a constant that holds a function with a cost.
+    pub fn stores_a_cost(&self, node: NodeId) -> bool {
+        self.constants.get(&node).is_some_and(|&value| self.holds_cost[value])
+    }
+
     /// Says whether it found anything new.
     fn sweep(&mut self, index: &Index) -> bool {
         let mut has_grown = false;
@@ -53,6 +65,7 @@ impl Reach {
             if !self.holds_cost[id] && node.hint(HintKind::NoCost).is_none() {
                 let is_own = matches!(node.kind, Kind::Cost(_))
                     || node.hint(HintKind::Within).is_some()
+                    || self.stores_a_cost(id)
                     || self.faults.contains_key(&id);
                 self.holds_cost[id] =
                     is_own || node.children.iter().any(|&child| self.holds_cost[child]) || self.names_a_cost(index, id);
@@ -62,7 +75,12 @@ impl Reach {
         let functions =
             index.functions.iter().filter(|function| self.holds_cost[function.body]).map(|function| &function.name);
         let macros = index.macros.iter().filter(|(_, words)| words.iter().any(|word| self.costly_words.contains(word)));
-        let words: Vec<String> = functions.chain(macros.map(|(name, _)| name)).cloned().collect();
+        let aliases = index.aliases.iter().flat_map(|(alias, original)| {
+            let marks =
+                ["", "!"].into_iter().filter(|mark| self.costly_words.contains(&format!("{}{mark}", original.name)));
+            marks.map(move |mark| format!("{alias}{mark}"))
+        });
+        let words: Vec<String> = functions.chain(macros.map(|(name, _)| name)).cloned().chain(aliases).collect();
         words.into_iter().fold(has_grown, |has_grown, word| self.costly_words.insert(word) || has_grown)
     }
 

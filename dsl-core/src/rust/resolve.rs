@@ -157,7 +157,9 @@ impl Index {
             self.implementations.contains(&(holder.to_string(), trait_name.to_string()))
         };
         if owner.name == Type::OPEN || self.traits.contains(&owner.name) {
-            return (those(&|_, trait_name| trait_name.is_some()), false);
+            let of_traits = those(&|_, trait_name| trait_name.is_some());
+            // Outside its own item, a type parameter has become some type with methods of its own.
+            return if of_traits.is_empty() { (those(&|_, _| true), true) } else { (of_traits, false) };
         }
         let in_turn = [
             those(&|holder, trait_name| holder == owner.name && trait_name.is_none()),

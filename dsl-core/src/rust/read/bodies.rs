@@ -7,7 +7,7 @@ use syn::visit::Visit;
 use super::tokens::{self, name};
 use super::{Place, Reader};
 use crate::Span;
-use crate::rust::index::{Kind, Label, Local, LocalId, Node, NodeId, Origin, Type};
+use crate::rust::index::{Kind, Label, Local, LocalId, ModuleId, Node, NodeId, Origin, Type};
 
 /// These run their arguments once.
 const EAGER_MACROS: [&str; 13] = [
@@ -66,18 +66,21 @@ struct Enclosure {
 struct Body<'r, 'l> {
     reader: &'r mut Reader<'l>,
     place: &'r Place,
+    /// That of the innermost block that has items.
+    module: ModuleId,
     scope: Option<LocalId>,
     enclosures: Vec<Enclosure>,
     /// Read afterwards, which keeps the nodes of one body together.
-    items: Vec<syn::Item>,
+    items: Vec<(syn::Item, ModuleId)>,
 }
 
 impl Reader<'_> {
     fn body<R>(&mut self, place: &Place, read: impl FnOnce(&mut Body<'_, '_>) -> R) -> R {
-        let mut body = Body { reader: self, place, scope: None, enclosures: Vec::new(), items: Vec::new() };
+        let mut body =
+            Body { reader: self, place, module: place.module, scope: None, enclosures: Vec::new(), items: Vec::new() };
         let found = read(&mut body);
         let (items, inner) = (body.items, Place { owner: None, generics: Vec::new(), ..place.clone() });
-        items.iter().for_each(|item| self.item(item, &inner));
+        items.iter().for_each(|(item, module)| self.item(item, &Place { module: *module, ..inner.clone() }));
         found
     }
 
@@ -166,7 +169,7 @@ impl Body<'_, '_> {
             span,
             children,
             first,
-            module: self.place.module,
+            module: self.module,
             scope,
             hints: Vec::new(),
             is_statement: false,
@@ -196,7 +199,12 @@ impl Body<'_, '_> {
     fn block(&mut self, block: &syn::Block, name: Option<&syn::Label>, is_body: bool) -> NodeId {
         self.node(Some(self.place.span(&block.brace_token.span.join())), true, |body| {
             let read = |body: &mut Self| block.stmts.iter().filter_map(|statement| body.statement(statement)).collect();
+            let outer = body.module;
+            if !is_body && block.stmts.iter().any(|statement| matches!(statement, syn::Stmt::Item(_))) {
+                body.module = body.reader.add_module(outer, String::new(), &[]);
+            }
             let (label, statements) = body.enclosed(name, (false, is_body), read);
+            body.module = outer;
             (Kind::Block(label), statements)
         })
     }
@@ -204,7 +212,7 @@ impl Body<'_, '_> {
     fn statement(&mut self, statement: &syn::Stmt) -> Option<NodeId> {
         let node = match statement {
             syn::Stmt::Item(item) => {
-                self.items.push(item.clone());
+                self.items.push((item.clone(), self.module));
                 return None;
             }
             syn::Stmt::Expr(expr, _) => self.expr(expr),

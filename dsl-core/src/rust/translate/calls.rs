@@ -23,7 +23,7 @@ impl<'c> Translator<'c> {
         let node = &self.index.nodes[id];
         let (named, arguments) = match (&node.kind, &node.children[..]) {
             (Kind::Call, &[function, ref arguments @ ..])
-                if matches!(self.index.nodes[function].kind, Kind::Path(..)) =>
+                if matches!(self.index.nodes[function].kind, Kind::Path(..)) && !self.reach.stores_a_cost(function) =>
             {
                 (function, arguments)
             }
@@ -52,6 +52,7 @@ impl<'c> Translator<'c> {
             );
         };
         let Some(phase) = self.phase(function, span) else { return };
+        self.refuse_another_rank(function, arguments.unwrap_or_default());
         let mut list = Vec::new();
         for &at in &phase.arguments {
             let argument = arguments.and_then(|arguments| arguments.get(at).copied());
@@ -75,6 +76,24 @@ impl<'c> Translator<'c> {
                 text.then(if at == 0 { "" } else { ", " }).followed_by(argument)
             });
         self.frame.line(text.and(");", span));
+    }
+
+    /// An argument named `rank` or `p` is taken for the model's own, which a peer's rank is not.
+    fn refuse_another_rank(&mut self, function: FunctionId, arguments: &[NodeId]) {
+        let index = self.index;
+        for (local, &argument) in index.functions[function].parameters.iter().zip(arguments) {
+            let Some(local) = local.map(|local| &index.locals[local]).filter(|local| local.is_the_models()) else {
+                continue;
+            };
+            if self.value(argument).is_ok_and(|value| value.text != local.name) {
+                let message = format!("this is passed as `{}`, which stands for the model's own", local.name);
+                let error = fault(index.nodes[argument].span, message).label(local.span, "here");
+                self.report(
+                    error,
+                    &format!("rename that argument; or, if it is the model's, pass a variable named `{}`", local.name),
+                );
+            }
+        }
     }
 
     fn qualified(&self, function: FunctionId, separator: &str) -> String {
@@ -113,7 +132,7 @@ impl<'c> Translator<'c> {
         for (at, local) in function.parameters.iter().enumerate().filter_map(|(at, local)| Some((at, (*local)?))) {
             let (own, value) =
                 (&self.index.locals[local], Value::loose(String::new()).typed(&self.index.type_of_local(local)));
-            if value.sort != Sort::Number && !own.is_mutable && !matches!(own.name.as_str(), "rank" | "p") {
+            if value.sort != Sort::Number && !own.is_mutable && !own.is_the_models() {
                 let named = self.frame.name(&own.name, &value);
                 slots.push((at, named.needs[0]));
                 self.frame.locals.insert(local, Ok(named));

@@ -49,7 +49,7 @@ impl Translator<'_> {
 
     fn local(&mut self, id: LocalId, reading: &Reading) -> Read {
         let local = &self.index.locals[id];
-        if matches!(local.name.as_str(), "rank" | "p") {
+        if local.is_the_models() && !reading.arguments.get(&id).is_some_and(Result::is_ok) {
             return Ok(Value::atom(local.name.clone(), Sort::Integer, true).typed(&self.index.type_of_local(id)));
         }
         if let Some(known) = reading.arguments.get(&id).or(self.frame.locals.get(&id)) {

@@ -5,7 +5,7 @@ use super::expr::{needed_at, unreadable};
 use super::frame::Exit;
 use super::text::Text;
 use super::value::{Read, Value};
-use crate::rust::index::{Hint, HintKind, Kind, Label, LocalId, NodeId};
+use crate::rust::index::{Hint, HintKind, Kind, Label, Local, LocalId, NodeId, Origin};
 use crate::{Code, Diagnostic, Span};
 
 /// A `#[trips]` on its way down to the loops and closures of its statement.
@@ -72,6 +72,10 @@ impl<'c> Translator<'c> {
             Kind::If => self.branch(id),
             Kind::Match => self.choice(id),
             Kind::For(..) | Kind::While(_) => self.repeat(id, trips),
+            Kind::Path(..) if self.reach.stores_a_cost(id) => self.report(
+                fault(node.span, "this constant holds a function that has a cost"),
+                "call the function by its name; or add `#[no_cost]`, and give its cost in a `cost!` beside it",
+            ),
             Kind::Deferred(..) | Kind::Path(..) => self.deferred(id, trips),
             Kind::Call | Kind::Method(_) => self.call(id, trips),
             Kind::Binary(operator)
@@ -156,7 +160,7 @@ impl<'c> Translator<'c> {
         if let Some(hint) = hint.filter(|_| locals.len() != 1) {
             self.report(fault(hint.span, "`value` stands on a `let` of one name"), "give each its own `let`");
         }
-        for local in locals.clone().filter(|&local| !matches!(self.index.locals[local].name.as_str(), "rank" | "p")) {
+        for local in locals.clone().filter(|&local| !self.index.locals[local].is_the_models()) {
             let value = self.initial_value(id, local);
             self.frame.locals.insert(local, value);
         }
@@ -171,9 +175,14 @@ impl<'c> Translator<'c> {
         }
         let is_optional = self.index.nodes[id].hints.iter().any(|hint| hint.kind.is_none());
         let value = if is_optional { Err(unreadable(own.span, "it stands under `cfg`")) } else { self.variable(local) };
+        // `let n = n - halo();` is not the argument `n` any more.
+        let is_argument = |other: &Local| other.name == own.name && other.origin == Origin::Parameter;
+        let is_derived = self.index.nodes[self.index.nodes[id].first..id]
+            .iter()
+            .any(|part| matches!(part.kind, Kind::Local(other) if is_argument(&self.index.locals[other])));
         match value {
             Ok(value) => Ok(self.frame.define(place, (&value, Text::new(&value.text, own.span)), false)),
-            Err(_) if self.frame.is_program && self.params.contains(&own.name) => {
+            Err(_) if self.frame.is_program && !is_derived && self.params.contains(&own.name) => {
                 Ok(self.frame.param(&own.name).typed(&known))
             }
             Err(error) => Err(error),

@@ -36,7 +36,7 @@ impl<'c> Translator<'c> {
             return;
         };
         let once = head.first().filter(|_| matches!(node.kind, Kind::For(..)));
-        let lazy = (node.first..body)
+        let lazy = (node.first..self.index.nodes[body].first)
             .find(|&part| matches!(self.index.nodes[part].kind, Kind::Deferred(..)) && self.reach.holds_cost[part]);
         if let Some(part) = lazy.filter(|_| once.is_some()) {
             return self.report(

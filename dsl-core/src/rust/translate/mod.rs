@@ -22,37 +22,12 @@ use super::index::{ConstantId, FunctionId, Index};
 use super::reach::Reach;
 use crate::{Diagnostic, Sources, Span, limits, lower};
 
-/// Rust calls the methods of these where no call is written.
-const UNSEEN_TRAITS: [&str; 28] = [
-    "Add",
-    "Sub",
-    "Mul",
-    "Div",
-    "Rem",
-    "Neg",
-    "Not",
-    "AddAssign",
-    "SubAssign",
-    "MulAssign",
-    "DivAssign",
-    "BitAnd",
-    "BitOr",
-    "BitXor",
-    "Shl",
-    "Shr",
-    "Index",
-    "IndexMut",
-    "Deref",
-    "DerefMut",
-    "Drop",
-    "Iterator",
-    "IntoIterator",
-    "FromIterator",
-    "From",
-    "PartialEq",
-    "Display",
-    "Future",
-];
+/// Rust and its library call the methods of these where no call is written.
+const UNSEEN_TRAITS: &str = "\
+    Add Sub Mul Div Rem Neg Not BitAnd BitOr BitXor Shl Shr AddAssign SubAssign MulAssign DivAssign RemAssign \
+    BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign Index IndexMut Deref DerefMut Drop Future Iterator \
+    DoubleEndedIterator IntoIterator FromIterator Extend Sum Product From Into TryFrom TryInto AsRef AsMut Borrow \
+    BorrowMut ToOwned FromStr Clone Default PartialEq PartialOrd Ord Hash Display Debug Read BufRead Write";
 
 struct Translator<'c> {
     index: &'c Index,
@@ -185,7 +160,7 @@ impl Translator<'_> {
                 .owner
                 .iter()
                 .flat_map(|owner| &owner.trait_name)
-                .find(|name| UNSEEN_TRAITS.contains(&name.as_str()));
+                .find(|name| UNSEEN_TRAITS.split(' ').any(|unseen| unseen == *name));
             if let Some(name) =
                 unseen.filter(|&name| self.reach.is_costly(self.index, id) && !self.index.traits.contains(name))
             {

@@ -30,7 +30,9 @@ impl Translator<'_> {
             self.frame.own_names.iter().rev().find(|(known, ..)| known == name).filter(|(.., hides)| *hides >= local);
         match (own, local) {
             (Some((_, renamed, _)), _) => Some(Ok(Value::atom(renamed.clone(), Sort::Number, false))),
-            _ if matches!(name, "rank" | "p") => None,
+            _ if matches!(name, "rank" | "p") && local.is_none_or(|local| self.index.locals[local].is_the_models()) => {
+                None
+            }
             (None, Some(local)) => Some(self.variable(local)),
             _ if self.params.iter().any(|param| param == name) => Some(Ok(self.frame.param(name))),
             _ => {
