@@ -3,10 +3,12 @@
 mod advice;
 mod annotations;
 mod cases;
+mod check;
 mod checkpoints;
 mod command_line;
 mod docs;
 mod errors;
+mod formula;
 mod goal;
 mod harness;
 mod language;
@@ -21,3 +23,4 @@ mod properties;
 mod random;
 mod reports;
 mod shortcuts;
+mod sweep;

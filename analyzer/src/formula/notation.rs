@@ -91,7 +91,11 @@ impl Notation {
         for (atom, power) in product {
             if power.0 > 0.0 { &mut above } else { &mut below }.push(self.factor(atom, power.0.abs()));
         }
-        inside.inspect(|inside| above.insert(if is_first { 0 } else { above.len() }, self.bracketed(inside)));
+        if let Some(inside) = inside {
+            let is_numerator = self != Notation::Text && above.is_empty() && !below.is_empty();
+            let factor = if is_numerator { inside.to_string() } else { self.bracketed(inside) };
+            above.insert(if is_first { 0 } else { above.len() }, factor);
+        }
         let times = |factors: &[String]| {
             if factors.is_empty() {
                 "1".to_string()

@@ -153,6 +153,18 @@ fn show(figure: f64, metric: Metric) -> String {
     units::show(figure, metric.dimension(), 4)
 }
 
+/// Two figures that are near enough to share a unit are given in the smaller one's.
+fn from_to(before: f64, after: f64, metric: Metric) -> String {
+    let (least, most) = (show(before.min(after), metric), before.max(after));
+    let unit = least.split_once(' ').map(|(_, unit)| unit).filter(|_| most < 100.0 * before.min(after));
+    let unit = unit.and_then(|unit| Some((unit, units::parse_any(&format!("1 {unit}"))?.0)));
+    let [before, after] = [before, after].map(|figure| match unit {
+        Some((unit, size)) => format!("{} {unit}", units::significant(figure / size, 4)),
+        None => show(figure, metric),
+    });
+    format!("from {before} to {after}")
+}
+
 fn over_budget(key: &Key, Budget { text, metric, place, verdict, costliest }: &Budget) -> Finding {
     let most = costliest
         .as_ref()
@@ -198,7 +210,7 @@ fn change(run: &Run, entry: Option<&Entry>, metric: Metric, bounds: &[Bound]) ->
         Some(0.0) => format!("{name} rose from none to {}", show(after, metric)),
         Some(before) => {
             let (way, share) = (if after > before { "rose" } else { "fell" }, percent((after / before - 1.0).abs()));
-            format!("{name} {way} {share}, from {} to {}", show(before, metric), show(after, metric))
+            format!("{name} {way} {share}, {}", from_to(before, after, metric))
         }
         None => format!("{name} is {}", show(after, metric)),
     };
@@ -222,7 +234,7 @@ fn blame(finding: &mut Finding, (before, run): (&Entry, &Run), metric: Metric) {
             [before, after].map(|entry| entry.phases.get(phase).and_then(|costs| costs.of(metric)).unwrap_or(0.0));
         let place = run.phase_places.get(phase);
         let at = place.map_or(", which is gone,".to_string(), |(file, line)| format!(" at {file}:{line}"));
-        finding.message += &format!("; `{phase}`{at} went from {} to {}", show(was, metric), show(is, metric));
+        finding.message += &format!("; `{phase}`{at} went {}", from_to(was, is, metric));
         place.inspect(|(file, line)| (finding.file, finding.line) = (Some(file.clone()), Some(*line)));
         (finding.phase, finding.phase_before, finding.phase_after) = (Some(phase.to_string()), Some(was), Some(is));
     }

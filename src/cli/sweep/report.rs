@@ -140,7 +140,9 @@ fn text(page: &mut Page<'_>, sweep: &Sweep<'_>) -> io::Result<()> {
     let base = format!("Speed-up is against the {} `{name}`.", if name == "p" { "least" } else { "first" });
     page.paragraph(&match (sweep.is_shard, sweep.rows.iter().any(|row| row.scaling.is_last_that_pays)) {
         (true, _) => format!("{base} A shard has no marks, since it sees only some of the points."),
-        (false, true) => format!("{base} Scaling stops paying at the last point with an efficiency of {least}."),
+        (false, true) => {
+            format!("{base} Scaling stops paying at the last point with an efficiency of at least {least}.")
+        }
         (false, false) if changes_ranks => format!("{base} The efficiency stays above {least}."),
         (false, false) => base,
     })

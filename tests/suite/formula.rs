@@ -1,0 +1,96 @@
+//! `superstep formula`: what it prints is evaluated, and set against the walk.
+
+use crate::harness::{analyze, is_close, models_in, number, predict, run_on};
+
+const MACHINE: &str = "machine m { rate = 3 flop/s; bsp { g = 5 s/B; l = 7 s; } storage { bandwidth = 2 B/s; } }";
+
+/// Says whether the model has a formula. The one printed at the first flags must hold at all of them.
+#[track_caller]
+fn agrees(model: &str, flags: &[String]) -> bool {
+    let mut printed = None;
+    for flags in flags {
+        let outcome = run_on("formula", model, &format!("{flags} --format json"));
+        if outcome.stderr.contains("has no formula") {
+            return false;
+        }
+        let report = outcome.json();
+        let formula = printed.get_or_insert_with(|| report["formula"].as_str().unwrap().to_string());
+        let symbols = report["symbols"].as_object().unwrap();
+        let lets: String = symbols.iter().map(|(name, value)| format!("let {name}_ = {value};")).collect();
+        // Its names are given a mark, since the language has its own `p`.
+        let marked = formula.split_inclusive(|letter: char| !letter.is_alphanumeric() && letter != '_').map(|part| {
+            let word = part.trim_end_matches(|letter: char| !letter.is_alphanumeric() && letter != '_');
+            if symbols.contains_key(word) { part.replacen(word, &format!("{word}_"), 1) } else { part.to_string() }
+        });
+        let text = format!("program f {{ param p = 1; {lets} compute 1 s * ({}); }}", marked.collect::<String>());
+        let found = predict(&text).unwrap_or_else(|error| panic!("{error}\n{text}")).time().0;
+        let walked = number(&analyze(model, &format!("{flags} --model bsp --format json")).json()["time_s"]);
+        assert!(is_close(found, walked, 1e-9), "{flags}: {found} is not {walked}\n{formula}\n{model}");
+    }
+    true
+}
+
+fn at(ranks: &[u32], flags: &str) -> Vec<String> {
+    ranks.iter().map(|p| format!("-p {p} {flags}")).collect()
+}
+
+fn program(body: &str) -> String {
+    format!("program a {{ param p = 4; param n = 12; {body} }} {MACHINE}")
+}
+
+#[test]
+fn the_inner_product_is_the_textbooks() {
+    // Bisseling, Parallel Scientific Computation, section 1.3: 2 n/p + p + (p - 1) g + 2 l, with g for a word of 8 B.
+    let model = include_str!("../../examples/inner_product.bsp");
+    assert!(run_on("formula", model, "").stdout.contains("T = (2 * n / p + p) / rate + (8 * p - 8) * g + 2 * l"));
+    assert!(
+        run_on("formula", model, "--format latex")
+            .stdout
+            .starts_with(r"T = \frac{\frac{2 \, n}{p} + p}{\mathit{rate}}")
+    );
+}
+
+#[test]
+fn the_examples_formulas_equal_the_walk() {
+    let flags = at(&[256, 64, 48, 1024], "--set machine.bsp.g=1ns/B --set machine.bsp.l=20us");
+    let models = models_in("examples").into_iter().map(|path| std::fs::read_to_string(path).unwrap());
+    assert!(models.filter(|model| agrees(model, &flags)).count() >= 2);
+}
+
+#[test]
+fn statements_formulas_equal_the_walk() {
+    for body in [
+        "compute 1 flop * n^2 / p; barrier;",
+        "superstep { compute 2 s; send 8 B * n to (rank + 1) % p; send 4 B to (rank + p - 1) % p; }",
+        "for i in 0..n { superstep { compute 1 flop * (n - i)^2; } }",
+        "for i in 0..n { for j in 0..i { superstep { compute 1 flop * j; } } }",
+        "for i in 0..n { compute 1 s; if i % 5 == 0 { barrier; } }",
+        "repeat n { compute 1 s; checkpoint 4 B every 5; }",
+        "superstep { for other in 0..p { if other != rank { send 8 B to other; } } }",
+        "if n > 3 { compute 1 s; } else { barrier; }",
+    ] {
+        assert!(agrees(&program(body), &[at(&[4, 2, 7, 16], ""), at(&[5], "--set n=23")].concat()), "{body}");
+    }
+}
+
+#[test]
+fn collectives_formulas_equal_the_walk() {
+    for operation in
+        ["allreduce", "broadcast", "reduce", "allgather", "alltoall", "gather", "scatter", "reduce_scatter", "scan"]
+    {
+        let listing = crate::harness::run(&format!("collective {operation} --size 8B -p 8 --format json")).json();
+        for algorithm in listing["algorithms"].as_array().unwrap() {
+            let model = program(&format!("{operation} 64 B * n using {};", algorithm["algorithm"].as_str().unwrap()));
+            let has_formula = agrees(&model, &at(&[8, 2, 32], ""));
+            [3, 6, 13].into_iter().for_each(|p| _ = agrees(&model, &at(&[p], "")));
+            assert!(has_formula, "{model}");
+        }
+    }
+}
+
+#[test]
+fn the_statement_that_prevents_a_formula_is_named() {
+    let outcome = run_on("formula", &program("compute 1 s;\ncompute 1 flop * rank;"), "");
+    outcome.assert_refused("differs from rank to rank");
+    outcome.assert_refused(":2:");
+}
