@@ -66,6 +66,8 @@ fn statements_formulas_equal_the_walk() {
         "for i in 0..n { for j in 0..i { superstep { compute 1 flop * j; } } }",
         "for i in 0..n { compute 1 s; if i % 5 == 0 { barrier; } }",
         "repeat n { compute 1 s; checkpoint 4 B every 5; }",
+        "for i in 0..n - 9 { checkpoint 4 B every 3; }",
+        "compute 1 s * floor((n + 37) / 49) + 1 s * ceil((n + 2) / p);",
         "superstep { for other in 0..p { if other != rank { send 8 B to other; } } }",
         "if n > 3 { compute 1 s; } else { barrier; }",
     ] {
@@ -93,4 +95,5 @@ fn the_statement_that_prevents_a_formula_is_named() {
     let outcome = run_on("formula", &program("compute 1 s;\ncompute 1 flop * rank;"), "");
     outcome.assert_refused("differs from rank to rank");
     outcome.assert_refused(":2:");
+    run_on("formula", &program("for i in 0..n { reduce 1 kB * i; }"), "").assert_refused("choose one with `using`");
 }

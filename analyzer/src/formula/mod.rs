@@ -3,6 +3,7 @@
 mod algebra;
 mod collectives;
 mod notation;
+mod quotient;
 mod series;
 mod statements;
 mod terms;
@@ -149,6 +150,7 @@ impl Job<'_> {
             let (visits, rest) = sum.linear_in(&Atom::Visit(statement)).unwrap_or_default();
             sum = visits.over(every).unary(Unary::Floor) * stop + &rest;
         }
+        let sum = quotient::exact(&sum);
         if sum.0.values().any(|coefficient| !coefficient.0.is_finite()) {
             return Err(obstacle(program.span, "a number in it is infinite or has no value"));
         }

@@ -188,6 +188,13 @@ impl Notation {
                 format!("{}^{}", self.operand(base), self.operand(exponent)),
                 format!("{{{}}}^{{{}}}", self.operand(base), plain(exponent)),
             ),
+            Atom::Binary(Binary::Divide, above, below) => {
+                let top = if above.0.len() == 1 { self.sum(above) } else { self.operand(above) };
+                self.either(
+                    format!("{top} / {}", self.operand(below)),
+                    format!("\\frac{{{}}}{{{}}}", plain(above), plain(below)),
+                )
+            }
             Atom::Binary(op, left, right) => {
                 let (text, latex) = match op {
                     Binary::Or => ("||", "\\lor"),

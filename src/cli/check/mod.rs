@@ -162,19 +162,15 @@ fn check(args: &Args) -> Result<Outcome, Failure> {
         ),
         _ => {}
     }
+    let drops_entries =
+        args.update && baseline.iter().flat_map(|known| &known.entries).any(|entry| is_covered(&entry.key));
     for finding in &mut findings {
         finding.fails = match finding.status {
             Status::Broken | Status::OverBudget | Status::OverCeiling => true,
             Status::Regressed => !args.update,
             Status::Vanished => !args.update && !args.allow_vanished,
             Status::NoBaseline => !args.allow_missing_baseline,
-            Status::Empty => {
-                !args.allow_empty
-                    && !(args.update
-                        && baseline
-                            .as_ref()
-                            .is_some_and(|known| known.entries.iter().any(|entry| is_covered(&entry.key))))
-            }
+            Status::Empty => !args.allow_empty && !drops_entries,
             Status::Rose | Status::Improved | Status::New | Status::Unchecked => false,
         };
     }
