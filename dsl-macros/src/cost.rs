@@ -9,5 +9,7 @@ use crate::transcript::Transcript;
 pub fn expand(input: TokenStream) -> TokenStream {
     let errors = Transcript::syntax_errors(("phase x() {", "}"), input.clone());
     let names = crates::rust_names(&input);
-    quote!({ #errors #(let _ = #names;)* })
+    // Without its text, clippy would find two branches that differ only in their costs identical.
+    let text = input.to_string();
+    quote!({ #errors let _ = #text; #(let _ = #names;)* })
 }

@@ -48,6 +48,14 @@ impl VisitMut for Hints {
         });
     }
 
+    fn visit_expr_block_mut(&mut self, block: &mut syn::ExprBlock) {
+        // Its braces may be there only for a hint, and rustc leaves a macro's own braces alone.
+        if !block.attrs.is_empty() {
+            block.block.brace_token = syn::token::Brace::default();
+        }
+        visit_mut::visit_expr_block_mut(self, block);
+    }
+
     fn visit_block_mut(&mut self, block: &mut Block) {
         let outer = std::mem::take(&mut self.names);
         for mut statement in std::mem::take(&mut block.stmts) {
