@@ -71,7 +71,7 @@ pub fn percentage(text: &str) -> Result<f64, String> {
         .or((text == "0").then_some(text))
         .and_then(|number| number.trim().parse::<f64>().ok());
     let number = number.filter(|number| number.is_finite() && *number >= 0.0);
-    number.map(|percent| percent / 100.0).ok_or_else(|| "expected a percentage with its sign, such as `5%`".to_string())
+    number.map(|percent| percent / 100.0).ok_or_else(|| "expected a percentage of 0% or more, such as `5%`".to_string())
 }
 
 pub fn positive(text: &str, dimension: Dimension) -> Result<f64, String> {
@@ -91,6 +91,11 @@ fn size(text: &str) -> Result<u64, String> {
 }
 
 impl ModelArgs {
+    /// Whether a flag makes it another run than the one that the file describes.
+    pub fn changes_the_run(&self) -> bool {
+        self.ranks.is_some() || !self.set.is_empty() || self.model.is_some() || self.seed.is_some()
+    }
+
     pub fn limits(&self) -> Limits {
         let defaults = Limits::default();
         Limits { work: self.max_work.unwrap_or(defaults.work), memory: self.max_memory.unwrap_or(defaults.memory) }

@@ -223,6 +223,38 @@ fn a_git_revision_can_be_the_baseline() {
 }
 
 #[test]
+fn a_revision_has_the_machine_that_its_settings_named() {
+    let project = Project::new("a.bsp", "program a { compute 10 flop; }");
+    project.write("fast.bsp", "machine m { rate = 2 flop/s; bsp { g = 0; l = 0; } }");
+    project.write("slow.bsp", "machine m { rate = 1 flop/s; bsp { g = 0; l = 0; } }");
+    project.write("superstep.toml", "machine = 'fast.bsp'");
+    ["init -q", "add .", "commit -qm first"].into_iter().for_each(|arguments| project.git(arguments));
+    project.edit("superstep.toml", "fast", "slow");
+    project.expect(3, "--baseline-rev HEAD", "from 5 s to 10 s");
+}
+
+#[test]
+fn update_keeps_other_runs_or_says_that_it_drops_them() {
+    let project = Project::with_baseline("a.bsp", MODEL);
+    let entries = || project.read("superstep-baseline.json").matches("\"key\"").count();
+    project.expect(0, "--update --set n=5", "Wrote");
+    project.expect(0, "--update -m generic", "Wrote");
+    assert_eq!(entries(), 3);
+    project.expect(0, "--update", "dropped from the baseline");
+    assert_eq!(entries(), 1);
+}
+
+#[test]
+fn the_settings_are_found_from_a_folder_below() {
+    let project = Project::new("models/a.bsp", MODEL);
+    project.write("superstep.toml", "[limits]\ntime = '+9%'");
+    project.expect(0, "--update", "Wrote");
+    project.edit("models/a.bsp", "900", "950");
+    let outcome = finish(command().current_dir(project.0.path().join("models")).arg("check"), b"");
+    assert!(outcome.code == 0 && outcome.stdout.contains("time rose 5"), "{}{}", outcome.stdout, outcome.stderr);
+}
+
+#[test]
 fn every_format_has_the_same_exit_codes() {
     let project = changed_to(950);
     let formats = ["text", "json", "csv", "markdown", "github", "junit", "bencher"];

@@ -128,12 +128,9 @@ pub fn all(
             _ if !gone.insert((&key.file, &key.program)) => continue,
             (false, true) => (
                 Status::Vanished,
-                "the program no longer runs on this machine, or at this point: `--update` accepts that",
+                "the program no longer runs on this machine, or at this point; `--allow-vanished` allows that",
             ),
-            (false, false) => (
-                Status::Vanished,
-                "the program has vanished: `--update` accepts that, and `--allow-vanished` allows it",
-            ),
+            (false, false) => (Status::Vanished, "the program has vanished; `--allow-vanished` allows that"),
         };
         findings.push(Finding::new(status, key, &place, message.to_string()));
     }

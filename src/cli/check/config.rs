@@ -12,6 +12,9 @@ use super::{Args, paths};
 use crate::Error;
 use crate::cli::vary::{self, Axis};
 
+const NAME: &str = "superstep.toml";
+const BASELINE: &str = "superstep-baseline.json";
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct File {
@@ -41,6 +44,8 @@ pub struct Grid {
 
 #[derive(Clone)]
 pub struct Settings {
+    /// The `superstep.toml` that was read.
+    pub file: Option<PathBuf>,
     pub paths: Vec<PathBuf>,
     pub exclude: Vec<PathBuf>,
     pub baseline: PathBuf,
@@ -49,9 +54,20 @@ pub struct Settings {
     pub grids: Vec<Grid>,
 }
 
+/// The nearest `superstep.toml`. A folder with a baseline or a repository of its own ends the search.
+fn nearest() -> Option<PathBuf> {
+    let depth = paths::absolute(Path::new(".")).ancestors().count();
+    let mut folders = (0..depth).map(|up| std::iter::repeat_n("..", up).collect::<PathBuf>());
+    let top = folders.find(|folder| [NAME, BASELINE, ".git"].iter().any(|name| folder.join(name).exists()))?;
+    Some(top.join(NAME)).filter(|path| path.exists())
+}
+
 impl Settings {
     pub fn new(args: &Args) -> Result<Settings, Error> {
-        let path = args.config.as_deref().or(Some(Path::new("superstep.toml")).filter(|path| path.exists()));
+        Settings::with_file(args, args.config.clone().or_else(nearest).as_deref())
+    }
+
+    pub fn with_file(args: &Args, path: Option<&Path>) -> Result<Settings, Error> {
         let source = path.map(crate::files::open).transpose()?.map(|file| file.source);
         let fault = |why: &str, range: Option<std::ops::Range<usize>>| {
             let (mut error, mut sources) = (Diagnostic::error(Code::File, why), Sources::default());
@@ -88,14 +104,16 @@ impl Settings {
             .machine
             .map(|name| if name.contains(['.', '/']) { folder.join(name).display().to_string() } else { name });
         Ok(Settings {
+            file: path.map(Path::to_path_buf),
             paths: [args.paths.clone(), beside(&file.paths), here]
                 .into_iter()
                 .find(|paths| !paths.is_empty())
                 .unwrap_or_default(),
             exclude: beside(&file.exclude).iter().map(|path| paths::absolute(path)).collect(),
-            baseline: args.baseline.clone().unwrap_or_else(|| {
-                folder.join(file.baseline.as_deref().unwrap_or(Path::new("superstep-baseline.json")))
-            }),
+            baseline: args
+                .baseline
+                .clone()
+                .unwrap_or_else(|| folder.join(file.baseline.as_deref().unwrap_or(Path::new(BASELINE)))),
             machine: args.model.machine.clone().or(machine),
             limits: [limits, args.limit.clone()].concat(),
             grids: grids.chain(flags).collect::<Result<_, Error>>()?,

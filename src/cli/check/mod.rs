@@ -58,7 +58,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME=VALUES", value_parser = vary::axis)]
     vary: Vec<Axis>,
 
-    /// The settings [default: superstep.toml, if it is here]
+    /// The settings [default: the nearest superstep.toml, here or above]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 
@@ -132,7 +132,7 @@ fn check(args: &Args) -> Result<Outcome, Failure> {
     let measured = measure::all(&settings, &args.model)?;
     measured.warnings.iter().for_each(|(warning, sources)| diagnostics::show(std::slice::from_ref(warning), sources));
     let baseline = match &args.baseline_rev {
-        Some(revision) => Some(revision::baseline(revision, &settings, &args.model)?),
+        Some(revision) => Some(revision::baseline(revision, &settings, args)?),
         None => stored,
     };
     let is_covered = |key: &Key| {
@@ -181,11 +181,18 @@ fn check(args: &Args) -> Result<Outcome, Failure> {
         && measured.broken.is_empty()
         && !findings.iter().any(|finding| finding.fails && finding.status == Status::Empty);
     if is_written {
-        // With `--machine`, the entries for other machines are another run's business.
-        let is_replaced = |key: &Key| {
-            is_covered(key)
-                && (settings.machine.is_none() || measured.has_machine(&key.machine) || !measured.has_program(key))
+        // With `--machine` or `--set`, the entries for other machines or values are another run's business.
+        let is_elsewhere = |key: &Key| match args.model.changes_the_run() {
+            true => measured.runs.iter().all(|run| run.entry.key != *key),
+            false => settings.machine.is_some() && !measured.has_machine(&key.machine),
         };
+        let is_replaced = |key: &Key| is_covered(key) && !(measured.has_program(key) && is_elsewhere(key));
+        findings.retain(|finding| finding.key.as_ref().is_none_or(is_replaced) || finding.fails);
+        for finding in &mut findings {
+            if matches!(finding.status, Status::Vanished | Status::Unchecked) {
+                finding.message = "it no longer runs, and has been dropped from the baseline".to_string();
+            }
+        }
         update(&settings.baseline, baseline.unwrap_or_default(), &measured, &is_replaced)?;
     }
     Ok(Outcome { measured, findings, compared, updated: is_written.then_some(name) })

@@ -7,12 +7,11 @@ use superstep_core::{Code, Diagnostic};
 
 use super::baseline::Baseline;
 use super::config::Settings;
-use super::{measure, paths};
-use crate::cli::input::ModelArgs;
+use super::{Args, measure, paths};
 use crate::cli::{Failure, diagnostics};
 use crate::files::cause;
 
-pub fn baseline(revision: &str, settings: &Settings, flags: &ModelArgs) -> Result<Baseline, Failure> {
+pub fn baseline(revision: &str, settings: &Settings, args: &Args) -> Result<Baseline, Failure> {
     let refusal = |why: String| Diagnostic::error(Code::File, format!("cannot read the models at `{revision}`: {why}"));
     let scratch = tempfile::tempdir().map_err(|error| refusal(cause(&error)))?;
     let git = |folder: &Path, arguments: &[&str]| {
@@ -50,13 +49,19 @@ pub fn baseline(revision: &str, settings: &Settings, flags: &ModelArgs) -> Resul
         .map(|path| path.display().to_string())
         .filter(existed)
         .or(then.machine);
+    // So is the choice of machine.
+    let earlier = settings.file.as_deref().and_then(moved).filter(|file| file.exists() && args.model.machine.is_none());
+    if let Some(earlier) = earlier.and_then(|file| Settings::with_file(args, Some(&file)).ok()) {
+        then.machine = earlier.machine;
+    }
     then.grids.iter_mut().for_each(|grid| grid.must_apply = false);
 
-    let measured = measure::all(&then, flags)?;
-    for (file, _) in measured.broken.iter().filter(|(file, _)| file.starts_with(&copy)) {
+    let measured = measure::all(&then, &args.model)?;
+    for (file, error) in measured.broken.iter().filter(|(file, _)| file.starts_with(&copy)) {
         diagnostics::note(&format!(
-            "`{}` is broken at `{revision}`, so some of its runs count as new",
-            paths::relative(&copy, file)
+            "`{}` is broken at `{revision}`, so some of its runs count as new: {}",
+            paths::relative(&copy, file),
+            error.messages().next().map(|message| message.text().to_string()).unwrap_or_default()
         ));
     }
     let mut baseline = Baseline::default();
