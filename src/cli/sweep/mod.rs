@@ -127,7 +127,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let is_own = |index: &usize| index % shards == own - 1;
 
     // A shard also runs the point that each of its rows is measured against.
-    let bases = (0..points.len()).filter(is_own).map(|index| scaling::base(&args.vary, along, index));
+    let bases = (0..points.len()).filter(is_own).map(scaling::base_of(&args.vary, along));
     let needed: Vec<usize> =
         (0..points.len()).filter(is_own).chain(bases).collect::<BTreeSet<_>>().into_iter().collect();
     let progress = Progress::new("sweeping");

@@ -16,28 +16,22 @@ pub struct Scaling {
     pub has_least_energy: bool,
 }
 
-/// The point that another's series starts from: that with the least `p`, or else its first.
-pub fn base(axes: &[Axis], along: usize, index: usize) -> usize {
+/// For a point, the one that its series starts from: that with the least `p`, or else its first.
+pub fn base_of(axes: &[Axis], along: usize) -> impl Fn(usize) -> usize {
     let (axis, stride) = (&axes[along], axes[along + 1..].iter().map(|axis| axis.values.len()).product::<usize>());
     let size =
         |at: &usize| units::parse_any(&axis.values[*at]).filter(|_| axis.name == "p").map_or(0.0, |(ranks, _)| ranks);
     let first = (0..axis.values.len()).min_by(|a, b| size(a).total_cmp(&size(b))).unwrap_or(0);
-    index - index / stride % axis.values.len() * stride + first * stride
+    move |index| index - index / stride % axis.values.len() * stride + first * stride
 }
 
 impl Sweep<'_> {
     /// For each series, by the index of its base, the places of its rows that have figures.
     pub(super) fn series(&self) -> BTreeMap<usize, Vec<(usize, &Figures)>> {
         let mut all: BTreeMap<usize, Vec<_>> = BTreeMap::new();
-        let (stride, length) = (
-            self.axes[self.along + 1..].iter().map(|axis| axis.values.len()).product::<usize>(),
-            self.axes[self.along].values.len(),
-        );
-        let first = base(self.axes, self.along, 0);
+        let base = base_of(self.axes, self.along);
         for (at, row) in self.rows.iter().enumerate() {
-            row.figures.iter().for_each(|figures| {
-                all.entry(row.index - row.index / stride % length * stride + first).or_default().push((at, figures))
-            });
+            row.figures.iter().for_each(|figures| all.entry(base(row.index)).or_default().push((at, figures)));
         }
         all
     }
