@@ -6,6 +6,22 @@ use superstep_core::graph::NodeId;
 use crate::Result;
 use crate::plan::Load;
 
+/// A recorder's time: so long after a node of its graph.
+#[derive(Clone, Copy)]
+pub struct Moment {
+    pub node: u32,
+    pub lag: f64,
+    pub seconds: f64,
+}
+
+impl Moment {
+    pub const START: Moment = Moment { node: 0, lag: 0.0, seconds: 0.0 };
+
+    pub fn after(self, seconds: f64) -> Moment {
+        Moment { node: self.node, lag: self.lag + seconds, seconds: self.seconds + seconds }
+    }
+}
+
 /// What a rank's time goes on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {

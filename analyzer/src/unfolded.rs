@@ -9,7 +9,7 @@ use superstep_core::graph::NodeId;
 use superstep_core::{Code, Diagnostic};
 
 use crate::meter::{Lease, Meter};
-use crate::timeline::{Part, Timeline, max, min};
+use crate::timeline::{Moment, Part, Timeline, max, min};
 use crate::{Prediction, Result};
 
 /// The most nodes in an unfolded graph. A message takes about five.
@@ -21,14 +21,6 @@ struct Task {
     rank: u32,
     duration: f64,
     finish: f64,
-}
-
-/// A time, as so long after the end of a node.
-#[derive(Clone, Copy)]
-pub(crate) struct Instant {
-    node: u32,
-    lag: f64,
-    seconds: f64,
 }
 
 pub(crate) struct Recorder<'a> {
@@ -90,20 +82,20 @@ impl<'a> Recorder<'a> {
         })
     }
 
-    fn add(&self, rank: usize, after: &[Instant], duration: f64) -> Instant {
+    fn add(&self, rank: usize, after: &[Moment], duration: f64) -> Moment {
         let finish = after.iter().map(|time| time.seconds).fold(f64::NEG_INFINITY, max) + duration;
         let mut graph = self.graph.borrow_mut();
         // The next statement reports it.
         if graph.node_count() > MOST_NODES {
-            return Instant { seconds: finish, ..after[0] };
+            return Moment { seconds: finish, ..after[0] };
         }
         let node = graph.add_node(Task { site: self.site.get(), rank: rank as u32, duration, finish });
         after.iter().for_each(|time| _ = graph.add_edge(time.node.into(), node, time.lag));
-        Instant { node: node.index() as u32, lag: 0.0, seconds: finish }
+        Moment { node: node.index() as u32, lag: 0.0, seconds: finish }
     }
 
     /// `ends` holds each rank's last clock.
-    pub fn critical_path(self, ends: &[Instant], prediction: &Prediction) -> CriticalPath {
+    pub fn critical_path(self, ends: &[Moment], prediction: &Prediction) -> CriticalPath {
         let graph = self.graph.into_inner();
         let last = ends.iter().copied().reduce(|a, b| if b.seconds > a.seconds { b } else { a }).unwrap_or(Self::START);
         let row_of = |node: NodeIndex| prediction.row_of_site.get(graph[node].site.index()).copied().flatten();
@@ -143,7 +135,7 @@ impl RowSlack {
 
 fn longest_path(
     graph: &DiGraph<Task, f64>,
-    last: Instant,
+    last: Moment,
     row_of: impl Fn(NodeIndex) -> Option<usize>,
 ) -> Vec<PathStep> {
     let mut steps: Vec<PathStep> = Vec::new();
@@ -168,24 +160,24 @@ fn longest_path(
 }
 
 impl Timeline for Recorder<'_> {
-    type Time = Instant;
+    type Time = Moment;
 
     const SEES_ALL: bool = true;
-    const START: Instant = Instant { node: 0, lag: 0.0, seconds: 0.0 };
+    const START: Moment = Moment::START;
 
-    fn seconds(time: Instant) -> f64 {
+    fn seconds(time: Moment) -> f64 {
         time.seconds
     }
 
-    fn delay(time: Instant, seconds: f64) -> Instant {
-        Instant { node: time.node, lag: time.lag + seconds, seconds: time.seconds + seconds }
+    fn delay(time: Moment, seconds: f64) -> Moment {
+        time.after(seconds)
     }
 
-    fn later(&self, rank: usize, a: Instant, b: Instant) -> Instant {
+    fn later(&self, rank: usize, a: Moment, b: Moment) -> Moment {
         self.add(rank, &[a, b], 0.0)
     }
 
-    fn work(&self, rank: usize, _: Part, start: Instant, seconds: f64) -> Instant {
+    fn work(&self, rank: usize, _: Part, start: Moment, seconds: f64) -> Moment {
         self.add(rank, &[start], seconds)
     }
 

@@ -244,22 +244,16 @@ impl Module {
 
     /// The programs of the first file.
     pub fn own_programs(&self) -> Vec<&str> {
-        self.programs
-            .values()
-            .map(|program| &program.name)
-            .filter(|name| self.is_own(name.span))
-            .map(|name| &*name.text)
-            .collect()
+        self.own_names(self.programs.values().map(|program| &program.name))
     }
 
     /// The machines of the first file.
     pub fn own_machines(&self) -> Vec<&str> {
-        self.machines
-            .values()
-            .map(|machine| &machine.name)
-            .filter(|name| self.is_own(name.span))
-            .map(|name| &*name.text)
-            .collect()
+        self.own_names(self.machines.values().map(|machine| &machine.name))
+    }
+
+    fn own_names<'m>(&self, names: impl Iterator<Item = &'m ast::Name>) -> Vec<&'m str> {
+        names.filter(|name| self.is_own(name.span)).map(|name| &*name.text).collect()
     }
 
     fn is_own(&self, span: Span) -> bool {

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Outcome, assert_close, command, finish, number, root};
+use crate::harness::{Outcome, assert_close, command, edit, finish, number, root};
 
 /// A flop and a byte each take a second, so this takes `n` + 100 s and sends 200 B.
 const MODEL: &str = "program demo {
@@ -42,8 +42,7 @@ impl Project {
     }
 
     fn edit(&self, name: &str, old: &str, new: &str) {
-        assert!(self.read(name).contains(old), "no `{old}` in {name}");
-        self.write(name, &self.read(name).replace(old, new));
+        edit(&self.0.path().join(name), old, new);
     }
 
     fn check(&self, flags: &str) -> Outcome {

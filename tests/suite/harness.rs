@@ -66,6 +66,14 @@ pub fn analyze(model: &str, flags: &str) -> Outcome {
     run_on("analyze", model, flags)
 }
 
+/// Replaces the first `old` in a file.
+#[track_caller]
+pub fn edit(file: &Path, old: &str, new: &str) {
+    let text = std::fs::read_to_string(file).unwrap();
+    assert!(text.contains(old), "no `{old}` in {file:?}");
+    std::fs::write(file, text.replacen(old, new, 1)).unwrap();
+}
+
 /// The `.bsp` files of a folder, in order.
 pub fn models_in(folder: &str) -> Vec<PathBuf> {
     let paths = std::fs::read_dir(root().join(folder)).unwrap().map(|entry| entry.unwrap().path());

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::{Command, Output};
 
-use crate::harness::{models_in, root};
+use crate::harness::{edit, models_in, root};
 
 const FILES: [&str; 6] =
     ["main.rs", "kernels/mod.rs", "models/parts.bsp", "models/loads.bsp", "models/loads.csv", "models/slow.bsp"];
@@ -47,12 +47,6 @@ fn succeed(command: &mut Command) -> String {
     let Output { status, stdout, stderr } = command.output().unwrap();
     assert!(status.success() && stderr.is_empty(), "{}", String::from_utf8_lossy(&stderr));
     String::from_utf8(stdout).unwrap()
-}
-
-fn edit(file: &Path, old: &str, new: &str) {
-    let text = std::fs::read_to_string(file).unwrap();
-    assert!(text.contains(old));
-    std::fs::write(file, text.replacen(old, new, 1)).unwrap();
 }
 
 /// The rows of the one file in a folder, without their times.

@@ -9,7 +9,7 @@ use super::network::{Arc, CurveId, Network};
 use super::tariff::{Bundle, Tariff};
 use crate::meter::{Lease, Meter};
 use crate::plan::{Homes, Load, Pace};
-use crate::timeline::{Event, Part, Timeline, max};
+use crate::timeline::{Event, Moment, Part, Timeline, max};
 use crate::walk::Outline;
 use crate::{CostModel, Result};
 
@@ -35,14 +35,6 @@ pub struct Computation {
     pub fastest: f64,
     /// The same, at the level that the rank is at.
     pub at_home: f64,
-}
-
-/// A time, as so long after a node.
-#[derive(Clone, Copy)]
-pub struct Moment {
-    node: u32,
-    lag: f64,
-    seconds: f64,
 }
 
 #[derive(Default)]
@@ -144,14 +136,14 @@ impl Timeline for Recorder<'_> {
     type Time = Moment;
 
     const SEES_ALL: bool = true;
-    const START: Moment = Moment { node: 0, lag: 0.0, seconds: 0.0 };
+    const START: Moment = Moment::START;
 
     fn seconds(time: Moment) -> f64 {
         time.seconds
     }
 
     fn delay(time: Moment, seconds: f64) -> Moment {
-        Moment { node: time.node, lag: time.lag + seconds, seconds: time.seconds + seconds }
+        time.after(seconds)
     }
 
     fn later(&self, _: usize, a: Moment, b: Moment) -> Moment {
