@@ -29,8 +29,7 @@ impl Document {
     /// Paths in it are relative to the working directory.
     #[cfg(feature = "cli")]
     pub fn from_stdin() -> Result<Document, Error> {
-        let source = read("<stdin>", io::stdin().lock()).map_err(|why| unreadable("standard input", &why))?;
-        Document::load(LoadedFile { source, identity: String::new() }, &Disk)
+        Document::load(LoadedFile { source: text(Path::new("-"))?, identity: String::new() }, &Disk)
     }
 
     pub fn load(root: LoadedFile, loader: &'static dyn Loader) -> Result<Document, Error> {
@@ -57,6 +56,15 @@ impl Loader for Disk {
         }
         read_file(&path)
     }
+}
+
+/// A file of data, or standard input for `-`.
+#[cfg(feature = "cli")]
+pub(crate) fn text(path: &Path) -> Result<Arc<Source>, Error> {
+    if path == Path::new("-") {
+        return read("<stdin>", io::stdin().lock()).map_err(|why| unreadable("standard input", &why));
+    }
+    Ok(open(path)?.source)
 }
 
 pub(crate) fn open(path: &Path) -> Result<LoadedFile, Error> {

@@ -38,6 +38,8 @@ mod machine;
 mod model;
 mod prediction;
 mod quantity;
+#[cfg(any(feature = "cli", feature = "measure"))]
+mod rapl;
 mod study;
 
 #[cfg(feature = "cli")]

@@ -81,10 +81,9 @@ impl Model {
         self.assign("<set>", name, value)
     }
 
-    fn assign(mut self, origin: &'static str, name: &str, value: impl Display) -> Model {
-        let start = format!("{name}=");
-        self.settings.retain(|(_, setting)| !setting.starts_with(&start));
-        self.settings.push((origin, format!("{start}{value:#}")));
+    pub(crate) fn assign(mut self, origin: &'static str, name: &str, value: impl Display) -> Model {
+        self.settings.retain(|(_, setting)| setting.split('=').next().map(str::trim) != Some(name));
+        self.settings.push((origin, format!("{name}={value:#}")));
         self
     }
 

@@ -10,6 +10,9 @@ use crate::{Error, Machine, Model};
 /// What messages call the origin of a number of ranks that is given on its own.
 pub(crate) const RANKS_ORIGIN: &str = "<ranks>";
 
+/// The same for values that a fit gives.
+pub(crate) const FIT_ORIGIN: &str = "--fitted";
+
 pub(crate) struct Study {
     pub program: Program,
     pub machine: MachineSpec,
@@ -17,6 +20,8 @@ pub(crate) struct Study {
     pub sources: Sources,
     #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line shows budgets"))]
     pub assignments: Vec<Assignment>,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line builds it again"))]
+    pub origin: Machine,
     options: Options,
     warnings: Vec<Diagnostic>,
 }
@@ -46,9 +51,15 @@ impl Study {
         let program = module.program(name, &assignments, model.document.loader);
         let spec = machine.document.module.machine(&machine.name, &assignments, machine.document.loader);
         match (program, spec) {
-            (Ok((program, warnings)), Ok(machine)) if errors.is_empty() => {
-                Ok(Study { program, machine, sources, assignments, options: model.options, warnings })
-            }
+            (Ok((program, warnings)), Ok(spec)) if errors.is_empty() => Ok(Study {
+                program,
+                machine: spec,
+                origin: machine.clone(),
+                sources,
+                assignments,
+                options: model.options,
+                warnings,
+            }),
             (program, spec) => {
                 errors.extend(program.err().into_iter().chain(spec.err()).flatten());
                 Err(Error::new(errors, &sources))
@@ -72,9 +83,10 @@ impl Study {
 
     /// The warnings from building the model, and from this prediction of it.
     pub fn warnings(&self, prediction: &Prediction) -> Vec<Diagnostic> {
-        // Naming the number of ranks is no slip, even where it is the file's own.
-        let is_about_ranks =
-            |warning: &&Diagnostic| warning.span().is_some_and(|span| self.sources.line(span).0 == RANKS_ORIGIN);
-        self.warnings.iter().chain(&prediction.warnings).filter(|warning| !is_about_ranks(warning)).cloned().collect()
+        // Naming the number of ranks is no slip, even where it is the file's own. Nor is a fitted value that this run lacks.
+        let is_no_slip = |warning: &&Diagnostic| {
+            warning.span().is_some_and(|span| [RANKS_ORIGIN, FIT_ORIGIN].contains(&self.sources.line(span).0))
+        };
+        self.warnings.iter().chain(&prediction.warnings).filter(|warning| !is_no_slip(warning)).cloned().collect()
     }
 }

@@ -1,5 +1,6 @@
 //! A program on a machine, and the questions that can be asked about it.
 
+use superstep_core::expr::Operand;
 use superstep_core::graph::{Program, ValueKind};
 use superstep_core::machine::MachineSpec;
 use superstep_core::{Code, Diagnostic, Span, limits};
@@ -118,6 +119,16 @@ impl Job<'_> {
         let recorder = unfolded::Recorder::new(prediction, meter)?;
         let ends = self.walk(&recorder, meter, |_, walk| Ok(walk.state.cpu))?;
         Ok(recorder.critical_path(&ends, prediction))
+    }
+
+    /// The value of one of the machine's settings or `let`s, if that is one number in a run on so many ranks.
+    ///
+    /// # Errors
+    /// `ranks_per_node` is out of range.
+    pub fn machine_value(&self, value: Operand, ranks: u32, meter: &Meter<'_>) -> Result<Option<f64>> {
+        let per_node = machine::ranks_per_node(self.machine, meter)?;
+        let givens = Givens { ranks_per_node: per_node.into(), nodes_used: ranks.div_ceil(per_node).into(), seed: 0 };
+        Ok(Evaluator::new(&self.machine.exprs, givens, meter)?.constant(value.expr))
     }
 
     /// The program's constants worked out, and the machine's `ranks_per_node`, which they may use.

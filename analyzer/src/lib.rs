@@ -9,10 +9,14 @@
 #[cfg(feature = "planning")]
 pub mod advice;
 mod budget;
+#[cfg(feature = "fitting")]
+pub mod calibration;
 pub mod checkpointing;
 pub mod collective;
 mod eval;
 mod exchange;
+#[cfg(feature = "fitting")]
+pub mod fitting;
 #[cfg(feature = "planning")]
 pub mod formula;
 mod goal;

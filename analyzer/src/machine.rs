@@ -5,11 +5,11 @@ use std::cell::{Cell, RefCell};
 use superstep_core::expr::Operand;
 use superstep_core::machine::{Accepts, MachineSpec, Section, Setting, Settings};
 use superstep_core::units::{self, Dimension};
-use superstep_core::{Code, Diagnostic, Span};
+use superstep_core::{Algorithm, Code, Diagnostic, Operation, Span};
 
 use crate::eval::{Evaluator, Givens, Need};
 use crate::meter::{Meter, steps};
-use crate::rules::{Bsp, Link, Storage};
+use crate::rules::{Bsp, Factors, Link, Storage};
 use crate::{CostModel, Result};
 
 /// One frequency level. Powers are for one rank: its node's, over `ranks_per_node`.
@@ -58,7 +58,7 @@ fn need(setting: &Setting) -> Need {
         Accepts::Count => Need::Whole(setting.name, 1.0),
         Accepts::Positive(dimension) => Need::Positive(setting.name, dimension),
         Accepts::NotNegative(dimension) => Need::NotNegative(setting.name, dimension),
-        Accepts::Truth => Need::Finite(setting.name),
+        Accepts::Truth | Accepts::Algorithm => Need::Finite(setting.name),
     }
 }
 
@@ -277,6 +277,18 @@ impl<'a> Machine<'a> {
         self.fixed_links[usize::from(within_node)].set(is_fixed.then_some(link));
         self.meter.spend(steps::SETTINGS)?;
         Ok(link)
+    }
+
+    /// The algorithm that the machine's library runs for a collective of `size`, if the machine says.
+    pub fn algorithm(&self, operation: Operation, size: f64) -> Result<Option<Algorithm>> {
+        let place = self.optional(Section::of(operation), "algorithm", size)?;
+        Ok(place.map(|place| operation.algorithms()[place as usize]))
+    }
+
+    pub fn factors(&self, operation: Operation, size: f64) -> Result<Factors> {
+        let section = Section::of(operation);
+        let factor = |name| self.optional(section, name, size).map(|factor| factor.unwrap_or(1.0));
+        Ok(Factors { intra_node: factor("intra_node_factor")?, network: factor("network_factor")? })
     }
 
     /// The `bsp` section for a group of `ranks`. A superstep that moves nothing needs no `g`.

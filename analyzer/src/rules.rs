@@ -55,6 +55,28 @@ pub struct Link {
     pub eager_limit: f64,
 }
 
+/// How many times as long as the links say a collective's work takes, within nodes and between them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Factors {
+    pub intra_node: f64,
+    pub network: f64,
+}
+
+impl Factors {
+    pub const NONE: Factors = Factors { intra_node: 1.0, network: 1.0 };
+
+    #[inline(always)]
+    pub fn of_message(self, within_node: bool) -> f64 {
+        if within_node { self.intra_node } else { self.network }
+    }
+
+    /// How long a reduction takes to combine `bytes`, at the top level.
+    #[inline(always)]
+    pub fn combining_time(self, bytes: f64, reduce_rate: f64) -> f64 {
+        bytes / reduce_rate * self.intra_node
+    }
+}
+
 /// What one message costs under LogGP.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cost {
@@ -70,6 +92,14 @@ impl Cost {
     pub fn new(link: &Link, size: f64, sharers: f64) -> Cost {
         let wire = transfer_time(max(size - 1.0, 0.0), sharers, link.bandwidth, link.rank_bandwidth);
         Cost { latency: link.latency, overhead: link.overhead, gap: link.gap, wire, is_held: size > link.eager_limit }
+    }
+
+    /// The cost with all its times multiplied.
+    #[inline(always)]
+    pub fn scaled(self, factor: f64) -> Cost {
+        let [latency, overhead, gap, wire] =
+            [self.latency, self.overhead, self.gap, self.wire].map(|time| time * factor);
+        Cost { latency, overhead, gap, wire, ..self }
     }
 
     /// The cost to a rank whose work takes `slowdown` times as long as at the top level.

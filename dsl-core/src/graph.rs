@@ -60,7 +60,7 @@ pub struct Param {
 #[derive(Clone, Debug, PartialEq)]
 pub enum ValueKind {
     /// A quantity.
-    Number,
+    Number(Dimension),
     /// `true` or `false`.
     Truth,
     /// This file name or header.
@@ -214,8 +214,8 @@ pub struct Collective {
 
 impl Collective {
     /// `barrier using algorithm;`
-    pub fn barrier(algorithm: Algorithm) -> Collective {
-        Collective { operation: Operation::Barrier, algorithm: Some(algorithm), size: None, root: None, compress: None }
+    pub fn barrier(algorithm: Option<Algorithm>) -> Collective {
+        Collective { operation: Operation::Barrier, algorithm, size: None, root: None, compress: None }
     }
 }
 

@@ -4,7 +4,6 @@
 //! `superstep` and its API may change in any release.
 
 mod collective;
-mod column;
 mod diagnostic;
 pub mod expr;
 mod fingerprint;
@@ -15,6 +14,7 @@ pub mod machine;
 mod module;
 #[cfg(feature = "rust")]
 pub mod rust;
+pub mod sheet;
 mod source;
 mod syntax;
 pub mod units;

@@ -1,10 +1,10 @@
 //! A checked machine description, and the table of what it may say.
 
-use crate::Span;
 use crate::collective::keywords;
 use crate::expr::{ExprId, Exprs, Operand};
 use crate::graph::Param;
 use crate::units::Dimension;
+use crate::{Operation, Span};
 
 keywords! {
     /// A part of a machine.
@@ -16,6 +16,16 @@ keywords! {
         Frequency = "frequency",
         Storage = "storage",
         Failures = "failures",
+        Barrier = "barrier",
+        Broadcast = "broadcast",
+        Reduce = "reduce",
+        Allreduce = "allreduce",
+        Scan = "scan",
+        Gather = "gather",
+        Scatter = "scatter",
+        Allgather = "allgather",
+        Alltoall = "alltoall",
+        ReduceScatter = "reduce_scatter",
     }
 }
 
@@ -30,14 +40,34 @@ pub enum Accepts {
     NotNegative(Dimension),
     /// `true` or `false`.
     Truth,
+    /// The name of one of the collective's algorithms.
+    Algorithm,
+}
+
+impl Accepts {
+    /// The dimension of a setting that is a quantity, and so no count or choice.
+    pub fn dimension(self) -> Option<Dimension> {
+        if let Accepts::Positive(dimension) | Accepts::NotNegative(dimension) = self { Some(dimension) } else { None }
+    }
 }
 
 impl Section {
+    /// The section that says how the machine runs a collective.
+    pub fn of(operation: Operation) -> Section {
+        Section::from_name(operation.name()).expect("every collective has a section of its name")
+    }
+
+    /// The collective that it is about, if any.
+    pub fn operation(self) -> Option<Operation> {
+        Operation::from_name(self.name())
+    }
+
     /// Its settings.
     pub fn settings(self) -> &'static [(&'static str, Accepts)] {
         const TIME: Accepts = Accepts::NotNegative(Dimension::TIME);
         const POWER: Accepts = Accepts::NotNegative(Dimension::POWER);
         const BANDWIDTH: Accepts = Accepts::Positive(Dimension::BANDWIDTH);
+        const SHARE: Accepts = Accepts::Positive(Dimension::NONE);
         match self {
             Section::Top => &[
                 ("nodes", Accepts::Count),
@@ -62,15 +92,14 @@ impl Section {
                 ("rank_bandwidth", BANDWIDTH),
                 ("eager_limit", Accepts::NotNegative(Dimension::DATA)),
             ],
-            Section::Frequency => {
-                &[("busy", POWER), ("idle", POWER), ("wait", POWER), ("speed", Accepts::Positive(Dimension::NONE))]
-            }
+            Section::Frequency => &[("busy", POWER), ("idle", POWER), ("wait", POWER), ("speed", SHARE)],
             Section::Storage => {
                 &[("bandwidth", BANDWIDTH), ("node_bandwidth", BANDWIDTH), ("latency", TIME), ("power", POWER)]
             }
             Section::Failures => {
                 &[("node_mtbf", Accepts::Positive(Dimension::TIME)), ("downtime", TIME), ("recovery", TIME)]
             }
+            _ => &[("algorithm", Accepts::Algorithm), ("network_factor", SHARE), ("intra_node_factor", SHARE)],
         }
     }
 
@@ -80,7 +109,7 @@ impl Section {
             (Section::Top, "rate") => Some("node"),
             (Section::Bsp, _) => Some("p"),
             (Section::Network | Section::IntraNode, _) => Some("size"),
-            _ => None,
+            _ => self.operation().map(|_| "size"),
         }
     }
 }

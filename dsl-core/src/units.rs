@@ -165,6 +165,17 @@ pub(crate) fn quantity(amount: f64, name: &str) -> Option<(f64, Dimension)> {
     Some((if scale < 1.0 { amount / (1.0 / scale).round() } else { amount * scale }, dimension))
 }
 
+/// The size in SI units of a unit as a heading or a cell may spell it, such as `GHz`, `ghz` or `seconds`.
+pub(crate) fn loose_unit(word: &str, wanted: Dimension) -> Option<f64> {
+    let exact = |unit: &str| {
+        let is_unit = unit.starts_with(char::is_alphabetic);
+        parse_any(&format!("1 {unit}")).filter(|(_, dimension)| is_unit && *dimension == wanted).map(|(scale, _)| scale)
+    };
+    // A spelling with a choice in it, such as `mw`, is no unit.
+    let respelled = || accepted_spelling(word).filter(|spelling| spelling.matches('`').count() == 2);
+    exact(word).or_else(|| exact(respelled()?.trim_matches('`')))
+}
+
 /// The value in SI units and the dimension of a number, such as `-3`, `2^10` or `1.5 ms`.
 pub fn parse_any(text: &str) -> Option<(f64, Dimension)> {
     fn number(kind: &ExprKind) -> Option<(f64, Dimension)> {
@@ -267,7 +278,17 @@ pub fn significant(value: f64, digits: usize) -> String {
     }
 }
 
-/// A quantity in SI units, in the unit that reads best. The text is a literal of the language.
+/// As [`show`], and an expression of the language whatever the dimension.
+pub fn literal(value: f64, dimension: Dimension, digits: usize) -> String {
+    if Dimension::NAMED.iter().any(|(named, ..)| *named == dimension) {
+        return show(value, dimension, digits);
+    }
+    let powers = ["s", "B", "flop", "J"].into_iter().zip(dimension.0).filter(|&(_, exponent)| exponent != 0);
+    let factor = |(unit, exponent)| format!(" * (1 {unit})^({})", f64::from(exponent) / f64::from(WHOLE));
+    significant(value, digits) + &powers.map(factor).collect::<String>()
+}
+
+/// A quantity in SI units, in the unit that reads best. For a named dimension, the text is a literal of the language.
 pub fn show(value: f64, dimension: Dimension, digits: usize) -> String {
     let (ladder, per): (&[&str], &str) = match dimension {
         Dimension::TIME if value.abs() < 120.0 => (&["ns", "us", "ms", "s"], ""),

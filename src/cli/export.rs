@@ -67,7 +67,7 @@ fn goal(args: &Args) -> Result<(), Failure> {
     let mut job = study.job();
     job.options.model = Some(CostModel::LogGp);
     let prediction = job.predict(&Meter::new(model.limits, &|_| {})).map_err(|error| study.error(*error))?;
-    diagnostics::show(&study.warnings(&prediction), &study.sources);
+    diagnostics::show(&args.model.warnings(&study, &prediction), &study.sources);
 
     output::to_file(args.out.as_deref(), &study.sources, |out| {
         let (progress, mut failure) = (Progress::new("exporting"), None);

@@ -1,13 +1,16 @@
 //! The flags of every command that takes a model.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
 use superstep_analyzer::{Limits, Prediction, presets};
 use superstep_core::units::{self, Dimension};
-use superstep_core::{Code, Diagnostic, name_list};
+use superstep_core::{Code, Diagnostic, limits, name_list};
 
 use super::diagnostics;
+use super::fit::Fit;
 use super::rust::Project;
 use crate::files::Document;
 use crate::study::{RANKS_ORIGIN, Study};
@@ -38,6 +41,13 @@ pub struct ModelArgs {
     #[arg(long, value_enum)]
     pub model: Option<ModelName>,
 
+    /// Use the values that `fit --out` wrote
+    #[arg(long, value_name = "FILE")]
+    fitted: Option<PathBuf>,
+
+    #[arg(skip)]
+    fit: OnceLock<Fit>,
+
     /// Fixes the random draws [default: 0]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
@@ -51,7 +61,8 @@ pub struct ModelArgs {
     max_memory: Option<u64>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum ModelName {
     Bsp,
     Loggp,
@@ -61,6 +72,12 @@ pub enum ModelName {
 pub fn count(text: &str) -> Result<u64, String> {
     let number = text.replace('_', "").parse::<f64>().ok().filter(|number| *number >= 1.0 && number.fract() == 0.0);
     number.map(|number| number as u64).ok_or_else(|| "expected a whole number from 1, such as 1000 or 1e12".to_string())
+}
+
+/// A count of ranks or nodes.
+pub fn ranks(text: &str) -> Result<u32, String> {
+    let fits = u32::try_from(count(text)?).ok().filter(|&ranks| ranks <= limits::RANKS);
+    fits.ok_or_else(|| format!("the most is {}", limits::RANKS))
 }
 
 /// `5%`, as a share.
@@ -93,7 +110,23 @@ fn size(text: &str) -> Result<u64, String> {
 impl ModelArgs {
     /// Whether a flag makes it another run than the one that the file describes.
     pub fn changes_the_run(&self) -> bool {
-        self.ranks.is_some() || !self.set.is_empty() || self.model.is_some() || self.seed.is_some()
+        self.ranks.is_some()
+            || !self.set.is_empty()
+            || self.model.is_some()
+            || self.seed.is_some()
+            || self.fitted.is_some()
+    }
+
+    /// The file of `--fitted`, which is read once.
+    pub fn fit(&self) -> Result<Option<&Fit>, Error> {
+        if let Some(path) = self.fitted.as_deref().filter(|_| self.fit.get().is_none()) {
+            _ = self.fit.set(Fit::read(path).map_err(Error::unplaced)?);
+        }
+        Ok(self.fit.get())
+    }
+
+    fn machine_flag(&self) -> Option<&str> {
+        self.machine.as_deref().or(self.fit.get().and_then(|fit| fit.machine_flag.as_deref()))
     }
 
     pub fn limits(&self) -> Limits {
@@ -124,17 +157,28 @@ impl ModelArgs {
 
     /// A flag that has been given and that changes a run, which the text of a model cannot show.
     pub fn first_about_a_run(&self) -> Option<&'static str> {
-        let given = [self.machine.is_some(), self.ranks.is_some(), !self.set.is_empty(), self.model.is_some()];
-        ["--machine", "--ranks", "--set", "--model"]
+        let given = [
+            self.machine.is_some(),
+            self.ranks.is_some(),
+            !self.set.is_empty(),
+            self.model.is_some(),
+            self.fitted.is_some(),
+        ];
+        ["--machine", "--ranks", "--set", "--model", "--fitted"]
             .into_iter()
             .zip(given)
             .find_map(|(flag, given)| given.then_some(flag))
     }
 
-    /// The study's warnings, and one for a `--seed` that changes nothing.
+    /// The study's warnings, and those for a `--seed` that changes nothing and a run outside the fitted range.
     pub fn warnings(&self, study: &Study, prediction: &Prediction) -> Vec<Diagnostic> {
         let seed = self.seed.and_then(|_| needs_draws("--seed", prediction));
-        study.warnings(prediction).into_iter().chain(seed).collect()
+        study
+            .warnings(prediction)
+            .into_iter()
+            .chain(seed)
+            .chain(self.fit.get().and_then(|fit| fit.range_warning(study, prediction)))
+            .collect()
     }
 
     pub fn build(
@@ -151,7 +195,7 @@ impl ModelArgs {
 
     /// Says so, where the run is on `generic` for want of a choice.
     pub fn note_machine(&self, model: &Model) {
-        if self.machine.is_none() {
+        if self.machine.is_none() && self.fitted.is_none() {
             note_default_machine(model);
         }
     }
@@ -168,15 +212,16 @@ impl ModelArgs {
         model.settings.extend(self.ranks.map(|ranks| (RANKS_ORIGIN, format!("p={ranks}"))));
         model.settings.extend(self.set.iter().map(|setting| ("--set", setting.clone())));
         model.limits = self.limits();
-        match self.model {
+        let fit = self.fit()?;
+        match self.model.or(fit.and_then(|fit| fit.model_flag)) {
             Some(ModelName::Bsp) => model = model.cost_model(CostModel::Bsp),
             Some(ModelName::Loggp) => model = model.cost_model(CostModel::LogGp),
             None => {}
         }
         let machine = self
-            .machine
-            .as_deref()
+            .machine_flag()
             .map_or_else(|| Ok(model.default_machine()), |name| find_machine(&model, name, project))?;
+        fit.map_or(Ok(()), |fit| fit.apply(&mut model, &machine)).map_err(Error::unplaced)?;
         Ok((model, machine))
     }
 }

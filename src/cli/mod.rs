@@ -2,16 +2,20 @@
 
 mod advise;
 mod analyze;
+mod calibrate;
 mod chart;
 mod check;
 mod checkpoint;
 mod collective;
 mod diagnostics;
 mod export;
+mod fit;
 mod formula;
 mod input;
+mod lines;
 mod machines;
 mod markup;
+mod names;
 mod output;
 mod page;
 mod parallel;
@@ -20,6 +24,7 @@ mod progress;
 mod rust;
 mod sweep;
 mod table;
+mod uncertainty;
 mod vary;
 mod versioned;
 
@@ -50,6 +55,8 @@ enum Command {
     Collective(collective::Args),
     Checkpoint(Box<checkpoint::Args>),
     Check(Box<check::Args>),
+    Calibrate(calibrate::Args),
+    Fit(fit::Args),
     Export(export::Args),
     Machines(machines::Args),
 }
@@ -123,6 +130,8 @@ pub fn main() -> ExitCode {
         Command::Advise(args) => advise::run(args),
         Command::Collective(args) => collective::run(args),
         Command::Checkpoint(args) => checkpoint::run(args),
+        Command::Calibrate(args) => calibrate::run(args),
+        Command::Fit(args) => fit::run(args),
         Command::Export(args) => export::run(args),
         Command::Machines(args) => machines::run(args),
     });

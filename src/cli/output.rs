@@ -5,10 +5,12 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use serde::Serialize;
+use superstep_analyzer::fitting::Errors;
 use superstep_analyzer::{Prediction, Spread, advice};
 use superstep_core::{Code, Diagnostic, Sources};
 
 use super::Failure;
+use super::page::percent;
 use crate::files::cause;
 use crate::study::Study;
 
@@ -30,6 +32,11 @@ pub fn to_stdout<E: From<io::Error>>(write: impl FnOnce(&mut dyn Write) -> Resul
     Ok(out.flush()?)
 }
 
+/// Prints a report, unless the file that it is about has gone to standard output.
+pub fn report_beside(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    if file == Some(Path::new("-")) { Ok(()) } else { to_stdout(write) }
+}
+
 pub fn json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
     serde_json::to_writer_pretty(&mut *out, value)?;
     writeln!(out)
@@ -47,7 +54,7 @@ pub fn to_file(
     // Through any link, so that the link itself stays.
     let target = path.canonicalize().unwrap_or_else(|_| path.to_path_buf());
     if inputs.iter().any(|input| Path::new(input.name()).canonicalize().is_ok_and(|input| input == target)) {
-        return Err(unwritable("it is one of the model's own files"));
+        return Err(unwritable("it is one of the files that were read"));
     }
     replace(&target, write).map_err(|failure| match failure {
         Failure::Output(error) => unwritable(&cause(&error)),
@@ -102,6 +109,34 @@ pub struct Cost {
 impl From<advice::Cost> for Cost {
     fn from(cost: advice::Cost) -> Cost {
         Cost { time_s: cost.time, energy_j: cost.energy }
+    }
+}
+
+/// How far predictions are from measurements, as shares.
+#[derive(Clone, Copy, Serialize)]
+pub struct Accuracy {
+    pub count: usize,
+    pub median_error: f64,
+    pub worst_error: f64,
+}
+
+impl From<Errors> for Accuracy {
+    fn from(Errors { count, median, worst }: Errors) -> Accuracy {
+        Accuracy { count, median_error: median, worst_error: worst }
+    }
+}
+
+impl std::fmt::Display for Accuracy {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.count {
+            1 => write!(f, "an error of {}", percent(self.worst_error)),
+            _ => write!(
+                f,
+                "a median error of {}, and at worst {}",
+                percent(self.median_error),
+                percent(self.worst_error)
+            ),
+        }
     }
 }
 

@@ -77,6 +77,12 @@ pub fn percent(share: f64) -> String {
     }
 }
 
+/// How far a prediction is above or below a measurement.
+pub fn error(predicted: f64, measured: f64) -> String {
+    let shown = percent(predicted / measured - 1.0);
+    if predicted > measured && shown != "0%" { format!("+{shown}") } else { shown }
+}
+
 /// A share as it would be typed.
 pub fn allowance(share: f64) -> String {
     format!("{}%", significant(share * 100.0, 6))

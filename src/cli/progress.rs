@@ -22,6 +22,11 @@ impl Progress {
         Progress { activity, started: std::io::stderr().is_terminal().then(Instant::now), bar: OnceLock::new() }
     }
 
+    /// One that never shows, for a part of some longer work.
+    pub fn hidden() -> Progress {
+        Progress { activity: "", started: None, bar: OnceLock::new() }
+    }
+
     /// Clears the bar, before anything else is printed.
     pub fn finish(&self) {
         self.bar.get().inspect(|bar| bar.finish_and_clear());

@@ -87,6 +87,7 @@ pub fn cells(record: &impl Serialize, keys: &[&str]) -> Vec<String> {
     let cell = |key: &&str| match &record[key] {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
+        Value::Array(names) => names.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" "),
         other => other.to_string(),
     };
     keys.iter().map(cell).collect()

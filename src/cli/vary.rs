@@ -1,5 +1,6 @@
 //! `--vary NAME=VALUES`, and the points that several of those make.
 
+use serde_json::Value;
 use superstep_core::units::{self, Dimension};
 
 const MOST_POINTS: usize = 1_000_000;
@@ -63,6 +64,15 @@ pub fn canonical(value: &str) -> String {
         Some((number, dimension)) => units::show(number, dimension, 14),
         None if value.contains('"') => value.trim().to_string(),
         None => value.split_whitespace().collect(),
+    }
+}
+
+/// A number in SI units, or else the expression.
+pub fn json_value(text: &str) -> Value {
+    match units::parse_any(text) {
+        Some((number, _)) if number.fract() == 0.0 && number.abs() < 1e15 => Value::from(number as i64),
+        Some((number, _)) => Value::from(number),
+        None => text.parse::<bool>().map_or_else(|_| Value::from(text), Value::from),
     }
 }
 

@@ -79,5 +79,5 @@ fn a_file_is_written_whole_or_not_at_all() {
 
     std::fs::write(&path, &model).unwrap();
     finish(command().args(["export", "--to", "goal", flags[1]]).args(flags), b"")
-        .assert_refused("the model's own files");
+        .assert_refused("the files that were read");
 }

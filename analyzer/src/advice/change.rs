@@ -61,7 +61,7 @@ impl Change {
         program.graph.rewrite(span, |task| match (self, &mut *task) {
             (Change::Algorithm(algorithm), Task::Collective(collective)) => collective.algorithm = Some(algorithm),
             (Change::Algorithm(algorithm), Task::Superstep { .. }) => {
-                *task = Task::Collective(Box::new(Collective::barrier(algorithm)));
+                *task = Task::Collective(Box::new(Collective::barrier(Some(algorithm))));
             }
             (Change::Oblivious, Task::Superstep { ending, .. }) => *ending = Ending::Oblivious,
             (Change::Compress(_), Task::Collective(collective)) => collective.compress = compress,

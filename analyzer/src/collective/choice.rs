@@ -1,8 +1,14 @@
-//! The algorithm for a collective without `using`, by MPICH's classic rules.
+//! The algorithm for a collective without `using`: the machine's choice, or else by MPICH's classic rules.
 
 use superstep_core::{Algorithm, Operation};
 
 use super::Call;
+
+/// What a machine runs if its description names this algorithm, or none. A hierarchy needs layers.
+pub fn machine_algorithm(call: &Call, is_layered: bool, named: Option<Algorithm>) -> Algorithm {
+    let named = named.filter(|&algorithm| is_layered || algorithm != Algorithm::Hierarchical);
+    named.unwrap_or_else(|| default_algorithm(call, is_layered))
+}
 
 /// `is_layered` says that the group spans nodes and has several ranks on one.
 pub fn default_algorithm(call: &Call, is_layered: bool) -> Algorithm {

@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use superstep_core::{Algorithm, Operation};
 
-pub use self::choice::default_algorithm;
+pub use self::choice::{default_algorithm, machine_algorithm};
 
 /// One message of a round.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -58,12 +58,13 @@ impl Routes {
         let mut known = HashMap::default();
         for message in moves {
             let (lane, shared_by) = (setup.lane(message.to), sharers.of(message, setup));
-            let key = (shared_by.map(f64::to_bits), message.size.to_bits());
+            let factor = setup.factors_of(message).of_message(shared_by.is_none());
+            let key = (shared_by.map(f64::to_bits), message.size.to_bits(), factor.to_bits());
             let kind = known.get(&key).copied().unwrap_or(routes.costs.len());
             if kind == routes.costs.len() {
                 setup.meter.grow(memory, size_of::<Cost>())?;
                 let link = setup.machine.link(shared_by.is_none(), message.size)?;
-                routes.costs.push(Cost::new(&link, message.size, shared_by.unwrap_or(1.0)));
+                routes.costs.push(Cost::new(&link, message.size, shared_by.unwrap_or(1.0)).scaled(factor));
                 known.extend((known.len() < MOST_SHARED_COSTS).then_some((key, kind)));
             }
             let send = Send { from: message.from, slot: next_slot[lane], kind: kind as u32 };

@@ -4,6 +4,8 @@ mod bsp;
 mod loggp;
 mod traffic;
 
+use std::rc::Rc;
+
 pub use self::bsp::Barrier;
 pub use self::traffic::{Folding, Traffic};
 use crate::collective::Move;
@@ -11,6 +13,7 @@ use crate::ledger::Flow;
 use crate::machine::Machine;
 use crate::meter::{Lease, Meter, steps};
 use crate::ranks::Members;
+use crate::rules::Factors;
 use crate::state::State;
 use crate::timeline::{Event, Timeline};
 use crate::{CostModel, Result};
@@ -53,9 +56,16 @@ pub struct Setup<'a> {
     pub ranks: u32,
     pub width: usize,
     pub keeps_messages: bool,
+    /// One for all, or one for each rank.
+    pub factors: Rc<[Factors]>,
 }
 
 impl Setup<'_> {
+    #[inline]
+    fn factors_of(&self, sent: &Move) -> Factors {
+        if let [common] = *self.factors { common } else { self.factors[sent.from as usize] }
+    }
+
     /// The clock that stands for a rank.
     #[inline]
     fn lane(&self, rank: u32) -> usize {
@@ -91,7 +101,11 @@ impl Exchange {
         let rate = if combined.clone().next().is_some() { setup.machine.top("reduce_rate")? } else { None };
         let combining: Vec<(u32, f64)> = rate
             .iter()
-            .flat_map(|rate| combined.clone().map(move |sent| (setup.lane(sent.to) as u32, sent.size / rate)))
+            .flat_map(|rate| {
+                combined.clone().map(move |sent| {
+                    (setup.lane(sent.to) as u32, setup.factors_of(sent).combining_time(sent.size, *rate))
+                })
+            })
             .collect();
         let listed = if setup.keeps_messages { traffic.moves } else { Vec::new() };
         let bytes = size_of::<Exchange>() + rule_bytes + size_of_val(&combining[..]) + size_of_val(&listed[..]);

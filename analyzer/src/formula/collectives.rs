@@ -8,7 +8,7 @@ use superstep_core::{Algorithm, Operation, Span};
 use super::algebra::{Atom, Sum};
 use super::{Derivation, obstacle, setting};
 use crate::Result;
-use crate::collective::{Call, default_algorithm};
+use crate::collective::{Call, default_algorithm, machine_algorithm};
 
 /// What one collective, or one level of a hierarchy, is asked.
 #[derive(Clone, Copy)]
@@ -47,9 +47,11 @@ impl Derivation<'_> {
             && per_node > 1.0
             && (count > per_node || self.group_sizes.len() > 1 && f64::from(self.ranks) > per_node);
         let call = Call { operation, ranks: count as u32, root: 0, size: self.value(size).unwrap_or(0.0) };
-        let chosen = algorithm.unwrap_or_else(|| default_algorithm(&call, is_layered));
+        let named = if is_outermost { (self.machine_algorithm)(operation, call.size)? } else { None };
+        let chosen = algorithm.unwrap_or_else(|| machine_algorithm(&call, is_layered, named));
         let [small, large] = [0.0, f64::MAX].map(|size| default_algorithm(&Call { size, ..call }, is_layered));
-        if algorithm.is_none() && small != large && size.has(&|atom| matches!(atom, Atom::Pass(_))) {
+        if algorithm.is_none() && (small != large || named.is_some()) && size.has(&|atom| matches!(atom, Atom::Pass(_)))
+        {
             return Err(obstacle(span, "its algorithm may change with the pass; choose one with `using`"));
         }
         if algorithm.is_none() && is_outermost && operation.algorithms().len() > 1 {

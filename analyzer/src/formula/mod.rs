@@ -73,6 +73,8 @@ impl Formula {
 struct Derivation<'d> {
     program: &'d Program,
     machine: &'d MachineSpec,
+    /// The algorithm that the machine names for a collective of a size.
+    machine_algorithm: &'d dyn Fn(Operation, f64) -> Result<Option<Algorithm>>,
     ranks: u32,
     per_node: u32,
     is_duplex: bool,
@@ -133,6 +135,7 @@ impl Job<'_> {
         let mut derivation = Derivation {
             program,
             machine: self.machine,
+            machine_algorithm: &|operation, size| machine.algorithm(operation, size),
             ranks,
             per_node,
             is_duplex: machine.optional(Section::Bsp, "duplex", ranks.into())? != Some(0.0),

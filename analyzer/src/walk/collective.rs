@@ -9,13 +9,14 @@ use superstep_core::units::Dimension;
 use superstep_core::{Algorithm, Code, Diagnostic};
 
 use super::Walk;
-use crate::Result;
-use crate::collective::{Call, Move, Schedule, default_algorithm};
+use crate::collective::{Call, Move, Schedule, machine_algorithm};
 use crate::eval::Need;
 use crate::exchange::{Barrier, Exchange, Folding, Traffic};
 use crate::meter::{Lease, steps};
 use crate::ranks::{Members, Ranks, Values};
+use crate::rules::Factors;
 use crate::timeline::{Event, Timeline, max};
+use crate::{CostModel, Result};
 
 /// One collective, for the groups that run it together.
 pub struct Itinerary {
@@ -25,6 +26,8 @@ pub struct Itinerary {
     schedules: Vec<Schedule>,
     rounds: u32,
     algorithms: u16,
+    /// One for all, or one for each rank where the groups' differ.
+    factors: Rc<[Factors]>,
     /// For each group, how long compressing takes at the top level.
     compression: Option<Values>,
     /// Rounds built so far, by number and by whether the state was narrow.
@@ -35,7 +38,7 @@ pub struct Itinerary {
 impl<T: Timeline> Walk<'_, T> {
     /// The end of a global superstep under `loggp`.
     pub(super) fn closing_barrier(&mut self, site: NodeId, ranks: &Ranks) -> Result<()> {
-        self.collective(site, &Collective::barrier(Algorithm::Dissemination), ranks)
+        self.collective(site, &Collective::barrier(None), ranks)
     }
 
     pub(super) fn collective(&mut self, site: NodeId, collective: &Collective, ranks: &Ranks) -> Result<()> {
@@ -78,7 +81,7 @@ impl<T: Timeline> Walk<'_, T> {
         let rates = self.optional(rate, &leaders, Need::Positive("`compress_rate`", Dimension::BANDWIDTH))?;
 
         let (mut schedules, mut schedule_of, mut algorithms) = (Vec::new(), Vec::with_capacity(leaders.len()), 0);
-        let mut last = None;
+        let (machine, mut last, mut factors) = (self.course.machine, None, Vec::new());
         for at in 0..leaders.len() {
             let group = self.group(grouping.as_deref(), leaders.members().at(at));
             if let Some(root) = collective.root.filter(|_| roots.at(at) >= group.len() as f64) {
@@ -88,8 +91,10 @@ impl<T: Timeline> Walk<'_, T> {
             let size = sizes.at(at) / ratios.as_ref().map_or(1.0, |ratios| ratios.at(at));
             let call =
                 Call { operation: collective.operation, ranks: group.len() as u32, root: roots.at(at) as u32, size };
-            let algorithm =
-                collective.algorithm.unwrap_or_else(|| default_algorithm(&call, is_layered(group, per_node)));
+            let algorithm = match collective.algorithm {
+                Some(own) => own,
+                None => machine_algorithm(&call, is_layered(group, per_node), machine.algorithm(call.operation, size)?),
+            };
             let starts: Vec<u32> = match algorithm {
                 Algorithm::Hierarchical => group.by_node(per_node).map(|node| node.start as u32).collect(),
                 _ => Vec::new(),
@@ -102,10 +107,24 @@ impl<T: Timeline> Walk<'_, T> {
                 meter.grow(&mut memory, BYTES_PER_SCHEDULE + 8 * this.2.len())?;
                 meter.spend(2 * steps::SETUP)?;
                 schedules.push(Schedule::new(&this.0, algorithm, || this.2.clone()));
+                factors.push(match self.course.model {
+                    CostModel::LogGp => machine.factors(collective.operation, size)?,
+                    CostModel::Bsp => Factors::NONE,
+                });
                 last = Some(this);
             }
             schedule_of.push(schedules.len() as u32 - 1);
             algorithms |= 1 << algorithm as u16;
+        }
+        if factors.iter().all(|own| *own == factors[0]) {
+            factors.truncate(1);
+        } else {
+            meter.grow(&mut memory, size_of::<Factors>() * self.course.ranks as usize)?;
+            let of_schedule = std::mem::replace(&mut factors, vec![Factors::NONE; self.course.ranks as usize]);
+            leaders.members().for_each(|at, leader| {
+                let group = self.group(grouping.as_deref(), leader as u32);
+                group.for_each(|_, rank| factors[rank] = of_schedule[schedule_of[at] as usize]);
+            });
         }
         let rounds = schedules.iter().map(Schedule::rounds).max().unwrap_or(0);
         let compression = rates.map(|rates| sizes.zip(&rates, |size, rate| size / rate));
@@ -115,6 +134,7 @@ impl<T: Timeline> Walk<'_, T> {
             schedules,
             rounds,
             algorithms,
+            factors: factors.into(),
             compression,
             built: RefCell::default(),
             _memory: memory,
@@ -143,7 +163,7 @@ impl<T: Timeline> Walk<'_, T> {
             if let Some((stage, 0)) = itinerary.schedules[0].find(round)
                 && let Some(rule) = stage.as_regular().filter(|rule| self.can_run_regular(rule(0).0))
             {
-                self.regular_stage(site, stage, rule, |done| parts.start((round + done).into()))?;
+                self.regular_stage(site, stage, rule, itinerary.factors[0], |done| parts.start((round + done).into()))?;
                 round += stage.rounds;
                 continue;
             }
@@ -186,10 +206,11 @@ impl<T: Timeline> Walk<'_, T> {
             traffic.end_batch(meter)?;
             Ok(traffic)
         };
-        let folded = Some(list(self.folding(&running, Barrier::Oblivious))?)
-            .filter(|traffic| traffic.folding() != Folding::Failed);
-        let exchange =
-            Rc::new(self.exchange(folded.map_or_else(|| list(Folding::No), Ok)?, &running, Barrier::Oblivious)?);
+        let folding =
+            if itinerary.factors.len() == 1 { self.folding(&running, Barrier::Oblivious) } else { Folding::No };
+        let folded = Some(list(folding)?).filter(|traffic| traffic.folding() != Folding::Failed);
+        let traffic = folded.map_or_else(|| list(Folding::No), Ok)?;
+        let exchange = Rc::new(self.exchange(traffic, &running, Barrier::Oblivious, itinerary.factors.clone())?);
         let kept = exchange.bytes() * itinerary.built.borrow().len() as u64;
         let is_in_loop = !self.evaluator.passes.is_empty();
         if is_in_loop

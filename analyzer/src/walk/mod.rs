@@ -35,6 +35,7 @@ use crate::machine::Machine;
 use crate::meter::{Lease, Meter, steps};
 use crate::plan::{Homes, Order, Plan};
 use crate::ranks::{Grouping, Members, Ranks, Values};
+use crate::rules::Factors;
 use crate::state::State;
 use crate::timeline::Timeline;
 use crate::{CostModel, Result};
@@ -218,7 +219,13 @@ impl<'a, T: Timeline> Walk<'a, T> {
     }
 
     /// Builds the exchange for the groups that `leaders` lead.
-    fn exchange(&self, traffic: Traffic, leaders: &Ranks, barrier: Barrier) -> Result<Exchange> {
+    fn exchange(
+        &self,
+        traffic: Traffic,
+        leaders: &Ranks,
+        barrier: Barrier,
+        factors: Rc<[Factors]>,
+    ) -> Result<Exchange> {
         let Course { machine, meter, model, ranks, .. } = self.course;
         let (grouping, mut teams) = (self.evaluator.groupings.last().map(Rc::as_ref), Vec::new());
         let is_folded = traffic.folding() != Folding::No;
@@ -233,7 +240,7 @@ impl<'a, T: Timeline> Walk<'a, T> {
             traffic,
             &teams,
             barrier,
-            &Setup { machine, meter, model, ranks, width, keeps_messages: T::SEES_ALL },
+            &Setup { machine, meter, model, ranks, width, keeps_messages: T::SEES_ALL, factors },
         )
     }
 }

@@ -9,7 +9,7 @@ use super::Walk;
 use crate::collective::{Pairing, RegularRounds, Stage};
 use crate::ledger::Flow;
 use crate::meter::steps;
-use crate::rules::{self, Cost};
+use crate::rules::{self, Cost, Factors};
 use crate::state::State;
 use crate::timeline::{Part, Timeline};
 use crate::workload::Shape;
@@ -77,6 +77,7 @@ impl<T: Timeline> Walk<'_, T> {
         site: NodeId,
         stage: &Stage,
         rule: &RegularRounds,
+        factors: Factors,
         report: impl Fn(u32),
     ) -> Result<()> {
         let (machine, meter, ranks, width) =
@@ -102,7 +103,7 @@ impl<T: Timeline> Walk<'_, T> {
                 delays += delay;
                 bsp_round(self.timeline, &mut self.state, pairing, delay);
             } else {
-                let round = self.cost_round(pairing, size, slowdown)?;
+                let round = self.cost_round(pairing, size, factors, slowdown)?;
                 let far_share = far_places(round.per_node, round.reach).len() as f64 / round.per_node as f64;
                 if far_share > 0.0 && far_share < 1.0 {
                     meter.spend(STEPS_PER_MIXED_NODE * width.div_ceil(round.per_node) as u64 + width as u64)?;
@@ -112,7 +113,7 @@ impl<T: Timeline> Walk<'_, T> {
                 overhead += loggp_round(self.timeline, &mut self.state, pairing, &round);
             }
             if let Some(rate) = reduce_rate {
-                let seconds = size / rate * slowdown;
+                let seconds = factors.combining_time(size, rate) * slowdown;
                 computed += seconds;
                 for (lane, cpu) in self.state.cpu.iter_mut().enumerate() {
                     *cpu = self.timeline.work(lane, Part::Compute, *cpu, seconds);
@@ -131,7 +132,7 @@ impl<T: Timeline> Walk<'_, T> {
     }
 
     #[inline(always)]
-    fn cost_round(&self, pairing: Pairing, size: f64, slowdown: f64) -> Result<Round> {
+    fn cost_round(&self, pairing: Pairing, size: f64, factors: Factors, slowdown: f64) -> Result<Round> {
         let (machine, ranks) = (self.course.machine, self.course.ranks as usize);
         let per_node = ranks.min(machine.ranks_per_node as usize);
         let reach = match pairing {
@@ -143,7 +144,8 @@ impl<T: Timeline> Walk<'_, T> {
         // has fewer, but each of its messages has a full node at the other end.
         let leaving = far_places(per_node, reach).len();
         let cost = |within_node, sharers: usize| -> Result<Cost> {
-            Ok(Cost::new(&machine.link(within_node, size)?, size, sharers as f64).slowed(slowdown))
+            let cost = Cost::new(&machine.link(within_node, size)?, size, sharers as f64);
+            Ok(cost.scaled(factors.of_message(within_node)).slowed(slowdown))
         };
         let first = if leaving == 0 { cost(true, 1)? } else { cost(false, leaving)? };
         let near = if leaving == 0 || leaving == per_node { first } else { cost(true, 1)? };

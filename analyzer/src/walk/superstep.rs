@@ -11,6 +11,7 @@ use crate::eval::Need;
 use crate::exchange::{Barrier, Exchange, Folding, Traffic};
 use crate::meter::{Lease, steps};
 use crate::ranks::Ranks;
+use crate::rules::Factors;
 use crate::timeline::Timeline;
 use crate::workload::{Shape, Workload};
 use crate::{CostModel, Result};
@@ -86,7 +87,8 @@ impl<T: Timeline> Walk<'_, T> {
         }
         let Draft { steps, traffic, memory, .. } = draft;
         let is_free = traffic.is_empty() && self.course.model == CostModel::LogGp;
-        let exchange = (!is_free).then(|| self.exchange(traffic, &leaders, barrier)).transpose()?;
+        let exchange =
+            (!is_free).then(|| self.exchange(traffic, &leaders, barrier, [Factors::NONE].into())).transpose()?;
         Ok(Script { steps, exchange, _memory: memory })
     }
 

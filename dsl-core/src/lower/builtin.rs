@@ -6,7 +6,7 @@ use super::{Context, Lowering};
 use crate::expr::{Binary, Distribution, Input, Op, Unary};
 use crate::syntax::ast;
 use crate::units::Dimension;
-use crate::{Code, Diagnostic, Span, column, module};
+use crate::{Code, Diagnostic, Span, module, sheet};
 
 #[derive(Clone, Copy)]
 enum Builtin {
@@ -166,7 +166,7 @@ impl Lowering<'_, '_> {
             let from = self.module.sources().line(written).0;
             let read = || {
                 let loaded = loader.load(from, path).map_err(|why| module::unreadable(path, &why).at(file.span))?;
-                column::read(&loaded.source, name).map(Into::into)
+                sheet::column(&loaded.source, name).map(Into::into)
             };
             match self.columns.get(&(from, path, name)).cloned().map_or_else(read, Ok) {
                 Ok(read) => numbers = self.columns.entry((from, path, name)).or_insert(read).clone(),

@@ -1,6 +1,6 @@
 //! Lowering a machine: its settings, checked against the table, with any values set from outside.
 
-use super::types::{Type, Value};
+use super::types::{Kind, Type, Value};
 use super::{Context, Lowering, declared_twice};
 use crate::expr::{Input, Op};
 use crate::graph::Param;
@@ -106,8 +106,12 @@ impl<'a> MachineBuilder<'a, '_> {
             Accepts::Count => Type::PLAIN,
             Accepts::Positive(dimension) | Accepts::NotNegative(dimension) => Type::number(dimension),
             Accepts::Truth => Type::TRUTH,
+            Accepts::Algorithm => Type::of(Kind::Algorithm),
         };
+        let operation = section.operation().filter(|_| accepts == Accepts::Algorithm);
+        self.lowering.algorithms = operation.map_or(&[], |operation| operation.algorithms());
         let value = self.lowering.typed(value, wanted, &format!("`{setting}`"));
+        self.lowering.algorithms = &[];
         self.check_dependence(value, section, setting);
         let new = Setting { name: setting, accepts, value: value.operand(), assigned, replaced: None };
         let settings = &mut self.sections[at].settings;
@@ -132,7 +136,8 @@ impl<'a> MachineBuilder<'a, '_> {
         });
         lowering.spend(ancestry.len(), value.span);
         if let Some(name) = misused {
-            let help = "`rate` may use `node`, `bsp` may use `p`, a link may use `size`, and any section `nodes_used`";
+            let help =
+                "`rate` may use `node`, `bsp` may use `p`, a link or a collective `size`, and any section `nodes_used`";
             let error = Diagnostic::error(Code::Machine, format!("`{setting}` cannot depend on `{name}`"));
             lowering.report(error.at(value.span).help(help));
         }

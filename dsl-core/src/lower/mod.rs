@@ -21,7 +21,7 @@ use crate::expr::{ExprId, Exprs, Input, Op};
 use crate::graph::Program;
 use crate::machine::MachineSpec;
 use crate::syntax::ast;
-use crate::{Assignment, Code, Diagnostic, Loader, Module, Span, limits};
+use crate::{Algorithm, Assignment, Code, Diagnostic, Loader, Module, Span, limits};
 
 /// Every error in a module that can be found without reading a file or knowing the number of ranks.
 pub fn check(module: &Module) -> Vec<Diagnostic> {
@@ -100,6 +100,8 @@ struct Lowering<'a, 's> {
     loader: Option<&'a dyn Loader>,
     shared: &'s mut Shared,
     context: Context,
+    /// The algorithms that have names, while a machine's `algorithm` is lowered.
+    algorithms: &'static [Algorithm],
     exprs: Exprs,
     scope: Scope<'a>,
     params: program::Params<'a>,
@@ -125,6 +127,7 @@ impl<'a, 's> Lowering<'a, 's> {
             loader,
             shared,
             context: Context::Program,
+            algorithms: &[],
             exprs: Exprs::default(),
             scope: Scope::default(),
             params: program::Params::default(),

@@ -1,6 +1,6 @@
 //! What a name means: a binding, a `param` or a built-in value.
 
-use super::types::{Type, Value};
+use super::types::{Kind, Type, Value};
 use super::{Context, Lowering};
 use crate::expr::{Input, Op};
 use crate::units::{self, Dimension};
@@ -42,6 +42,9 @@ impl Lowering<'_, '_> {
     }
 
     fn machine_name(&mut self, name: &str, span: Span) -> Option<Value> {
+        if let Some(place) = self.algorithms.iter().position(|algorithm| algorithm.name() == name) {
+            return Some(self.push(Op::Number(place as f64), &[], Type::of(Kind::Algorithm), span));
+        }
         Some(match *MACHINE_NAMES.iter().find(|known| **known == name)? {
             "nodes_used" => self.input(Input::NodesUsed, span),
             "ranks_per_node" => self.input(Input::RanksPerNode, span),
@@ -57,7 +60,9 @@ impl Lowering<'_, '_> {
     fn unknown_name(&self, name: &str) -> Diagnostic {
         let error = Diagnostic::error(Code::Name, format!("there is no `{name}` here"));
         let in_call = !self.calls.is_empty();
-        if in_call && (self.scope.is_bound_anywhere(name) || self.params.contains(name) || name == "group") {
+        if !self.algorithms.is_empty() && !in_call {
+            error.suggest(name, self.algorithms.iter().map(|algorithm| algorithm.name()))
+        } else if in_call && (self.scope.is_bound_anywhere(name) || self.params.contains(name) || name == "group") {
             error.help("a phase or `fn` sees only its arguments: pass it as one")
         } else if name == "group" {
             error.help("`group` is the key of the enclosing `split`, and there is none")

@@ -37,6 +37,8 @@ pub enum Kind {
     /// A bare 0, or a product of one, which fits any dimension. Where several would do, it has this one.
     Zero(Dimension),
     Truth,
+    /// A place among the algorithms of the collective that a machine's section is about.
+    Algorithm,
     /// A place in the list of strings.
     Text(usize),
     /// Already reported, or an argument of something uncalled. It fits everything.
@@ -83,6 +85,7 @@ impl Type {
             Kind::Number(dimension) => dimension.describe(),
             Kind::Zero(_) | Kind::Unknown => "a number".to_string(),
             Kind::Truth => "true or false".to_string(),
+            Kind::Algorithm => "an algorithm".to_string(),
             Kind::Text(_) => "a string".to_string(),
         }
     }
@@ -169,7 +172,8 @@ impl<'a> Lowering<'a, '_> {
 
     pub(super) fn value_kind(&self, ty: Type) -> ValueKind {
         match ty.kind {
-            Kind::Number(_) | Kind::Zero(_) | Kind::Unknown => ValueKind::Number,
+            Kind::Number(dimension) | Kind::Zero(dimension) => ValueKind::Number(dimension),
+            Kind::Algorithm | Kind::Unknown => ValueKind::Number(Dimension::NONE),
             Kind::Truth => ValueKind::Truth,
             Kind::Text(text) => ValueKind::Text(self.texts[text].0.to_string()),
         }

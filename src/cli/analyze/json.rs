@@ -9,6 +9,7 @@ use superstep_analyzer::{Limiter, Part, Prediction, RankCost};
 use superstep_core::graph::ValueKind;
 
 use super::Analysis;
+use crate::cli::fit::Trust;
 use crate::cli::output::{Format, Heading, Percentiles};
 use crate::cli::table;
 
@@ -30,6 +31,8 @@ pub struct Report<'a> {
     finished_s: f64,
     idle_energy_j: Option<f64>,
     expected: Option<Expected>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fit: Option<&'a Trust>,
     phases: Vec<Phase<'a>>,
     busiest_rank: Rank,
     idlest_rank: Rank,
@@ -159,7 +162,7 @@ pub fn report<'a>(analysis: &'a Analysis<'_>) -> Report<'a> {
     let (busiest, idlest) = prediction.busiest_and_idlest();
     let params = study.program.params.iter().zip(&prediction.params).map(|(param, value)| {
         let value = match &param.kind {
-            ValueKind::Number => Value::from(*value),
+            ValueKind::Number(_) => Value::from(*value),
             ValueKind::Truth => Value::from(value.map(|value| value != 0.0)),
             ValueKind::Text(text) => Value::from(text.as_str()),
         };
@@ -175,6 +178,7 @@ pub fn report<'a>(analysis: &'a Analysis<'_>) -> Report<'a> {
     });
     Report {
         heading: Heading::new(study, prediction),
+        fit: analysis.trust.as_ref(),
         plan_scope: analysis.plan.map(|scope| scope.name()),
         params: params.collect(),
         time_s: prediction.time,

@@ -10,6 +10,7 @@ use superstep_analyzer::plan::{Plan, Scope};
 use superstep_analyzer::{CriticalPath, Job, Meter, Origin, Prediction, Samples, Verdict};
 use superstep_core::{Code, Diagnostic};
 
+use super::fit::Trust;
 use super::input::{self, ModelArgs};
 use super::output::{self, Format};
 use super::plan::stored;
@@ -60,6 +61,7 @@ struct Analysis<'a> {
     per_rank: bool,
     /// The scope of the plan that was followed.
     plan: Option<Scope>,
+    trust: Option<Trust>,
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
@@ -71,7 +73,8 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let mut warnings = Vec::new();
     let analysis = analyze(args, &model, &study, &mut warnings);
     diagnostics::show(&warnings, &study.sources);
-    let analysis = analysis.map_err(|error| study.error(*error))?;
+    let mut analysis = analysis.map_err(|error| study.error(*error))?;
+    analysis.trust = args.model.fit()?.map(|fit| fit.trust(&model, (&study, &analysis.prediction), model.limits));
     Ok(output::to_stdout(|out| match args.format {
         Format::Json => output::json(out, &json::report(&analysis)),
         Format::Csv => json::write_csv(out, &analysis),
@@ -125,6 +128,7 @@ fn analyze<'a>(
         samples,
         per_rank: args.per_rank,
         plan: plan.as_ref().map(Plan::scope),
+        trust: None,
     })
 }
 

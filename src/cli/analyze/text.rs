@@ -61,6 +61,7 @@ impl Report<'_> {
                 headings.iter().zip(figures).map(|(name, figure)| format!("{name}  {figure}")).collect();
             self.page.paragraph(&pairs.join("    "))?;
         }
+        self.analysis.trust.iter().try_for_each(|trust| self.page.lines(&trust.sentences()))?;
         if let Some(Ok(expected)) = prediction.exposure.expected() {
             let joules = expected.energy.map(|joules| format!(", {}", energy(joules))).unwrap_or_default();
             let (mtbf, failures) =

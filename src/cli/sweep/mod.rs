@@ -11,12 +11,13 @@ use superstep_analyzer::{Limits, Meter};
 use superstep_core::{Code, Diagnostic, Sources};
 
 use self::scaling::Scaling;
+use super::fit::{Fit, Trust};
 use super::input::{self, ModelArgs};
 use super::output::{self, Format};
 use super::progress::Progress;
 use super::vary::{self, Axis, Point};
 use super::{Failure, diagnostics, parallel};
-use crate::study::Study;
+use crate::study::{FIT_ORIGIN, Study};
 use crate::{Error, Machine, Model};
 
 /// Analyze a program at many points, and find where scaling stops paying
@@ -70,6 +71,7 @@ struct Figures {
     limit: Option<(String, usize, Option<&'static str>)>,
     /// Without the places, which differ from point to point.
     warnings: Vec<String>,
+    trust: Option<Trust>,
 }
 
 struct Row {
@@ -88,10 +90,20 @@ struct Sweep<'a> {
     rows: Vec<Row>,
     min_efficiency: f64,
     is_shard: bool,
+    is_fitted: bool,
 }
 
-fn analyze(model: &Model, machine: &Machine, point: &Point, limits: Limits) -> Result<Figures, Error> {
+fn analyze(
+    model: &Model,
+    machine: &Machine,
+    fit: Option<&Fit>,
+    point: &Point,
+    limits: Limits,
+) -> Result<Figures, Error> {
     let mut model = model.clone();
+    let is_varied =
+        |setting: &str| point.iter().any(|(name, _)| setting.split('=').next().map(str::trim) == Some(name));
+    model.settings.retain(|(origin, setting)| *origin != FIT_ORIGIN || !is_varied(setting));
     model.settings.extend(point.iter().map(|(name, value)| ("--vary", format!("{name}={value}"))));
     let study = Study::new(&model, machine)?;
     let run = study.job().predict(&Meter::new(limits, &|_| {})).map_err(|error| study.error(*error))?;
@@ -109,6 +121,7 @@ fn analyze(model: &Model, machine: &Machine, point: &Point, limits: Limits) -> R
         node_hours: run.node_hours(),
         limit: longest,
         warnings,
+        trust: fit.map(|fit| fit.trust(&model, (&study, &run), limits)),
     })
 }
 
@@ -122,6 +135,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let (document, program, project) = args.model.open(&args.file)?;
     let (model, machine) = args.model.choose(document, program, project.as_ref())?;
     args.model.note_machine(&model);
+    let fit = args.model.fit()?;
     let along = args.vary.iter().position(|axis| axis.name == "p").unwrap_or(0);
     let (own, shards) = args.shard.unwrap_or((1, 1));
     let is_own = |index: &usize| index % shards == own - 1;
@@ -132,7 +146,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         (0..points.len()).filter(is_own).chain(bases).collect::<BTreeSet<_>>().into_iter().collect();
     let progress = Progress::new("sweeping");
     let found = parallel::map(&needed, model.limits, &progress, |&index, limits| {
-        analyze(&model, &machine, &points[index], limits)
+        analyze(&model, &machine, fit, &points[index], limits)
     });
     progress.finish();
     let row = |(index, figures): (usize, _)| Row {
@@ -151,8 +165,15 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         machine.name().to_string(),
     );
     let rows = needed.into_iter().zip(found).map(row).collect();
-    let mut sweep =
-        Sweep { title, axes: &args.vary, along, rows, min_efficiency: args.min_efficiency, is_shard: shards > 1 };
+    let mut sweep = Sweep {
+        title,
+        axes: &args.vary,
+        along,
+        rows,
+        min_efficiency: args.min_efficiency,
+        is_shard: shards > 1,
+        is_fitted: fit.is_some(),
+    };
     sweep.measure_scaling();
     sweep.rows.retain(|row| is_own(&row.index));
 

@@ -5,12 +5,13 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::Value;
-use superstep_core::units::{self, significant};
+use superstep_core::units::significant;
 
 use super::{Row, Sweep};
+use crate::cli::fit::Trust;
 use crate::cli::output::{self, Format, SCHEMA};
 use crate::cli::page::{Page, allowance, counted, energy, time};
-use crate::cli::table;
+use crate::cli::{table, vary};
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -37,15 +38,8 @@ struct Record<'a> {
     scaling_stops: bool,
     least_energy: bool,
     error: Option<String>,
-}
-
-/// A number in SI units, or else the expression.
-fn value(text: &str) -> Value {
-    match units::parse_any(text) {
-        Some((number, _)) if number.fract() == 0.0 && number.abs() < 1e15 => Value::from(number as i64),
-        Some((number, _)) => Value::from(number),
-        None => text.parse::<bool>().map_or_else(|_| Value::from(text), Value::from),
-    }
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fit: Option<&'a Trust>,
 }
 
 fn record(row: &Row) -> Record<'_> {
@@ -53,7 +47,7 @@ fn record(row: &Row) -> Record<'_> {
     let limit = figures.and_then(|figures| figures.limit.as_ref());
     Record {
         index: row.index,
-        params: row.point.iter().map(|(name, text)| (name.as_str(), value(text))).collect(),
+        params: row.point.iter().map(|(name, text)| (name.as_str(), vary::json_value(text))).collect(),
         ranks: figures.map(|figures| figures.ranks),
         nodes: figures.map(|figures| figures.nodes),
         time_s: figures.map(|figures| figures.time),
@@ -65,6 +59,7 @@ fn record(row: &Row) -> Record<'_> {
         limiting_line: limit.map(|&(_, line, _)| line),
         limited_by: limit.and_then(|&(.., cause)| cause),
         scaling_stops: row.scaling.is_last_that_pays,
+        fit: figures.and_then(|figures| figures.trust.as_ref()),
         least_energy: row.scaling.has_least_energy,
         error: row.figures.as_ref().err().and_then(|error| error.messages().next()).map(|message| message.one_line()),
     }
@@ -96,13 +91,13 @@ pub fn write(out: &mut dyn Write, format: Format, sweep: &Sweep<'_>) -> io::Resu
                 .iter()
                 .map(|&name| if keys.contains(&name) { format!("param_{name}") } else { name.to_string() })
                 .collect();
-            let headings: Vec<&str> = headings.iter().map(String::as_str).chain(keys.iter().copied()).collect();
-            table::write(
-                out,
-                format,
-                &headings,
-                records.map(|record| [table::cells(&record.params, &own), table::cells(&record, &keys)].concat()),
-            )
+            let of_fit: &[&str] = if sweep.is_fitted { &["time_low_s", "time_high_s", "outside_range"] } else { &[] };
+            let headings: Vec<&str> = headings.iter().map(String::as_str).chain([&keys, of_fit].concat()).collect();
+            let cells = |record: Record<'_>| {
+                [table::cells(&record.params, &own), table::cells(&record, &keys), table::cells(&record.fit, of_fit)]
+                    .concat()
+            };
+            table::write(out, format, &headings, records.map(cells))
         }
         Format::Text | Format::Markdown => text(&mut Page { out, format }, sweep),
     }
@@ -115,13 +110,18 @@ fn text(page: &mut Page<'_>, sweep: &Sweep<'_>) -> io::Result<()> {
     let cells = |row: &Row| -> Vec<String> {
         let (record, shown) =
             (record(row), |figure: Option<f64>, show: fn(f64) -> String| figure.map(show).unwrap_or_default());
-        let marks = [(record.scaling_stops, "scaling stops paying"), (record.least_energy, "least energy")];
+        let marks = [
+            (record.scaling_stops, "scaling stops paying"),
+            (record.least_energy, "least energy"),
+            (record.fit.is_some_and(|trust| !trust.outside_range.is_empty()), "outside the fitted range"),
+        ];
         let marks: Vec<&str> = marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
         let limit = record
             .limiting_phase
             .map(|name| record.limited_by.map_or(name.to_string(), |cause| format!("{name} ({cause})")));
         let figures = [
             shown(record.time_s, time),
+            record.fit.map(Trust::interval).unwrap_or_default(),
             shown(record.energy_j, energy),
             shown(record.speedup, |speedup| significant(speedup, 3)),
             shown(record.efficiency.filter(|_| changes_ranks || sweep.is_shard), |share| {
@@ -133,7 +133,7 @@ fn text(page: &mut Page<'_>, sweep: &Sweep<'_>) -> io::Result<()> {
         ];
         row.point.iter().map(|(_, value)| value.clone()).chain(figures).collect()
     };
-    let headings = ["time", "energy", "speed-up", "efficiency", "node-hours", "<limited by", "<"];
+    let headings = ["time", "95% interval", "energy", "speed-up", "efficiency", "node-hours", "<limited by", "<"];
     let headings: Vec<&str> = sweep.axes.iter().map(|axis| axis.name.as_str()).chain(headings).collect();
     page.table_without_empty_columns(&headings, sweep.rows.iter().map(cells).collect())?;
     let (name, least) = (&sweep.axes[sweep.along].name, allowance(sweep.min_efficiency));

@@ -1,12 +1,12 @@
 //! The `measure` feature: the calls, time and energy of each annotated function, by rank and arguments.
 
-mod rapl;
 mod table;
 
 use std::cell::RefCell;
 use std::time::Instant;
 
 use self::table::{Key, Place};
+use crate::rapl;
 
 /// A function's name, module and line.
 pub type Site = (&'static str, &'static str, usize);

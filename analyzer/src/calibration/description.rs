@@ -1,0 +1,200 @@
+//! A machine's settings with the basis of each, and their text in the language.
+
+use std::fmt::{self, Write};
+
+use superstep_core::machine::Section;
+use superstep_core::units::{self, Dimension};
+
+const DIGITS: usize = 4;
+
+/// Why a setting has its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    /// The user said so.
+    Given,
+    /// It follows from the timings.
+    Measured,
+    /// Nothing fixes it, so it is a usual figure.
+    Assumed,
+}
+
+impl Basis {
+    /// Its word in the file and in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Basis::Given => "given",
+            Basis::Measured => "measured",
+            Basis::Assumed => "assumed",
+        }
+    }
+}
+
+/// One setting.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// Its section.
+    pub section: Section,
+    /// The frequency of that section, if it is a level.
+    pub level: Option<f64>,
+    /// Its name.
+    pub name: &'static str,
+    /// Its expressions, each with the condition under which it holds. The last has none.
+    pub steps: Vec<(String, String)>,
+    /// Its value in SI units, if that is one number.
+    pub number: Option<f64>,
+    /// Why.
+    pub basis: Basis,
+    /// From what.
+    pub origin: String,
+}
+
+impl Entry {
+    /// A setting that is one number.
+    pub(super) fn fixed(section: Section, name: &'static str, value: f64) -> Entry {
+        Entry::by_size(section, name, [(f64::INFINITY, value)])
+    }
+
+    /// The same without rounding, for a search that takes small steps.
+    pub(super) fn exact(section: Section, name: &'static str, value: f64) -> Entry {
+        Entry::stepped(section, name, [(String::new(), units::show(value, dimension(section, name), 15))])
+    }
+
+    /// A setting with a value up to each size.
+    pub(super) fn by_size(section: Section, name: &'static str, values: impl IntoIterator<Item = (f64, f64)>) -> Entry {
+        let values: Vec<(f64, f64)> = values.into_iter().collect();
+        let shown = |value: f64| show(section, name, value);
+        let entry = Entry::stepped(section, name, values.iter().map(|&(size, value)| (up_to(size), shown(value))));
+        Entry { number: (entry.steps.len() == 1).then(|| values[0].1), ..entry }
+    }
+
+    /// A setting with an expression for each condition. Neighbours that are alike are joined.
+    pub(super) fn stepped(
+        section: Section,
+        name: &'static str,
+        all: impl IntoIterator<Item = (String, String)>,
+    ) -> Entry {
+        let mut steps: Vec<(String, String)> = Vec::new();
+        for step in all {
+            steps.pop_if(|(_, value)| *value == step.1);
+            steps.push(step);
+        }
+        steps.last_mut().into_iter().for_each(|(condition, _)| condition.clear());
+        Entry {
+            section,
+            level: None,
+            name,
+            steps,
+            number: None,
+            basis: Basis::Assumed,
+            origin: "a usual figure".into(),
+        }
+    }
+
+    pub(super) fn because(self, basis: Basis, origin: impl Into<String>) -> Entry {
+        Entry { basis, origin: origin.into(), ..self }
+    }
+
+    /// Its name as `--set` has it after `machine.`.
+    pub fn path(&self) -> String {
+        match self.section {
+            Section::Top => self.name.to_string(),
+            _ => format!("{}.{}", self.heading().replacen(' ', ".", 1).replace(' ', ""), self.name),
+        }
+    }
+
+    fn heading(&self) -> String {
+        let level = self.level.map(|hertz| format!(" {}", units::show(hertz, Dimension::FREQUENCY, 9)));
+        format!("{}{}", self.section.name(), level.unwrap_or_default())
+    }
+
+    /// Its expression, with `gap` between the arms of an `if`.
+    pub fn expression(&self, gap: &str) -> String {
+        let arm = |(condition, value): &(String, String)| match condition.as_str() {
+            _ if self.steps.len() == 1 => value.clone(),
+            "" => format!("{{ {value} }}"),
+            condition => format!("if {condition} {{ {value} }}"),
+        };
+        self.steps.iter().map(arm).collect::<Vec<_>>().join(&format!("{gap}else "))
+    }
+}
+
+fn dimension(section: Section, name: &str) -> Dimension {
+    let setting = section.settings().iter().find(|(known, _)| *known == name);
+    setting.and_then(|(_, accepts)| accepts.dimension()).unwrap_or(Dimension::NONE)
+}
+
+pub(super) fn show(section: Section, name: &str, value: f64) -> String {
+    match dimension(section, name) {
+        Dimension::DATA => exact_size(value),
+        dimension => units::show(value, dimension, DIGITS),
+    }
+}
+
+pub(super) fn up_to(size: f64) -> String {
+    format!("size <= {}", exact_size(size))
+}
+
+/// A size in the largest binary unit that divides it.
+pub fn exact_size(bytes: f64) -> String {
+    let unit =
+        [("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)].map(|(name, size)| (name, bytes / f64::from(size)));
+    let (name, count) =
+        unit.into_iter().find(|(_, count)| *count >= 1.0 && count.fract() == 0.0).unwrap_or(("B", bytes));
+    format!("{count} {name}")
+}
+
+/// A machine. It displays as a `.bsp` file.
+#[derive(Clone, Debug)]
+pub struct Description {
+    name: String,
+    entries: Vec<Entry>,
+}
+
+impl Description {
+    pub(super) fn new(name: &str) -> Description {
+        Description { name: name.to_string(), entries: Vec::new() }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its settings, section by section.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub(super) fn get(&self, section: Section, name: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| (entry.section, entry.name) == (section, name))
+    }
+
+    /// Adds a setting, or replaces it.
+    pub(super) fn set(&mut self, new: Entry) {
+        match self
+            .entries
+            .iter_mut()
+            .find(|old| (old.section, old.level, old.name) == (new.section, new.level, new.name))
+        {
+            Some(old) => *old = new,
+            None => self.entries.insert(self.entries.partition_point(|old| old.section <= new.section), new),
+        }
+    }
+}
+
+impl fmt::Display for Description {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "machine {} {{", self.name)?;
+        for entries in self.entries.chunk_by(|a, b| (a.section, a.level) == (b.section, b.level)) {
+            let is_top = entries[0].section == Section::Top;
+            let (indent, mut body) = (if is_top { "    " } else { "        " }, String::new());
+            for entry in entries {
+                let gap = if entry.steps.len() > 1 { format!("\n{indent}    ") } else { " ".to_string() };
+                writeln!(body, "{indent}// {}: {}", entry.basis.name(), entry.origin)?;
+                writeln!(body, "{indent}{} ={gap}{};", entry.name, entry.expression(&gap))?;
+            }
+            if is_top { f.write_str(&body) } else { write!(f, "\n    {} {{\n{body}    }}\n", entries[0].heading()) }?;
+        }
+        writeln!(f, "}}")
+    }
+}

@@ -1,0 +1,141 @@
+//! What benchmarks measured, in SI units.
+
+use superstep_core::Operation;
+
+use crate::fitting::median;
+
+/// More than any benchmark times by default. Each costs several analyses.
+const MOST_COLLECTIVE_SIZES: usize = 40;
+
+/// All that is known of a machine. Repeats are welcome: their median is taken.
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    /// If the user said.
+    pub ranks_per_node: Option<u32>,
+    /// Between nodes.
+    pub network: LinkEvidence,
+    /// Within one.
+    pub intra_node: LinkEvidence,
+    /// Timings of collectives.
+    pub collectives: Vec<Timing>,
+    /// One rank's flop a second, with all ranks busy.
+    pub rate: Vec<Sample>,
+    /// One rank's bytes a second from memory, with all ranks busy.
+    pub shared_memory_bandwidth: Vec<Sample>,
+    /// The same for a rank alone.
+    pub lone_memory_bandwidth: Vec<Sample>,
+    /// Measurements of `g` and `l`.
+    pub bsp: Vec<BspRun>,
+    /// Frequency levels, each once.
+    pub levels: Vec<PowerLevel>,
+}
+
+/// One measurement of a setting.
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    /// The value.
+    pub value: f64,
+    /// The benchmark.
+    pub source: &'static str,
+}
+
+/// The time for a message of some size.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Point {
+    /// Bytes.
+    pub size: f64,
+    /// Above zero.
+    pub seconds: f64,
+}
+
+/// Timings of one link.
+#[derive(Clone, Debug, Default)]
+pub struct LinkEvidence {
+    /// Half round trips.
+    pub ping_pongs: Vec<Point>,
+    /// From one message to the next, in a stream between two ranks.
+    pub streams: Vec<Point>,
+    /// The same for the streams of several pairs together.
+    pub joint_streams: Vec<Point>,
+}
+
+impl LinkEvidence {
+    pub(super) fn is_empty(&self) -> bool {
+        self.ping_pongs.is_empty() && self.streams.is_empty() && self.joint_streams.is_empty()
+    }
+}
+
+/// One timing of a collective.
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    /// Which.
+    pub operation: Operation,
+    /// On how many ranks, from 2.
+    pub ranks: u32,
+    /// Its size as in MPI, or 1 B for a barrier.
+    pub point: Point,
+    /// Whether the time is the mean over ranks, and not the slowest's.
+    pub is_mean: bool,
+}
+
+/// BSP's parameters on some number of ranks.
+#[derive(Clone, Copy, Debug)]
+pub struct BspRun {
+    /// That number.
+    pub ranks: u32,
+    /// Seconds a byte, unless the run gave none that makes sense.
+    pub g: Option<f64>,
+    /// Seconds, likewise.
+    pub l: Option<f64>,
+    /// The benchmark.
+    pub source: &'static str,
+}
+
+/// A node's power at one frequency.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PowerLevel {
+    /// The frequency.
+    pub hertz: f64,
+    /// Watts while computing. At least the highest level has it.
+    pub busy: Option<f64>,
+    /// Watts while idle.
+    pub idle: Option<f64>,
+    /// Watts while blocked.
+    pub wait: Option<f64>,
+    /// Its speed, in any unit that all levels share.
+    pub speed: Option<f64>,
+    /// Where the figures are from.
+    pub source: &'static str,
+}
+
+/// One collective on one number of ranks, by size.
+pub(super) struct Curve {
+    pub operation: Operation,
+    pub ranks: u32,
+    pub points: Vec<Point>,
+    /// Whether to compare with the ranks' mean end. That differs much from the last only where there is a root.
+    pub is_mean: bool,
+}
+
+/// In order of operation, and then of ranks.
+pub(super) fn curves(timings: &[Timing]) -> Vec<Curve> {
+    let mut sorted = timings.to_vec();
+    sorted.sort_by_key(|timing| (timing.operation, timing.ranks));
+    let curve = |all: &[Timing]| {
+        let Timing { operation, ranks, .. } = all[0];
+        let is_mean = operation.has_root() && all.iter().all(|timing| timing.is_mean);
+        let alike = all.iter().filter(|timing| !operation.has_root() || timing.is_mean == is_mean);
+        let points = medians(&alike.map(|timing| timing.point).collect::<Vec<_>>(), MOST_COLLECTIVE_SIZES);
+        Curve { operation, ranks, points, is_mean }
+    };
+    sorted.chunk_by(|a, b| (a.operation, a.ranks) == (b.operation, b.ranks)).map(curve).collect()
+}
+
+/// The median time of each size, in order of size. Of more than `most` sizes, an even choice is kept.
+pub(super) fn medians(points: &[Point], most: usize) -> Vec<Point> {
+    let mut sorted = points.to_vec();
+    sorted.sort_by(|a, b| a.size.total_cmp(&b.size));
+    let middle = |same: &[Point]| Some(Point { seconds: median(same.iter().map(|point| point.seconds))?, ..same[0] });
+    let all: Vec<Point> = sorted.chunk_by(|a, b| a.size == b.size).filter_map(middle).collect();
+    if all.len() <= most { all } else { (0..most).map(|at| all[at * (all.len() - 1) / (most - 1)]).collect() }
+}

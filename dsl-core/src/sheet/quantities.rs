@@ -1,0 +1,112 @@
+//! Columns of measurements, whose unit stands in the heading or in each cell.
+
+use super::{Sheet, same_name};
+use crate::Diagnostic;
+use crate::units::{self, Dimension};
+
+/// A column to look for.
+#[derive(Clone, Copy, Debug)]
+pub struct Wanted<'a> {
+    /// What it may be called. With `""` among them, a unit alone will do.
+    pub names: &'a [&'a str],
+    /// What it holds.
+    pub dimension: Dimension,
+}
+
+/// A column that was found.
+#[derive(Clone, Debug)]
+pub struct Column {
+    /// Its place in the header.
+    pub place: usize,
+    /// For each row, in SI units, unless its cell is empty.
+    pub values: Vec<Option<f64>>,
+    /// Whether it needs a unit and some cell was given none, and so is as written.
+    pub lacks_unit: bool,
+}
+
+impl Wanted<'_> {
+    /// Whether this is the heading of such a column.
+    pub fn is_heading(&self, heading: &str) -> bool {
+        self.unit_in(heading).is_some()
+    }
+
+    /// Nothing for another column's heading, and otherwise the size of any unit in it: `time_s`, `Time (ms)`.
+    fn unit_in(&self, heading: &str) -> Option<Option<f64>> {
+        let is_name =
+            |text: &str| self.names.iter().any(|name| same_name(&text.replace('_', " "), &name.replace('_', " ")));
+        if !heading.is_empty() && is_name(heading) {
+            return Some(None);
+        }
+        let cuts = heading.match_indices(['_', ' ', '(', '[', '/']).map(|(at, _)| at);
+        std::iter::once(0).chain(cuts).filter(|&at| is_name(&heading[..at])).find_map(|at| {
+            let unit = heading[at..].trim_matches(['_', ' ', '(', ')', '[', ']', '/']);
+            units::loose_unit(unit.strip_prefix("in ").unwrap_or(unit), self.dimension).map(Some)
+        })
+    }
+}
+
+/// `[days-]hours:minutes:seconds`, as a batch system prints it.
+fn clock_time(cell: &str) -> Option<f64> {
+    let (days, rest) = cell.split_once('-').unwrap_or(("0", cell));
+    let parts: Vec<&str> = std::iter::once(days).chain(rest.split(':')).collect();
+    let part =
+        |(part, scale): (&&str, f64)| Some(scale * part.parse::<f64>().ok().filter(|part| (0.0..1e9).contains(part))?);
+    (parts.len() == 4).then(|| parts.iter().zip([86_400.0, 3600.0, 60.0, 1.0]).map(part).sum())?
+}
+
+impl Sheet<'_> {
+    /// The column, if the sheet has it.
+    ///
+    /// # Errors
+    /// There are several such columns, or a cell is no number or could be read in two ways.
+    pub fn quantities(&self, wanted: Wanted<'_>) -> Result<Option<Column>, Diagnostic> {
+        let Some(place) = self.place(&|heading| wanted.is_heading(heading))? else { return Ok(None) };
+        let heading_unit = wanted.unit_in(&self.headings()[place]).flatten();
+        let (mut column, mut numbers, mut scales) =
+            (Column { place, values: Vec::new(), lacks_unit: false }, Vec::new(), Vec::new());
+        for (row, (line, cell)) in self.cells(place).enumerate() {
+            let clock = clock_time(&cell).filter(|_| wanted.dimension == Dimension::TIME);
+            column.values.push(clock);
+            if cell.is_empty() || clock.is_some() {
+                continue;
+            }
+            let digits = cell.trim_end_matches(|character: char| !character.is_ascii_digit());
+            let own_unit =
+                units::loose_unit(cell[digits.len()..].trim(), wanted.dimension).filter(|_| !digits.is_empty());
+            column.lacks_unit |= own_unit.or(heading_unit).is_none() && wanted.dimension != Dimension::NONE;
+            numbers.push((line, Box::from(if own_unit.is_some() { digits } else { &cell })));
+            scales.push((row, own_unit.or(heading_unit).unwrap_or(1.0)));
+        }
+        let parsed = self.parse(place, &numbers, "leave a cell empty where there is no value")?;
+        for ((number, (row, scale)), (line, cell)) in parsed.into_iter().zip(scales).zip(&numbers) {
+            let value = Some(number * scale).filter(|value| value.is_finite());
+            column.values[row] = Some(value.ok_or_else(|| self.fault(*line, format!("`{cell}` is too large")))?);
+        }
+        Ok(Some(column))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Source;
+
+    #[test]
+    fn a_unit_may_stand_in_the_heading_or_the_cell() {
+        let wanted = Wanted { names: &["time", ""], dimension: Dimension::TIME };
+        for (text, lacks_unit) in [
+            ("p,time_s\n1,90\n2,\n", false),
+            ("p;Time (min)\n1;1,5\n2;\n", false),
+            ("p,TIME [ms]\n1,90000\n2\n", false),
+            ("p,Seconds\n1,90\n2,\n", false),
+            ("p,time\n1,1.5 min\n2,\n", false),
+            ("p,time\n1,00:01:30\n2,\n", false),
+            ("p,time,time_limit\n1,90,3\n2,,3\n", true),
+        ] {
+            let source = Source::new("f.csv", text);
+            let sheet = Sheet::find(&source, &|heading| wanted.is_heading(heading)).unwrap().unwrap();
+            let column = sheet.quantities(wanted).unwrap().unwrap();
+            assert_eq!((column.values, column.lacks_unit), (vec![Some(90.0), None], lacks_unit), "{text}");
+        }
+    }
+}

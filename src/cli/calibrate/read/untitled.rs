@@ -1,0 +1,72 @@
+//! Tables of bare numbers: NetPIPE's, and OSU's with their titles cut away.
+
+use superstep_core::{Diagnostic, Source};
+
+use super::{Contents, Kind, Table, size_in};
+use crate::cli::lines::lines;
+
+/// Fewer rows than this may be a log's.
+const LEAST_ROWS: usize = 4;
+
+/// The line of a row, and its numbers.
+type Row = (usize, Vec<f64>);
+
+pub fn read(source: &Source, contents: &mut Contents) -> Result<(), Diagnostic> {
+    let (mut rows, mut decimals) = (Vec::<Row>::new(), 0);
+    for line in lines(source) {
+        let words = line.words();
+        let is_row = matches!(words.len(), 2 | 3) && size_in(words[0]).is_some();
+        if is_row && words.iter().all(|word| word.parse::<f64>().is_ok()) && !contents.drops_cut_row(&line, decimals) {
+            decimals = words[words.len() - 1].split_once('.').map_or(0, |(_, fraction)| fraction.len());
+            rows.push((
+                line.number,
+                words.iter().map(|word| line.measurement(word, "figure")).collect::<Result<_, _>>()?,
+            ));
+        }
+    }
+    let goes_on = |(_, a): &Row, (_, b): &Row| a.len() == b.len() && a[0] < b[0];
+    for rows in rows.chunk_by(goes_on).filter(|rows| rows.len() >= LEAST_ROWS) {
+        match netpipe(rows).map(|table| ("NetPIPE", table)).or_else(|| Some(("OSU without its titles", osu(rows)?))) {
+            Some((tool, table)) => {
+                contents.found(tool);
+                contents.tables.push(table);
+            }
+            None => contents
+                .remarks
+                .push((rows[0].0, "this table has no title, and its numbers do not show what it times".into())),
+        }
+    }
+    Ok(())
+}
+
+/// Bytes, a rate in 2^20 bit/s, and seconds, which must agree.
+fn netpipe(rows: &[Row]) -> Option<Table> {
+    let mut table = Table::new(Kind::PingPong, rows[0].0);
+    for (_, row) in rows {
+        let [size, rate, seconds] = row[..] else { return None };
+        // The rate has more digits than a time of a few hundred nanoseconds.
+        let from_rate = 8.0 * size / (rate * f64::from(1 << 20));
+        if from_rate.is_nan() || (from_rate - seconds).abs() > 0.06 * seconds + 1e-8 {
+            return None;
+        }
+        table.push(size, if (from_rate - seconds).abs() <= 1e-8 { from_rate } else { seconds });
+    }
+    Some(table)
+}
+
+/// Sizes that double from a few bytes. Over those, a latency in us stays level and a bandwidth in MB/s doubles.
+fn osu(rows: &[Row]) -> Option<Table> {
+    let doubles = rows.windows(2).all(|pair| pair[1].1[0] == (2.0 * pair[0].1[0]).max(1.0));
+    let (first, third) = (&rows[1].1, &rows[3].1);
+    let kind = match third[1] / first[1] {
+        _ if !doubles || first.len() != 2 || first[0] > 64.0 => return None,
+        0.0..1.8 => Kind::PingPong,
+        3.0..6.0 => Kind::Stream,
+        _ => return None,
+    };
+    let mut table = Table::new(kind, rows[0].0);
+    for (_, row) in rows {
+        table.push(row[0], if kind == Kind::Stream { row[0] / (row[1] * 1e6) } else { row[1] / 1e6 });
+    }
+    Some(table)
+}
