@@ -30,6 +30,14 @@ pub struct Evidence {
     pub levels: Vec<PowerLevel>,
 }
 
+impl Evidence {
+    /// The ranks on a node: as given, or else the fewest that the timings allow.
+    pub(super) fn per_node(&self) -> u32 {
+        let is_one_node = self.network.is_empty() && !self.intra_node.is_empty() && self.collectives.is_empty();
+        self.ranks_per_node.unwrap_or(if is_one_node { 2 } else { 1 })
+    }
+}
+
 /// One measurement of a setting.
 #[derive(Clone, Copy, Debug)]
 pub struct Sample {

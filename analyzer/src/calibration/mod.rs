@@ -59,7 +59,7 @@ impl Residuals {
 /// # Errors
 /// The evidence fixes no setting, or a collective is too large to analyze.
 pub fn calibrate(name: &str, evidence: &Evidence, limits: Limits) -> Result<Calibration> {
-    let (mut description, per_node) = (Description::new(name), evidence.ranks_per_node.unwrap_or(1));
+    let (mut description, per_node) = (Description::new(name), evidence.per_node());
     node::describe(evidence, &mut description);
     let links = [(Section::Network, &evidence.network), (Section::IntraNode, &evidence.intra_node)];
     let curves = evidence::curves(&evidence.collectives);

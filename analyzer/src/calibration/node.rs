@@ -28,7 +28,7 @@ fn spread(section: Section, name: &str, values: &[f64]) -> String {
 }
 
 pub fn describe(evidence: &Evidence, description: &mut Description) {
-    let per_node = f64::from(evidence.ranks_per_node.unwrap_or(1));
+    let per_node = f64::from(evidence.per_node());
     let ranks = Entry::fixed(Section::Top, "ranks_per_node", per_node);
     description.set(match evidence.ranks_per_node {
         Some(_) => ranks.because(Basis::Given, "as the timings were run"),
@@ -58,17 +58,18 @@ fn by_ranks(name: &'static str, runs: &[BspRun], value: fn(&BspRun) -> Option<f6
     };
     let steps = counts.iter().map(|&ranks| (format!("p <= {ranks}"), shown(ranks))).chain([(String::new(), beyond)]);
     let (sources, spread) = (sources(runs.iter().map(|run| run.source)), spread(Section::Bsp, name, &values(most)));
-    let origin = format!("{sources}{spread} at p = {most}; above that it is taken to {how}");
+    let origin = format!("{sources}{spread}; past p = {most} it is taken to {how}");
     Some(Entry::stepped(Section::Bsp, name, steps).because(Basis::Measured, origin))
 }
 
 /// What was not measured follows from the network, for those who ask for `bsp`.
 pub fn describe_bsp(evidence: &Evidence, description: &mut Description) {
     let network = |name| description.get(Section::Network, name).map(|entry| &entry.steps);
-    let (latency, overhead) =
-        (network("latency").map(|steps| &steps[0].1), network("overhead").map(|steps| &steps[0].1));
-    let message =
-        latency.zip(overhead).map_or("2 us".to_string(), |(latency, overhead)| format!("({latency} + 2 * {overhead})"));
+    let message = match ["latency", "overhead"].map(|name| network(name).map(|steps| steps[0].1.as_str())) {
+        [Some(latency), Some("0 s")] => latency.to_string(),
+        [Some(latency), Some(overhead)] => format!("({latency} + 2 * {overhead})"),
+        _ => "2 us".to_string(),
+    };
     let bandwidth = network("bandwidth").and_then(|steps| steps.last()).map_or("12.5 GB/s", |(_, value)| value);
     let derived = [("g", format!("ranks_per_node / {bandwidth}")), ("l", format!("{message} * max(1, log2(p))"))];
     let measured = [by_ranks("g", &evidence.bsp, |run| run.g), by_ranks("l", &evidence.bsp, |run| run.l)];

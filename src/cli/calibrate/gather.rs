@@ -157,8 +157,8 @@ pub fn gather(files: &mut [File], ranks_per_node: Option<u32>) -> Result<Evidenc
     let latencies = || files.iter().flat_map(|file| &file.contents.tables).filter_map(latency);
     let slowest = latencies().fold(0.0, f64::max);
     let link_of = |latency: f64| match latency < SURELY_ON_NODE || latency < MAYBE_ON_NODE.min(slowest / 1.8) {
-        true => Section::IntraNode,
-        false => Section::Network,
+        true if ranks_per_node != Some(1) => Section::IntraNode,
+        _ => Section::Network,
     };
     let usual = if latencies().next().is_some() { link_of(slowest) } else { Section::Network };
 

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use superstep_analyzer::Limits;
 use superstep_analyzer::calibration::{Evidence, calibrate};
 use superstep_core::machine::Section;
-use superstep_core::{Code, Diagnostic, Sources};
+use superstep_core::{Code, Diagnostic, Sources, name_list};
 
 use self::gather::File;
 use self::report::Findings;
@@ -121,7 +121,10 @@ pub fn run(args: &Args) -> Result<(), Failure> {
 
     let name = args.out.as_deref().and_then(names::from_file).unwrap_or_else(|| "calibrated".to_string());
     let limits = Limits { work: args.max_work.unwrap_or(Limits::default().work), ..Limits::default() };
-    let calibration = calibrate(&name, &evidence, limits).map_err(|error| *error)?;
+    let calibration = calibrate(&name, &evidence, limits).map_err(|error| {
+        let names = name_list(files.iter().map(|file| file.source.name()));
+        Diagnostic { message: format!("{names}: {}", error.message), ..*error }
+    })?;
     let findings = Findings { files: &files, notes, calibration, out: args.out.as_deref() };
     if let Some(path) = &args.out {
         files.iter().for_each(|file| sources.add(&file.source));
