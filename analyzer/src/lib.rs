@@ -20,6 +20,8 @@ pub mod fitting;
 #[cfg(feature = "planning")]
 pub mod formula;
 mod goal;
+#[cfg(feature = "fitting")]
+pub mod hpl;
 mod job;
 mod ledger;
 mod machine;

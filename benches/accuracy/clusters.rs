@@ -17,7 +17,13 @@ const CLUSTERS: [Cluster; 3] = [
     Cluster { name: "aws_hpc7g", ranks_per_node: 16, ping_pong: "osu_latency", smaller: &[4, 8], larger: &[16, 32] },
     Cluster { name: "archer2", ranks_per_node: 128, ping_pong: "internode", smaller: &[1, 2, 4], larger: &[8, 16, 32] },
     // Each of its files holds ping-pong tables too.
-    Cluster { name: "aws_parallelcluster", ranks_per_node: 96, ping_pong: "none", smaller: &[32, 64], larger: &[128, 256] },
+    Cluster {
+        name: "aws_parallelcluster",
+        ranks_per_node: 96,
+        ping_pong: "none",
+        smaller: &[32, 64],
+        larger: &[128, 256],
+    },
 ];
 const SIZES: std::ops::RangeInclusive<f64> = 8.0..=1_048_576.0;
 
@@ -41,14 +47,17 @@ impl Cluster {
     /// Each size and its median time, as `calibrate` reads them. It leaves out spikes, so those come back as absent.
     fn measured(&self, folder: &str, nodes: u32, scratch: &str) -> Vec<(f64, f64)> {
         let report = self.calibrate(&self.allreduces(folder, nodes), scratch);
-        let curve = list(&report["residuals"]).iter().find(|curve| curve["timed"] == "allreduce").expect("it was timed");
-        let points = list(&curve["points"]).iter().map(|point| (number(&point["size_bytes"]), number(&point["measured_s"])));
+        let curve =
+            list(&report["residuals"]).iter().find(|curve| curve["timed"] == "allreduce").expect("it was timed");
+        let points =
+            list(&curve["points"]).iter().map(|point| (number(&point["size_bytes"]), number(&point["measured_s"])));
         points.filter(|(size, _)| SIZES.contains(size)).collect()
     }
 }
 
 pub fn run(folder: &str, scratch: &Path) {
-    let [model, machine, links, other] = ["model", "machine", "links", "other"].map(|name| format!("{}/{name}.bsp", scratch.display()));
+    let [model, machine, links, other] =
+        ["model", "machine", "links", "other"].map(|name| format!("{}/{name}.bsp", scratch.display()));
     std::fs::write(&model, "program one { param size = 8; allreduce size * 1 B; }").expect("it can be written");
     for cluster in CLUSTERS {
         let smaller = cluster.smaller.iter().flat_map(|&nodes| cluster.allreduces(folder, nodes));
@@ -64,7 +73,9 @@ pub fn run(folder: &str, scratch: &Path) {
 
         let base_nodes = cluster.smaller[cluster.smaller.len() - 1];
         let base = cluster.measured(folder, base_nodes, &other);
-        let points = |&nodes: &u32| cluster.measured(folder, nodes, &other).into_iter().map(move |(size, time)| (nodes, size, time));
+        let points = |&nodes: &u32| {
+            cluster.measured(folder, nodes, &other).into_iter().map(move |(size, time)| (nodes, size, time))
+        };
         let points: Vec<(u32, f64, f64)> = cluster.larger.iter().flat_map(points).collect();
         for (method, machine) in machines {
             let ratio = |&(nodes, size, time): &(u32, f64, f64)| {

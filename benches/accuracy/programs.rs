@@ -50,12 +50,14 @@ impl Example {
     fn fit(&self, folder: &Path, out: &str) -> Vec<(f64, f64, f64)> {
         let file = format!("examples/{}.rs", self.name);
         let report = superstep(&["fit", &file, &folder.display().to_string(), "--free", self.free, "--out", out]);
-        let wholes = list(&report["residuals"]).iter().filter(|row| row["phase"].is_null() && row["quantity"] == "time_s");
+        let wholes =
+            list(&report["residuals"]).iter().filter(|row| row["phase"].is_null() && row["quantity"] == "time_s");
         wholes.map(|row| (number(&row["params"]["p"]), number(&row["params"]["n"]), number(&row["measured"]))).collect()
     }
 
     fn run(&self, examples: &Path, scratch: &Path) {
-        let [smaller, larger, fit, other] = ["smaller", "larger", "fit", "other"].map(|part| scratch.join(format!("{}-{part}", self.name)));
+        let [smaller, larger, fit, other] =
+            ["smaller", "larger", "fit", "other"].map(|part| scratch.join(format!("{}-{part}", self.name)));
         // Each repeat goes through all the points, so that a busy spell hits them alike.
         for ranks in (0..REPEATS).flat_map(|_| RANKS) {
             self.smaller.iter().for_each(|&n| self.measure(examples, (ranks, n), &smaller));

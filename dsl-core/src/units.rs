@@ -33,9 +33,11 @@ impl Dimension {
     pub const FLOP_RATE: Self = Self([-WHOLE, 0, WHOLE, 0]);
     /// Seconds a byte.
     pub const TIME_PER_BYTE: Self = Self([WHOLE, -WHOLE, 0, 0]);
+    /// Seconds a flop.
+    pub const TIME_PER_FLOP: Self = Self([WHOLE, 0, -WHOLE, 0]);
 
     /// Each named dimension, with a unit to use in examples.
-    const NAMED: [(Self, &str, &str); 10] = [
+    const NAMED: [(Self, &str, &str); 11] = [
         (Self::NONE, "a plain number", ""),
         (Self::TIME, "a time", "s"),
         (Self::DATA, "a size", "B"),
@@ -46,6 +48,7 @@ impl Dimension {
         (Self::BANDWIDTH, "a bandwidth", "GB/s"),
         (Self::FLOP_RATE, "a flop rate", "Gflop/s"),
         (Self::TIME_PER_BYTE, "a time per byte", "ns/B"),
+        (Self::TIME_PER_FLOP, "a time per flop", "ns/flop"),
     ];
 
     /// The dimension of a product, unless its exponents are absurd.
@@ -303,6 +306,7 @@ pub fn show(value: f64, dimension: Dimension, digits: usize) -> String {
         Dimension::POWER => (&["mW", "W", "kW", "MW"], ""),
         Dimension::FREQUENCY => (&["Hz", "kHz", "MHz", "GHz"], ""),
         Dimension::TIME_PER_BYTE => (&["ns", "us", "ms", "s"], "/B"),
+        Dimension::TIME_PER_FLOP => (&["ns", "us", "ms", "s"], "/flop"),
         Dimension::NONE => return significant(value, digits),
         _ => return format!("{} {dimension}", significant(value, digits)),
     };

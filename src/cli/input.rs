@@ -245,7 +245,7 @@ fn note_default_machine(model: &Model) {
     ));
 }
 
-fn find_machine(model: &Model, name: &str, project: Option<&Project>) -> Result<Machine, Error> {
+pub fn find_machine(model: &Model, name: &str, project: Option<&Project>) -> Result<Machine, Error> {
     let is_own = model.document.module.machines().any(|own| own == name);
     if let Some(machine) = project.filter(|_| !is_own).and_then(|project| project.machine(name)) {
         return machine;

@@ -11,6 +11,7 @@ mod diagnostics;
 mod export;
 mod fit;
 mod formula;
+mod hpl;
 mod input;
 mod lines;
 mod machines;
@@ -57,6 +58,7 @@ enum Command {
     Check(Box<check::Args>),
     Calibrate(calibrate::Args),
     Fit(fit::Args),
+    Hpl(Box<hpl::Args>),
     Export(export::Args),
     Machines(machines::Args),
 }
@@ -132,6 +134,7 @@ pub fn main() -> ExitCode {
         Command::Checkpoint(args) => checkpoint::run(args),
         Command::Calibrate(args) => calibrate::run(args),
         Command::Fit(args) => fit::run(args),
+        Command::Hpl(args) => hpl::run(args),
         Command::Export(args) => export::run(args),
         Command::Machines(args) => machines::run(args),
     });

@@ -1,6 +1,7 @@
 //! The pieces of a report for people, as text or Markdown.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use superstep_analyzer::Prediction;
 use superstep_core::Span;
@@ -81,6 +82,13 @@ pub fn percent(share: f64) -> String {
 pub fn error(predicted: f64, measured: f64) -> String {
     let shown = percent(predicted / measured - 1.0);
     if predicted > measured && shown != "0%" { format!("+{shown}") } else { shown }
+}
+
+/// The last line of a fit's report.
+pub fn how_to_use_fit(file: Option<&Path>) -> String {
+    file.map_or("`--out FILE.json` saves it for `--fitted`.".into(), |path| {
+        format!("Use it with `--fitted {}`.", path.display())
+    })
 }
 
 /// A share as it would be typed.

@@ -41,7 +41,7 @@ impl Constant {
             let interval = match (constant.low.zip(constant.high), &constant.trades_with) {
                 (Some((low, high)), _) => format!("{} to {}", show(low), show(high)),
                 (None, Some(other)) => format!("not pinned down: the runs cannot tell it from {other}"),
-                (None, None) => "not pinned down: the runs hardly depend on it".to_string(),
+                (None, None) => "not pinned down: the runs say too little about it".to_string(),
             };
             vec![constant.name.clone(), show(constant.value), interval]
         };

@@ -66,6 +66,59 @@ pub fn analyze(model: &str, flags: &str) -> Outcome {
     run_on("analyze", model, flags)
 }
 
+/// A folder of its own, in which commands run.
+pub struct Scratch(tempfile::TempDir);
+
+impl Scratch {
+    pub fn with(files: &[(&str, &str)]) -> Scratch {
+        let scratch = Scratch(tempfile::tempdir().unwrap());
+        files.iter().for_each(|(name, text)| scratch.write(name, text));
+        scratch
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), text).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn run(&self, arguments: &str) -> Outcome {
+        finish(command().current_dir(self.0.path()).args(arguments.split_whitespace()), b"")
+    }
+
+    #[track_caller]
+    pub fn json(&self, arguments: &str) -> Value {
+        self.run(&format!("{arguments} --format json")).json()
+    }
+}
+
+/// A factor near 1, with this standard deviation.
+pub fn noise(random: &mut fastrand::Rng, deviation: f64) -> f64 {
+    1.0 + deviation * ((0..12).map(|_| random.f64()).sum::<f64>() - 6.0)
+}
+
+/// The record in a JSON list that has this value under `key`.
+#[track_caller]
+pub fn record<'a>(list: &'a Value, key: &str, value: &str) -> &'a Value {
+    list.as_array()
+        .unwrap()
+        .iter()
+        .find(|record| record[key] == value)
+        .unwrap_or_else(|| panic!("no {value} in {list}"))
+}
+
+#[track_caller]
+pub fn assert_within(found: f64, expected: f64, share: f64) {
+    assert!((found / expected - 1.0).abs() <= share, "found {found}, expected {expected} to within {share}");
+}
+
 /// Replaces the first `old` in a file.
 #[track_caller]
 pub fn edit(file: &Path, old: &str, new: &str) {

@@ -2,15 +2,19 @@
 
 mod advice;
 mod annotations;
+mod calibration;
 mod cases;
 mod check;
 mod checkpoints;
 mod command_line;
 mod docs;
 mod errors;
+mod fit;
 mod formula;
 mod goal;
 mod harness;
+mod hpl;
+mod hpl_files;
 mod language;
 mod library;
 mod limits;

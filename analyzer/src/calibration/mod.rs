@@ -54,6 +54,20 @@ impl Residuals {
     }
 }
 
+/// The machine with what the collectives say of it, and their largest runs as the others predict them.
+fn fit_collectives(
+    curves: &[evidence::Curve],
+    (mut base, per_node): (Description, u32),
+    limits: Limits,
+) -> Result<(Description, Vec<Residuals>)> {
+    refine::refine(curves, per_node, &mut base, limits)?;
+    let (mut tuned, mut held_out) = (base.clone(), Vec::new());
+    for curves in curves.chunk_by(|a, b| a.operation == b.operation) {
+        held_out.extend(tuning::tune(curves, (&base, per_node), &mut tuned, limits)?);
+    }
+    Ok((tuned, held_out))
+}
+
 /// `limits` hold for each analysis of one collective.
 ///
 /// # Errors
@@ -66,14 +80,12 @@ pub fn calibrate(name: &str, evidence: &Evidence, limits: Limits) -> Result<Cali
     // With BSP's figures alone, invented links would be preferred to the measured `g` and `l`.
     if evidence.bsp.is_empty() || !curves.is_empty() || links.iter().any(|(_, link)| !link.is_empty()) {
         links.iter().for_each(|(section, link)| link::describe(*section, link, &mut description));
-        refine::refine(&curves, per_node, &mut description, limits)?;
     }
+    // The links are fitted with the usual algorithms, and then again with those that suit the timings.
+    let (first, held_out) = fit_collectives(&curves, (description.clone(), per_node), limits)?;
+    first.entries().iter().filter(|entry| entry.name == "algorithm").for_each(|entry| description.set(entry.clone()));
+    let (mut description, _) = fit_collectives(&curves, (description, per_node), limits)?;
     node::describe_bsp(evidence, &mut description);
-
-    let (base, mut held_out) = (description.clone(), Vec::new());
-    for curves in curves.chunk_by(|a, b| a.operation == b.operation) {
-        held_out.extend(tuning::tune(curves, (&base, per_node), &mut description, limits)?);
-    }
     node::describe_power(evidence, &mut description);
     if description.entries().iter().all(|entry| entry.basis != Basis::Measured) {
         let error = Diagnostic::error(Code::File, "these timings fix no setting of a machine");

@@ -19,12 +19,12 @@ const CANDIDATES: [(Section, &str); 5] = [
 ];
 /// Enough for a line, from each curve.
 const SIZES: usize = 8;
-const ORIGIN: &str = "fitted to the collectives, taking their usual algorithms";
+const ORIGIN: &str = "fitted to the collectives";
 
 pub fn refine(curves: &[Curve], per_node: u32, description: &mut Description, limits: Limits) -> Result<()> {
     let assumed = |&(section, name): &(Section, &'static str)| {
         let entry = description.get(section, name).filter(|entry| entry.basis == Basis::Assumed)?;
-        Some(((section, name), Prior { centre: entry.number?, pull: 0.03 }))
+        Some(((section, name), Prior::start(entry.number?, 0.03)))
     };
     let (free, priors): (Vec<(Section, &str)>, Vec<Prior>) = CANDIDATES.iter().filter_map(assumed).unzip();
     // The fewest ranks say most about a node. A network that is unknown needs the fewest that use it too.

@@ -6,7 +6,7 @@
 mod solver;
 mod statistics;
 
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVector};
 
 pub use self::statistics::{Errors, median};
 
@@ -26,6 +26,15 @@ pub struct Prior {
     pub centre: f64,
     /// How large an error being a factor of e from there counts as.
     pub pull: f64,
+    /// The standard deviation of its logarithm, which bounds predictions where the measurements do not.
+    pub sigma: f64,
+}
+
+impl Prior {
+    /// For a constant of which nothing is known but where to start.
+    pub fn start(centre: f64, pull: f64) -> Prior {
+        Prior { centre, pull, sigma: IGNORANCE }
+    }
 }
 
 /// `ln(predicted / measured)` for each measurement at these constants, unless they give no prediction.
@@ -112,7 +121,8 @@ impl Problem<'_> {
             _ => (squares / freedom as f64).sqrt().max(LEAST_SCATTER),
         };
         let slopes = solver::slopes(&logarithms, &errors, |at| self.errors_at(at)) / scatter;
-        let information = slopes.tr_mul(&slopes) + DMatrix::identity(count, count) / IGNORANCE.powi(2);
+        let known = DVector::from_iterator(count, self.priors.iter().map(|prior| prior.sigma.powi(-2)));
+        let information = slopes.tr_mul(&slopes) + DMatrix::from_diagonal(&known);
         let inverse = information.cholesky()?.inverse();
         let covariance = inverse.row_iter().map(|row| row.iter().copied().collect()).collect();
         let values = logarithms.iter().map(|logarithm| logarithm.exp()).collect();
@@ -160,7 +170,7 @@ mod tests {
     fn fit(model: fn(&[f64], f64) -> f64, truth: [f64; 2], start: [f64; 2]) -> Solution {
         let errors =
             |at: &[f64]| Some((1..=8).map(f64::from).map(|x| (model(at, x) / model(&truth, x)).ln()).collect());
-        let priors = start.map(|centre| Prior { centre, pull: 1e-4 });
+        let priors = start.map(|centre| Prior::start(centre, 1e-4));
         Problem { priors: &priors, errors: &errors, softness: 0.1 }.solve_widely().unwrap()
     }
 

@@ -121,8 +121,5 @@ fn text(page: &mut Page<'_>, findings: &Findings<'_>, report: &Report<'_>) -> io
     if count > MOST_ROWS {
         page.paragraph(&format!("These are the largest. `--format json` has all {count}."))?;
     }
-    page.paragraph(&match findings.out {
-        Some(path) => format!("Use it with `--fitted {}`.", path.display()),
-        None => "`--out FILE.json` saves it for `--fitted`.".to_string(),
-    })
+    page.paragraph(&page::how_to_use_fit(findings.out))
 }

@@ -145,7 +145,7 @@ impl Trial<'_> {
             self.progress.report(tries.replace(tries.get() + 1.0) / (tries.get() + 30.0 * free.len() as f64));
             self.errors(free, values, runs).ok()
         };
-        let priors: Vec<Prior> = starts.iter().map(|&centre| Prior { centre, pull: PULL }).collect();
+        let priors: Vec<Prior> = starts.iter().map(|&centre| Prior::start(centre, PULL)).collect();
         let solution = Problem { priors: &priors, errors: &errors, softness: SOFTNESS }.solve_widely();
         solution.ok_or_else(|| {
             Error::unplaced(Diagnostic::error(Code::Value, "the fit found no values at which the model has a cost"))
