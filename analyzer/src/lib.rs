@@ -36,6 +36,8 @@ mod rows;
 mod rules;
 mod samples;
 mod state;
+#[cfg(feature = "threads")]
+mod threads;
 mod timeline;
 mod unfolded;
 mod walk;

@@ -173,16 +173,11 @@ impl Timeline for Plain {
     #[cfg(feature = "threads")]
     #[inline(always)]
     fn for_each_lane(&self, first: usize, lanes: [&mut [f64]; 3], visit: impl Fn(&Self, usize, [&mut f64; 3]) + Sync) {
-        use std::sync::LazyLock;
-
         use rayon::prelude::*;
         // Below this, waking the threads takes longer than the work.
         const FEWEST_LANES: usize = 1 << 17;
         const BLOCK: usize = 1 << 14;
-        // Rayon's own pool panics where a batch system allows no more threads.
-        static POOL: LazyLock<Option<rayon::ThreadPool>> =
-            LazyLock::new(|| rayon::ThreadPoolBuilder::new().build().ok());
-        let Some(pool) = (lanes[0].len() >= FEWEST_LANES).then(|| POOL.as_ref()).flatten() else {
+        let Some(pool) = (lanes[0].len() >= FEWEST_LANES).then(crate::threads::pool).flatten() else {
             return in_turn(self, first, lanes, &visit);
         };
         let [a, b, c] = lanes.map(|lanes| lanes.par_chunks_mut(BLOCK));

@@ -1,14 +1,13 @@
 //! Fits to the collectives those settings that no other benchmark measured.
 
-use rayon::prelude::*;
 use superstep_core::machine::Section;
 
 use super::description::{Basis, Description, Entry};
 use super::evidence::{Curve, Point};
 use super::trial::Bench;
-use crate::Result;
 use crate::fitting::{Prior, Problem};
 use crate::meter::Limits;
+use crate::{Result, threads};
 
 const CANDIDATES: [(Section, &str); 5] = [
     (Section::IntraNode, "latency"),
@@ -43,10 +42,9 @@ pub fn refine(curves: &[Curve], per_node: u32, description: &mut Description, li
             trial.set(Entry::exact(section, name, value));
         }
         let bench = Bench::new(&trial, limits)?;
-        timings
-            .par_iter()
-            .map(|(curve, point)| Ok((bench.collective(curve, point.size, None)? / point.seconds).ln()))
-            .collect()
+        let error =
+            |(curve, point): &(&Curve, Point)| Ok((bench.collective(curve, point.size, None)? / point.seconds).ln());
+        threads::map(&timings, error).into_iter().collect()
     };
     errors(&priors.iter().map(|prior| prior.centre).collect::<Vec<_>>())?;
     let problem = Problem { priors: &priors, errors: &|values| errors(values).ok(), softness: 0.2 };

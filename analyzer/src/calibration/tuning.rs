@@ -5,7 +5,6 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
 use superstep_core::machine::Section;
 use superstep_core::{Algorithm, Code, Diagnostic};
 
@@ -14,9 +13,9 @@ use super::evidence::{Curve, Point};
 use super::pieces::best_cuts;
 use super::trial::Bench;
 use super::{Residuals, Subject};
-use crate::Result;
 use crate::collective::{Call, machine_algorithm};
 use crate::meter::Limits;
+use crate::{Result, threads};
 
 /// The standard deviations of a timing's logarithm about the model, and of the factors' logarithms above and below 0.
 /// A collective's messages are often slower than a lone pair's, and seldom much faster.
@@ -125,7 +124,7 @@ fn observe(curves: &[Curve], (base, per_node): (&Description, u32), limits: Limi
     let mut timings: Vec<(&Curve, Point)> =
         curves.iter().flat_map(|curve| curve.points.iter().map(move |&point| (curve, point))).collect();
     timings.sort_by(|a, b| a.1.size.total_cmp(&b.1.size));
-    timings.par_iter().map(observe).collect()
+    threads::map(&timings, observe).into_iter().collect()
 }
 
 /// Adds the section of the one operation that `curves` time, and gives the largest curve as the others predict it.

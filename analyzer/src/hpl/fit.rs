@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rayon::prelude::*;
-
 use super::{Cluster, Problem};
 use crate::fitting::{self, Prior, Solution, median};
+use crate::threads;
 
 /// How much the priors count beside the runs.
 const PRIOR_WEIGHT: f64 = 0.02;
@@ -49,7 +48,7 @@ fn priors(runs: &[Timed], link: f64) -> [Prior; 7] {
 }
 
 fn solve(runs: &[Timed], priors: &[Prior], block_factors: &[(u32, f64)]) -> Option<Fitted> {
-    let problems: BTreeSet<Problem> = runs.iter().map(|run| run.problem).collect();
+    let problems = Vec::from_iter(runs.iter().map(|run| run.problem).collect::<BTreeSet<_>>());
     let cluster = |values: &[f64]| {
         Some(Cluster {
             constants: values.try_into().ok()?,
@@ -59,8 +58,7 @@ fn solve(runs: &[Timed], priors: &[Prior], block_factors: &[(u32, f64)]) -> Opti
     };
     let errors = |values: &[f64]| {
         let cluster = cluster(values)?;
-        let times: BTreeMap<Problem, f64> =
-            problems.par_iter().map(|problem| (*problem, cluster.predict(problem).time())).collect();
+        let times = BTreeMap::from_iter(threads::map(&problems, |problem| (*problem, cluster.predict(problem).time())));
         Some(runs.iter().map(|run| (times[&run.problem] / run.seconds).ln()).collect())
     };
     let solution = fitting::Problem { priors, errors: &errors, softness: SOFTNESS }.solve()?;
