@@ -11,6 +11,7 @@ mod diagnostics;
 mod export;
 mod fit;
 mod formula;
+pub mod fuzz;
 mod hpl;
 mod input;
 mod lines;

@@ -291,7 +291,7 @@ fn the_exported_model_gives_the_same_result() {
             63.0,
         );
     }
-    run_in(folder.path(), "export a.rs --to bsp --out a.rs").assert_refused("own files");
+    run_in(folder.path(), "export a.rs --to bsp --out a.rs").assert_refused("files that were read");
     run_in(folder.path(), "export a.rs --to bsp -p 4").assert_refused("--ranks");
 }
 

@@ -85,9 +85,7 @@ fn collectives_give_the_algorithm_by_size_and_the_link_within_a_node() {
     }
     let report = scratch.json("calibrate latency n1@8 n2@16 n4@32 --ranks-per-node 8 --out m.bsp");
     assert_within(measured(&report, "intra_node.latency"), 0.8e-6, 0.05);
-    assert!(
-        setting(&report, "allreduce.algorithm")["expression"].as_str().unwrap().ends_with("{ recursive_doubling }")
-    );
+    assert_eq!(setting(&report, "allreduce.algorithm")["expression"], "recursive_doubling");
     assert!(number(&report["held_out"][0]["median_error"]) < 0.1);
     for size in [8.0, 4096.0, 1_048_576.0] {
         assert_within(time(&scratch, &format!("allreduce {size} B;"), 512 * 8), truth(512.0, size) / 1e6, 0.12);

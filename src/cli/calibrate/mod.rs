@@ -2,7 +2,7 @@
 
 mod gather;
 mod probe;
-pub(super) mod read;
+mod read;
 mod report;
 mod system;
 
@@ -14,7 +14,8 @@ use superstep_analyzer::calibration::{Evidence, calibrate};
 use superstep_core::machine::Section;
 use superstep_core::{Code, Diagnostic, Sources, name_list};
 
-use self::gather::File;
+pub use self::gather::{File, gather};
+pub use self::read::read;
 use self::report::Findings;
 use super::output::{self, Format};
 use super::progress::Progress;
@@ -83,7 +84,7 @@ impl Args {
         let read = |(argument, link): (&PathBuf, _)| {
             let (path, ranks) = split_ranks(argument)?;
             let source = crate::files::text(path)?;
-            Ok(File { contents: read::read(&source, self.ranks_per_node)?, source, ranks, link })
+            Ok(File { contents: read(&source, self.ranks_per_node)?, source, ranks, link })
         };
         all.map(read).collect()
     }
@@ -107,7 +108,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let (mut files, progress, mut sources) = (args.read()?, Progress::new("calibrating"), Sources::default());
     let (evidence, notes) = match files.is_empty() {
         true => args.measure_here(&progress)?,
-        false => (gather::gather(&mut files, args.ranks_per_node)?, Vec::new()),
+        false => (gather(&mut files, args.ranks_per_node)?, Vec::new()),
     };
     progress.finish();
     let mut warnings: Vec<Diagnostic> = files.iter().flat_map(File::warnings).collect();
