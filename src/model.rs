@@ -33,6 +33,11 @@ pub struct Model {
     pub(crate) limits: Limits,
 }
 
+/// What stands left of the `=` in a setting.
+pub(crate) fn name_in(setting: &str) -> &str {
+    setting.split('=').next().unwrap_or_default().trim()
+}
+
 impl Model {
     /// Parses and checks a model's text, which cannot `use` files.
     ///
@@ -82,7 +87,7 @@ impl Model {
     }
 
     pub(crate) fn assign(mut self, origin: &'static str, name: &str, value: impl Display) -> Model {
-        self.settings.retain(|(_, setting)| setting.split('=').next().map(str::trim) != Some(name));
+        self.settings.retain(|(_, setting)| name_in(setting) != name);
         self.settings.push((origin, format!("{name}={value:#}")));
         self
     }

@@ -9,6 +9,7 @@ use std::io::Write;
 use superstep_core::Diagnostic;
 use superstep_core::graph::NodeId;
 
+use crate::collective::Move;
 use crate::meter::{Limits, Meter};
 use crate::timeline::{Event, Part, Plain, Timeline};
 use crate::{Job, Prediction, Result};
@@ -208,11 +209,18 @@ impl Timeline for Lister<'_> {
         self.0.borrow_mut().failure.take().map_or(Ok(()), Err)
     }
 
+    fn sent(&self, messages: &[Move], _: &[f64]) {
+        messages.iter().for_each(|sent| self.0.borrow_mut().message(sent.from, sent.to, sent.size));
+    }
+
+    fn delivered(&self, _: &[f64]) {
+        self.0.borrow_mut().epoch += 1;
+    }
+
     fn observe(&self, event: Event) {
         let window = &mut *self.0.borrow_mut();
         match event {
-            Event::Open | Event::Close => window.epoch += 1,
-            Event::Message { from, to, size } => window.message(from, to, size),
+            Event::Open => window.epoch += 1,
             Event::Stopped { rank, seconds } => window.compute(rank, seconds),
             Event::Fork => window.edit_all(|listing| listing.other_side.clone_from(&listing.last)),
             Event::SwitchSides => {

@@ -6,12 +6,13 @@ use superstep_core::machine::MachineSpec;
 use superstep_core::{Code, Diagnostic, Span, limits};
 
 use crate::eval::{Evaluator, Givens, Need};
+use crate::logbook::Log;
 use crate::machine::{self, Machine};
 use crate::meter::Meter;
 use crate::plan::{Homes, Plan};
 use crate::timeline::{Plain, Timeline};
 use crate::walk::{Course, Outline, Walk, WhatIf};
-use crate::{CriticalPath, Prediction, Result, checkpointing, unfolded};
+use crate::{CriticalPath, Listing, Prediction, Result, Window, checkpointing, unfolded};
 
 /// How communication is costed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,6 +122,35 @@ impl Job<'_> {
         Ok(recorder.critical_path(&ends, prediction))
     }
 
+    /// Unfolds the graph and lists what falls in a window, unless that is more than `most` tasks and messages. With
+    /// `links` it says what each task waits for, and without it lists the messages.
+    ///
+    /// # Errors
+    /// As [`Job::critical_path`].
+    pub fn listing(
+        &self,
+        prediction: &Prediction,
+        window: &Window,
+        (most, links): (usize, bool),
+        meter: &Meter<'_>,
+    ) -> Result<Option<Listing>> {
+        let recorder = unfolded::Recorder::new(prediction, meter)?;
+        let recorder = if links { recorder } else { recorder.with_messages() };
+        let ends = self.walk(&recorder, meter, |_, walk| Ok(walk.state.cpu))?;
+        Ok(recorder.listing(&ends, window, (most, links)))
+    }
+
+    /// What each of these few ranks does, in order.
+    ///
+    /// # Errors
+    /// As [`Job::predict`].
+    pub fn logs(&self, ranks: &[u32], meter: &Meter<'_>) -> Result<Vec<Log>> {
+        let aside = Aside { logged: ranks, ..Aside::default() };
+        self.walk_aside(aside, &Plain, meter, |_, walk| {
+            Ok(walk.ledger.logbook.map(|book| book.logs).unwrap_or_default())
+        })
+    }
+
     /// The value of one of the machine's settings or `let`s, if that is one number in a run on so many ranks.
     ///
     /// # Errors
@@ -156,7 +186,7 @@ impl Job<'_> {
     /// As [`Job::walk`], for a planner.
     pub(crate) fn walk_aside<T: Timeline, R>(
         &self,
-        Aside { outline, keeps_workload }: Aside<'_>,
+        Aside { outline, keeps_workload, logged }: Aside<'_>,
         timeline: &T,
         meter: &Meter<'_>,
         finish: impl for<'w> FnOnce(Course<'w>, Walk<'w, T>) -> Result<R>,
@@ -181,11 +211,12 @@ impl Job<'_> {
             plan: None,
             outline: None,
             keeps_workload: false,
+            logged: &[],
         };
         let cadences = checkpointing::cadences(&course, self.options.writes_auto, || {
             Walk::run(course, self.evaluator(meter)?.0, &Plain)
         })?;
-        let course = Course { cadences: &cadences, plan: self.plan, outline, keeps_workload, ..course };
+        let course = Course { cadences: &cadences, plan: self.plan, outline, keeps_workload, logged, ..course };
         let walk = Walk::run(course, evaluator, timeline).map_err(|mut error| {
             if let Some(help) =
                 error.help.as_mut().filter(|_| error.code == Code::Limit && ranks > 1000 && !ranks.is_power_of_two())
@@ -198,11 +229,12 @@ impl Job<'_> {
     }
 }
 
-/// What a planner asks of a walk besides its result.
+/// What a planner or a timeline asks of a walk besides its result.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Aside<'a> {
     pub outline: Option<&'a Outline>,
     pub keeps_workload: bool,
+    pub logged: &'a [u32],
 }
 
 pub(crate) fn within_rank_limit(count: f64, name: &str, span: Span) -> Result<u32> {

@@ -6,6 +6,7 @@ use superstep_core::graph::NodeId;
 use superstep_core::{Algorithm, Code, Diagnostic};
 
 use crate::Result;
+use crate::logbook::{Log, Logbook, Spell};
 use crate::ranks::Members;
 use crate::rules::{Bsp, Cost};
 use crate::timeline::{Part, max};
@@ -107,6 +108,8 @@ pub struct Ledger {
     first_site: usize,
     /// Kept only for a planner.
     pub workload: Option<Workload>,
+    /// Kept only for a timeline.
+    pub logbook: Option<Logbook>,
 }
 
 impl Ledger {
@@ -120,7 +123,36 @@ impl Ledger {
             sites: vec![Totals::default(); sites.len()],
             first_site: sites.start,
             workload: keeps_workload.then(Workload::default),
+            logbook: None,
         }
+    }
+
+    /// An empty ledger for what comes next, in the statements with these indices.
+    pub fn sequel(&self, sites: Range<usize>) -> Ledger {
+        let logbook = self.logbook.as_ref().map(Logbook::sequel);
+        Ledger { logbook, ..Ledger::new(self.ranks as u32, sites, self.workload.is_some()) }
+    }
+
+    /// All that each of the logbook's ranks has spent so far, in the columns for this width.
+    #[cold]
+    fn readings(&self, width: usize) -> Vec<Spell> {
+        let columns = if width < self.ranks { &self.narrow } else { &self.wide };
+        let reading = |log: &Log| {
+            let [parts @ .., energy] =
+                columns.each_ref().map(|column| *column.get(log.rank as usize % width).unwrap_or(&0.0));
+            Spell { parts, energy, site: None }
+        };
+        self.logbook.iter().flat_map(|book| &book.logs).map(reading).collect()
+    }
+
+    #[cold]
+    fn log_since(&mut self, site: NodeId, width: usize, before: &[Spell]) {
+        let now = self.readings(width);
+        let spent = |at: usize| {
+            let parts = std::array::from_fn(|part| now[at].parts[part] - before[at].parts[part]);
+            Spell { parts, energy: now[at].energy - before[at].energy, site: None }
+        };
+        self.logbook.iter_mut().for_each(|book| book.note(site, spent));
     }
 
     #[inline]
@@ -142,6 +174,8 @@ impl Ledger {
         parts: [Part; N],
         mut spent: impl FnMut(usize, usize) -> ([f64; N], f64),
     ) {
+        // Read before and after, so that the loop over all the lanes knows nothing of it.
+        let before = self.logbook.is_some().then(|| self.readings(width));
         let [columns @ .., energies] = if width < self.ranks { &mut self.narrow } else { &mut self.wide };
         let columns = columns.get_disjoint_mut(parts.map(|part| part as usize)).expect("each part is named once");
         let (columns, energies) = (columns.map(|column| filled(column, width)), filled(energies, width));
@@ -166,6 +200,7 @@ impl Ledger {
             .zip(seconds)
             .for_each(|(&part, seconds)| totals.seconds[part as usize] += ranks_per_lane * seconds);
         totals.energy += ranks_per_lane * energy;
+        before.inspect(|before| self.log_since(site, width, before));
     }
 
     /// Adds `times` copies of a ledger in which only `ranks` were charged.
@@ -181,6 +216,9 @@ impl Ledger {
         add(&mut self.wide, &other.wide, Some(ranks));
         if let Some((ours, theirs)) = self.workload.as_mut().zip(other.workload.as_ref()) {
             ours.absorb(theirs, times as f64);
+        }
+        if let Some((ours, theirs)) = self.logbook.as_mut().zip(other.logbook.as_ref()) {
+            ours.absorb(theirs, times);
         }
         let ours = &mut self.sites[other.first_site - self.first_site..];
         ours.iter_mut().zip(&other.sites).try_for_each(|(ours, theirs)| ours.add(theirs, times))

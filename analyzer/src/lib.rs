@@ -24,6 +24,7 @@ mod goal;
 pub mod hpl;
 mod job;
 mod ledger;
+pub mod logbook;
 mod machine;
 mod meter;
 pub mod plan;
@@ -52,7 +53,7 @@ pub use rows::{Limiter, Row, RowKind};
 pub use rules::VERSION as RULES_VERSION;
 pub use samples::{Samples, Spread};
 pub use timeline::Part;
-pub use unfolded::{CriticalPath, PathStep, RowSlack};
+pub use unfolded::{CriticalPath, Delivery, Listing, PathStep, RowSlack, Slice, Window};
 pub use walk::WhatIf;
 
 /// A result whose error is boxed, since the walk returns one from every statement.

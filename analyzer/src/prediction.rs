@@ -1,6 +1,7 @@
 //! The answer: how long, how much energy, and where both went.
 
 use superstep_core::expr::Op;
+use superstep_core::graph::NodeId;
 use superstep_core::{Code, Diagnostic};
 
 use crate::checkpointing::Exposure;
@@ -52,7 +53,7 @@ pub struct Prediction {
     /// What failures would cost it.
     pub exposure: Exposure,
     /// For each node of the graph, the row that it is charged to.
-    pub(crate) row_of_site: Vec<Option<usize>>,
+    row_of_site: Vec<Option<usize>>,
     ledger: Ledger,
     /// By lane.
     finishes: Vec<f64>,
@@ -137,6 +138,16 @@ impl Prediction {
     /// The seconds that all ranks together spend on the network in one statement.
     pub(crate) fn network_seconds(&self, site: usize) -> f64 {
         self.ledger.sites()[site].seconds[Part::Network as usize]
+    }
+
+    /// The place among the rows of the one that a statement is charged to.
+    pub fn row_of(&self, site: NodeId) -> Option<usize> {
+        self.row_of_site.get(site.index()).copied().flatten()
+    }
+
+    /// The seconds in each [`Part`] of one statement alone, without those in it, as a mean over ranks.
+    pub fn own_parts(&self, site: NodeId) -> [f64; Part::ALL.len()] {
+        self.ledger.sites()[site.index()].seconds.map(|seconds| seconds / f64::from(self.ranks))
     }
 
     /// Watts over the whole run, if it has an energy and takes any time.

@@ -4,6 +4,7 @@
 use superstep_core::graph::NodeId;
 
 use crate::Result;
+use crate::collective::Move;
 use crate::plan::Load;
 
 /// A recorder's time: so long after a node of its graph.
@@ -38,6 +39,11 @@ pub enum Part {
 }
 
 impl Part {
+    /// Its word in reports.
+    pub fn name(self) -> &'static str {
+        ["compute", "network", "waiting", "checkpoint", "switching"][self as usize]
+    }
+
     /// Every part, in the order of their numbers.
     pub const ALL: [Part; 5] = [Part::Compute, Part::Network, Part::Waiting, Part::Checkpoint, Part::Switching];
 }
@@ -47,13 +53,6 @@ impl Part {
 pub(crate) enum Event {
     /// A superstep or round starts.
     Open,
-    Message {
-        from: u32,
-        to: u32,
-        size: f64,
-    },
-    /// Its messages are delivered.
-    Close,
     /// A rank has stood still for so long, until the end of a checkpoint.
     Stopped {
         rank: u32,
@@ -124,6 +123,12 @@ pub(crate) trait Timeline {
     }
 
     fn observe(&self, _event: Event) {}
+
+    /// One statement's messages have left. Only a timeline that sees all is given any.
+    fn sent(&self, _messages: &[Move], _cpu: &[Self::Time]) {}
+
+    /// All that were sent have been taken.
+    fn delivered(&self, _cpu: &[Self::Time]) {}
 }
 
 #[inline(always)]

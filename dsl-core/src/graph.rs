@@ -337,6 +337,11 @@ impl Graph {
         self.graph.node_indices()
     }
 
+    /// Every edge, with its source and its target.
+    pub fn edges(&self) -> impl Iterator<Item = (NodeId, NodeId, &Edge)> {
+        self.graph.raw_edges().iter().map(|edge| (edge.source(), edge.target(), &edge.weight))
+    }
+
     /// The messages that leave `node`.
     pub fn messages(&self, node: NodeId) -> impl Iterator<Item = &Message> {
         self.graph.edges(node).filter_map(|edge| match edge.weight() {

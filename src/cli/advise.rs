@@ -1,6 +1,6 @@
 //! `superstep advise`
 
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -11,11 +11,13 @@ use super::input::{self, ModelArgs};
 use super::output::{self, Cost, Format, Heading};
 use super::page::{self, Page, allowance, counted, energy, percent, time};
 use super::progress::Progress;
+use super::report::Subject;
 use super::{Failure, diagnostics, plan, table};
 use crate::study::Study;
 
 /// Changes beyond these are left to the JSON.
 const MOST_SHOWN: usize = 20;
+const USUAL_RATIO: f64 = 2.0;
 
 /// Try changes to a program, and rank them by the time and energy that they save
 #[derive(clap::Args)]
@@ -32,7 +34,7 @@ pub struct Args {
     max_slowdown: Option<f64>,
 
     /// How many times smaller compression would make the data
-    #[arg(long, value_name = "RATIO", value_parser = ratio, default_value = "2")]
+    #[arg(long, value_name = "RATIO", value_parser = ratio, default_value_t = USUAL_RATIO)]
     compress: f64,
 
     /// How fast a rank would compress
@@ -93,18 +95,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let review = review.map_err(|error| study.error(*error))?;
     diagnostics::show(&args.model.warnings(&study, &review.baseline), &study.sources);
 
-    let entries = review.advice.iter().map(|advice| entry(&study, advice, slowdown));
-    let untried = review.untried.iter().map(|&(change, span)| {
-        let (file, line) = study.sources.line(span);
-        Untried { kind: change.name(), file, line, change: describe(change, slowdown) }
-    });
-    let report = Report {
-        heading: Heading::new(&study, &review.baseline),
-        baseline: Cost { time_s: review.baseline.time, energy_j: review.baseline.energy },
-        advice: entries.collect(),
-        tried: review.tried,
-        untried: untried.collect(),
-    };
+    let report = report(&study, &review, slowdown);
     Ok(output::to_stdout(|out| match args.format {
         Format::Json => output::json(out, &report),
         Format::Csv => {
@@ -112,8 +103,37 @@ pub fn run(args: &Args) -> Result<(), Failure> {
                 ["kind", "name", "file", "line", "change", "time_s", "energy_j", "time_saved", "energy_saved", "note"];
             table::write(out, Format::Csv, &keys, report.advice.iter().map(|entry| table::cells(entry, &keys)))
         }
-        format => write(out, format, &study, &review, &report),
+        format => {
+            let page = &mut Page { out, format };
+            page.title(&page::title(&study, &review.baseline))?;
+            write(page, &study, &review, &report)
+        }
     })?)
+}
+
+/// The same for a report.
+pub fn section(page: &mut Page<'_>, &Subject { study, slowdown, limits, .. }: &Subject<'_>) -> io::Result<()> {
+    let rate = input::positive_rate(input::COMPRESS_RATE).unwrap_or_default();
+    let assumptions = Assumptions { compression: Compression { ratio: USUAL_RATIO, rate }, slowdown };
+    match advice::review(study.job(), assumptions, limits, &|_| {}) {
+        Ok(review) => write(page, study, &review, &report(study, &review, slowdown)),
+        Err(_) => page.paragraph("Trying changes is too much work for a report. `superstep advise` does it."),
+    }
+}
+
+fn report<'a>(study: &'a Study, review: &'a Review, slowdown: f64) -> Report<'a> {
+    let entries = review.advice.iter().map(|advice| entry(study, advice, slowdown));
+    let untried = review.untried.iter().map(|&(change, span)| {
+        let (file, line) = study.sources.line(span);
+        Untried { kind: change.name(), file, line, change: describe(change, slowdown) }
+    });
+    Report {
+        heading: Heading::new(study, &review.baseline),
+        baseline: Cost { time_s: review.baseline.time, energy_j: review.baseline.energy },
+        advice: entries.collect(),
+        tried: review.tried,
+        untried: untried.collect(),
+    }
 }
 
 fn entry<'a>(study: &'a Study, advice: &'a Advice, slowdown: f64) -> Entry<'a> {
@@ -166,9 +186,8 @@ fn note(change: Change) -> Option<&'static str> {
     })
 }
 
-fn write(out: &mut dyn Write, format: Format, study: &Study, review: &Review, report: &Report<'_>) -> io::Result<()> {
-    let (mut page, baseline) = (Page { out, format }, &review.baseline);
-    page.title(&page::title(study, baseline))?;
+fn write(page: &mut Page<'_>, study: &Study, review: &Review, report: &Report<'_>) -> io::Result<()> {
+    let baseline = &review.baseline;
     let joules = baseline.energy.map(|joules| format!(" and {}", energy(joules))).unwrap_or_default();
     let found = match report.advice.len() {
         0 => "none pays: leave it as it is".to_string(),
@@ -198,14 +217,14 @@ fn write(out: &mut dyn Write, format: Format, study: &Study, review: &Review, re
     notes.extend(
         is_of_one_draw.then(|| "These figures are for one seed's random draws: try another `--seed`.".to_string()),
     );
-    notes.extend((report.advice.len() > MOST_SHOWN).then(|| "`--format json` has them all.".to_string()));
+    notes.extend((report.advice.len() > MOST_SHOWN).then(|| "`advise --format json` has them all.".to_string()));
     let lacks_failures = baseline.exposure.write.is_some() && baseline.exposure.mtbf.is_none();
     notes.extend(
         lacks_failures.then(|| "For advice on the checkpoint period, give the machine a `failures` section.".into()),
     );
     notes.extend((!review.untried.is_empty()).then(|| {
         let count = counted(review.untried.len() as u64, "more change");
-        format!("{count} could not be analyzed; `--format json` lists them, and `--max-work` allows more.")
+        format!("{count} could not be analyzed; `advise --format json` lists them, and `--max-work` allows more.")
     }));
     page.lines(&notes)
 }

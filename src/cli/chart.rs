@@ -8,6 +8,7 @@ use super::markup::escaped;
 const COLOURS: [&str; 7] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
 const WIDTH: f64 = 520.0;
 const HEIGHT: f64 = 380.0;
+const LEGEND_LINE: f64 = 18.0;
 /// The plotting area: left, right, top and bottom.
 const AREA: [f64; 4] = [80.0, 490.0, 64.0, 330.0];
 
@@ -82,7 +83,13 @@ fn colour(line: usize) -> &'static str {
     COLOURS.get(line).copied().unwrap_or("#999999")
 }
 
-fn text(x: f64, y: f64, anchor: &str, words: &str) -> String {
+/// Round values from 0 to `high` or just past it, with their labels.
+pub fn ticks(high: f64, dimension: Dimension) -> Vec<(f64, String)> {
+    let ticks = Scale { low: 0.0, high, is_logarithmic: false }.round(dimension);
+    ticks.into_iter().map(|tick| (tick, units::show(tick, dimension, 3))).collect()
+}
+
+pub fn text(x: f64, y: f64, anchor: &str, words: &str) -> String {
     format!("<text x=\"{x:.1}\" y=\"{y:.1}\" text-anchor=\"{anchor}\">{}</text>\n", escaped(words))
 }
 
@@ -96,7 +103,7 @@ fn draw(chart: &Chart) -> String {
         + &text(left.midpoint(right), bottom + 40.0, "middle", &chart.x_name);
     for tick in up.round(chart.dimension) {
         let y = up.place(tick, bottom, top);
-        svg += &format!("<path d=\"M{left} {y:.1}H{right}\" stroke=\"#dddddd\"/>\n");
+        svg += &format!("<path d=\"M{left} {y:.1}H{right}\" stroke=\"#888888\" stroke-opacity=\"0.3\"/>\n");
         svg += &text(left - 8.0, y + 4.0, "end", &units::show(tick, chart.dimension, 3));
     }
     let mut ticks: Vec<(f64, &String)> =
@@ -127,6 +134,29 @@ fn draw(chart: &Chart) -> String {
     svg + &mark.map(|mark| text(right, top - 12.0, "end", &format!("\u{25ce} {mark}"))).unwrap_or_default()
 }
 
+/// A line's name beside its colour, from this height down.
+fn legend<'a>(names: impl Iterator<Item = &'a str>, top: f64) -> String {
+    let entry = |(at, name): (usize, &str)| {
+        let y = top + LEGEND_LINE * at as f64 + 8.0;
+        format!("<path class=\"key\" d=\"M{} {y}h20\" stroke=\"{}\" stroke-width=\"3\"/>\n", AREA[0], colour(at))
+            + &text(AREA[0] + 28.0, y + 4.0, "start", name)
+    };
+    names.enumerate().map(entry).collect()
+}
+
+/// One chart for a page, which gives it its font and its colours.
+pub fn inline(chart: &Chart) -> String {
+    let names = chart.lines.iter().map(|line| line.name.as_str()).filter(|name| !name.is_empty());
+    // It has no title above its own.
+    let (top, height) = (AREA[2] - 30.0, HEIGHT + LEGEND_LINE * names.clone().count() as f64);
+    let opening = format!(
+        "<svg class=\"chart\" role=\"img\" aria-label=\"{}\" viewBox=\"0 {top} {WIDTH} {}\">",
+        escaped(&chart.title),
+        height - top
+    );
+    format!("{opening}\n{}{}</svg>", draw(chart), legend(names, HEIGHT))
+}
+
 /// The charts side by side, with one legend for the first one's lines.
 pub fn svg(title: &str, charts: &[Chart]) -> String {
     let names = charts
@@ -140,7 +170,7 @@ pub fn svg(title: &str, charts: &[Chart]) -> String {
         .map(|(at, name)| if at < COLOURS.len() { name } else { "others" })
         .take(COLOURS.len() + 1)
         .collect();
-    let (width, height) = (WIDTH * charts.len().max(1) as f64, HEIGHT + 18.0 * names.len() as f64 + 8.0);
+    let (width, height) = (WIDTH * charts.len().max(1) as f64, HEIGHT + LEGEND_LINE * names.len() as f64 + 8.0);
     let mut svg = format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width} {height}\" width=\"{width}\" height=\"{height}\" font-family=\"sans-serif\" font-size=\"12\">\n\
          <title>{}</title>\n<rect width=\"100%\" height=\"100%\" fill=\"#ffffff\"/>\n<g font-size=\"16\">{}</g>\n",
@@ -152,10 +182,5 @@ pub fn svg(title: &str, charts: &[Chart]) -> String {
             format!("<g transform=\"translate({} 0)\">\n{}</g>\n", WIDTH * f64::from(at), draw(chart))
         }),
     );
-    for (at, name) in names.into_iter().enumerate() {
-        let y = HEIGHT + 18.0 * at as f64 + 8.0;
-        svg += &format!("<path d=\"M{} {y}h20\" stroke=\"{}\" stroke-width=\"3\"/>\n", AREA[0], colour(at));
-        svg += &text(AREA[0] + 28.0, y + 4.0, "start", name);
-    }
-    svg + "</svg>\n"
+    svg + &legend(names.into_iter(), HEIGHT) + "</svg>\n"
 }

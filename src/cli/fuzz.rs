@@ -31,7 +31,9 @@ pub fn benchmarks(bytes: &[u8]) {
             Machine::parse(&found.description.to_string()).expect("it is written in the language");
             assert!(found.residuals.iter().flat_map(|curve| &curve.points).all(|(_, predicted)| predicted.is_finite()));
         }
-        Err(error) => assert!(matches!(error.code, superstep_core::Code::File | superstep_core::Code::Limit), "{error:?}"),
+        Err(error) => {
+            assert!(matches!(error.code, superstep_core::Code::File | superstep_core::Code::Limit), "{error:?}")
+        }
     }
 }
 

@@ -7,6 +7,7 @@ mod chart;
 mod check;
 mod checkpoint;
 mod collective;
+mod completions;
 mod diagnostics;
 mod export;
 mod fit;
@@ -18,11 +19,13 @@ mod lines;
 mod machines;
 mod markup;
 mod names;
+mod new;
 mod output;
 mod page;
 mod parallel;
 mod plan;
 mod progress;
+mod report;
 mod rust;
 mod sweep;
 mod table;
@@ -41,7 +44,11 @@ use crate::files::cause;
 
 /// Predicts the time and energy of a parallel program before it runs
 #[derive(Parser)]
-#[command(name = "superstep", version, after_help = "Start with:\n  superstep analyze examples/jacobi.bsp")]
+#[command(
+    name = "superstep",
+    version,
+    after_help = "Example, to start with:\n  superstep new demo\n  superstep analyze demo.bsp"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -49,7 +56,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    New(new::Args),
     Analyze(analyze::Args),
+    Report(report::Args),
     Formula(formula::Args),
     Sweep(sweep::Args),
     Plan(plan::Args),
@@ -62,6 +71,7 @@ enum Command {
     Hpl(Box<hpl::Args>),
     Export(export::Args),
     Machines(machines::Args),
+    Completions(completions::Args),
 }
 
 /// Why a command did not finish.
@@ -125,6 +135,9 @@ pub fn assert_costs(arguments: &[&str]) {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let outcome = on_deep_stack(|| match &cli.command {
+        Command::New(args) => new::run(args),
+        Command::Report(args) => report::run(args),
+        Command::Completions(args) => completions::run(args),
         Command::Analyze(args) => analyze::run(args),
         Command::Formula(args) => formula::run(args),
         Command::Sweep(args) => sweep::run(args),

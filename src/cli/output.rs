@@ -24,6 +24,9 @@ pub enum Format {
     Json,
     Csv,
     Markdown,
+    /// Only within a report.
+    #[value(skip)]
+    Html,
 }
 
 pub fn to_stdout<E: From<io::Error>>(write: impl FnOnce(&mut dyn Write) -> Result<(), E>) -> Result<(), E> {
@@ -49,17 +52,36 @@ pub fn to_file(
     write: impl FnOnce(&mut dyn Write) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     let Some(path) = path.filter(|&path| path != Path::new("-")) else { return to_stdout(write) };
-    let unwritable =
-        |why: &str| Diagnostic::error(Code::File, format!("cannot write `{}`: {why}", path.display())).into();
     // Through any link, so that the link itself stays.
     let target = path.canonicalize().unwrap_or_else(|_| path.to_path_buf());
     if inputs.iter().any(|input| Path::new(input.name()).canonicalize().is_ok_and(|input| input == target)) {
-        return Err(unwritable("it is one of the files that were read"));
+        return Err(unwritable(path, "it is one of the files that were read"));
     }
     replace(&target, write).map_err(|failure| match failure {
-        Failure::Output(error) => unwritable(&cause(&error)),
+        Failure::Output(error) => unwritable(path, &cause(&error)),
         other => other,
     })
+}
+
+/// Writes a file that must not exist yet.
+pub fn to_new_file(path: &Path, text: &str) -> Result<(), Failure> {
+    let written = draft_beside(path).and_then(|mut draft| {
+        draft.write_all(text.as_bytes())?;
+        draft.persist_noclobber(path).map_err(|error| error.error)
+    });
+    written.map(drop).map_err(|error| match error.kind() {
+        io::ErrorKind::AlreadyExists => unwritable(path, "it exists already, and is left as it is"),
+        _ => unwritable(path, &cause(&error)),
+    })
+}
+
+fn unwritable(path: &Path, why: &str) -> Failure {
+    Diagnostic::error(Code::File, format!("cannot write `{}`: {why}", path.display())).into()
+}
+
+fn draft_beside(target: &Path) -> io::Result<tempfile::NamedTempFile> {
+    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    tempfile::Builder::new().prefix(".superstep-").make_in(folder, |path| std::fs::File::create_new(path))
 }
 
 fn replace(target: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Failure>) -> Result<(), Failure> {
@@ -73,9 +95,7 @@ fn replace(target: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Failu
     if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
         return buffered(&mut std::fs::OpenOptions::new().write(true).open(target)?);
     }
-    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let create = |path: &Path| std::fs::File::create_new(path);
-    let mut draft = tempfile::Builder::new().prefix(".superstep-").make_in(folder, create)?;
+    let mut draft = draft_beside(target)?;
     buffered(draft.as_file_mut())?;
     existing.map_or(Ok(()), |metadata| draft.as_file().set_permissions(metadata.permissions()))?;
     draft.persist(target).map_err(|error| error.error)?;

@@ -1,4 +1,4 @@
-//! The pieces of a report for people, as text or Markdown.
+//! The pieces of a report for people, as text, Markdown or HTML.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -7,6 +7,8 @@ use superstep_analyzer::Prediction;
 use superstep_core::Span;
 use superstep_core::units::significant;
 
+use super::chart::{self, Chart};
+use super::markup;
 use super::output::Format;
 use super::table::{self, Heading};
 use crate::study::Study;
@@ -21,6 +23,7 @@ impl Page<'_> {
     pub fn title(&mut self, text: &str) -> io::Result<()> {
         match self.format {
             Format::Markdown => writeln!(self.out, "### {}", table::markdown(text)),
+            Format::Html => writeln!(self.out, "<h3>{}</h3>", markup::prose(text)),
             _ => writeln!(self.out, "{text}"),
         }
     }
@@ -28,15 +31,36 @@ impl Page<'_> {
     pub fn paragraph(&mut self, text: &str) -> io::Result<()> {
         match self.format {
             Format::Markdown => writeln!(self.out, "\n{}", table::markdown(text)),
+            Format::Html => writeln!(self.out, "<p>{}</p>", markup::prose(text)),
             _ => writeln!(self.out, "\n  {text}"),
         }
+    }
+
+    /// A few figures that are the answer, each with its name.
+    pub fn figures(&mut self, names: &[&str], figures: &[String]) -> io::Result<()> {
+        let pairs = names.iter().zip(figures);
+        match self.format {
+            Format::Markdown => self.table(names, std::iter::once(figures.to_vec())),
+            Format::Html => {
+                let cards: String =
+                    pairs.map(|(name, figure)| format!("<div><dt>{name}</dt><dd>{figure}</dd></div>")).collect();
+                writeln!(self.out, "<dl class=\"figures\">{cards}</dl>")
+            }
+            _ => self
+                .paragraph(&pairs.map(|(name, figure)| format!("{name}  {figure}")).collect::<Vec<_>>().join("    ")),
+        }
+    }
+
+    /// For HTML alone.
+    pub fn chart(&mut self, chart: &Chart) -> io::Result<()> {
+        writeln!(self.out, "{}", chart::inline(chart))
     }
 
     /// Short paragraphs that belong together.
     pub fn lines(&mut self, lines: &[String]) -> io::Result<()> {
         match self.format {
             _ if lines.is_empty() => Ok(()),
-            Format::Markdown => lines.iter().try_for_each(|line| self.paragraph(line)),
+            Format::Markdown | Format::Html => lines.iter().try_for_each(|line| self.paragraph(line)),
             _ => self.paragraph(&lines.join("\n  ")),
         }
     }

@@ -1,11 +1,15 @@
-//! Tables as aligned text, Markdown or CSV. Rows are streamed, since there may be one for each of 2^24 ranks.
+//! Tables as aligned text, Markdown, HTML or CSV. Rows are streamed, since there may be one for each of 2^24 ranks.
 
 use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::Value;
 
+use super::markup;
 use super::output::Format;
+
+/// A report stays small, whatever the model.
+const MOST_HTML_ROWS: usize = 130;
 
 /// A heading. One that starts with `<` has its column aligned to the left.
 pub type Heading<'a> = &'a str;
@@ -27,6 +31,17 @@ pub fn write(
             let rule = headings.iter().map(|heading| if heading.starts_with('<') { "---" } else { "--:" }.to_string());
             let escaped = rows.map(|row| row.iter().map(|cell| markdown(cell)).collect());
             titles().chain([rule.collect()]).chain(escaped).try_for_each(|row| writeln!(out, "| {} |", row.join(" | ")))
+        }
+        Format::Html => {
+            writeln!(out, "<div class=\"scroll\"><table>")?;
+            for (row, tag) in titles().map(|row| (row, "th")).chain(rows.take(MOST_HTML_ROWS).map(|row| (row, "td"))) {
+                let cell = |(cell, heading): (&String, &Heading<'_>)| {
+                    let class = if heading.starts_with('<') { " class=\"left\"" } else { "" };
+                    format!("<{tag}{class}>{}</{tag}>", markup::prose(&markup::clipped(cell, 100)))
+                };
+                writeln!(out, "<tr>{}</tr>", row.iter().zip(headings).map(cell).collect::<String>())?;
+            }
+            writeln!(out, "</table></div>")
         }
         Format::Text | Format::Json => text(out, headings, titles().chain(rows)),
     }

@@ -86,7 +86,7 @@ impl Change {
 pub fn candidates(program: &Program, baseline: &Prediction, compression: Compression) -> Vec<(Change, Span, String)> {
     let (graph, mut seen, mut found) = (&program.graph, HashSet::new(), Vec::new());
     let is_uneven = baseline.parts[Part::Waiting as usize] + baseline.finished > 1e-9 * baseline.time;
-    let row_of = |node: NodeId| baseline.row_of_site[node.index()].map(|row| &baseline.rows[row]);
+    let row_of = |node: NodeId| baseline.row_of(node).map(|row| &baseline.rows[row]);
     let mut computing_end = 0;
     for node in graph.nodes() {
         let (task, span) = (&graph[node].task, graph[node].span);

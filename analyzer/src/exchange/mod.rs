@@ -145,12 +145,11 @@ impl Exchange {
     /// The messages of one statement leave.
     pub fn send<T: Timeline>(&self, timeline: &T, state: &mut State<T::Time>, batch: usize) {
         let messages = batch.checked_sub(1).map_or(0, |before| self.batch_ends[before])..self.batch_ends[batch];
-        for &Move { from, to, size, .. } in self.listed.get(messages.clone()).unwrap_or_default() {
-            timeline.observe(Event::Message { from, to, size });
-        }
+        let listed = self.listed.get(messages.clone()).unwrap_or_default();
         if let Rules::LogGp(routes) = &self.rules {
             routes.send(timeline, state, messages);
         }
+        timeline.sent(listed, &state.cpu);
     }
 
     /// The messages arrive and the ranks leave. With `NOTE_LATE`, each notes how long its partners kept it waiting.
@@ -159,7 +158,7 @@ impl Exchange {
             Rules::LogGp(routes) => routes.receive::<T, NOTE_LATE>(timeline, state),
             Rules::Bsp(partners) => partners.finish::<T, NOTE_LATE>(timeline, state),
         }
-        timeline.observe(Event::Close);
+        timeline.delivered(&state.cpu);
         for &(lane, seconds) in &self.combining {
             state.work_unsettled(timeline, lane as usize, seconds);
         }

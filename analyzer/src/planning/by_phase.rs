@@ -16,7 +16,7 @@ impl Planner<'_> {
     pub(super) fn search_phases(&mut self, goal: &Goal) {
         let phases = phases_of(&self.trials.job.program.graph);
         let time = |phase: &PlannedPhase| {
-            let rows = phase.sites.iter().filter_map(|site| self.baseline.row_of_site[site.index()]);
+            let rows = phase.sites.iter().filter_map(|site| self.baseline.row_of(*site));
             rows.map(|row| self.baseline.rows[row].time()).fold(0.0, f64::max)
         };
         let mut longest: Vec<(f64, usize)> = phases.iter().map(time).zip(1..).filter(|(time, _)| *time > 0.0).collect();

@@ -68,7 +68,7 @@ impl<'a> Planner<'a> {
             return Err(Diagnostic::error(Code::Machine, message).at(job.machine.sections[0].span).help(help).into());
         }
         let trials = Trials::new(job, (Point::of(&baseline), meter.work()), limits, progress);
-        let (aside, meter) = (Aside { outline: None, keeps_workload: true }, Meter::new(limits, &report));
+        let (aside, meter) = (Aside { keeps_workload: true, ..Aside::default() }, Meter::new(limits, &report));
         let (tariff, fastest, workload) =
             Job { plan: Some(&top), ..job }.walk_aside(aside, &Plain, &meter, |course, walk| {
                 let tariff = Tariff::new(&course, &walk.stretches)?;

@@ -61,7 +61,7 @@ impl Planner<'_> {
             let outline = outline.as_ref();
             let recorder =
                 Recorder::new(purpose, (&self.tariff, self.baseline.model), (outline, most_arcs), &meter).ok()?;
-            let (job, aside) = (Job { plan: Some(&plan), ..self.trials.job }, Aside { outline, keeps_workload: false });
+            let (job, aside) = (Job { plan: Some(&plan), ..self.trials.job }, Aside { outline, ..Aside::default() });
             if let Ok(ends) = job.walk_aside(aside, &recorder, &meter, |_, walk| Ok(walk.state.cpu)) {
                 let (mut network, computations) = recorder.finish(&ends);
                 let seconds =

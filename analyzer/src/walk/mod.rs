@@ -31,6 +31,7 @@ pub use self::what_if::WhatIf;
 use crate::eval::Evaluator;
 use crate::exchange::{Barrier, Exchange, Folding, Setup, Team, Traffic};
 use crate::ledger::Ledger;
+use crate::logbook::Logbook;
 use crate::machine::Machine;
 use crate::meter::{Lease, Meter, steps};
 use crate::plan::{Homes, Order, Plan};
@@ -54,6 +55,8 @@ pub struct Course<'a> {
     pub plan: Option<&'a Plan>,
     pub outline: Option<&'a Outline>,
     pub keeps_workload: bool,
+    /// The ranks to keep a logbook of.
+    pub logged: &'a [u32],
     pub what_if: Option<WhatIf>,
 }
 
@@ -109,6 +112,7 @@ impl<'a, T: Timeline> Walk<'a, T> {
             groupings_made: 0,
             memory: meter.lease(BYTES_PER_NODE * graph.node_count())?,
         };
+        walk.ledger.logbook = (!course.logged.is_empty()).then(|| Logbook::new(course.logged));
         meter.spend(steps::SETUP * (graph.node_count() as u64 + 10) + steps::RANK * walk.state.width() as u64)?;
         walk.block(BlockId::PROGRAM, &Ranks::All(ranks))?;
         timeline.enter(NodeId::end())?;
@@ -143,7 +147,8 @@ impl<'a, T: Timeline> Walk<'a, T> {
     }
 
     fn task(&mut self, node: NodeId, ranks: &Ranks) -> Result<()> {
-        self.course.meter.spend(steps::STATEMENT)?;
+        let logging = self.ledger.logbook.as_mut().map_or(0, |book| std::mem::take(&mut book.steps));
+        self.course.meter.spend(steps::STATEMENT + logging)?;
         self.timeline.enter(node)?;
         self.ledger.site(node).was_reached = true;
         match &self.graph[node].task {

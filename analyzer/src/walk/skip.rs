@@ -308,7 +308,7 @@ impl<T: Timeline> Walk<'_, T> {
     fn trial(&mut self, route: Route<'_>, passes: Range<u64>) -> Result<Trial> {
         let sites = self.graph.extent(route.looping.node);
         self.course.meter.spend(steps::SETUP + 20 * sites.len() as u64 + steps::RANK * self.state.width() as u64)?;
-        let blank = Ledger::new(self.course.ranks, sites, self.course.keeps_workload);
+        let blank = self.ledger.sequel(sites);
         let outer = std::mem::replace(&mut self.ledger, blank);
         let start = self.snapshot(route.looping)?;
         self.travel(route, passes)?;

@@ -10,11 +10,13 @@ use superstep_analyzer::plan::{Plan, Scope};
 use superstep_analyzer::{CriticalPath, Job, Meter, Origin, Prediction, Samples, Verdict};
 use superstep_core::{Code, Diagnostic};
 
-use super::fit::Trust;
+use super::fit::{Fit, Trust};
 use super::input::{self, ModelArgs};
 use super::output::{self, Format};
+use super::page::Page;
 use super::plan::stored;
 use super::progress::Progress;
+use super::report::Subject;
 use super::{Failure, diagnostics};
 use crate::Model;
 use crate::study::Study;
@@ -51,7 +53,7 @@ pub struct Args {
 }
 
 /// All that was asked for.
-struct Analysis<'a> {
+pub struct Analysis<'a> {
     study: &'a Study,
     prediction: Prediction,
     /// For each budget, its verdict or why there is none.
@@ -78,7 +80,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     Ok(output::to_stdout(|out| match args.format {
         Format::Json => output::json(out, &json::report(&analysis)),
         Format::Csv => json::write_csv(out, &analysis),
-        Format::Text | Format::Markdown => text::write(out, args.format, &analysis),
+        format => text::write(&mut Page { out, format }, &analysis),
     })?)
 }
 
@@ -116,10 +118,7 @@ fn analyze<'a>(
     });
     let samples = samples.transpose()?;
 
-    let origin =
-        Origin { module: &model.document.module, loader: model.document.loader, assignments: &study.assignments };
-    let verdict = |index| job.verdict(index, Some(&prediction), origin, &meter).map_err(|error| error.message);
-    let verdicts = (0..study.program.budgets.len()).map(verdict).collect();
+    let verdicts = verdicts(job, (model, study), &prediction, &meter);
     Ok(Analysis {
         study,
         prediction,
@@ -132,7 +131,35 @@ fn analyze<'a>(
     })
 }
 
-impl Analysis<'_> {
+fn verdicts(
+    job: Job<'_>,
+    (model, study): (&Model, &Study),
+    prediction: &Prediction,
+    meter: &Meter<'_>,
+) -> Vec<Result<Verdict, String>> {
+    let origin =
+        Origin { module: &model.document.module, loader: model.document.loader, assignments: &study.assignments };
+    let verdict = |index| job.verdict(index, Some(prediction), origin, meter).map_err(|error| error.message);
+    (0..study.program.budgets.len()).map(verdict).collect()
+}
+
+impl<'a> Analysis<'a> {
+    /// The plain analysis, for a report.
+    pub fn of(&Subject { model, study, prediction, .. }: &Subject<'a>, fit: Option<&Fit>) -> Analysis<'a> {
+        let verdicts = verdicts(study.job(), (model, study), prediction, &Meter::new(model.limits, &|_| {}));
+        let trust = fit.map(|fit| fit.trust(model, (study, prediction), model.limits));
+        Analysis {
+            study,
+            prediction: prediction.clone(),
+            verdicts,
+            critical_path: None,
+            samples: None,
+            per_rank: false,
+            plan: None,
+            trust,
+        }
+    }
+
     /// A row's algorithms, if it has any.
     fn algorithm(&self, row: usize) -> Option<String> {
         let names: Vec<&str> = self.prediction.rows[row].algorithms.iter().map(|algorithm| algorithm.name()).collect();

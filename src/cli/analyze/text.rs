@@ -1,13 +1,12 @@
-//! An analysis for people to read, as text or Markdown: the answer first, then why.
+//! An analysis for people to read: the answer first, then why.
 
-use std::io::{self, Write};
+use std::io;
 
 use superstep_analyzer::{CriticalPath, Part, RankCost, Samples, Spread};
 use superstep_core::Span;
 use superstep_core::units::{self, significant};
 
 use super::Analysis;
-use crate::cli::output::Format;
 use crate::cli::page::{self, Page, counted, energy, time};
 use crate::{Bytes, Watts};
 
@@ -15,19 +14,45 @@ use crate::{Bytes, Watts};
 const MOST_ROWS: usize = 60;
 const MOST_STEPS: usize = 12;
 
-struct Report<'a> {
-    page: Page<'a>,
+struct Report<'a, 'p> {
+    page: &'a mut Page<'p>,
     analysis: &'a Analysis<'a>,
 }
 
-pub fn write(out: &mut dyn Write, format: Format, analysis: &Analysis<'_>) -> io::Result<()> {
-    let mut report = Report { page: Page { out, format }, analysis };
+pub fn write(page: &mut Page<'_>, analysis: &Analysis<'_>) -> io::Result<()> {
+    let plan = analysis.plan.map(|scope| format!(", under a {} plan", scope.name())).unwrap_or_default();
+    page.title(&(page::title(analysis.study, &analysis.prediction) + &plan))?;
+    let mut report = Report { page, analysis };
     report.answer()?;
     analysis.samples.iter().try_for_each(|samples| report.samples(samples))?;
     report.phases()?;
     report.ranks()?;
     analysis.critical_path.iter().try_for_each(|path| report.critical_path(path))?;
     report.budgets()
+}
+
+impl Analysis<'_> {
+    /// The answer, its chief cause and the budgets, for a report.
+    pub fn summary(&self, page: &mut Page<'_>) -> io::Result<()> {
+        let mut report = Report { page, analysis: self };
+        report.answer()?;
+        if let Some((row, limiter)) = self.prediction.rows.first().and_then(|row| Some((row, row.limiter?))) {
+            let (share, place) = (percent(self.share(row.time())), report.place(row.span));
+            report.page.paragraph(&format!(
+                "`{}` at {place} takes {share} of the time, and is limited by {}.",
+                row.name,
+                limiter.name()
+            ))?;
+        }
+        report.budgets()
+    }
+
+    /// The tables by phase and by rank, for a report.
+    pub fn breakdown(&self, page: &mut Page<'_>) -> io::Result<()> {
+        let mut report = Report { page, analysis: self };
+        report.phases()?;
+        report.ranks()
+    }
 }
 
 fn percent(share: f64) -> String {
@@ -37,13 +62,13 @@ fn percent(share: f64) -> String {
     }
 }
 
-impl Report<'_> {
+impl Report<'_, '_> {
     fn place(&self, span: Span) -> String {
         page::place(self.analysis.study, span)
     }
 
     fn answer(&mut self) -> io::Result<()> {
-        let Analysis { study, prediction, .. } = self.analysis;
+        let prediction = &self.analysis.prediction;
         let unknown = || "unknown".to_string();
         let figures = [
             time(prediction.time),
@@ -51,16 +76,7 @@ impl Report<'_> {
             prediction.mean_power().map_or_else(unknown, |power| Watts(power).to_string()),
             significant(prediction.node_hours(), 3),
         ];
-        let headings = ["time", "energy", "mean power", "node-hours"];
-        let plan = self.analysis.plan.map(|scope| format!(", under a {} plan", scope.name())).unwrap_or_default();
-        self.page.title(&(page::title(study, prediction) + &plan))?;
-        if self.page.format == Format::Markdown {
-            self.page.table(&headings, std::iter::once(figures.to_vec()))?;
-        } else {
-            let pairs: Vec<String> =
-                headings.iter().zip(figures).map(|(name, figure)| format!("{name}  {figure}")).collect();
-            self.page.paragraph(&pairs.join("    "))?;
-        }
+        self.page.figures(&["time", "energy", "mean power", "node-hours"], &figures)?;
         self.analysis.trust.iter().try_for_each(|trust| self.page.lines(&trust.sentences()))?;
         if let Some(Ok(expected)) = prediction.exposure.expected() {
             let joules = expected.energy.map(|joules| format!(", {}", energy(joules))).unwrap_or_default();
@@ -129,9 +145,7 @@ impl Report<'_> {
             |part: &Part| !matches!(part, Part::Checkpoint | Part::Switching) || prediction.parts[*part as usize] > 0.0;
         let parts: Vec<Part> = Part::ALL.into_iter().filter(is_shown).collect();
         let mut headings = vec!["<", "rank"];
-        headings.extend(
-            parts.iter().map(|&part| ["compute", "network", "waiting", "checkpoint", "switching"][part as usize]),
-        );
+        headings.extend(parts.iter().map(|part| part.name()));
         headings.push("ends at");
         headings.extend(prediction.energy.map(|_| "energy"));
         let row = |label: &str, cost: RankCost| -> Vec<String> {

@@ -167,7 +167,7 @@ pub fn write(out: &mut dyn Write, format: Format, findings: &Findings<'_>) -> io
                 report.residuals.iter().flat_map(|curve| curve.points.iter().map(move |point| row(curve, point))),
             )
         }
-        Format::Text | Format::Markdown => text(&mut Page { out, format }, findings, &report),
+        _ => text(&mut Page { out, format }, findings, &report),
     }
 }
 

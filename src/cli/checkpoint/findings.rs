@@ -1,6 +1,6 @@
 //! The periods that a report shows, whatever its format.
 
-use superstep_analyzer::checkpointing::{Choice, Expected, Formula, Optima, Scenario, Simulated, Simulation};
+use superstep_analyzer::checkpointing::{Choice, Expected, Exposure, Formula, Optima, Scenario, Simulated, Simulation};
 use superstep_core::units;
 
 use crate::cli::page;
@@ -37,6 +37,23 @@ pub struct Line {
 }
 
 impl Findings {
+    /// `exposure` is the program's, if there is one.
+    pub fn new(scenario: Scenario, (formula, optima): (Formula, Optima), exposure: Option<&Exposure>) -> Findings {
+        let between_writes = exposure.and_then(Exposure::between_writes);
+        Findings {
+            title: None,
+            scenario,
+            formula,
+            optima,
+            work: exposure.map(|exposure| exposure.work),
+            pass: exposure.and_then(Exposure::pass),
+            unprotected: exposure.map_or(0.0, Exposure::unprotected),
+            as_written: between_writes.and_then(|between| scenario.choice(formula, between + scenario.stop())),
+            within_slowdown: None,
+            simulation: None,
+        }
+    }
+
     /// The period that `--quiet` prints and `--simulate` tries.
     pub fn chosen(&self) -> Choice {
         self.within_slowdown.map_or(self.optima.time, |(_, choice)| choice)

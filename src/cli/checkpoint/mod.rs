@@ -3,6 +3,7 @@
 mod args;
 mod findings;
 mod json;
+mod section;
 mod text;
 
 use superstep_analyzer::Meter;
@@ -12,6 +13,7 @@ use superstep_core::{Assignment, Code, Diagnostic, units};
 pub use self::args::Args;
 use self::args::FormulaName;
 use self::findings::{Findings, Line};
+pub use self::section::section;
 use super::output::{self, Format};
 use super::progress::Progress;
 use super::{Failure, diagnostics};
@@ -43,20 +45,12 @@ pub fn run(args: &Args) -> Result<(), Failure> {
             .map(|choice| (slowdown, choice))
             .ok_or_else(|| refuse("`--max-slowdown` saves energy, which is unknown here", help))
     });
-    let exposure = exposure.as_ref();
-    let between_writes = exposure.and_then(Exposure::between_writes);
     let mut findings = Findings {
         title,
-        scenario,
-        formula,
-        optima,
-        work: exposure.map(|exposure| exposure.work).or(args.work),
-        pass: exposure.and_then(Exposure::pass),
-        unprotected: exposure.map_or(0.0, Exposure::unprotected),
-        as_written: between_writes.and_then(|between| scenario.choice(formula, between + scenario.stop())),
         within_slowdown: within_slowdown.transpose()?,
-        simulation: None,
+        ..Findings::new(scenario, (formula, optima), exposure.as_ref())
     };
+    findings.work = findings.work.or(args.work);
     findings.simulation = args.simulate.map(|runs| simulate(args, &findings, runs)).transpose()?;
     let warnings: Vec<Diagnostic> =
         findings.cautions().into_iter().map(|caution| Diagnostic::warning(Code::Value, caution)).collect();
@@ -67,7 +61,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         _ if args.quiet => writeln!(out, "{}", units::significant(findings.chosen().period, 2)),
         Format::Json => output::json(out, &json::report(&findings)),
         Format::Csv => json::write_csv(out, &findings),
-        Format::Text | Format::Markdown => text::write(out, args.format, &findings),
+        _ => text::write(out, args.format, &findings),
     })?)
 }
 

@@ -34,7 +34,7 @@ fn change(factor: f64, base: f64) -> String {
     }
 }
 
-fn answer(page: &mut Page<'_>, findings: &Findings) -> io::Result<()> {
+pub fn answer(page: &mut Page<'_>, findings: &Findings) -> io::Result<()> {
     let (fast, _) = findings.optimum_lines(findings.formula, &findings.optima);
     let line = findings.slowdown_line();
     let aim =
@@ -57,7 +57,7 @@ fn answer(page: &mut Page<'_>, findings: &Findings) -> io::Result<()> {
     })
 }
 
-fn periods(page: &mut Page<'_>, findings: &Findings) -> io::Result<()> {
+pub fn periods(page: &mut Page<'_>, findings: &Findings) -> io::Result<()> {
     let (has_passes, has_energy) = (findings.pass.is_some(), findings.scenario.powers.is_some());
     let failures = if findings.work.is_some() { "failures" } else { "failures a day" };
     let headings = ["<", "period", "iterations", "time", "energy", failures, "writing", "redone", "recovery"];

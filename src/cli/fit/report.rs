@@ -80,7 +80,7 @@ pub fn write(out: &mut dyn Write, format: Format, findings: &Findings<'_>) -> io
                 |residual: &Residual<'_>| [vec![residual.run.name()], table::cells(residual, &keys[1..])].concat();
             table::write(out, format, &keys, report.residuals.iter().map(row))
         }
-        Format::Text | Format::Markdown => text(&mut Page { out, format }, findings, &report),
+        _ => text(&mut Page { out, format }, findings, &report),
     }
 }
 

@@ -12,6 +12,7 @@ use super::trial::Start;
 use crate::cli::input::{ModelArgs, ModelName};
 use crate::cli::uncertainty::StoredUncertainty;
 use crate::cli::versioned::Format;
+use crate::model::name_in;
 use crate::study::{FIT_ORIGIN, Study};
 use crate::{Machine, Model};
 
@@ -39,10 +40,6 @@ pub struct Fit {
 pub(super) struct Value {
     pub name: String,
     pub expression: String,
-}
-
-fn name_in(setting: &str) -> &str {
-    setting.split('=').next().unwrap_or_default().trim()
 }
 
 impl Fit {

@@ -3,6 +3,7 @@
 mod cautions;
 mod emit;
 mod json;
+mod section;
 mod settings;
 pub mod stored;
 mod text;
@@ -17,6 +18,7 @@ use superstep_analyzer::planning::{Bound, Goal, Objective, Planner, Point, Trial
 use superstep_core::{Code, Diagnostic};
 
 use self::emit::Tool;
+pub use self::section::section;
 use super::input::{self, ModelArgs};
 use super::output::{self, Format};
 use super::progress::Progress;

@@ -80,7 +80,7 @@ pub fn headline(findings: &Findings<'_>) -> String {
     format!("For {aim}, {action}: {} for {}.", change(joules, "energy"), change(seconds, "time"))
 }
 
-fn scopes(page: &mut Page<'_>, findings: &Findings<'_>) -> io::Result<()> {
+pub fn scopes(page: &mut Page<'_>, findings: &Findings<'_>) -> io::Result<()> {
     let row = |name: &str, point: Point, gap: Option<f64>, note: &str| {
         let (saved, lost) = (findings.energy_saved(point.energy), findings.time_lost(point));
         let figures = [
@@ -111,7 +111,7 @@ fn scopes(page: &mut Page<'_>, findings: &Findings<'_>) -> io::Result<()> {
     page.table(&["<scope", "energy", "saved", "time", "lost", "mean power", "above the bound", "<"], rows.into_iter())
 }
 
-fn bound(findings: &Findings<'_>) -> String {
+pub fn bound(findings: &Findings<'_>) -> String {
     let bound = findings.lead().bound;
     let when = if findings.goal.objective == Objective::Energy { "within that slowdown" } else { "that ends as soon" };
     let caveat = match bound.proof {
@@ -124,7 +124,7 @@ fn bound(findings: &Findings<'_>) -> String {
     format!("No plan {when} uses less than {}, which would save {saved}.{caveat}", energy(bound.energy))
 }
 
-fn settings(page: &mut Page<'_>, findings: &Findings<'_>) -> io::Result<()> {
+pub fn settings(page: &mut Page<'_>, findings: &Findings<'_>) -> io::Result<()> {
     let plan = &findings.lead().trial.plan;
     let settings = Settings::of(plan, findings);
     match &plan.homes {

@@ -3,6 +3,7 @@
 mod plot;
 mod report;
 mod scaling;
+mod section;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -11,14 +12,18 @@ use superstep_analyzer::{Limits, Meter};
 use superstep_core::{Code, Diagnostic, Sources};
 
 use self::scaling::Scaling;
+pub use self::section::section;
 use super::fit::{Fit, Trust};
 use super::input::{self, ModelArgs};
 use super::output::{self, Format};
 use super::progress::Progress;
 use super::vary::{self, Axis, Point};
 use super::{Failure, diagnostics, parallel};
+use crate::model::name_in;
 use crate::study::{FIT_ORIGIN, Study};
 use crate::{Error, Machine, Model};
+
+const DEFAULT_EFFICIENCY: f64 = 0.5;
 
 /// Analyze a program at many points, and find where scaling stops paying
 #[derive(clap::Args)]
@@ -36,9 +41,9 @@ pub struct Args {
     #[arg(long, value_name = "NAME=VALUES", value_parser = vary::axis, required = true)]
     vary: Vec<Axis>,
 
-    /// Scaling stops paying where the efficiency falls below this
-    #[arg(long, value_name = "PERCENT", value_parser = input::percentage, default_value = "50%")]
-    min_efficiency: f64,
+    /// Scaling stops paying where the efficiency falls below this [default: 50%]
+    #[arg(long, value_name = "PERCENT", value_parser = input::percentage)]
+    min_efficiency: Option<f64>,
 
     /// Draw time and energy
     #[arg(long, value_name = "FILE.svg")]
@@ -101,8 +106,7 @@ fn analyze(
     limits: Limits,
 ) -> Result<Figures, Error> {
     let mut model = model.clone();
-    let is_varied =
-        |setting: &str| point.iter().any(|(name, _)| setting.split('=').next().map(str::trim) == Some(name));
+    let is_varied = |setting: &str| point.iter().any(|(name, _)| name_in(setting) == name);
     model.settings.retain(|(origin, setting)| *origin != FIT_ORIGIN || !is_varied(setting));
     model.settings.extend(point.iter().map(|(name, value)| ("--vary", format!("{name}={value}"))));
     let study = Study::new(&model, machine)?;
@@ -170,7 +174,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         axes: &args.vary,
         along,
         rows,
-        min_efficiency: args.min_efficiency,
+        min_efficiency: args.min_efficiency.unwrap_or(DEFAULT_EFFICIENCY),
         is_shard: shards > 1,
         is_fitted: fit.is_some(),
     };

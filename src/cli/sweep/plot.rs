@@ -6,6 +6,10 @@ use super::{Figures, Sweep};
 use crate::cli::chart::{self, Chart, Dot, Line};
 
 pub fn svg(sweep: &Sweep<'_>) -> String {
+    chart::svg(&format!("{} on {}", sweep.title.0, sweep.title.1), &charts(sweep))
+}
+
+pub fn charts(sweep: &Sweep<'_>) -> Vec<Chart> {
     let axis = &sweep.axes[sweep.along];
     let numbers: Option<Vec<(f64, Dimension)>> = axis.values.iter().map(|value| units::parse_any(value)).collect();
     let position = |text: &String| match &numbers {
@@ -39,7 +43,5 @@ pub fn svg(sweep: &Sweep<'_>) -> String {
         chart("time", Dimension::TIME, |figures| Some(figures.time)),
         chart("energy", Dimension::ENERGY, |figures| figures.energy),
     ];
-    let charts: Vec<Chart> =
-        charts.into_iter().filter(|chart| chart.lines.iter().any(|line| !line.dots.is_empty())).collect();
-    chart::svg(&format!("{} on {}", sweep.title.0, sweep.title.1), &charts)
+    charts.into_iter().filter(|chart| chart.lines.iter().any(|line| !line.dots.is_empty())).collect()
 }

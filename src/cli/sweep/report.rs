@@ -99,7 +99,7 @@ pub fn write(out: &mut dyn Write, format: Format, sweep: &Sweep<'_>) -> io::Resu
             };
             table::write(out, format, &headings, records.map(cells))
         }
-        Format::Text | Format::Markdown => text(&mut Page { out, format }, sweep),
+        _ => text(&mut Page { out, format }, sweep),
     }
 }
 

@@ -1,0 +1,171 @@
+//! The unfolded graph: a node for each rank and task, recorded by running the ordinary walk and its rules.
+
+mod listing;
+mod path;
+
+use std::cell::{Cell, RefCell};
+
+use petgraph::Direction;
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::EdgeRef;
+use superstep_core::graph::NodeId;
+use superstep_core::{Code, Diagnostic};
+
+pub use self::listing::{Delivery, Listing, Slice, Window};
+pub use self::path::{CriticalPath, PathStep, RowSlack};
+use crate::collective::Move;
+use crate::meter::{Lease, Meter};
+use crate::timeline::{Moment, Part, Timeline, max, min};
+use crate::{Prediction, Result};
+
+/// The most nodes in an unfolded graph. A message takes about five.
+const MOST_NODES: usize = 16_000_000;
+
+/// A task that holds a rank, or a point where two dependencies meet. An edge holds the least time between its ends.
+struct Task {
+    site: NodeId,
+    rank: u32,
+    part: Option<Part>,
+    duration: f64,
+    finish: f64,
+}
+
+type Tasks = DiGraph<Task, f64>;
+
+#[derive(Default)]
+struct Messages {
+    all: Vec<Delivery>,
+    delivered: usize,
+}
+
+pub(crate) struct Recorder<'a> {
+    graph: RefCell<Tasks>,
+    messages: Option<RefCell<Messages>>,
+    site: Cell<NodeId>,
+    meter: &'a Meter<'a>,
+    memory: RefCell<Lease>,
+}
+
+fn too_large() -> Box<Diagnostic> {
+    Diagnostic::error(Code::Limit, format!("the unfolded graph would have more than {MOST_NODES} nodes"))
+        .help("a few passes show the same path: use fewer with `--set`, or fewer ranks with `-p`")
+        .into()
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(prediction: &Prediction, meter: &'a Meter<'a>) -> Result<Self> {
+        if prediction.messages > MOST_NODES as u128 {
+            return Err(too_large());
+        }
+        let mut graph = DiGraph::new();
+        graph.add_node(Task { site: NodeId::end(), rank: 0, part: None, duration: 0.0, finish: 0.0 });
+        Ok(Recorder {
+            graph: RefCell::new(graph),
+            messages: None,
+            site: Cell::new(NodeId::end()),
+            meter,
+            memory: RefCell::new(meter.lease(0)?),
+        })
+    }
+
+    fn add(&self, rank: usize, after: &[Moment], part: Option<Part>, duration: f64) -> Moment {
+        let finish = after.iter().map(|time| time.seconds).fold(f64::NEG_INFINITY, max) + duration;
+        let mut graph = self.graph.borrow_mut();
+        // The next statement reports it.
+        if graph.node_count() > MOST_NODES {
+            return Moment { seconds: finish, ..after[0] };
+        }
+        let node = graph.add_node(Task { site: self.site.get(), rank: rank as u32, part, duration, finish });
+        after.iter().for_each(|time| _ = graph.add_edge(time.node.into(), node, time.lag));
+        Moment { node: node.index() as u32, lag: 0.0, seconds: finish }
+    }
+
+    /// It also notes each message, for a listing.
+    pub fn with_messages(self) -> Self {
+        Recorder { messages: Some(RefCell::default()), ..self }
+    }
+
+    fn last(ends: &[Moment]) -> Moment {
+        ends.iter().copied().reduce(|a, b| if b.seconds > a.seconds { b } else { a }).unwrap_or(Self::START)
+    }
+}
+
+/// For each node, the latest that it could finish without delaying the run.
+fn latest_finishes(graph: &Tasks, last: Moment) -> Vec<f64> {
+    let mut all = vec![last.seconds; graph.node_count()];
+    for node in graph.node_indices().rev() {
+        let latest_start = all[node.index()] - graph[node].duration;
+        for edge in graph.edges_directed(node, Direction::Incoming) {
+            let earlier = &mut all[edge.source().index()];
+            *earlier = min(*earlier, latest_start - edge.weight());
+        }
+    }
+    all
+}
+
+fn slack(latest_finish: f64, task: &Task, last: Moment) -> f64 {
+    // Summing forwards and backwards rounds differently.
+    Some(latest_finish - task.finish).filter(|&slack| slack > 1e-10 * last.seconds).unwrap_or(0.0)
+}
+
+/// The critical path from its end back to its start: each node, and the time from it to the next.
+fn chain(graph: &Tasks, last: Moment) -> impl Iterator<Item = (NodeIndex, f64)> {
+    std::iter::successors(Some((NodeIndex::from(last.node), last.lag)), |&(node, _)| {
+        // Among dependencies that end together, the path stays on its rank.
+        let merit = |&(from, lag): &(NodeIndex, f64)| (graph[from].finish + lag, graph[from].rank == graph[node].rank);
+        let causes = graph.edges_directed(node, Direction::Incoming).map(|edge| (edge.source(), *edge.weight()));
+        causes.reduce(|a, b| if merit(&b) > merit(&a) { b } else { a })
+    })
+}
+
+impl Timeline for Recorder<'_> {
+    type Time = Moment;
+
+    const SEES_ALL: bool = true;
+    const START: Moment = Moment::START;
+
+    fn seconds(time: Moment) -> f64 {
+        time.seconds
+    }
+
+    fn delay(time: Moment, seconds: f64) -> Moment {
+        time.after(seconds)
+    }
+
+    fn later(&self, rank: usize, a: Moment, b: Moment) -> Moment {
+        self.add(rank, &[a, b], None, 0.0)
+    }
+
+    fn work(&self, rank: usize, part: Part, start: Moment, seconds: f64) -> Moment {
+        self.add(rank, &[start], Some(part), seconds)
+    }
+
+    fn sent(&self, messages: &[Move], cpu: &[Moment]) {
+        let note =
+            |&Move { from, to, size, .. }| Delivery { from, to, size, sent: cpu[from as usize].seconds, taken: 0.0 };
+        self.messages.iter().for_each(|log| log.borrow_mut().all.extend(messages.iter().map(note)));
+    }
+
+    fn delivered(&self, cpu: &[Moment]) {
+        let Some(mut log) = self.messages.as_ref().map(RefCell::borrow_mut) else { return };
+        let Messages { all, delivered } = &mut *log;
+        all[*delivered..]
+            .iter_mut()
+            .for_each(|message| message.taken = cpu[message.to as usize].seconds.max(message.sent));
+        *delivered = all.len();
+    }
+
+    fn enter(&self, site: NodeId) -> Result<()> {
+        const BYTES_PER_NODE: usize = 56;
+        const BYTES_PER_EDGE: usize = 24;
+        self.site.set(site);
+        let graph = self.graph.borrow();
+        if graph.node_count() > MOST_NODES {
+            return Err(too_large());
+        }
+        self.meter.resize(
+            &mut self.memory.borrow_mut(),
+            BYTES_PER_NODE * graph.node_count() + BYTES_PER_EDGE * graph.edge_count(),
+        )
+    }
+}

@@ -1,0 +1,78 @@
+//! The frontier of time against energy, with the suggested plan, for a report.
+
+use std::io;
+
+use superstep_analyzer::plan::Scope;
+use superstep_analyzer::planning::{Goal, Objective, Planner};
+use superstep_core::units::Dimension;
+
+use super::{Findings, Outcome, lead, search, text};
+use crate::cli::chart::{self, Chart, Dot, Line};
+use crate::cli::page::Page;
+use crate::cli::report::Subject;
+
+const SLOWDOWNS: [f64; 6] = [0.0, 0.01, 0.05, 0.1, 0.2, 0.5];
+/// With more ranks than these, searching for each rank's level at every slowdown takes too long.
+const MOST_RANKS: u32 = 4096;
+
+pub fn section(page: &mut Page<'_>, subject: &Subject<'_>) -> io::Result<()> {
+    if subject.prediction.levels().len() < 2 || subject.prediction.time == 0.0 {
+        return Ok(());
+    }
+    let Ok(mut planner) = Planner::new(subject.study.job(), subject.limits, &|_| {}) else {
+        return page.paragraph("Planning this run is too much work for a report. `superstep plan` does it.");
+    };
+    let scopes = &[Scope::Job, Scope::Phase, Scope::Rank][..if subject.prediction.ranks <= MOST_RANKS { 3 } else { 2 }];
+    let within =
+        |slowdown: f64| Goal { objective: Objective::Energy, deadline: subject.prediction.time * (1.0 + slowdown) };
+    let goal = within(subject.slowdown);
+    let outcomes = search(&mut planner, scopes, &goal, |done| done);
+    let frontier =
+        SLOWDOWNS.map(|slowdown| (slowdown, search(&mut planner, scopes, &within(slowdown), |done| done))).into();
+    let lead = lead(&outcomes, &goal).unwrap_or(0);
+    let findings = Findings {
+        study: subject.study,
+        baseline: &planner.baseline,
+        goal,
+        slowdown: Some(subject.slowdown),
+        outcomes,
+        lead,
+        frontier,
+    };
+    page.paragraph(&text::headline(&findings))?;
+
+    let dot = |outcome: &Outcome, mark| {
+        let point = outcome.trial.point;
+        Dot {
+            x: 100.0 * findings.time_lost(point).max(0.0),
+            y: 100.0 * findings.energy_saved(point.energy).max(0.0),
+            mark,
+        }
+    };
+    let line = |(at, scope): (usize, &Scope)| {
+        let own = dot(&findings.outcomes[at], (at == lead).then_some("the suggested plan"));
+        let dots = findings.frontier.iter().map(|(_, outcomes)| dot(&outcomes[at], None)).chain([own]);
+        Line {
+            name: format!(
+                "a level for {}",
+                if *scope == Scope::Job { "the job".into() } else { format!("each {}", scope.name()) }
+            ),
+            dots: dots.collect(),
+        }
+    };
+    let lines: Vec<Line> = scopes.iter().enumerate().map(line).collect();
+    let dots = || lines.iter().flat_map(|line| &line.dots);
+    if dots().any(|dot| dot.y > 0.0) {
+        let ticks = chart::ticks(dots().map(|dot| dot.x).fold(1.0, f64::max), Dimension::NONE);
+        page.chart(&Chart {
+            title: "energy saved, %".into(),
+            x_name: "time lost, %".into(),
+            ticks,
+            dimension: Dimension::NONE,
+            lines,
+        })?;
+    }
+    text::scopes(page, &findings)?;
+    page.paragraph(&text::bound(&findings))?;
+    text::settings(page, &findings)
+}
