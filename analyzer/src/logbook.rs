@@ -32,14 +32,20 @@ impl Spell {
         Spell { parts: self.parts.map(|seconds| seconds * factor), energy: self.energy * factor, ..self }
     }
 
-    fn add(&mut self, next: &Spell) {
+    /// Whether it has several parts.
+    pub fn is_mixture(&self) -> bool {
+        self.parts.iter().filter(|&&seconds| seconds > 0.0).count() > 1
+    }
+
+    /// Merges the next one into it.
+    pub fn add(&mut self, next: &Spell) {
         self.parts.iter_mut().zip(next.parts).for_each(|(ours, theirs)| *ours += theirs);
         (self.energy, self.site) = (self.energy + next.energy, self.site.filter(|_| self.site == next.site));
     }
 }
 
 /// Merges neighbours for as long as they stay within `seconds` together. A long spell stays as it is.
-pub fn coarsened(spells: &[Spell], seconds: f64) -> Vec<Spell> {
+fn coarsened(spells: &[Spell], seconds: f64) -> Vec<Spell> {
     let mut merged: Vec<Spell> = Vec::new();
     for spell in spells {
         match merged.last_mut() {

@@ -175,7 +175,7 @@ pub(crate) fn loose_unit(word: &str, wanted: Dimension) -> Option<f64> {
         parse_any(&format!("1 {unit}")).filter(|(_, dimension)| is_unit && *dimension == wanted).map(|(scale, _)| scale)
     };
     // A spelling with a choice in it, such as `mw`, is no unit.
-    let respelled = || accepted_spelling(word).filter(|spelling| spelling.matches('`').count() == 2);
+    let respelled = || respelling(word).filter(|spelling| spelling.matches('`').count() == 2);
     exact(word).or_else(|| exact(respelled()?.trim_matches('`')))
 }
 
@@ -210,6 +210,7 @@ pub fn parse(text: &str, wanted: Dimension) -> Result<f64, String> {
             let others: &[&str] = match wanted {
                 Dimension::TIME => &["min", "h"],
                 Dimension::DATA => &["MB", "GB"],
+                Dimension::BANDWIDTH => &["Gbit/s"],
                 _ => &[],
             };
             let spellings: Vec<String> =
@@ -232,6 +233,12 @@ pub fn parse(text: &str, wanted: Dimension) -> Result<f64, String> {
 
 /// The accepted spellings of what `word` probably means.
 pub(crate) fn accepted_spelling(word: &str) -> Option<String> {
+    let mistyped = || crate::nearest(word, all_units().map(|(unit, ..)| unit)).filter(|_| word.len() > 2);
+    respelling(word).or_else(|| mistyped().map(|unit| format!("`{unit}`")))
+}
+
+/// The same where `word` is a usual way to write a unit, and no slip.
+fn respelling(word: &str) -> Option<String> {
     let lower = word.to_lowercase();
     let (prefix, rest) = match lower.split_at_checked(1) {
         Some(("k", rest)) => ("k".to_string(), rest),
@@ -261,10 +268,7 @@ pub(crate) fn accepted_spelling(word: &str) -> Option<String> {
         (_, "bps") => Some(bits_or_bytes("/s")),
         (_, "bits") => plain(&format!("{prefix}bit")),
         (_, "flops") => Some(format!("`{prefix}flop/s` for a rate, or `{prefix}flop` for work")),
-        _ => match all_units().find(|(unit, ..)| unit.to_lowercase() == lower) {
-            Some((unit, ..)) => plain(unit),
-            None => crate::nearest(word, all_units().map(|(unit, ..)| unit)).filter(|_| word.len() > 2).and_then(plain),
-        },
+        _ => all_units().find(|(unit, ..)| unit.to_lowercase() == lower).and_then(|(unit, ..)| plain(unit)),
     }
 }
 

@@ -25,6 +25,10 @@ pub fn benchmarks(bytes: &[u8]) {
     let Ok(contents) = read(&source, per_node) else { return };
     let ranks = bytes.len().is_multiple_of(2).then_some(4);
     let Ok(mut evidence) = gather(&mut [File { source, contents, ranks, link: None }], per_node) else { return };
+    // Fitting is a hundred times slower than reading, so most inputs stop here.
+    if !bytes.len().is_multiple_of(7) {
+        return;
+    }
     evidence.collectives.truncate(3);
     match calibrate("fuzzed", &evidence, LIMITS) {
         Ok(found) => {

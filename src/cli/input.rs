@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
-use superstep_analyzer::{Limits, Prediction, presets};
+use superstep_analyzer::{CostModel, Limits, Prediction, presets};
 use superstep_core::units::{self, Dimension};
 use superstep_core::{Code, Diagnostic, limits, name_list};
 
@@ -14,7 +14,7 @@ use super::fit::Fit;
 use super::rust::Project;
 use crate::files::Document;
 use crate::study::{RANKS_ORIGIN, Study};
-use crate::{CostModel, Error, Machine, Model};
+use crate::{Error, Machine, Model};
 
 /// How fast a rank is taken to compress, unless a flag says.
 pub const COMPRESS_RATE: &str = "1GB/s";
@@ -68,6 +68,12 @@ pub enum ModelName {
     Loggp,
 }
 
+impl From<ModelName> for CostModel {
+    fn from(name: ModelName) -> CostModel {
+        if name == ModelName::Bsp { CostModel::Bsp } else { CostModel::LogGp }
+    }
+}
+
 /// A whole number from 1, also as `1e6` or `1_000`.
 pub fn count(text: &str) -> Result<u64, String> {
     let number = text.replace('_', "").parse::<f64>().ok().filter(|number| *number >= 1.0 && number.fract() == 0.0);
@@ -110,11 +116,7 @@ fn size(text: &str) -> Result<u64, String> {
 impl ModelArgs {
     /// Whether a flag makes it another run than the one that the file describes.
     pub fn changes_the_run(&self) -> bool {
-        self.ranks.is_some()
-            || !self.set.is_empty()
-            || self.model.is_some()
-            || self.seed.is_some()
-            || self.fitted.is_some()
+        self.ranks.is_some() || !self.set.is_empty() || self.model.is_some() || self.seed.is_some()
     }
 
     /// The file of `--fitted`, which is read once.
@@ -213,11 +215,7 @@ impl ModelArgs {
         model.settings.extend(self.set.iter().map(|setting| ("--set", setting.clone())));
         model.limits = self.limits();
         let fit = self.fit()?;
-        match self.model.or(fit.and_then(|fit| fit.model_flag)) {
-            Some(ModelName::Bsp) => model = model.cost_model(CostModel::Bsp),
-            Some(ModelName::Loggp) => model = model.cost_model(CostModel::LogGp),
-            None => {}
-        }
+        model.options.model = self.model.or(fit.and_then(|fit| fit.model_flag)).map(Into::into);
         let machine = self
             .machine_flag()
             .map_or_else(|| Ok(model.default_machine()), |name| find_machine(&model, name, project))?;

@@ -100,6 +100,13 @@ fn every_format_is_read_among_a_log() {
         + &rows(&|size| format!("{size} 1000 {:.2} {:.2}\n", truth(size), size / truth(size)));
     let netpipe =
         rows(&|size| format!("{size} {:.6} {:.8}\n", 8e6 * size / truth(size) / 1_048_576.0, truth(size) / 1e6));
+    let screen = rows(&|size| {
+        format!(
+            "  3: {size} bytes 99 times --> {:.2} Mbps in {:.2} usec\n",
+            8e6 * size / truth(size) / 1_048_576.0,
+            truth(size)
+        )
+    });
     let clean = osu("Latency", truth);
     let version_7 = clean.replace("# Size          Latency", "# Datatype: MPI_CHAR.\n# Size       Avg Latency");
     let bare = |figure: &dyn Fn(f64) -> f64| rows(&|size| format!("{size}  {:.2}\n", figure(size)));
@@ -109,7 +116,7 @@ fn every_format_is_read_among_a_log() {
     let spike = osu("Latency", |size| truth(size) * if size == 32_768.0 { 20.0 } else { 1.0 });
     let tagged = clean.lines().map(|line| format!(" 0: \x1b[1m{line}\x1b[0m\r\n")).collect();
     let interrupted = clean.replace("\n512 ", "\nwarning: 2 of 3\n512 ");
-    for table in [imb, netpipe, version_7, bare(&truth), repeats, shared_core, spike, tagged, interrupted] {
+    for table in [imb, netpipe, screen, version_7, bare(&truth), repeats, shared_core, spike, tagged, interrupted] {
         let report = read(&format!("job 12 starts\n16 nodes\n{table}done after 12 s\n{{\"a\":1}}\n"), "");
         assert_within(measured(&report, "network.latency"), 4e-6, 0.005);
         assert_within(measured(&report, "network.bandwidth"), 2e9, 0.005);
@@ -132,7 +139,19 @@ fn streams_give_the_gap_and_the_nodes_bandwidth_and_a_quick_table_is_within_a_no
     ] {
         assert_within(measured(&report, name), expected, 0.01);
     }
-    let scratch = Scratch::with(&[("out", &osu("Latency", line(4.0, 10.0)))]);
+    let large_only: String = osu("Latency", line(0.3, 8.0))
+        .lines()
+        .enumerate()
+        .filter(|(at, _)| !(2..17).contains(at))
+        .map(|(_, line)| format!("{line}\n"))
+        .collect();
+    assert_within(
+        measured(&read(&(large_only + &osu("Latency", line(1.5, 10.0))), ""), "network.latency"),
+        1.5e-6,
+        0.01,
+    );
+    let scratch = Scratch::with(&[("out", &osu("Latency", line(4.0, 10.0))), ("own.bsp", "program own {}")]);
+    scratch.run("calibrate out --out own.bsp").assert_refused("holds a program, which would be lost");
     assert_within(measured(&scratch.json("calibrate --intra-node out"), "intra_node.latency"), 4e-6, 0.01);
 }
 

@@ -1,20 +1,24 @@
 //! The manual's commands print what it shows, and its models and the examples work.
 
+use std::path::PathBuf;
+
 use superstep::Model;
 
-use crate::harness::{models_in, root, run};
+use crate::harness::{Scratch, assert_close, models_in, number, root, run};
 
-/// The fenced blocks of one language in the README and `docs/`.
+fn pages() -> impl Iterator<Item = PathBuf> {
+    let manual = std::fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let others = ["README.md", "ARCHITECTURE.md", "CONTRIBUTING.md"].map(|name| root().join(name));
+    manual.filter(|path| path.extension().is_some_and(|ending| ending == "md")).chain(others)
+}
+
+/// The fenced blocks of one language in all of them.
 fn blocks(language: &str) -> Vec<String> {
-    let pages = std::fs::read_dir(root().join("docs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .chain([root().join("README.md")]);
     let in_page = |page| {
         let (text, fence) = (std::fs::read_to_string(page).unwrap(), format!("```{language}\n"));
         text.split(&fence).skip(1).map(|rest| rest.split("```").next().unwrap().to_string()).collect::<Vec<_>>()
     };
-    let blocks: Vec<String> = pages.flat_map(in_page).collect();
+    let blocks: Vec<String> = pages().flat_map(in_page).collect();
     assert!(!blocks.is_empty());
     blocks
 }
@@ -45,7 +49,68 @@ fn examples_run_on_one_rank_an_odd_number_and_many() {
         let ranks =
             if path.ends_with("inner_product.bsp") || path.ends_with("hpl.bsp") { ranks.min(1024) } else { ranks };
         let model = Model::open(path).unwrap().ranks(ranks);
-        let prediction = model.analyze(&model.default_machine()).unwrap();
+        let prediction =
+            model.analyze(&model.default_machine()).unwrap_or_else(|error| panic!("{path:?} at {ranks}: {error}"));
         assert!(prediction.time().0 > 0.0 && prediction.warnings().is_empty(), "{path:?} at {ranks}");
+    }
+}
+
+#[test]
+fn the_commands_in_the_examples_comments_work() {
+    let scratch = Scratch::with(&[]);
+    for path in models_in("examples") {
+        let text = std::fs::read_to_string(&path).unwrap();
+        assert!(text.lines().next().unwrap().contains('?'), "{path:?} starts with no question");
+        scratch.write(&format!("examples/{}", path.file_name().unwrap().display()), &text);
+        for command in text.lines().filter_map(|line| line.strip_prefix("//     superstep ")) {
+            let outcome = scratch.run(command.split("  ").next().unwrap());
+            assert!(
+                outcome.code == 0 && outcome.stderr.is_empty() && !outcome.stdout.contains("fails"),
+                "{command}: {}{}",
+                outcome.stderr,
+                outcome.stdout
+            );
+        }
+    }
+}
+
+#[test]
+fn a_pipeline_with_free_messages_has_the_bubble_of_1f1b() {
+    let free = ["network", "intra_node"]
+        .map(|link| format!("--set machine.{link}.latency=0 --set machine.{link}.bandwidth=1e30B/s"))
+        .join(" ");
+    let flags = "-p 64 --set batch=20 --set machine.network.rank_bandwidth=1e30B/s --format json";
+    let report = run(&format!("analyze examples/transformer.bsp {free} {flags}")).json();
+    // Narayanan et al. (2021): (m + p - 1) (forward + backward), here for 8 stages of 8 layers on 8 ranks each.
+    let forward = 8.0 * 24.0 * 4096.0 * 8192f64.powi(2) / 8.0 / 400e12;
+    assert_close(number(&report["time_s"]), (20.0 + 8.0 - 1.0) * 3.0 * forward);
+}
+
+#[test]
+fn every_page_is_listed_and_every_link_leads_somewhere() {
+    let readme = std::fs::read_to_string(root().join("README.md")).unwrap();
+    for page in pages() {
+        let name = page.file_name().unwrap().to_str().unwrap();
+        assert!(name == "README.md" || readme.contains(&format!("{name})")), "{name} is not listed");
+        for link in
+            std::fs::read_to_string(&page).unwrap().split("](").skip(1).map(|rest| rest.split(')').next().unwrap())
+        {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let slug = |heading: &str| {
+                heading
+                    .trim_start_matches(['#', ' '])
+                    .to_lowercase()
+                    .replace(['`', ':', ',', '\'', '(', ')', '.'], "")
+                    .replace(' ', "-")
+            };
+            let has_anchor = || {
+                std::fs::read_to_string(&target)
+                    .unwrap()
+                    .lines()
+                    .any(|line| line.starts_with('#') && slug(line) == anchor)
+            };
+            assert!(target.exists() && (anchor.is_empty() || has_anchor()), "{name} links to {link}");
+        }
     }
 }

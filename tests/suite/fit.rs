@@ -85,6 +85,10 @@ fn predictions_outside_the_fitted_range_are_marked() {
     let sweep = scratch.json("sweep m.bsp --fitted fit.json --vary p=8,16 --vary each=70flop");
     assert_eq!([0, 1].map(|row| sweep["rows"][row]["fit"]["outside_range"].to_string()), ["[]", "[\"p\"]"]);
     assert_within(number(&sweep["rows"][0]["time_s"]), 2.0 * truth(8.0, 1e6)[0] + truth(8.0, 1e6)[1], 1e-3);
+    scratch.json("check m.bsp --fitted fit.json --update");
+    scratch.write("slower.json", &scratch.read("fit.json").replace(" flop\"", " flop * 1.5\""));
+    let refit = scratch.run("check m.bsp --fitted slower.json");
+    assert!(refit.code == 3 && refit.stderr.contains("has changed since the fit"), "{}{}", refit.stdout, refit.stderr);
     scratch.run("analyze m.bsp --fitted fit.json -m generic").assert_refused("the fit is for the machine `m`");
     scratch.write("fit.json", &scratch.read("fit.json").replace("\"version\": 1", "\"version\": 2"));
     scratch.run("analyze m.bsp --fitted fit.json").assert_refused("newer format");

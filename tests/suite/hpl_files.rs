@@ -73,6 +73,9 @@ fn a_table_has_defaults_and_only_a_fit_needs_its_measurements() {
     let table = "Q;p;n;NB;depth;pmap\n2;1;5000;;;\n1;2;4000;128;0;C\n";
     assert_eq!(settings(table), ["5000 64 1 2 R 1", "4000 128 2 1 C 0"]);
     Scratch::with(&[("in", table)]).run("hpl fit in").assert_refused("in:2: this run has no measured time");
+    assert_eq!(settings("Ns,NBs,Ps,Qs,T/V\n9000,256,2,3,WC00C2R4\n"), ["9000 256 2 3 C 0"]);
+    assert_eq!(settings("W11R2C4 1000 64 2 2 0.67 1.000e+00\n"), ["1000 64 2 2 R 1"]);
+    predict("N;NB;P;Q\n200.000;1;1;1\n").assert_refused("in:2: `200.000` may have a thousands separator");
     predict("N,NB,P\n1,1,1\n").assert_refused("in:2: this row has no `Q`");
     predict("N,NB,P,Q\n100.5,1,1,1\n").assert_refused("in:2: `N` must be a whole number from 1");
 }

@@ -1,14 +1,16 @@
 //! The unfolded graph as lists, for pictures and traces.
 
+use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 
 use petgraph::Direction;
-use petgraph::graph::NodeIndex;
-use petgraph::visit::EdgeRef;
 use superstep_core::graph::NodeId;
 
 use super::{Recorder, chain, latest_finishes, slack};
 use crate::timeline::{Moment, Part};
+
+/// The share of a clock that summing can be out by.
+const ROUNDING: f64 = 1e-12;
 
 /// The part of a run to list.
 #[derive(Clone, Debug)]
@@ -40,12 +42,12 @@ pub struct Slice {
     pub end: f64,
     /// Whether it runs beside another of the rank's, as a `while` block does.
     pub is_beside: bool,
-    /// How much it could be delayed without delaying the run.
+    /// How much a task could be delayed without delaying the run.
     pub slack: f64,
     /// Whether it is on the critical path.
     pub is_critical: bool,
-    /// The last task of each rank that it waits for, by its place in the list, and the least time in between.
-    pub after: Vec<(usize, f64)>,
+    /// The last task of each rank that it waits for, by its place in the list.
+    pub after: Vec<usize>,
 }
 
 /// A message.
@@ -72,71 +74,106 @@ pub struct Listing {
     pub messages: Vec<Delivery>,
 }
 
+/// How far one rank has been listed.
+#[derive(Clone, Default)]
+struct Track {
+    until: f64,
+    /// The statements that it has waited in since, each with the latest time that it waited for.
+    waits: VecDeque<(NodeId, f64)>,
+}
+
+impl Track {
+    fn wait(&mut self, site: NodeId, end: f64) {
+        match self.waits.back_mut() {
+            Some((last, latest)) if *last == site || end <= *latest => *latest = latest.max(end),
+            _ => self.waits.push_back((site, end)),
+        }
+    }
+
+    /// Goes on to `time`, and gives each stretch on the way in which the rank is blocked. A link's wait may last longer.
+    fn block_until(&mut self, time: f64, mut blocked: impl FnMut(NodeId, f64, f64)) {
+        while let Some(&(site, end)) = self.waits.front() {
+            if end.min(time) > self.until * (1.0 + ROUNDING) {
+                blocked(site, std::mem::replace(&mut self.until, end.min(time)), end.min(time));
+            }
+            if end > time {
+                break;
+            }
+            self.waits.pop_front();
+        }
+    }
+}
+
 impl Recorder<'_> {
-    /// Nothing, if that would be more than `most` tasks. Only with `links` does a slice say what it waits for.
+    /// Nothing, if that would be more than `most` tasks and messages. Only with `links` does a slice say what it waits for.
     pub fn listing(self, ends: &[Moment], window: &Window, (most, links): (usize, bool)) -> Option<Listing> {
         let (graph, last) = (self.graph.into_inner(), Self::last(ends));
         let latest = latest_finishes(&graph, last);
         let mut is_critical = vec![false; graph.node_count()];
         chain(&graph, last).for_each(|(node, _)| is_critical[node.index()] = true);
 
-        let (mut slices, mut tasks) = (Vec::<Slice>::new(), 0);
-        // By rank, the end of what it has done and the place of its last slice. By node, the tasks that it stands for.
-        let (mut done, mut causes) =
-            (vec![(0.0, usize::MAX); ends.len()], vec![Vec::new(); if links { graph.node_count() } else { 0 }]);
-        for node in graph.node_indices().skip(1) {
-            let (task, (until, newest)) = (&graph[node], &mut done[graph[node].rank as usize]);
-            let (start, rounding) = (task.finish - task.duration, 1e-12 * task.finish);
-            let slice = |part, start, end| {
-                let (rank, site, slack) = (task.rank, task.site, slack(latest[node.index()], task, last));
-                Slice { rank, site, part, start, end, is_beside: false, slack, is_critical: false, after: Vec::new() }
-            };
-            if start > *until + rounding && window.holds(task.rank, *until, start) {
-                match slices.get_mut(*newest).filter(|blocked| blocked.part.is_none() && blocked.site == task.site) {
-                    Some(blocked) => blocked.end = start,
-                    None => (*newest, _) = (slices.len(), slices.push(slice(None, *until, start))),
+        let (mut slices, mut tasks, mut tracks) = (Vec::<Slice>::new(), 0, vec![Track::default(); ends.len()]);
+        let blank = |rank, site, start, end| Slice {
+            rank,
+            site,
+            part: None,
+            start,
+            end,
+            is_beside: false,
+            slack: 0.0,
+            is_critical: false,
+            after: Vec::new(),
+        };
+        let fill = |track: &mut Track, rank: u32, time: f64, slices: &mut Vec<Slice>| {
+            track.block_until(time, |site, start, end| {
+                slices.extend(window.holds(rank, start, end).then(|| blank(rank, site, start, end)))
+            });
+        };
+        // By node, the listed tasks that it stands for: itself, or those that it joins.
+        let mut causes = vec![Vec::<usize>::new(); if links { graph.node_count() } else { 0 }];
+        for node in graph.node_indices().skip(1).filter(|&node| window.ranks.contains(&graph[node].rank)) {
+            let (task, track) = (&graph[node], &mut tracks[graph[node].rank as usize]);
+            let (start, mut after) = (task.finish - task.duration, Vec::new());
+            if links && start <= *window.times.end() {
+                graph
+                    .neighbors_directed(node, Direction::Incoming)
+                    .for_each(|cause| after.extend(&causes[cause.index()]));
+                after.sort_unstable_by_key(|&at: &usize| (slices[at].rank, std::cmp::Reverse(at)));
+                after.dedup_by_key(|at| slices[*at].rank);
+            }
+            track.wait(task.site, start);
+            if task.duration > 0.0 {
+                fill(track, task.rank, start, &mut slices);
+                let is_beside = start < track.until - ROUNDING * task.finish;
+                track.until = track.until.max(task.finish);
+                let waited_for = std::mem::take(&mut after);
+                if window.holds(task.rank, start, task.finish) {
+                    let (slack, is_critical) = (slack(latest[node.index()], task, last), is_critical[node.index()]);
+                    (tasks, after) = (tasks + 1, vec![slices.len()]);
+                    slices.push(Slice {
+                        part: task.part,
+                        is_beside,
+                        slack,
+                        is_critical,
+                        after: waited_for,
+                        ..blank(task.rank, task.site, start, task.finish)
+                    });
                 }
             }
-            let is_listed = task.duration > 0.0 && window.holds(task.rank, start, task.finish);
-            let after = if links && window.ranks.contains(&task.rank) {
-                latest_causes(&graph, node, &causes, &slices)
-            } else {
-                Vec::new()
-            };
-            if is_listed {
-                (tasks, *newest) = (tasks + 1, slices.len());
-                let (is_beside, is_critical) = (start < *until - rounding, is_critical[node.index()]);
-                slices.push(Slice { is_beside, is_critical, after, ..slice(task.part, start, task.finish) });
-                causes.get_mut(node.index()).into_iter().for_each(|own| *own = vec![(*newest, 0.0)]);
-            } else if links && task.duration == 0.0 && task.finish <= *window.times.end() {
-                causes[node.index()] = after;
-            }
-            *until = until.max(task.finish);
+            causes.get_mut(node.index()).into_iter().for_each(|own| *own = std::mem::take(&mut after));
             if tasks > most {
                 return None;
             }
         }
+        tracks
+            .iter_mut()
+            .zip(ends)
+            .zip(0..)
+            .for_each(|((track, end), rank)| fill(track, rank, end.seconds, &mut slices));
         let mut messages = self.messages.map(|log| log.into_inner().all).unwrap_or_default();
         messages.retain(|sent| {
             window.holds(sent.from, sent.sent, sent.sent) && window.holds(sent.to, sent.taken, sent.taken)
         });
         (tasks + messages.len() <= most).then_some(Listing { slices, messages })
     }
-}
-
-/// Looks through the nodes that only join dependencies, to the one task of each rank that binds most.
-fn latest_causes(
-    graph: &super::Tasks,
-    node: NodeIndex,
-    causes: &[Vec<(usize, f64)>],
-    slices: &[Slice],
-) -> Vec<(usize, f64)> {
-    let edges = graph.edges_directed(node, Direction::Incoming);
-    let through = edges
-        .flat_map(|edge| causes[edge.source().index()].iter().map(move |&(task, lag)| (task, lag + edge.weight())));
-    let mut all: Vec<(usize, f64)> = through.collect();
-    let ready = |&(task, lag): &(usize, f64)| slices[task].end + lag;
-    all.sort_by(|a, b| slices[a.0].rank.cmp(&slices[b.0].rank).then(ready(b).total_cmp(&ready(a))));
-    all.dedup_by_key(|(task, _)| slices[*task].rank);
-    all
 }

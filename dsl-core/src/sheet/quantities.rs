@@ -45,10 +45,13 @@ impl Wanted<'_> {
     }
 }
 
-/// `[days-]hours:minutes:seconds`, as a batch system prints it.
+/// `[days-]hours:minutes:seconds` as a batch system prints it, or `1m30.5s` as a shell does.
 fn clock_time(cell: &str) -> Option<f64> {
     let (days, rest) = cell.split_once('-').unwrap_or(("0", cell));
-    let parts: Vec<&str> = std::iter::once(days).chain(rest.split(':')).collect();
+    let parts: Vec<&str> = match cell.strip_suffix('s').and_then(|rest| rest.split_once('m')) {
+        Some((minutes, seconds)) => vec!["0", "0", minutes, seconds],
+        None => std::iter::once(days).chain(rest.split(':')).collect(),
+    };
     let part =
         |(part, scale): (&&str, f64)| Some(scale * part.parse::<f64>().ok().filter(|part| (0.0..1e9).contains(part))?);
     (parts.len() == 4).then(|| parts.iter().zip([86_400.0, 3600.0, 60.0, 1.0]).map(part).sum())?
@@ -77,7 +80,11 @@ impl Sheet<'_> {
             numbers.push((line, Box::from(if own_unit.is_some() { digits } else { &cell })));
             scales.push((row, own_unit.or(heading_unit).unwrap_or(1.0)));
         }
-        let parsed = self.parse(place, &numbers, "leave a cell empty where there is no value")?;
+        let help = match wanted.dimension {
+            Dimension::TIME => "write `90`, `1.5 min` or `00:01:30`, with all three parts, or leave the cell empty",
+            _ => "leave a cell empty where there is no value",
+        };
+        let parsed = self.parse(place, &numbers, help)?;
         for ((number, (row, scale)), (line, cell)) in parsed.into_iter().zip(scales).zip(&numbers) {
             let value = Some(number * scale).filter(|value| value.is_finite());
             column.values[row] = Some(value.ok_or_else(|| self.fault(*line, format!("`{cell}` is too large")))?);
@@ -100,6 +107,7 @@ mod tests {
             ("p,TIME [ms]\n1,90000\n2\n", false),
             ("p,Seconds\n1,90\n2,\n", false),
             ("p,time\n1,1.5 min\n2,\n", false),
+            ("p,time,NBs\n1,1m30.0s,1\n2,\n", false),
             ("p,time\n1,00:01:30\n2,\n", false),
             ("p,time,time_limit\n1,90,3\n2,,3\n", true),
         ] {

@@ -26,8 +26,16 @@ pub struct File {
     pub link: Option<Section>,
 }
 
+/// A small message's time. A table that starts at a large size is continued down to it.
 fn latency(table: &Table) -> Option<f64> {
-    median(table.points.iter().take(5).map(|point| point.seconds)).filter(|_| table.kind == Kind::PingPong)
+    let seconds = match table.points[..] {
+        [first, second, ..] if first.size > 256.0 => Some(
+            (first.seconds - first.size * (second.seconds - first.seconds) / (second.size - first.size))
+                .min(first.seconds),
+        ),
+        _ => median(table.points.iter().take(5).map(|point| point.seconds)),
+    };
+    seconds.filter(|_| table.kind == Kind::PingPong)
 }
 
 impl File {
@@ -65,11 +73,20 @@ impl File {
         }
     }
 
-    /// A stream is taken to run where the ping-pong before it did.
-    fn place_tables(&mut self, link_of: &dyn Fn(f64) -> Section, mut last: Section) {
-        for table in self.contents.tables.iter_mut().filter(|table| !matches!(table.kind, Kind::Collective(_))) {
-            last = self.link.or(table.link).or(latency(table).map(link_of)).unwrap_or(last);
-            table.link = Some(last);
+    /// A stream is taken to run where the ping-pong before it did, and else on the `usual` link.
+    fn place_tables(&mut self, link_of: &dyn Fn(f64) -> Section, (usual, is_in_doubt): (Section, bool)) {
+        let (Contents { tables, remarks, .. }, mut last) = (&mut self.contents, None);
+        for table in tables {
+            if let Kind::Collective(_) = table.kind {
+                remarks.extend(self.link.map(|_| {
+                    (table.line, "a collective runs where its ranks are, whichever flag names its file".into())
+                }));
+                continue;
+            }
+            last = self.link.or(table.link).or(latency(table).map(link_of)).or(last);
+            let doubt = "nothing shows which link this stream ran on; name its file with `--network` or `--intra-node`";
+            remarks.extend((last.is_none() && is_in_doubt).then(|| (table.line, doubt.to_string())));
+            table.link = last.or(Some(usual));
         }
     }
 
@@ -161,10 +178,11 @@ pub fn gather(files: &mut [File], ranks_per_node: Option<u32>) -> Result<Evidenc
         _ => Section::Network,
     };
     let usual = if latencies().next().is_some() { link_of(slowest) } else { Section::Network };
+    let is_in_doubt = latencies().any(|latency| link_of(latency) == Section::IntraNode);
 
     let mut evidence = Evidence { ranks_per_node, ..Evidence::default() };
     for file in files {
-        file.place_tables(&link_of, usual);
+        file.place_tables(&link_of, (usual, is_in_doubt));
         for Table { kind, ranks, link, is_mean, points, .. } in &file.contents.tables {
             let link = if *link == Some(Section::IntraNode) { &mut evidence.intra_node } else { &mut evidence.network };
             match *kind {

@@ -20,6 +20,7 @@ use self::report::Findings;
 use super::output::{self, Format};
 use super::progress::Progress;
 use super::{Failure, diagnostics, input, names};
+use crate::files::Document;
 
 /// Describe a machine from benchmarks' output, or by measuring this one
 #[derive(clap::Args)]
@@ -105,6 +106,12 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
+    let holds_a_program =
+        |path: &&Path| path.is_file() && Document::open(path).is_ok_and(|old| old.module.programs().next().is_some());
+    if let Some(path) = args.out.as_deref().filter(holds_a_program) {
+        let error = Diagnostic::error(Code::File, format!("{} holds a program, which would be lost", path.display()));
+        return Err(error.help("write the machine to a file of its own, and name that with `--machine`").into());
+    }
     let (mut files, progress, mut sources) = (args.read()?, Progress::new("calibrating"), Sources::default());
     let (evidence, notes) = match files.is_empty() {
         true => args.measure_here(&progress)?,

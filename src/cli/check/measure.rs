@@ -14,7 +14,8 @@ use super::paths;
 use crate::cli::input::ModelArgs;
 use crate::cli::progress::Progress;
 use crate::cli::{parallel, vary};
-use crate::study::Study;
+use crate::model::name_in;
+use crate::study::{FIT_ORIGIN, Study};
 use crate::{Error, Machine, Model};
 
 /// A file as it is shown, and a line.
@@ -131,7 +132,9 @@ fn tasks_of(
     (settings, flags): (&Settings, &ModelArgs),
     applied: &mut BTreeSet<(Option<String>, String)>,
 ) -> Result<Vec<Task>, Error> {
-    let given = std::mem::take(&mut model.settings);
+    // A fit's values are no part of a key, so that a new fit is compared with the old.
+    let (fitted, given): (Vec<_>, Vec<_>) =
+        std::mem::take(&mut model.settings).into_iter().partition(|(origin, _)| *origin == FIT_ORIGIN);
     let study = Study::new(&model, &machine)?;
     let mut has = |program: &Option<String>, name: &str| {
         let has = name.starts_with("machine.") || study.program.params.iter().any(|param| param.name == name);
@@ -167,7 +170,8 @@ fn tasks_of(
             params.chain(options.iter().filter_map(|(flag, value)| Some((flag.to_string(), value.clone()?)))).collect();
         let key =
             Key { file: file.clone(), program: found.names.1.clone(), machine: machine.name().to_string(), params };
-        let settings = point.iter().map(|(name, value)| ("<point>", format!("{name}={value}"))).collect();
+        let kept = fitted.iter().filter(|(_, setting)| point.iter().all(|(name, _)| name != name_in(setting))).cloned();
+        let settings = point.iter().map(|(name, value)| ("<point>", format!("{name}={value}"))).chain(kept).collect();
         let task = Task {
             file: found.file.clone(),
             key: key.clone(),

@@ -1,6 +1,6 @@
 //! The dependency graph for Graphviz: folded, as the program is written, or unfolded, as it runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use superstep_analyzer::{Listing, Prediction};
@@ -131,15 +131,22 @@ pub fn unfolded(
             nodes.join("\n")
         )?;
     }
-    let mut last_critical = None;
+    let (mut last_critical, mut drawn) = (None, BTreeSet::new());
     for (at, slice, _) in tasks() {
-        for &(cause, lag) in &slice.after {
-            let colour = if slice.is_critical && last_critical == Some(cause) { CRITICAL } else { "color=gray40" };
-            let style = if slices[cause].rank == slice.rank { "weight=10" } else { "style=dashed" };
-            let label = if lag > 0.0 { time(lag) } else { String::new() };
-            writeln!(out, "  t{cause} -> t{at} [{style}, {colour}, tooltip=\"{label}\"];")?;
+        let critical = if slice.is_critical { last_critical.replace(at) } else { None };
+        // A link remembers old messages, whose edges to this rank's earlier tasks say enough.
+        let is_new = |cause: &usize| {
+            Some(*cause) != critical && (slices[*cause].rank == slice.rank || drawn.insert((*cause, slice.rank)))
+        };
+        for cause in slice.after.iter().copied().filter(is_new).chain(critical) {
+            let colour = if Some(cause) == critical { CRITICAL } else { "color=gray40" };
+            writeln!(
+                out,
+                "  t{cause} -> t{at} [{}, {colour}];",
+                if slices[cause].rank == slice.rank { "weight=10" } else { "style=dashed" }
+            )?;
         }
-        last_critical = if slice.is_critical { Some(at) } else { last_critical };
+        drawn.extend(critical.map(|cause| (cause, slice.rank)));
     }
     writeln!(out, "}}")
 }

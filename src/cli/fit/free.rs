@@ -95,7 +95,7 @@ pub fn resolve(names: &[String], runs: &[Run], starts: &[Start]) -> Result<Vec<F
         if names[..at].contains(name) {
             return Err(Diagnostic::error(Code::Name, format!("`{name}` is freed twice")));
         }
-        if name == "p" || runs.iter().flat_map(|run| &run.point).any(|(given, _)| given == name) {
+        if name == "p" || runs.iter().any(|run| run.gives(name)) {
             return Err(refusal(name, "the runs give it", "free what was not known when they were timed"));
         }
         let all = starts.iter().map(|start| look_up(name, start)).collect::<Result<Vec<_>, _>>()?;

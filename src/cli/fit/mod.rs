@@ -23,6 +23,7 @@ use super::output::{self, Format};
 use super::page::counted;
 use super::progress::Progress;
 use super::{Failure, diagnostics};
+use crate::model::name_in;
 use crate::study::Study;
 
 /// Fit params and machine settings to measured times and energies
@@ -83,6 +84,11 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let runs = runs::read(&args.runs, &study, &mut sources, &mut warnings);
     diagnostics::show(&warnings, &study.sources);
     let mut runs = runs?;
+    for (_, setting) in model.settings.iter().filter(|(_, setting)| runs.iter().all(|run| run.gives(name_in(setting))))
+    {
+        let message = format!("`{setting}` changes nothing, since every run gives its own");
+        diagnostics::show(&[Diagnostic::warning(Code::Unused, message)], &study.sources);
+    }
 
     let progress = Progress::new("fitting");
     let trial = Trial { model: &model, machine: &machine, progress: &progress };
@@ -110,7 +116,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     });
     progress.finish();
 
-    let fit = Fit::new((&study, &args.model), &free, &starts, &solution);
+    let fit = Fit::new(&args.model, &free, (&runs, &starts), &solution, trial.time(&free, &solution.values, &runs[0])?);
     if let Some(path) = &args.out {
         output::to_file(Some(path), &sources, |out| Ok(output::json(out, &fit)?))?;
     }

@@ -54,6 +54,10 @@ impl Run {
         self.measurements.iter().map(|taken| (&taken.phase, taken.quantity)).collect::<BTreeSet<_>>().len()
     }
 
+    pub fn gives(&self, name: &str) -> bool {
+        self.point.iter().any(|(given, _)| given == name)
+    }
+
     pub fn name(&self) -> String {
         self.point.iter().map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", ")
     }
@@ -136,8 +140,16 @@ impl Reader<'_> {
             columns.push((param.name.clone(), cells));
         }
         for name in self.sheet.headings().to_vec().into_iter().filter(|heading| heading.starts_with("machine.")) {
-            let cells = self.texts(&|heading| heading == name)?;
-            columns.push((name, cells));
+            let (setting, unit) = name.split_once(['(', '[']).unwrap_or((&name, ""));
+            let with_unit = |cell: String| {
+                if cell.is_empty() {
+                    cell
+                } else {
+                    format!("{cell} {}", unit.trim_end_matches([')', ']'])).trim().into()
+                }
+            };
+            let cells = self.texts(&|heading| heading == name)?.map(|cells| cells.into_iter().map(with_unit).collect());
+            columns.push((setting.trim().to_string(), cells));
         }
         let point = |row: usize| {
             columns.iter().filter_map(|(name, cells)| Some((name.clone(), cells.as_ref()?[row].clone()))).collect()

@@ -5,15 +5,18 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use superstep_analyzer::fitting::Solution;
-use superstep_core::{Code, Diagnostic};
+use superstep_core::{Code, Diagnostic, Sources, units};
 
 use super::free::Free;
-use super::trial::Start;
+use super::runs::Run;
+use super::trial::{self, Start};
+use crate::cli::diagnostics;
 use crate::cli::input::{ModelArgs, ModelName};
+use crate::cli::page::time;
 use crate::cli::uncertainty::StoredUncertainty;
 use crate::cli::versioned::Format;
 use crate::model::name_in;
-use crate::study::{FIT_ORIGIN, Study};
+use crate::study::FIT_ORIGIN;
 use crate::{Machine, Model};
 
 const FORMAT: Format = Format { name: "superstep-fit", version: 1, noun: "fit", writer: "superstep fit --out" };
@@ -30,9 +33,19 @@ pub struct Fit {
     pub model_flag: Option<ModelName>,
     set_flags: Vec<String>,
     pub(super) values: Vec<Value>,
-    /// The least and the most of `p` and of each other param that is a number, over the runs.
+    /// The least and the most of `p` of each other param that is a number, and of each setting that had a column, over the runs.
     pub(super) range: BTreeMap<String, [f64; 2]>,
+    witness: Witness,
     pub(super) uncertainty: StoredUncertainty,
+}
+
+/// One run with the time that the fitted model gave it, to tell later whether the model is still the same.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Witness {
+    point: BTreeMap<String, String>,
+    seed: u64,
+    time_s: f64,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -43,15 +56,20 @@ pub(super) struct Value {
 }
 
 impl Fit {
+    /// The smallest run comes first.
     pub(super) fn new(
-        (study, args): (&Study, &ModelArgs),
+        args: &ModelArgs,
         free: &[Free],
-        starts: &[Start],
+        (runs, starts): (&[Run], &[Start]),
         solution: &Solution,
+        witness_time_s: f64,
     ) -> Fit {
+        let study = &starts[0].study;
         let is_free = |name: &str| free.iter().any(|free| free.name == name);
         let mut range: BTreeMap<String, [f64; 2]> = BTreeMap::new();
-        for Start { study, prediction } in starts {
+        for (run, Start { study, prediction }) in runs.iter().zip(starts) {
+            let settings = run.point.iter().filter(|(name, _)| name.starts_with("machine."));
+            let settings = settings.filter_map(|(name, value)| Some((name.as_str(), units::parse_any(value)?.0)));
             let params = study
                 .program
                 .params
@@ -59,6 +77,7 @@ impl Fit {
                 .zip(&prediction.params)
                 .filter_map(|(param, value)| Some((&*param.name, (*value)?)));
             for (name, value) in params
+                .chain(settings)
                 .chain([("p", prediction.ranks.into())])
                 .filter(|(name, value)| !is_free(name) && value.is_finite())
             {
@@ -74,17 +93,61 @@ impl Fit {
             machine: study.machine.name.clone(),
             machine_flag: args.machine.clone(),
             model_flag: args.model,
-            set_flags: args.set.iter().filter(|setting| !is_free(name_in(setting))).cloned().collect(),
+            set_flags: args
+                .set
+                .iter()
+                .filter(|setting| !is_free(name_in(setting)) && !runs.iter().all(|run| run.gives(name_in(setting))))
+                .cloned()
+                .collect(),
             values: free.iter().zip(&solution.values).map(value).collect(),
             range,
+            witness: Witness {
+                point: runs[0]
+                    .point
+                    .iter()
+                    .cloned()
+                    .chain([("p".to_string(), starts[0].prediction.ranks.to_string())])
+                    .collect(),
+                seed: args.seed.unwrap_or(0),
+                time_s: witness_time_s,
+            },
             uncertainty: (&solution.uncertainty).into(),
         }
     }
 
     pub fn read(path: &Path) -> Result<Fit, Diagnostic> {
-        let fit: Fit = FORMAT.read(path)?;
+        let mut fit: Fit = FORMAT.read(path)?;
+        // A machine's file was named from where the fit was made, which is mostly where the fit lies.
+        if let Some(flag) = fit.machine_flag.as_mut().filter(|flag| !Path::new(flag).exists()) {
+            let beside = path.with_file_name(&*flag);
+            *flag = if beside.is_file() { beside.display().to_string() } else { flag.clone() };
+        }
         fit.uncertainty.check(fit.values.len(), path)?;
         Ok(fit)
+    }
+
+    fn settings(&self) -> impl Iterator<Item = String> {
+        self.values
+            .iter()
+            .map(|value| format!("{}={}", value.name, value.expression))
+            .chain(self.set_flags.iter().cloned())
+    }
+
+    fn change_warning(&self, model: &Model, machine: &Machine) -> Option<Diagnostic> {
+        let Witness { point, seed, time_s } = &self.witness;
+        let mut model = Model {
+            settings: self.settings().map(|setting| (FIT_ORIGIN, setting)).collect(),
+            ..model.clone().seed(*seed)
+        };
+        model.options.model = self.model_flag.map(Into::into);
+        let now = trial::analyze(&model, machine, &Vec::from_iter(point.clone()), model.limits).ok()?.prediction.time;
+        let message = format!(
+            "the model or its machine has changed since the fit: a run that it gave {} now takes {}",
+            time(*time_s),
+            time(now)
+        );
+        ((now / time_s - 1.0).abs() > 0.005)
+            .then(|| Diagnostic::warning(Code::Value, message).help("if the real ones have not, fit again"))
     }
 
     /// Gives the model each value that the command line does not. Another program takes only the machine's.
@@ -108,11 +171,10 @@ impl Fit {
                 refusal("program", &self.program, &program).help("only a fit of machine settings alone suits another")
             );
         }
-        let values = self.values.iter().map(|value| format!("{}={}", value.name, value.expression));
-        for setting in values
-            .chain(self.set_flags.iter().cloned())
-            .filter(|setting| program == self.program || is_of_machine(setting))
-        {
+        if program == self.program {
+            diagnostics::show(self.change_warning(model, machine).as_slice(), &Sources::default());
+        }
+        for setting in self.settings().filter(|setting| program == self.program || is_of_machine(setting)) {
             if model.settings.iter().all(|(_, given)| name_in(given) != name_in(&setting)) {
                 model.settings.push((FIT_ORIGIN, setting));
             }

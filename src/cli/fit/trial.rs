@@ -10,7 +10,7 @@ use super::free::Free;
 use super::runs::{Measurement, Quantity, Run};
 use crate::cli::progress::Progress;
 use crate::cli::{diagnostics, parallel};
-use crate::study::{FIT_ORIGIN, Study};
+use crate::study::Study;
 use crate::{Error, Machine, Model};
 
 /// Just enough to leave a constant where it is when no measurement depends on it.
@@ -32,7 +32,7 @@ pub struct Start {
 
 /// The model with these values in place of any given before.
 pub fn analyze(model: &Model, machine: &Machine, values: &[(String, String)], limits: Limits) -> Result<Start, Error> {
-    let model = values.iter().fold(model.clone(), |model, (name, value)| model.assign(FIT_ORIGIN, name, value));
+    let model = values.iter().fold(model.clone(), |model, (name, value)| model.assign("<run>", name, value));
     let study = Study::new(&model, machine)?;
     let prediction = study.job().predict(&Meter::new(limits, &|_| {})).map_err(|error| study.error(*error))?;
     Ok(Start { study, prediction })
@@ -62,6 +62,10 @@ fn predicted(prediction: &Prediction, taken: &Measurement) -> Result<f64, Diagno
         let error = Diagnostic::error(Code::Machine, "there is an energy to fit, and the machine has no power levels");
         error.help("add `frequency 2.4 GHz { busy = 400 W; idle = 100 W; }` and free its powers, or remove the column")
     })
+}
+
+fn assignments(free: &[Free], values: &[f64]) -> Vec<(String, String)> {
+    free.iter().zip(values).map(|(free, &value)| (free.name.clone(), free.show(value, 15))).collect()
 }
 
 fn at_run(run: &Run, mut error: Error) -> Error {
@@ -112,11 +116,13 @@ impl Trial<'_> {
         Ok(starts)
     }
 
+    pub fn time(&self, free: &[Free], values: &[f64], run: &Run) -> Result<f64, Error> {
+        Ok(self.each(std::slice::from_ref(run), &assignments(free, values), |_, start| Ok(start.prediction.time))?[0])
+    }
+
     /// `ln(predicted / measured)` for each measurement.
     pub fn errors(&self, free: &[Free], values: &[f64], runs: &[Run]) -> Result<Vec<f64>, Error> {
-        let values: Vec<(String, String)> =
-            free.iter().zip(values).map(|(free, &value)| (free.name.clone(), free.show(value, 15))).collect();
-        let errors = self.each(runs, &values, |run, start| {
+        let errors = self.each(runs, &assignments(free, values), |run, start| {
             let error = |taken: &Measurement| match predicted(&start.prediction, taken)? {
                 0.0 => Err(Diagnostic::error(Code::Value, "the model gives this measurement no cost at all")),
                 value => Ok(value.ln() - taken.value.ln()),

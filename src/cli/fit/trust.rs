@@ -39,6 +39,10 @@ impl Fit {
             ValueKind::Number(dimension) => Some((&*param.name, (*value)?, dimension)),
             _ => None,
         });
+        let settings = study.assignments.iter().filter(|set| set.machine_path().is_some()).filter_map(|set| {
+            let (value, dimension) = units::parse_any(set.source()?.text().split_once('=')?.1)?;
+            Some((set.name(), value, dimension))
+        });
         let outside = |(name, value, dimension): (&str, f64, Dimension)| {
             let &[least, most] = self.range.get(name)?;
             let show = |value| units::show(value, dimension, 6);
@@ -50,7 +54,11 @@ impl Fit {
             let is_outside = value < least - 1e-9 * least.abs() || value > most + 1e-9 * most.abs();
             is_outside.then(|| (name.to_string(), format!("`{name}` is {}, and the runs had {range}", show(value))))
         };
-        std::iter::once(("p", prediction.ranks.into(), Dimension::NONE)).chain(params).filter_map(outside).collect()
+        std::iter::once(("p", prediction.ranks.into(), Dimension::NONE))
+            .chain(params)
+            .chain(settings)
+            .filter_map(outside)
+            .collect()
     }
 
     pub fn range_warning(&self, study: &Study, prediction: &Prediction) -> Option<Diagnostic> {

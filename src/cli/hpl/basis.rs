@@ -64,7 +64,7 @@ pub struct Basis<'a> {
     pub fit: Option<Fit>,
     /// An empty program on the machine.
     machine: Option<Study>,
-    pub gammas: Vec<(u32, f64)>,
+    gammas: Vec<(u32, f64)>,
     pub ranks_per_node: u32,
     /// The files that were read.
     pub sources: Sources,
@@ -91,10 +91,16 @@ impl BasisArgs {
 
     pub fn load(&self) -> Result<Basis<'_>, Failure> {
         let (fit, mut sources) = (self.fitted.as_deref().map(Fit::read).transpose()?, Sources::default());
-        if fit.is_some() && self.machine.is_none() && !self.set.is_empty() {
-            return Err(Diagnostic::error(Code::Value, "`--set` changes a machine, and there is only a fit")
-                .help("`--link` changes its network")
-                .into());
+        let is_read = |setting: &&String| {
+            self.machine.is_some()
+                && ["machine.rate", "machine.frequency", "machine.nodes"].iter().any(|read| setting.starts_with(read))
+        };
+        if let Some(idle) = self.set.iter().find(|setting| fit.is_some() && !is_read(setting)) {
+            let error = Diagnostic::error(
+                Code::Value,
+                format!("`--set {idle}` changes nothing, since the times come from the fit"),
+            );
+            return Err(error.help("`--link` changes its network").into());
         }
         if let Some(other) = self.set.iter().find(|setting| !setting.trim_start().starts_with("machine.")) {
             let error = Diagnostic::error(Code::Name, format!("`--set {other}` names no setting of a machine"));
@@ -112,7 +118,7 @@ impl BasisArgs {
         };
         let of_machine = machine.as_ref().map(own).transpose()?;
         let ranks_per_node =
-            self.ranks_per_node.or(fit.as_ref().map(|fit| fit.ranks_per_node)).or(of_machine).unwrap_or(1);
+            self.ranks_per_node.or(fit.as_ref().map(|fit| fit.ranks_per_node[1])).or(of_machine).unwrap_or(1);
         if self.link.is_some()
             && fit.as_ref().is_some_and(|fit| !fit.uncertainty().is_pinned(Constant::NetworkByte as usize))
         {
@@ -121,6 +127,19 @@ impl BasisArgs {
                 "the fitted runs did not pin the network down, so the effect of `--link` is a guess",
             );
             diagnostics::show(&[warning], &sources);
+        }
+        if let Some([_, most]) = fit
+            .as_ref()
+            .map(|fit| fit.ranks_per_node)
+            .filter(|[least, most]| !(least..=most).contains(&&ranks_per_node))
+        {
+            let message = format!(
+                "the fit had {most} ranks a node; with {ranks_per_node}, each rank is taken to be as fast as it was then"
+            );
+            diagnostics::show(
+                &[Diagnostic::warning(Code::Value, message).help("for more threads a rank, fit runs that have them")],
+                &sources,
+            );
         }
         for path in self.fitted.iter().chain(&self.gamma) {
             sources.add(&superstep_core::Source::new(path.display().to_string(), ""));
@@ -167,10 +186,20 @@ impl Basis<'_> {
             cluster.use_table(&self.gammas);
         }
         cluster.method = if matches!(self.args.model, MethodName::Paper) { Method::Paper } else { Method::Panels };
-        let of_a_rank = 1.0 / of_machine.as_ref().unwrap_or(&cluster)[Constant::Flop];
+        let of_a_rank = 1.0
+            / self
+                .gammas
+                .iter()
+                .fold(of_machine.as_ref().unwrap_or(&cluster)[Constant::Flop], |least, &(_, gamma)| gamma.min(least));
         let peak =
             self.args.peak.map_or(of_a_rank * problem.ranks() as f64, |of_a_node| of_a_node * problem.nodes() as f64);
         Ok(Figures { cluster, power: power.flatten(), peak })
+    }
+
+    /// The block sizes whose speed is known.
+    pub fn measured_blocks(&self) -> Vec<u32> {
+        let of_fit = self.fit.iter().flat_map(|fit| fit.block_sizes.iter().copied()).filter(|_| self.gammas.is_empty());
+        self.gammas.iter().map(|&(nb, _)| nb).chain(of_fit).collect()
     }
 
     /// What the peak is, where that is not obvious.

@@ -168,7 +168,12 @@ impl Row {
             let others = [
                 measured.0,
                 measured.1,
-                row.verdict.unwrap_or_default().into(),
+                match row.verdict {
+                    Some(verdict @ ("slow" | "fast")) if !row.outside_range.is_empty() => {
+                        format!("{verdict}, or too far from the fit")
+                    }
+                    verdict => verdict.unwrap_or_default().into(),
+                },
                 if count > 1 { counted(count as u64, "variant") } else { String::new() },
             ];
             row.settings.cells().into_iter().chain(figures).chain(others).collect()

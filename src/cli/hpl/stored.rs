@@ -19,8 +19,6 @@ const FORMAT: Format =
 pub struct Fit {
     format: String,
     version: u32,
-    /// As in the largest run.
-    pub ranks_per_node: u32,
     pub link_bytes_per_s: f64,
     constants: Constants,
     /// By block size, the time per flop over the smooth curve's.
@@ -29,6 +27,7 @@ pub struct Fit {
     pub block_sizes: BTreeSet<u32>,
     n: [u64; 2],
     nodes: [u64; 2],
+    pub ranks_per_node: [u32; 2],
     uncertainty: StoredUncertainty,
 }
 
@@ -54,7 +53,7 @@ impl Fit {
         Fit {
             format: FORMAT.name.to_string(),
             version: FORMAT.version,
-            ranks_per_node: problems().max_by_key(Problem::ranks).map_or(1, |problem| problem.ranks_per_node),
+            ranks_per_node: range(|problem| problem.ranks_per_node.into()).map(|count| count as u32),
             link_bytes_per_s: link,
             constants: Constants { gamma_s_per_flop, h, k, bmem_s_per_byte, bnet_s_per_byte, alpha_s, amem_s },
             block_factors: cluster.block_factors.iter().copied().collect(),
@@ -83,7 +82,7 @@ impl Fit {
             {
                 "its block sizes are missing or out of range"
             }
-            () if !(1..=limits::RANKS).contains(&fit.ranks_per_node) => "`ranks_per_node` is out of range",
+            () if !(1..=limits::RANKS).contains(&fit.ranks_per_node[1]) => "`ranks_per_node` is out of range",
             () => return Ok(fit),
         };
         Err(Diagnostic::error(Code::File, format!("cannot read `{}`: {why}", path.display())))
@@ -107,6 +106,7 @@ impl Fit {
             ("N", problem.n.into(), self.n),
             ("NB", problem.nb.into(), blocks),
             ("nodes", problem.nodes(), self.nodes),
+            ("ranks_per_node", problem.ranks_per_node.into(), self.ranks_per_node.map(u64::from)),
         ];
         all.into_iter()
             .filter(|(_, value, [least, most])| !(least..=most).contains(&value))

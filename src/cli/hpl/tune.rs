@@ -89,23 +89,24 @@ impl Args {
         Room { memory: self.memory * (1.0 - self.headroom), time: self.max_time }
     }
 
-    /// The block sizes to choose from, if any were given or measured.
-    fn known_blocks(&self, basis: &Basis<'_>) -> Option<Vec<u32>> {
-        let of_fit = basis.fit.iter().flat_map(|fit| fit.block_sizes.iter().copied()).collect();
-        [self.nb.clone(), basis.gammas.iter().map(|&(nb, _)| nb).collect(), of_fit]
-            .into_iter()
-            .find(|sizes| !sizes.is_empty())
+    /// The block sizes to choose from. Where nothing tells their speeds apart, the smallest would always win.
+    fn blocks(&self, basis: &Basis<'_>) -> Vec<u32> {
+        let measured = basis.measured_blocks();
+        let offered = if self.nb.is_empty() { &measured } else { &self.nb };
+        let usual = offered.iter().copied().min_by_key(|nb| nb.abs_diff(USUAL_NB)).unwrap_or(USUAL_NB);
+        if measured.len() > 1 { offered.clone() } else { vec![usual] }
     }
 
     fn too_large(&self, largest: Option<u32>) -> Failure {
         let limit = self.max_time.map(|seconds| format!(", in {}", time(seconds))).unwrap_or_default();
         let room = format!("{} a node with {} left free{limit}", Bytes(self.memory), allowance(self.headroom));
+        let flags = if self.max_time.is_some() { "`--max-time` or `--memory`" } else { "`--memory`" };
         match largest.zip(self.n) {
             Some((largest, n)) => refusal(
                 format!("N = {n} does not fit {room}; the largest that does is {largest}"),
-                "leave out `-N`, or use more nodes",
+                format!("leave out `-N`, use more nodes, or raise {flags}"),
             ),
-            None => refusal(format!("not one block fits {room}"), "check `--memory` and `--headroom`"),
+            None => refusal(format!("not one block fits {room}"), format!("check `--headroom` and {flags}")),
         }
     }
 
@@ -159,7 +160,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         ranks.ok_or_else(|| refusal(format!("that is more than {} ranks", limits::RANKS), "use fewer nodes"))?;
     let mut problems = match args.scan {
         true => args.scan_runs(&basis)?,
-        false => args.candidates(ranks, &args.known_blocks(&basis).unwrap_or(vec![USUAL_NB]), &basis)?,
+        false => args.candidates(ranks, &args.blocks(&basis), &basis)?,
     };
     problems.truncate(if args.scan { dat::MOST_VALUES } else { 1 + RUNNERS_UP });
     basis.warn(problems.iter())?;
@@ -185,12 +186,8 @@ fn text(page: &mut Page<'_>, report: &Report<'_>, (args, basis): (&Args, &Basis<
         page.title(&format!("HPL on {name}: the best settings for {ranks}"))?;
         best.write_details(page, basis)?;
         WhatIf::write(page, &report.what_ifs)?;
-        let scan = "`--scan` writes a short run that measures it.";
-        notes.extend(match args.known_blocks(basis) {
-            _ if args.nb.len() == 1 => None,
-            Some(sizes) if sizes.len() > 1 && (basis.fit.is_some() || !basis.gammas.is_empty()) => None,
-            _ => Some(format!("Nothing here shows which NB suits your BLAS. {scan}")),
-        });
+        let unknown = "Nothing here shows which NB suits your BLAS. `--scan` writes a short run that measures it.";
+        notes.extend((args.nb.len() != 1 && basis.measured_blocks().len() < 2).then(|| unknown.to_string()));
     } else {
         let seconds = report.rows.iter().map(|row| row.time_s).sum();
         page.title(&format!("HPL on {name}: a scan of block sizes on {ranks}, in about {}", time(seconds)))?;

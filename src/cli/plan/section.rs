@@ -60,7 +60,15 @@ pub fn section(page: &mut Page<'_>, subject: &Subject<'_>) -> io::Result<()> {
             dots: dots.collect(),
         }
     };
-    let lines: Vec<Line> = scopes.iter().enumerate().map(line).collect();
+    let mut lines: Vec<Line> = scopes.iter().enumerate().map(line).collect();
+    // A scope that gains nothing over a simpler one would lie hidden under it.
+    let is_same =
+        |a: &Line, b: &Line| a.dots.iter().zip(&b.dots).all(|(a, b)| a.x == b.x && a.y == b.y && a.mark.is_none());
+    for at in (1..lines.len()).rev() {
+        if lines[..at].iter().any(|simpler| is_same(&lines[at], simpler)) {
+            lines.remove(at);
+        }
+    }
     let dots = || lines.iter().flat_map(|line| &line.dots);
     if dots().any(|dot| dot.y > 0.0) {
         let ticks = chart::ticks(dots().map(|dot| dot.x).fold(1.0, f64::max), Dimension::NONE);

@@ -144,11 +144,11 @@ pub fn settings(page: &mut Page<'_>, findings: &Findings<'_>) -> io::Result<()> 
     }
     page.paragraph(&match plan.scope() {
         _ if plan.changes_nothing() => return Ok(()),
-        Scope::Job => "`--emit slurm` prints the command, as do `likwid`, `cpupower` and `geopm`.".to_string(),
+        Scope::Job => "`plan --emit slurm` prints the command, as do `likwid`, `cpupower` and `geopm`.".to_string(),
         Scope::Phase => {
             "Set each level on entering its phase, and again on coming back from one inside it.".to_string()
         }
-        Scope::Rank => "`--emit likwid` prints the commands, as do `cpupower` and `geopm`.".to_string(),
+        Scope::Rank => "`plan --emit likwid` prints the commands, as do `cpupower` and `geopm`.".to_string(),
         Scope::Task if plan.paces.is_none() => {
             "Ranks slow down in each wait that pays for its two switches.".to_string()
         }

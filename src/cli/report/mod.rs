@@ -19,6 +19,8 @@ use super::{Failure, advise, analyze, checkpoint, diagnostics, plan, sweep};
 use crate::Model;
 use crate::study::Study;
 
+/// The sections that open with their answer, which is repeated at the top.
+const IN_BRIEF: [&str; 3] = ["Scaling", "Time against energy", "Checkpoints"];
 const STYLE: &str = include_str!("style.css");
 
 /// Write one page of HTML with the answer, a timeline, scaling, a frequency plan and advice
@@ -105,7 +107,14 @@ fn document(out: &mut dyn Write, subject: &Subject<'_>, answer: &str, sections: 
         out,
         "<title>{title}</title>\n<style>\n{STYLE}</style>\n</head>\n<body>\n<h1>{title}</h1>\n{answer}<nav>"
     )?;
-    sections.iter().try_for_each(|(heading, _)| writeln!(out, "<a href=\"#{}\">{heading}</a>", anchor(heading)))?;
+    let link = |heading: &str| format!("<a href=\"#{}\">{heading}</a>", anchor(heading));
+    for (heading, body) in sections.iter().filter(|(heading, _)| IN_BRIEF.contains(heading)) {
+        let first = body.lines().next().unwrap_or_default();
+        let sentence = first.split_once('>').and_then(|(_, rest)| rest.rsplit_once('<')).map_or("", |(inner, _)| inner);
+        writeln!(out, "<p>{}: {sentence}</p>", link(heading))?;
+    }
+    let others = sections.iter().filter(|(heading, _)| !IN_BRIEF.contains(heading)).map(|(heading, _)| link(heading));
+    writeln!(out, "<p>{}</p>", others.collect::<Vec<_>>().join(" \u{b7} "))?;
     writeln!(out, "</nav>")?;
     for (heading, body) in sections {
         writeln!(out, "<section id=\"{}\">\n<h2>{heading}</h2>\n{body}</section>", anchor(heading))?;

@@ -48,8 +48,13 @@ pub fn write(page: &mut Page<'_>, timeline: &Timeline<'_>) -> io::Result<()> {
     // The ranks that are shown stand for all, in such a way that the mean comes out right.
     let scale = (mean - constant) * prediction.time
         / binned(timeline, logs, prediction.time).iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    let watts = |spell: &Spell| spell.energy / spell.seconds();
+    let varies = logs
+        .iter()
+        .any(|log| log.opening().windows(2).any(|pair| (watts(&pair[0]) / watts(&pair[1]) - 1.0).abs() > 1e-3));
     let mut peak = 0.0_f64;
-    let views = timeline.close_up().map(|until| (format!("the first {}", time(until)), until)).into_iter();
+    let views =
+        timeline.close_up().filter(|_| varies).map(|until| (format!("the first {}", time(until)), until)).into_iter();
     for (title, until) in views.chain([("the whole run".to_string(), prediction.time)]) {
         let width = until / BINS as f64;
         let watts: Vec<f64> =
@@ -70,5 +75,11 @@ pub fn write(page: &mut Page<'_>, timeline: &Timeline<'_>) -> io::Result<()> {
     }
     let basis =
         if logs.len() < prediction.ranks as usize { ", as estimated from the ranks of the timeline" } else { "" };
-    page.paragraph(&format!("The job draws {} on average and up to {}{basis}.", Watts(mean), Watts(peak)))
+    let spins = prediction.levels()[0].wait == prediction.levels()[0].busy;
+    let why = if spins {
+        " A rank that waits draws as much as one that computes, since the machine has no lower `wait` power."
+    } else {
+        ""
+    };
+    page.paragraph(&format!("The job draws {} on average and up to {}{basis}.{why}", Watts(mean), Watts(peak)))
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::io;
 
-use superstep_analyzer::logbook::{Log, Spell, coarsened};
+use superstep_analyzer::logbook::{Log, Spell};
 use superstep_analyzer::{CriticalPath, Meter, Part};
 use superstep_core::units::Dimension;
 
@@ -22,6 +22,8 @@ const RIGHT: f64 = 970.0;
 const FINEST: f64 = 4.0;
 /// A close-up shows about this many spells of the busiest log.
 const CLOSE_UP: usize = 24;
+/// Shorter spells are summed in so many equal slots.
+const SLOTS: usize = 30;
 const MOST_TOOLTIPS: usize = 30;
 
 pub struct Timeline<'a> {
@@ -70,14 +72,19 @@ impl<'a> Timeline<'a> {
         writeln!(page.out, "<p class=\"legend\">{legend}</p>")?;
 
         let whole = self.draw(logs, prediction.time);
-        let is_mixed = |log: &Log| {
-            coarsened(&log.spells, FINEST * prediction.time / (RIGHT - LEFT)).iter().any(|spell| spell.site.is_none())
-        };
+        let is_wide_mixture =
+            |(_, spell): &(f64, Spell)| spell.is_mixture() && spell.seconds() > 0.5 * prediction.time / SLOTS as f64;
+        let is_mixed = |log: &Log| visible(&log.spells, prediction.time).iter().any(is_wide_mixture);
         if let Some(until) = self.close_up() {
             page.title(&format!("The first {}", time(until)))?;
             writeln!(page.out, "{}", self.draw(logs, until))?;
-            page.title("The whole run")?;
         }
+        let slot = logs.iter().any(is_mixed).then(|| time(prediction.time / SLOTS as f64));
+        page.title(
+            &slot
+                .as_ref()
+                .map_or("The whole run".to_string(), |slot| format!("The whole run, summed in slots of {slot}")),
+        )?;
         writeln!(page.out, "{whole}")?;
         let notes = [
             (logs.len() < prediction.ranks as usize).then(|| {
@@ -87,8 +94,9 @@ impl<'a> Timeline<'a> {
                     counted(prediction.ranks, "rank")
                 )
             }),
-            logs.iter().any(is_mixed).then(|| {
-                "Where steps are too short to draw, each colour's height is its share of the time.".to_string()
+            slot.map(|_| {
+                "Where steps are too short to draw, a slot shows how its time divides, and not in what order."
+                    .to_string()
             }),
             Some(self.path_in_words()),
         ];
@@ -166,13 +174,11 @@ impl<'a> Timeline<'a> {
             svg += &chart::text(LEFT - 8.0, top + bar / 2.0 + 4.0, "end", &log.rank.to_string());
             let spells = visible(&log.spells, until);
             for (start, spell) in &spells {
-                let (left, right, mut y) = (x(*start), x(start + spell.seconds()), top);
+                let mut now = *start;
                 for (shape, seconds) in shapes.iter_mut().zip(spell.parts) {
-                    let height = bar * seconds / spell.seconds();
-                    // A little overlap hides the seams between neighbours.
-                    _ = (height >= 0.1)
-                        .then(|| write!(shape, "M{left:.1} {y:.1}H{:.1}v{height:.1}H{left:.1}", right + 0.3));
-                    y += height;
+                    let (left, right) = (x(now), x(now + seconds));
+                    _ = (right - left >= 0.15).then(|| write!(shape, "M{left:.1} {top}H{right:.1}v{bar}H{left:.1}"));
+                    now += seconds;
                 }
             }
             let wide = spells.iter().filter(|(start, spell)| x(start + spell.seconds()) - x(*start) >= 2.0 * FINEST);
@@ -201,27 +207,29 @@ impl<'a> Timeline<'a> {
     }
 }
 
-/// The spells that start before `until`, each with its start. Short ones are merged, and so are mixtures that look alike.
+/// The spells that start before `until`, each with its start. Those too short to draw are summed by slot.
 fn visible(spells: &[Spell], until: f64) -> Vec<(f64, Spell)> {
-    let (mut shown, mut now) = (Vec::<(f64, Spell)>::new(), 0.0);
-    let finest = FINEST * until / (RIGHT - LEFT);
-    for spell in coarsened(spells, finest) {
-        let looks_like = |last: &Spell| {
-            (0..spell.parts.len())
-                .all(|part| (last.parts[part] / last.seconds() - spell.parts[part] / spell.seconds()).abs() < 0.02)
-        };
-        match shown.last_mut() {
-            _ if now >= until => break,
-            // One that is far too thin to see would only take up room in the file.
-            Some((_, last))
-                if spell.seconds() < finest / 8.0
-                    || looks_like(last) && (last.site == spell.site || spell.seconds() <= finest) =>
-            {
-                *last = last.times(1.0 + spell.seconds() / last.seconds());
-            }
-            _ => shown.push((now, spell)),
+    let (mut shown, mut now, mut open_slot) = (Vec::<(f64, Spell)>::new(), 0.0, None);
+    let (finest, width) = (FINEST * until / (RIGHT - LEFT), until / SLOTS as f64);
+    for spell in spells {
+        let (start, end) = (now, now + spell.seconds());
+        now = end;
+        if start >= until {
+            break;
+        } else if spell.seconds() >= finest && !spell.is_mixture() {
+            shown.push((start, *spell));
+            open_slot = None;
+            continue;
         }
-        now += spell.seconds();
+        for slot in (start / width) as usize..SLOTS.min((end / width) as usize + 1) {
+            let (from, to) = (start.max(slot as f64 * width), end.min((slot + 1) as f64 * width));
+            let piece = spell.times((to - from).max(0.0) / spell.seconds());
+            match shown.last_mut().filter(|_| open_slot == Some(slot)) {
+                Some((_, sum)) => sum.add(&piece),
+                None => shown.push((from, piece)),
+            }
+            open_slot = Some(slot);
+        }
     }
     shown
 }

@@ -54,9 +54,11 @@ pub fn section(page: &mut Page<'_>, subject: &Subject<'_>) -> io::Result<()> {
     let ranks = |row: &Row| counted(row.figures.as_ref().map_or(0, |figures| figures.ranks), "rank");
     let (least, first) = (allowance(DEFAULT_EFFICIENCY), ranks(&sweep.rows[0]));
     let verdict = match sweep.rows.iter().find(|row| row.scaling.is_last_that_pays) {
-        Some(row) => format!("beyond {}, the efficiency against {first} falls below {least}.", ranks(row)),
+        Some(row) => {
+            format!("Beyond {}, the efficiency at these params, against {first}, falls below {least}.", ranks(row))
+        }
         None => format!(
-            "up to {}, the efficiency against {first} stays above {least}.",
+            "Up to {}, the efficiency at these params, against {first}, stays above {least}.",
             ranks(&sweep.rows[sweep.rows.len() - 1])
         ),
     };
@@ -65,6 +67,6 @@ pub fn section(page: &mut Page<'_>, subject: &Subject<'_>) -> io::Result<()> {
     } else {
         String::new()
     };
-    page.paragraph(&format!("The same problem on other numbers of ranks: {verdict}{missing}"))?;
+    page.paragraph(&format!("{verdict}{missing}"))?;
     plot::charts(&sweep).iter().try_for_each(|chart| page.chart(chart))
 }

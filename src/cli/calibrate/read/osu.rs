@@ -93,6 +93,11 @@ pub fn read(source: &Source, contents: &mut Contents) -> Result<(), Diagnostic> 
         if is_title || is_headings || open.as_ref().is_some_and(|open| open.last_size.is_some()) {
             contents.tables.extend(open.take().map(|open| open.table));
         }
+        if comment.contains("buffer on device") {
+            contents
+                .remarks
+                .push((line.number, "this times buffers on a GPU, so do not mix it with timings of the host's".into()));
+        }
         if is_title {
             contents.found("OSU");
             titled = kind_of(&comment);

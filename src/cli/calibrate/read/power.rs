@@ -41,6 +41,9 @@ pub fn read(source: &Source, contents: &mut Contents) -> Result<(), Diagnostic> 
         if !(1.0..1e15).contains(&hertz) || figures.iter().flatten().any(|figure| !(1e-6..1e15).contains(figure)) {
             return Err(sheet.fault(line, "a frequency, power or speed here is not above zero, or makes no sense"));
         }
+        contents
+            .remarks
+            .extend((figures[1] > figures[0]).then(|| (line, "the idle power is above the busy power".into())));
         rows.push((hertz.round(), figures));
     }
     rows.sort_by(|a, b| a.0.total_cmp(&b.0));

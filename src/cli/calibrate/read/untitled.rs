@@ -15,7 +15,13 @@ pub fn read(source: &Source, contents: &mut Contents) -> Result<(), Diagnostic> 
     let (mut rows, mut decimals) = (Vec::<Row>::new(), 0);
     for line in lines(source) {
         let words = line.words();
-        let is_row = matches!(words.len(), 2 | 3) && size_in(words[0]).is_some();
+        // What NetPIPE prints as it runs. Its row number has gone as a launcher's tag would.
+        if let [size, "bytes", _, "times", "-->", rate, "Mbps", "in", time, "usec"] = words[..] {
+            let [size, rate, time] = [size, rate, time].map(|word| line.measurement(word, "figure"));
+            rows.push((line.number, vec![size?, rate?, time? / 1e6]));
+            continue;
+        }
+        let is_row = matches!(words.len(), 2 | 3 | 5) && size_in(words[0]).is_some();
         if is_row && words.iter().all(|word| word.parse::<f64>().is_ok()) && !contents.drops_cut_row(&line, decimals) {
             decimals = words[words.len() - 1].split_once('.').map_or(0, |(_, fraction)| fraction.len());
             rows.push((
@@ -39,14 +45,21 @@ pub fn read(source: &Source, contents: &mut Contents) -> Result<(), Diagnostic> 
     Ok(())
 }
 
-/// Bytes, a rate in 2^20 bit/s, and seconds, which must agree.
+/// Bytes, a rate in 2^20 bit/s, and seconds, which must agree. From version 5: bytes, three rates in Gbit/s, and us.
 fn netpipe(rows: &[Row]) -> Option<Table> {
     let mut table = Table::new(Kind::PingPong, rows[0].0);
     for (_, row) in rows {
-        let [size, rate, seconds] = row[..] else { return None };
+        let (size, rate, seconds) = match row[..] {
+            [size, rate, seconds] => (size, rate, seconds),
+            [size, gigabits, _, _, microseconds] => (size, gigabits * 1e9 / f64::from(1 << 20), microseconds / 1e6),
+            _ => return None,
+        };
         // The rate has more digits than a time of a few hundred nanoseconds.
         let from_rate = 8.0 * size / (rate * f64::from(1 << 20));
-        if from_rate.is_nan() || (from_rate - seconds).abs() > 0.06 * seconds + 1e-8 {
+        // A rate that is printed with few decimals has few digits at the smallest sizes.
+        if from_rate.is_nan()
+            || (from_rate - seconds).abs() > 0.06 * seconds + 1e-8 && (rate > 20.0 || row.len() != 5 && rate > 0.2)
+        {
             return None;
         }
         table.push(size, if (from_rate - seconds).abs() <= 1e-8 { from_rate } else { seconds });

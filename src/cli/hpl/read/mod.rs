@@ -52,6 +52,13 @@ impl Run {
     }
 }
 
+/// The depth of look-ahead in a code such as `WR11C2R4`, and whether it is column-major. HPL 1.0's has no `R` or `C`.
+fn decode(variant: &str) -> Option<(u32, bool)> {
+    let rest = variant.strip_prefix('W')?;
+    let depth = rest.strip_prefix(['R', 'C']).unwrap_or(rest).chars().next()?.to_digit(10)?;
+    Some((depth, rest.starts_with('C')))
+}
+
 pub fn runs(source: &Source, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Run>, Diagnostic> {
     let runs = match () {
         () if table::is_table(source) => table::runs(source, warnings)?,

@@ -2,13 +2,12 @@
 
 use superstep_core::{Code, Diagnostic, Source};
 
-use super::Run;
+use super::{Run, decode};
 use crate::cli::lines::{Line, lines};
 
 /// Whether these are `WR11C2R4 N NB P Q ...`.
 fn is_result(words: &[&str]) -> bool {
-    let is_code = |code: &str| code.starts_with("WR") || code.starts_with("WC");
-    words.len() > 1 && is_code(words[0]) && words[0].is_ascii() && words[1].bytes().all(|byte| byte.is_ascii_digit())
+    words.len() > 1 && decode(words[0]).is_some() && words[1].bytes().all(|byte| byte.is_ascii_digit())
 }
 
 pub fn is_output(source: &Source) -> bool {
@@ -43,9 +42,8 @@ fn result(line: &Line<'_>, place: String, warnings: &mut Vec<Diagnostic>) -> Res
     }
     let [n, nb, p, q] =
         [n, nb, p, q].map(|word| crate::cli::hpl::order(word).map_err(|why| line.fault(format!("`{word}`: {why}"))));
-    let depth = code[2..].chars().next().and_then(|digit| digit.to_digit(10)).unwrap_or(1);
-    let mut run =
-        Run { variant: code.to_string(), ..Run::new([n?, nb?, p?, q?], depth, code.starts_with("WC"), place)? };
+    let (depth, is_column_major) = decode(code).unwrap_or_default();
+    let mut run = Run { variant: code.to_string(), ..Run::new([n?, nb?, p?, q?], depth, is_column_major, place)? };
     run.set_time(Some(seconds), Some(score), warnings);
     Ok(Some(run))
 }

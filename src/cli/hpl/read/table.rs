@@ -1,5 +1,6 @@
 //! CSV files: runs with their settings, and dgemm's speed by block size.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use superstep_analyzer::fitting::median;
@@ -7,30 +8,34 @@ use superstep_core::sheet::{self, Sheet, Wanted, same_name};
 use superstep_core::units::Dimension;
 use superstep_core::{Code, Diagnostic, Source};
 
-use super::Run;
+use super::{Run, decode};
 
 /// What an empty cell stands for.
 const USUAL_NB: u32 = 64;
 const USUAL_DEPTH: u32 = 1;
+const SIZES: [&[&str]; 4] = [&["N", "Ns"], &["NB", "NBs", "block size", "block_size"], &["P", "Ps"], &["Q", "Qs"]];
 const SCORE: [&str; 4] = ["gflops", "gflop/s", "gflops/s", "score"];
 
 pub fn is_table(source: &Source) -> bool {
-    let has = |line: &str, name: &str| {
-        line.split([',', ';', '\t', '|']).any(|cell| same_name(cell.trim_matches(['"', '#', ' ']), name))
+    let has = |line: &str, names: &[&str]| {
+        line.split([',', ';', '\t', '|'])
+            .any(|cell| names.iter().any(|name| same_name(cell.trim_matches(['"', '#', ' ']), name)))
     };
-    source.text().lines().take(1000).any(|line| has(line, "n") && (has(line, "nb") || has(line, "p") || has(line, "q")))
+    source.text().lines().take(1000).any(|line| has(line, SIZES[0]) && SIZES[1..].iter().any(|names| has(line, names)))
 }
 
 struct Table<'a> {
     sheet: Sheet<'a>,
     lines: Vec<usize>,
+    /// The places of the columns that have been asked for.
+    used: RefCell<Vec<usize>>,
 }
 
 impl<'a> Table<'a> {
-    fn find(source: &'a Source, heading: &str) -> Result<Table<'a>, Diagnostic> {
-        let sheet = Sheet::find(source, &|cell| same_name(cell, heading))?
-            .ok_or_else(|| sheet::no_such_header(source, heading))?;
-        Ok(Table { lines: sheet.lines(), sheet })
+    fn find(source: &'a Source, names: &[&str]) -> Result<Table<'a>, Diagnostic> {
+        let sheet = Sheet::find(source, &|cell| names.iter().any(|name| same_name(cell, name)))?
+            .ok_or_else(|| sheet::no_such_header(source, names[0]))?;
+        Ok(Table { lines: sheet.lines(), sheet, used: RefCell::default() })
     }
 
     /// A value for each row, which `is_valid` accepts. Without the column, all are absent.
@@ -41,6 +46,7 @@ impl<'a> Table<'a> {
         rule: &str,
     ) -> Result<Vec<Option<f64>>, Diagnostic> {
         let Some(column) = self.sheet.quantities(wanted)? else { return Ok(vec![None; self.lines.len()]) };
+        self.used.borrow_mut().push(column.place);
         match column.values.iter().position(|value| value.is_some_and(|value| !is_valid(value))) {
             Some(row) => Err(self
                 .sheet
@@ -50,6 +56,15 @@ impl<'a> Table<'a> {
     }
 
     fn counts(&self, names: &[&str], least: u32) -> Result<Vec<Option<u32>>, Diagnostic> {
+        // In a whole number, these zeros can only be thousands.
+        let has_point = |(_, cell): &(usize, String)| cell.split_once('.').is_some_and(|(_, rest)| rest == "000");
+        let place = self.sheet.place(&|heading| names.iter().any(|name| same_name(heading, name)))?;
+        if let Some((line, cell)) = place.and_then(|place| self.sheet.cells(place).find(has_point)) {
+            return Err(self
+                .sheet
+                .fault(line, format!("`{cell}` may have a thousands separator"))
+                .help("write its digits alone"));
+        }
         let is_valid = |value: f64| value.fract() == 0.0 && (least.into()..=i32::MAX.into()).contains(&value);
         let values = self.column(
             Wanted { names, dimension: Dimension::NONE },
@@ -60,11 +75,16 @@ impl<'a> Table<'a> {
     }
 
     fn measurements(&self, names: &[&str], dimension: Dimension, least: f64) -> Result<Vec<Option<f64>>, Diagnostic> {
-        self.column(Wanted { names, dimension }, &|value| (least..1e15).contains(&value), "above zero, or empty")
+        self.column(
+            Wanted { names, dimension },
+            &|value| (least..1e15).contains(&value),
+            "above zero and below 1e15, or empty",
+        )
     }
 
-    fn texts(&self, name: &str) -> Result<Vec<String>, Diagnostic> {
-        let place = self.sheet.place(&|heading| same_name(heading, name))?;
+    fn texts(&self, names: &[&str]) -> Result<Vec<String>, Diagnostic> {
+        let place = self.sheet.place(&|heading| names.iter().any(|name| same_name(heading, name)))?;
+        self.used.borrow_mut().extend(place);
         Ok(place.map_or_else(
             || vec![String::new(); self.lines.len()],
             |place| self.sheet.cells(place).map(|(_, cell)| cell).collect(),
@@ -73,28 +93,43 @@ impl<'a> Table<'a> {
 }
 
 pub fn runs(source: &Source, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Run>, Diagnostic> {
-    let table = Table::find(source, "N")?;
-    let [n, nb, p, q, nodes] = ["n", "nb", "p", "q", "nodes"].map(|name| table.counts(&[name], 1));
-    let (n, nb, p, q, nodes) = (n?, nb?, p?, q?, nodes?);
+    let table = Table::find(source, SIZES[0])?;
+    let [n, nb, p, q] = SIZES.map(|names| table.counts(names, 1));
+    let (n, nb, p, q, nodes) = (n?, nb?, p?, q?, table.counts(&["nodes"], 1)?);
     let (per_node, depth) = (table.counts(&["ranks_per_node", "ppn"], 1)?, table.counts(&["depth"], 0)?);
     // HPL prints a short run's time as 0.00.
     let (seconds, scores) =
         (table.measurements(&["time", ""], Dimension::TIME, 0.0)?, table.measurements(&SCORE, Dimension::NONE, 1e-15)?);
-    let (placements, variants) = (table.texts("pmap")?, table.texts("variant")?);
+    let (placements, variants) = (table.texts(&["pmap"])?, table.texts(&["variant", "t/v"])?);
+    // The model knows one broadcast, and says so in the manual.
+    table.texts(&["bcast"])?;
+    let unused = table.sheet.unused(&table.used.borrow());
+    warnings.extend(unused.map(|remark| Diagnostic::warning(Code::Unused, format!("{}: {remark}", source.name()))));
     let run = |(row, &line): (usize, &usize)| {
         let needed = |column: &[Option<u32>], name: &str| {
             column[row].ok_or_else(|| table.sheet.fault(line, format!("this row has no `{name}`")))
         };
         let sizes = [needed(&n, "N")?, nb[row].unwrap_or(USUAL_NB), needed(&p, "P")?, needed(&q, "Q")?];
+        let coded = decode(&variants[row]);
         let is_column_major = match placements[row].to_lowercase().chars().next() {
-            None | Some('r' | '0') => false,
+            None => coded.is_some_and(|(_, is_column_major)| is_column_major),
+            Some('r' | '0') => false,
             Some('c' | '1') => true,
             _ => return Err(table.sheet.fault(line, "`pmap` must be R or C")),
         };
-        let mut run =
-            Run::new(sizes, depth[row].unwrap_or(USUAL_DEPTH), is_column_major, format!("{}:{line}", source.name()))?;
+        let mut run = Run::new(
+            sizes,
+            depth[row].or(coded.map(|(depth, _)| depth)).unwrap_or(USUAL_DEPTH),
+            is_column_major,
+            format!("{}:{line}", source.name()),
+        )?;
         let spread = nodes[row].map(|nodes| run.problem.ranks().div_ceil(nodes.into()) as u32);
         (run.problem.ranks_per_node, run.variant) = (per_node[row].or(spread).unwrap_or(0), variants[row].clone());
+        if let Some(nodes) = nodes[row].filter(|&nodes| u64::from(nodes) != run.problem.nodes()) {
+            let message =
+                format!("{}: its ranks are taken to fill {} nodes, and not {nodes}", run.place, run.problem.nodes());
+            warnings.push(Diagnostic::warning(Code::File, message));
+        }
         run.set_time(seconds[row].filter(|&seconds| seconds > 0.0), scores[row], warnings);
         Ok(run)
     };
@@ -103,7 +138,7 @@ pub fn runs(source: &Source, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Run>,
 
 /// Each block size, in rising order, with one rank's seconds for a flop.
 pub fn gammas(source: &Source) -> Result<Vec<(u32, f64)>, Diagnostic> {
-    let table = Table::find(source, "NB")?;
+    let table = Table::find(source, SIZES[1])?;
     let wanted = Wanted { names: &["gamma"], dimension: Dimension::TIME };
     if table.sheet.quantities(wanted)?.is_some_and(|column| column.lacks_unit) {
         return Err(table
@@ -111,7 +146,7 @@ pub fn gammas(source: &Source) -> Result<Vec<(u32, f64)>, Diagnostic> {
             .fault(table.sheet.header_line(), "`gamma` has no unit")
             .help("head it `gamma_ns` or `gamma_s`"));
     }
-    let (sizes, gammas) = (table.counts(&["nb"], 1)?, table.measurements(wanted.names, wanted.dimension, 1e-24)?);
+    let (sizes, gammas) = (table.counts(SIZES[1], 1)?, table.measurements(wanted.names, wanted.dimension, 1e-24)?);
     let (rates, mut by_size) = (table.measurements(&SCORE, Dimension::NONE, 1e-15)?, BTreeMap::<u32, Vec<f64>>::new());
     for (row, &line) in table.lines.iter().enumerate() {
         let (nb, gamma) = sizes[row].zip(gammas[row].or(rates[row].map(|gflops| 1e-9 / gflops))).ok_or_else(|| {

@@ -1,0 +1,61 @@
+//! The first minutes: `new`, help and completions.
+
+use crate::harness::{Scratch, models_in, run};
+
+#[test]
+fn a_new_model_goes_through_every_command_without_a_warning() {
+    let scratch = Scratch::with(&[]);
+    for command in [
+        "new demo",
+        "analyze demo.bsp",
+        "plan demo.bsp",
+        "advise demo.bsp",
+        "report demo.bsp --out demo.html",
+        "export demo.bsp --to dot",
+        "export demo.bsp --to dot --unfolded",
+        "export demo.bsp --to trace",
+        "export demo.bsp --to goal",
+        "check demo.bsp --update",
+        "check demo.bsp",
+    ] {
+        let outcome = scratch.run(command);
+        assert_eq!((outcome.code, outcome.stderr.as_str()), (0, ""), "{command}");
+    }
+    assert!(scratch.read("demo.bsp").contains("superstep plan demo.bsp"));
+}
+
+#[test]
+fn every_example_can_be_written_out_and_no_file_is_overwritten() {
+    let scratch = Scratch::with(&[("taken.bsp", "mine")]);
+    for path in models_in("examples") {
+        let name = path.file_stem().unwrap().to_str().unwrap();
+        assert_eq!(scratch.run(&format!("new 2-{name}.bsp --from {name}")).code, 0, "{name}");
+        let report = scratch.json(&format!("analyze 2-{name}.bsp"));
+        assert_eq!(report["program"], format!("_2_{name}"));
+        assert_eq!(report["time_s"], run(&format!("analyze examples/{name}.bsp --format json")).json()["time_s"]);
+    }
+    scratch.run("new taken").assert_refused("exists already");
+    scratch.run("new nowhere/demo").assert_refused("cannot write");
+    assert_eq!(scratch.read("taken.bsp"), "mine");
+}
+
+/// The commands that a help text lists.
+fn commands(help: &str) -> Vec<String> {
+    let listed = help.split("Commands:\n").nth(1).unwrap_or_default().lines().take_while(|line| !line.is_empty());
+    listed.map(|line| line.split_whitespace().next().unwrap().to_string()).filter(|name| name != "help").collect()
+}
+
+#[test]
+fn every_command_has_an_example_in_its_help_and_is_completed() {
+    let (mut waiting, script) = (commands(&run("--help").stdout), run("completions bash").stdout);
+    assert!(waiting.len() >= 16);
+    while let Some(command) = waiting.pop() {
+        let help = run(&format!("{command} --help")).stdout;
+        assert!(
+            help.split("\nExample").nth(1).is_some_and(|rest| rest.contains(&format!("superstep {command}"))),
+            "{command}"
+        );
+        assert!(script.contains(&format!(",{})", command.rsplit(' ').next().unwrap())), "{command}");
+        waiting.extend(commands(&help).into_iter().map(|inner| format!("{command} {inner}")));
+    }
+}

@@ -1,0 +1,184 @@
+//! The report, the graphs and the trace.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+use superstep_analyzer::Options;
+
+use crate::harness::{Scratch, assert_close, is_close, models_in, number, run, run_on, with_job};
+
+/// Rank 0 computes for 3 s and rank 1 for 1 s. A message from 0 then takes 2 s, and rank 1 computes for 4 s more.
+const RELAY: &str = "program relay {
+    param p = 2;
+    oblivious superstep first { compute 3 s - 2 s * rank; if rank == 0 { send 1 B to 1; } }
+    compute 4 s * rank;
+}
+machine m { network { latency = 2 s; bandwidth = 1 B/s; } frequency 1 GHz { busy = 10 W; wait = 4 W; idle = 1 W; } }";
+
+fn report(model: &str, flags: &str) -> String {
+    let outcome = run_on("report", model, &format!("--out - {flags}"));
+    assert_eq!(outcome.code, 0, "{}", outcome.stderr);
+    outcome.stdout
+}
+
+fn parsed(html: &str) -> roxmltree::Document<'_> {
+    roxmltree::Document::parse(html.trim_start_matches("<!DOCTYPE html>")).unwrap()
+}
+
+fn texts(html: &str, tag: &str) -> Vec<String> {
+    let text = |node: roxmltree::Node<'_, '_>| {
+        node.descendants().filter(|inner| inner.is_text()).filter_map(|inner| inner.text()).collect()
+    };
+    parsed(html).descendants().filter(|node| node.has_tag_name(tag)).map(text).collect()
+}
+
+#[test]
+fn the_timeline_and_the_power_show_what_the_ranks_do() {
+    let html = report(RELAY, "");
+    assert_eq!(texts(&html, "dd")[..2], ["9 s", "84 J"]);
+    let spells = [
+        "first, line 3: 3 s compute",
+        "first, line 3: 1 s compute",
+        "first, line 3: 2 s waiting",
+        "first, line 3: 2 s network",
+        "compute, line 4: 4 s compute",
+    ];
+    assert_eq!(texts(&html, "title")[1..], spells);
+    assert!(
+        html.contains("The critical path runs over 2 ranks") && html.contains("9.33 W on average and up to 20 W"),
+        "{html}"
+    );
+}
+
+#[test]
+fn a_log_adds_up_to_its_ranks_costs_however_long_the_loops() {
+    let long = "program long { param p = 48; repeat 3e6 { compute 1 ms * (1 + rank % 3); repeat 700 { allreduce 8 B; } checkpoint 1 s every 50000; } }
+        machine m { ranks_per_node = 4; network { latency = 1 us; bandwidth = 1 GB/s; } frequency 1 GHz { busy = 9 W; wait = 4 W; idle = 1 W; } }";
+    let uneven = "program uneven { param p = 5; repeat 9000 { superstep { compute uniform(1 s, 2 s); } } } machine m { bsp { g = 0; l = 1 s; } }";
+    let cases = models_in("tests/cases/analyze").into_iter().filter(|path| path.to_string_lossy().contains("mixed_"));
+    for text in cases.map(|path| std::fs::read_to_string(path).unwrap()).chain([long, uneven].map(String::from)) {
+        let (prediction, logs) = with_job(&text, Options::default(), |job, meter| {
+            let prediction = job.predict(meter)?;
+            let logs = job.logs(&[0, prediction.ranks - 1], meter)?;
+            Ok((prediction, logs))
+        });
+        for log in logs {
+            assert!(log.spells.len() < 5000 && log.opening().iter().all(|spell| !spell.is_mixture()));
+            for (part, expected) in prediction.rank(log.rank).parts.into_iter().enumerate() {
+                let logged: f64 = log.spells.iter().map(|spell| spell.parts[part]).sum();
+                assert!((logged - expected).abs() <= 1e-7 * prediction.time, "{logged} for {expected} in\n{text}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_million_ranks_give_a_small_page_with_every_section() {
+    let model =
+        "program huge { param p = 2^20; repeat 1e9 { compute 1 ms; allreduce 8 B; checkpoint 5 s every 1e5; } }";
+    let html = report(model, "-m generic --set machine.failures.node_mtbf=20year --max-work 1e9");
+    let sections = [
+        "Timeline",
+        "Where the time goes",
+        "Power",
+        "Scaling",
+        "Time against energy",
+        "Checkpoints",
+        "Advice",
+        "Source",
+    ];
+    assert_eq!(texts(&html, "h2"), sections);
+    assert!(html.len() < 2_000_000 && html.contains("32 of the 1,048,576 ranks") && !html.contains("NaN"));
+}
+
+#[test]
+fn a_page_fetches_nothing_and_users_text_stays_text() {
+    let comment = "// </td><script src=\"x\">alert(1)</script> & \u{1}";
+    let scratch = Scratch::with(&[("<b>&.bsp", &format!("{comment}\n{RELAY}"))]);
+    assert_eq!(scratch.run("report <b>&.bsp --out page.html").code, 0);
+    let html = scratch.read("page.html");
+    assert!(
+        texts(&html, "td").contains(&comment.replace('\u{1}', "\u{fffd}"))
+            && texts(&html, "h3").contains(&"<b>&.bsp".to_string())
+    );
+    let is_outward = |node: roxmltree::Node<'_, '_>| {
+        node.has_attribute("src") || node.attribute("href").is_some_and(|link| !link.starts_with('#'))
+    };
+    assert!(
+        !parsed(&html).descendants().any(is_outward)
+            && !html.contains("url(")
+            && html.contains("prefers-color-scheme: dark")
+    );
+    assert!(!report("program nothing {}", "").contains("NaN"));
+}
+
+#[test]
+fn the_graphs_show_the_messages_the_critical_path_and_the_slack() {
+    let folded = run_on("export", RELAY, "--to dot").stdout;
+    assert!(
+        folded.contains("send 1 B to 1")
+            && folded.matches("label=message").count() == 1
+            && folded.contains("line 4: 2 s"),
+        "{folded}"
+    );
+    let unfolded = run_on("export", RELAY, "--to dot --unfolded").stdout;
+    let has = |words: &str, is_critical: bool| {
+        unfolded.lines().any(|line| line.contains(words) && line.contains("penwidth") == is_critical)
+    };
+    assert!(
+        has("3 s from 0 s\\nslack 0 s", true) && has("1 s from 0 s\\nslack 4 s", false) && has("4 s from 5 s", true),
+        "{unfolded}"
+    );
+    assert!(has("t0 -> t3 [style=dashed", true) && has("t1 -> t3", false), "{unfolded}");
+}
+
+fn events<'a>(trace: &'a Value, phase: &'a str) -> impl Iterator<Item = &'a Value> {
+    trace["traceEvents"].as_array().unwrap().iter().filter(move |event| event["ph"] == phase)
+}
+
+#[test]
+fn a_trace_has_an_arrow_for_each_message_and_fills_each_ranks_time() {
+    let relay = run_on("export", RELAY, "--to trace").json();
+    assert_eq!(["s", "f"].map(|phase| number(&events(&relay, phase).next().unwrap()["ts"])), [3e6, 5e6]);
+    for flags in [
+        "uneven.bsp -p 11 --set steps=3",
+        "jacobi.bsp -p 18 --set iterations=250",
+        "starter.bsp --model bsp",
+        "conjugate_gradient.bsp -p 8 --set iterations=3 --set pipelined=true",
+    ] {
+        let trace = run(&format!("export examples/{flags} --to trace")).json();
+        let analysis = run(&format!("analyze examples/{flags} --per-rank --format json")).json();
+        assert_eq!(
+            ["s", "f"].map(|phase| events(&trace, phase).count() as u64),
+            [analysis["messages"].as_u64().unwrap(); 2]
+        );
+        let mut threads: BTreeMap<u64, Vec<(f64, f64)>> = BTreeMap::new();
+        for slice in events(&trace, "X").filter(|event| event["cat"] != "message") {
+            threads
+                .entry(slice["tid"].as_u64().unwrap())
+                .or_default()
+                .push((number(&slice["ts"]), number(&slice["dur"])));
+        }
+        for (thread, slices) in threads {
+            assert!(slices.windows(2).all(|pair| pair[0].0 + pair[0].1 <= pair[1].0 + 1e-4), "{flags}: slices overlap");
+            let (filled, rank) =
+                (slices.iter().map(|(_, length)| length / 1e6).sum(), &analysis["per_rank"][(thread as usize - 1) / 2]);
+            assert!(
+                flags.contains("pipelined") || thread % 2 == 1 && is_close(filled, number(&rank["finish_s"]), 1e-6),
+                "{flags}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_run_that_is_too_large_is_refused_until_it_is_narrowed() {
+    let export = "export examples/uneven.bsp --set steps=20 --to dot --unfolded";
+    run(export).assert_refused("--only-ranks 0..3 --between");
+    let narrowed = run(&format!("{export} --only-ranks 2..3 --between 0..100ms")).stdout;
+    assert_eq!(narrowed.matches("subgraph").count(), 2);
+    run("export examples/jacobi.bsp --set iterations=1e6 --to trace").assert_refused("fewer with `--set`");
+    run("export examples/jacobi.bsp --to dot --between 0..1s").assert_refused("`--to dot --unfolded`");
+    let late = run_on("export", RELAY, "--to trace --between 6s..7s").json();
+    assert_close(events(&late, "X").map(|slice| number(&slice["dur"])).sum(), 4e6);
+}
