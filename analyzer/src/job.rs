@@ -117,7 +117,7 @@ impl Job<'_> {
     /// # Errors
     /// As [`Job::predict`], or the graph would be too large.
     pub fn critical_path(&self, prediction: &Prediction, meter: &Meter<'_>) -> Result<CriticalPath> {
-        let recorder = unfolded::Recorder::new(prediction, meter)?;
+        let recorder = unfolded::Recorder::new(prediction, None, meter)?;
         let ends = self.walk(&recorder, meter, |_, walk| Ok(walk.state.cpu))?;
         Ok(recorder.critical_path(&ends, prediction))
     }
@@ -134,10 +134,18 @@ impl Job<'_> {
         (most, links): (usize, bool),
         meter: &Meter<'_>,
     ) -> Result<Option<Listing>> {
-        let recorder = unfolded::Recorder::new(prediction, meter)?;
-        let recorder = if links { recorder } else { recorder.with_messages() };
-        let ends = self.walk(&recorder, meter, |_, walk| Ok(walk.state.cpu))?;
-        Ok(recorder.listing(&ends, window, (most, links)))
+        let list = |stop: Option<&Window>, meter: &Meter<'_>| {
+            let recorder = unfolded::Recorder::new(prediction, stop, meter)?;
+            let recorder = if links { recorder } else { recorder.with_messages() };
+            let ends = self.walk(&recorder, meter, |_, walk| Ok(walk.state.cpu));
+            let ends = ends.map(Some).or_else(|error| if recorder.is_past_window() { Ok(None) } else { Err(error) })?;
+            Ok(recorder.listing(ends.as_deref(), window, (most, links)))
+        };
+        // The start of a run that is too large can still be shown.
+        let may_stop = |error: &Diagnostic| error.code == Code::Limit && *window.times.end() < prediction.time;
+        list(None, meter).or_else(|error: Box<Diagnostic>| {
+            if may_stop(&error) { meter.afresh(|meter| list(Some(window), meter)) } else { Err(error) }
+        })
     }
 
     /// What each of these few ranks does, in order.

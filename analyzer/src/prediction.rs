@@ -54,6 +54,7 @@ pub struct Prediction {
     pub exposure: Exposure,
     /// For each node of the graph, the row that it is charged to.
     row_of_site: Vec<Option<usize>>,
+    empty_slots_power: f64,
     ledger: Ledger,
     /// By lane.
     finishes: Vec<f64>,
@@ -124,6 +125,7 @@ impl Prediction {
             warnings,
             exposure: Exposure::new(machine, &stretches, time, machine.has_power.then_some(energy))?,
             row_of_site,
+            empty_slots_power: machine.empty_slots_power(course.ranks),
             ledger,
             finishes: state.cpu,
             levels: state.levels,
@@ -148,6 +150,11 @@ impl Prediction {
     /// The seconds in each [`Part`] of one statement alone, without those in it, as a mean over ranks.
     pub fn own_parts(&self, site: NodeId) -> [f64; Part::ALL.len()] {
         self.ledger.sites()[site.index()].seconds.map(|seconds| seconds / f64::from(self.ranks))
+    }
+
+    /// How many places on the last node hold no rank, and the watts that they draw.
+    pub fn empty_slots(&self) -> (u32, f64) {
+        (self.ranks.next_multiple_of(self.ranks_per_node) - self.ranks, self.empty_slots_power)
     }
 
     /// Watts over the whole run, if it has an energy and takes any time.

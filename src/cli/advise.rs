@@ -11,7 +11,7 @@ use super::input::{self, ModelArgs};
 use super::output::{self, Cost, Format, Heading};
 use super::page::{self, Page, allowance, counted, energy, percent, time};
 use super::progress::Progress;
-use super::report::Subject;
+use super::report::{Subject, Weight};
 use super::{Failure, diagnostics, plan, table};
 use crate::study::Study;
 
@@ -112,12 +112,12 @@ pub fn run(args: &Args) -> Result<(), Failure> {
 }
 
 /// The same for a report.
-pub fn section(page: &mut Page<'_>, &Subject { study, slowdown, limits, .. }: &Subject<'_>) -> io::Result<()> {
+pub fn section(page: &mut Page<'_>, &Subject { study, slowdown, limits, weight, .. }: &Subject<'_>) -> io::Result<()> {
     let rate = input::positive_rate(input::COMPRESS_RATE).unwrap_or_default();
     let assumptions = Assumptions { compression: Compression { ratio: USUAL_RATIO, rate }, slowdown };
-    match advice::review(study.job(), assumptions, limits, &|_| {}) {
-        Ok(review) => write(page, study, &review, &report(study, &review, slowdown)),
-        Err(_) => page.paragraph("Trying changes is too much work for a report. `superstep advise` does it."),
+    match (weight != Weight::Heavy).then(|| advice::review(study.job(), assumptions, limits, &|_| {})) {
+        Some(Ok(review)) => write(page, study, &review, &report(study, &review, slowdown)),
+        _ => page.paragraph("Trying changes is too much work for a report. `superstep advise` does it."),
     }
 }
 

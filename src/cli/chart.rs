@@ -46,14 +46,12 @@ impl Scale {
         Scale { low, high, is_logarithmic: low > 0.0 && high >= 16.0 * low }
     }
 
-    /// Widens it to round numbers, from zero unless it is logarithmic, and gives those.
-    fn round(&mut self, dimension: Dimension) -> Vec<f64> {
+    /// Widens it to round numbers, from zero unless it is logarithmic, and gives those with their labels.
+    fn round(&mut self, dimension: Dimension) -> Vec<(f64, String)> {
         // Round in the unit that is shown, which for hours and watt-hours is no power of ten.
         let shown = units::show(self.high, dimension, 15);
-        let unit = shown
-            .split_once(' ')
-            .and_then(|(_, unit)| units::parse_any(&format!("1 {unit}")))
-            .map_or(1.0, |(unit, _)| unit);
+        let name = shown.split_once(' ').map_or("", |(_, name)| name);
+        let unit = units::parse_any(&format!("1 {name}")).map_or(1.0, |(unit, _)| unit);
         let ticks: Vec<f64> = if self.is_logarithmic {
             let (first, last) = ((self.low / unit).log10().floor() as i32, (self.high / unit).log10().ceil() as i32);
             let stride = 1 + (last - first) / 8;
@@ -69,7 +67,9 @@ impl Scale {
             (0..=(top / step).ceil() as u32).map(|at| unit * step * f64::from(at)).collect()
         };
         (self.low, self.high) = (ticks[0], ticks[ticks.len() - 1]);
-        ticks
+        let label =
+            |count: f64| if count < 1e5 { units::significant(count, 3) } else { format!("{:e}", count.round()) };
+        ticks.into_iter().map(|tick| (tick, format!("{} {name}", label(tick / unit)).trim_end().to_string())).collect()
     }
 
     fn place(&self, value: f64, from: f64, to: f64) -> f64 {
@@ -85,8 +85,7 @@ fn colour(line: usize) -> &'static str {
 
 /// Round values from 0 to `high` or just past it, with their labels.
 pub fn ticks(high: f64, dimension: Dimension) -> Vec<(f64, String)> {
-    let ticks = Scale { low: 0.0, high, is_logarithmic: false }.round(dimension);
-    ticks.into_iter().map(|tick| (tick, units::show(tick, dimension, 3))).collect()
+    Scale { low: 0.0, high, is_logarithmic: false }.round(dimension)
 }
 
 pub fn text(x: f64, y: f64, anchor: &str, words: &str) -> String {
@@ -101,10 +100,10 @@ fn draw(chart: &Chart) -> String {
     );
     let mut svg = text(left, top - 12.0, "start", &chart.title)
         + &text(left.midpoint(right), bottom + 40.0, "middle", &chart.x_name);
-    for tick in up.round(chart.dimension) {
+    for (tick, label) in up.round(chart.dimension) {
         let y = up.place(tick, bottom, top);
         svg += &format!("<path d=\"M{left} {y:.1}H{right}\" stroke=\"#888888\" stroke-opacity=\"0.3\"/>\n");
-        svg += &text(left - 8.0, y + 4.0, "end", &units::show(tick, chart.dimension, 3));
+        svg += &text(left - 8.0, y + 4.0, "end", &label);
     }
     let mut ticks: Vec<(f64, &String)> =
         chart.ticks.iter().map(|(x, label)| (across.place(*x, left, right), label)).collect();

@@ -6,8 +6,10 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 use serde::Serialize;
-use superstep_analyzer::formula::{Formula, Notation};
+use serde_json::Value;
+use superstep_analyzer::formula::{Formula, Notation, Symbol};
 use superstep_analyzer::{CostModel, Meter};
+use superstep_core::graph::ValueKind;
 use superstep_core::units::{self, Dimension};
 use superstep_core::{Code, Diagnostic};
 
@@ -48,7 +50,7 @@ struct Report<'a> {
     machine: &'a str,
     formula: String,
     latex: String,
-    symbols: BTreeMap<&'a str, Option<f64>>,
+    symbols: BTreeMap<&'a str, Value>,
     assumptions: Vec<String>,
     time_s: Option<f64>,
 }
@@ -94,7 +96,11 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         machine: &study.machine.name,
         formula: formula.write(Notation::Text),
         latex: formula.write(Notation::Latex),
-        symbols: formula.symbols.iter().map(|symbol| (symbol.name.as_str(), symbol.value)).collect(),
+        symbols: formula
+            .symbols
+            .iter()
+            .map(|symbol| (symbol.name.as_str(), truth(&study, symbol).map_or(symbol.value.into(), Value::from)))
+            .collect(),
         assumptions: formula.assumptions.iter().map(ToString::to_string).chain(choices).collect(),
         time_s: formula.value,
     };
@@ -105,12 +111,19 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     })?)
 }
 
+/// The value of a param that is true or false.
+fn truth(study: &Study, symbol: &Symbol) -> Option<bool> {
+    let is_truth = study.program.params.iter().any(|param| param.name == symbol.name && param.kind == ValueKind::Truth);
+    symbol.value.filter(|_| is_truth).map(|value| value != 0.0)
+}
+
 fn write(out: &mut dyn Write, study: &Study, formula: &Formula, report: &Report<'_>) -> io::Result<()> {
     let mut page = Page { out, format: Format::Text };
     page.title(&format!("{} under bsp, in seconds, bytes and flop", study.program.name))?;
     page.paragraph(&format!("T = {}", report.formula))?;
     let values = formula.symbols.iter().map(|symbol| {
         let value = symbol.value.map(|value| units::show(value, symbol.dimension.unwrap_or(Dimension::NONE), 6));
+        let value = truth(study, symbol).map(|holds| holds.to_string()).or(value);
         format!("{} = {}", symbol.name, value.unwrap_or_else(|| "?".to_string()))
     });
     let (values, total) =

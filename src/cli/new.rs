@@ -63,5 +63,8 @@ pub fn run(Args { name, from }: &Args) -> Result<(), Failure> {
         .replacen(&format!("program {from} {{"), &format!("program {program} {{"), 1)
         .replace(&format!("examples/{from}.bsp"), &file);
     output::to_new_file(&path, &text)?;
-    Ok(output::to_stdout(|out| writeln!(out, "Wrote {0}. Next:\n  superstep analyze {0}", path.display()))?)
+    let quote = if path.to_string_lossy().contains(' ') { "'" } else { "" };
+    Ok(output::to_stdout(|out| {
+        writeln!(out, "Wrote {0}. Next:\n  superstep analyze {quote}{0}{quote}", path.display())
+    })?)
 }

@@ -37,7 +37,7 @@ pub fn write(
             for (row, tag) in titles().map(|row| (row, "th")).chain(rows.take(MOST_HTML_ROWS).map(|row| (row, "td"))) {
                 let cell = |(cell, heading): (&String, &Heading<'_>)| {
                     let class = if heading.starts_with('<') { " class=\"left\"" } else { "" };
-                    format!("<{tag}{class}>{}</{tag}>", markup::prose(&markup::clipped(cell, 100)))
+                    format!("<{tag}{class}>{}</{tag}>", markup::prose(&markup::clipped(cell, 72)))
                 };
                 writeln!(out, "<tr>{}</tr>", row.iter().zip(headings).map(cell).collect::<String>())?;
             }

@@ -1,28 +1,16 @@
 //! What is read from annotated Rust. The macros and the command line share the reader, so these use the quicker.
 
-use std::path::Path;
-
 use serde_json::Value;
 
-use crate::harness::{Outcome, UNIT, assert_close, command, finish, number};
+use crate::harness::{Outcome, Scratch, UNIT, assert_close, number};
 
 /// A crate of these files, and a machine on which a flop and a byte each take a second.
-fn project(files: &[(&str, &str)]) -> tempfile::TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, text) in files.iter().chain(&[("Cargo.toml", ""), ("unit.bsp", UNIT)]) {
-        let path = folder.path().join(name);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, text).unwrap();
-    }
-    folder
-}
-
-fn run_in(folder: &Path, arguments: &str) -> Outcome {
-    finish(command().current_dir(folder).args(arguments.split_whitespace()), b"")
+fn project(files: &[(&str, &str)]) -> Scratch {
+    Scratch::with(&[files, &[("Cargo.toml", ""), ("unit.bsp", UNIT)]].concat())
 }
 
 fn analyze(text: &str, flags: &str) -> Outcome {
-    run_in(project(&[("src/main.rs", text)]).path(), &format!("analyze src/main.rs -m unit.bsp --format json {flags}"))
+    project(&[("src/main.rs", text)]).run(&format!("analyze src/main.rs -m unit.bsp --format json {flags}"))
 }
 
 /// `items`, and a program of one rank with this body.
@@ -260,12 +248,9 @@ const FILES: [(&str, &str); 6] = [
 fn a_crate_is_read_across_its_files_and_reports_point_at_the_rust() {
     let folder = project(&FILES);
     for path in [".", "src", "src/lib.rs", "src/solver.rs", "src/kernels/dense.rs"] {
-        assert_close(
-            number(&run_in(folder.path(), &format!("analyze {path} -m lab --format json")).json()["time_s"]),
-            53.0,
-        );
+        assert_close(number(&folder.run(&format!("analyze {path} -m lab --format json")).json()["time_s"]), 53.0);
     }
-    let report = run_in(folder.path(), "analyze src/solver.rs -m unit.bsp --format json").json();
+    let report = folder.run("analyze src/solver.rs -m unit.bsp --format json").json();
     let place =
         |row: &Value| format!("{} {}:{}", row["name"].as_str().unwrap(), row["file"].as_str().unwrap(), row["line"]);
     let places: Vec<String> = report["phases"].as_array().unwrap().iter().map(place).collect();
@@ -284,15 +269,12 @@ fn the_exported_model_gives_the_same_result() {
             "let k = n as i32 - 9; for i in (0..n).rev() { if k / 2 % 2 < 0 { generic(&Grid::new()); work(i); } }",
         ),
     )]);
-    assert_eq!(run_in(folder.path(), "export a.rs --to bsp --out a.bsp").code, 0);
+    assert_eq!(folder.run("export a.rs --to bsp --out a.bsp").code, 0);
     for file in ["a.rs", "a.bsp"] {
-        assert_close(
-            number(&run_in(folder.path(), &format!("analyze {file} -m unit.bsp --format json")).json()["time_s"]),
-            63.0,
-        );
+        assert_close(number(&folder.run(&format!("analyze {file} -m unit.bsp --format json")).json()["time_s"]), 63.0);
     }
-    run_in(folder.path(), "export a.rs --to bsp --out a.rs").assert_refused("files that were read");
-    run_in(folder.path(), "export a.rs --to bsp -p 4").assert_refused("--ranks");
+    folder.run("export a.rs --to bsp --out a.rs").assert_refused("files that were read");
+    folder.run("export a.rs --to bsp -p 4").assert_refused("--ranks");
 }
 
 #[test]
@@ -322,5 +304,5 @@ fn source_that_is_not_a_crate_is_refused_with_the_cause() {
     ] {
         analyze(text, "").assert_refused(mention);
     }
-    run_in(project(&[]).path(), "analyze .").assert_refused("src/lib.rs");
+    project(&[]).run("analyze .").assert_refused("src/lib.rs");
 }

@@ -1,11 +1,10 @@
 //! `superstep check`: its verdicts, its baseline and its formats.
 
-use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Outcome, assert_close, command, edit, finish, number, root};
+use crate::harness::{Outcome, Scratch, assert_close, command, edit, finish, number, root};
 
 /// A flop and a byte each take a second, so this takes `n` + 100 s and sends 200 B.
 const MODEL: &str = "program demo {
@@ -16,13 +15,19 @@ const MODEL: &str = "program demo {
 }
 machine unit { rate = 1 flop/s; bsp { g = 1 s/B; l = 0; } }";
 
-struct Project(tempfile::TempDir);
+struct Project(Scratch);
+
+impl std::ops::Deref for Project {
+    type Target = Scratch;
+
+    fn deref(&self) -> &Scratch {
+        &self.0
+    }
+}
 
 impl Project {
     fn new(name: &str, text: &str) -> Project {
-        let project = Project(tempfile::tempdir().unwrap());
-        project.write(name, text);
-        project
+        Project(Scratch::with(&[(name, text)]))
     }
 
     fn with_baseline(name: &str, text: &str) -> Project {
@@ -31,23 +36,13 @@ impl Project {
         project
     }
 
-    fn write(&self, name: &str, text: &str) {
-        let path = self.0.path().join(name);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, text).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        std::fs::read_to_string(self.0.path().join(name)).unwrap()
-    }
-
     fn edit(&self, name: &str, old: &str, new: &str) {
-        edit(&self.0.path().join(name), old, new);
+        edit(&self.path(name), old, new);
     }
 
     fn check(&self, flags: &str) -> Outcome {
         let mut command = command();
-        command.current_dir(self.0.path()).env_remove("GITHUB_WORKSPACE").env("GITHUB_STEP_SUMMARY", "summary.md");
+        command.current_dir(self.path("")).env_remove("GITHUB_WORKSPACE").env("GITHUB_STEP_SUMMARY", "summary.md");
         finish(command.arg("check").args(flags.split_whitespace()), b"")
     }
 
@@ -65,7 +60,7 @@ impl Project {
     fn git(&self, arguments: &str) {
         let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"];
         let mut git = Command::new("git");
-        let output = git.current_dir(self.0.path()).args(identity).args(arguments.split_whitespace()).output().unwrap();
+        let output = git.current_dir(self.path("")).args(identity).args(arguments.split_whitespace()).output().unwrap();
         assert!(output.status.success(), "{output:?}");
     }
 }
@@ -165,7 +160,7 @@ fn a_gate_that_compares_nothing_fails_unless_that_is_allowed() {
     project.expect(3, "b.bsp", "nothing was compared");
     project.expect(0, "b.bsp --allow-empty", "passed");
     project.expect(0, "--update", "2 runs");
-    std::fs::remove_file(project.0.path().join("b.bsp")).unwrap();
+    std::fs::remove_file(project.path("b.bsp")).unwrap();
     project.expect(3, "", "has vanished");
     project.expect(0, "--allow-vanished", "has vanished");
     project.expect(0, "a.bsp", "1 compared");
@@ -218,7 +213,7 @@ fn a_git_revision_can_be_the_baseline() {
     project.edit("models/a.bsp", "900", "950");
     project.expect(3, "models --baseline-rev HEAD", "`solve` at models/a.bsp:4 went from 15 min to 15.83 min");
     project.expect(1, "models --baseline-rev nowhere", "nowhere");
-    assert!(!project.0.path().join("superstep-baseline.json").exists());
+    assert!(!project.path("superstep-baseline.json").exists());
 }
 
 #[test]
@@ -249,7 +244,7 @@ fn the_settings_are_found_from_a_folder_below() {
     project.write("superstep.toml", "[limits]\ntime = '+9%'");
     project.expect(0, "--update", "Wrote");
     project.edit("models/a.bsp", "900", "950");
-    let outcome = finish(command().current_dir(project.0.path().join("models")).arg("check"), b"");
+    let outcome = finish(command().current_dir(project.path("models")).arg("check"), b"");
     assert!(outcome.code == 0 && outcome.stdout.contains("time rose 5"), "{}{}", outcome.stdout, outcome.stderr);
 }
 
@@ -309,7 +304,7 @@ fn a_stored_baseline_still_opens() {
 #[test]
 fn a_test_can_assert_costs() {
     let project = changed_to(950);
-    let path = |name: &str| Path::join(project.0.path(), name).display().to_string();
+    let path = |name: &str| project.path(name).display().to_string();
     let (model, baseline) = (path("a.bsp"), path("superstep-baseline.json"));
     superstep::assert_costs(&[&model, "--baseline", &baseline, "--limit", "time=+9%"]);
     let failure = std::panic::catch_unwind(|| superstep::assert_costs(&[&model, "--baseline", &baseline])).unwrap_err();

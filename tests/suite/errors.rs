@@ -3,6 +3,18 @@
 use crate::harness::{UNIT, analyze, models_in, root, run};
 
 #[test]
+fn a_newcomers_guesses_lead_to_the_right_words() {
+    for (statements, help) in [
+        ("split by rank < 2 { if group == 1 { barrier; } }", "test it on its own"),
+        ("compute 1 s * random();", "`uniform(a, b)`"),
+        ("superstep { send 1 B to neighbors; }", "`neighbor(dims(p, 2), axis, step)`"),
+        ("superstep { send 1 B to 0, 1; }", "write one for each"),
+    ] {
+        crate::harness::analyze(&format!("program x {{ {statements} }}"), "").assert_refused(help);
+    }
+}
+
+#[test]
 fn messages_read_as_in_their_snapshots() {
     for path in models_in("tests/errors") {
         let outcome = run(&format!("analyze {}", path.strip_prefix(root()).unwrap().display()));

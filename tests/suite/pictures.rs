@@ -35,7 +35,7 @@ fn texts(html: &str, tag: &str) -> Vec<String> {
 #[test]
 fn the_timeline_and_the_power_show_what_the_ranks_do() {
     let html = report(RELAY, "");
-    assert_eq!(texts(&html, "dd")[..2], ["9 s", "84 J"]);
+    assert_eq!(texts(&html, "dd")[..2], ["9 s", "102 J"]);
     let spells = [
         "first, line 3: 3 s compute",
         "first, line 3: 1 s compute",
@@ -45,9 +45,17 @@ fn the_timeline_and_the_power_show_what_the_ranks_do() {
     ];
     assert_eq!(texts(&html, "title")[1..], spells);
     assert!(
-        html.contains("The critical path runs over 2 ranks") && html.contains("9.33 W on average and up to 20 W"),
+        html.contains("The critical path runs over 2 ranks")
+            && html.contains("11.3 W on average. The highest that is drawn here is 20 W"),
         "{html}"
     );
+}
+
+#[test]
+fn storage_draws_its_power_for_the_whole_of_a_write_that_computing_hides() {
+    let model = "program a { param p = 1; repeat 3 { checkpoint 20 s, overlap = 0.9; compute 98 s; } }
+        machine m { frequency 2 GHz { busy = 200 W; idle = 100 W; } storage { power = 1000 W; } }";
+    assert!(report(model, "").contains("The highest that is drawn here is 1.2 kW"));
 }
 
 #[test]
@@ -76,7 +84,7 @@ fn a_log_adds_up_to_its_ranks_costs_however_long_the_loops() {
 fn a_million_ranks_give_a_small_page_with_every_section() {
     let model =
         "program huge { param p = 2^20; repeat 1e9 { compute 1 ms; allreduce 8 B; checkpoint 5 s every 1e5; } }";
-    let html = report(model, "-m generic --set machine.failures.node_mtbf=20year --max-work 1e9");
+    let html = report(model, "-m generic --set machine.failures.node_mtbf=20year");
     let sections = [
         "Timeline",
         "Where the time goes",
@@ -88,7 +96,7 @@ fn a_million_ranks_give_a_small_page_with_every_section() {
         "Source",
     ];
     assert_eq!(texts(&html, "h2"), sections);
-    assert!(html.len() < 2_000_000 && html.contains("32 of the 1,048,576 ranks") && !html.contains("NaN"));
+    assert!(html.len() < 2_000_000 && html.contains("of the 1,048,576 ranks") && !html.contains("NaN"));
 }
 
 #[test]
@@ -177,7 +185,11 @@ fn a_run_that_is_too_large_is_refused_until_it_is_narrowed() {
     run(export).assert_refused("--only-ranks 0..3 --between");
     let narrowed = run(&format!("{export} --only-ranks 2..3 --between 0..100ms")).stdout;
     assert_eq!(narrowed.matches("subgraph").count(), 2);
-    run("export examples/jacobi.bsp --set iterations=1e6 --to trace").assert_refused("fewer with `--set`");
+    run("export examples/jacobi.bsp --set iterations=1e6 --to trace").assert_refused("fewer passes with `--set`");
+    let start =
+        run("export examples/jacobi.bsp --set iterations=1e6 --to trace --only-ranks 0..1 --between 0..5ms").json();
+    // Each pass takes just over 2 ms, and in each the two send one message to each other in the halo and one in the sum.
+    assert_eq!(events(&start, "s").count(), 2 * 4);
     run("export examples/jacobi.bsp --to dot --between 0..1s").assert_refused("`--to dot --unfolded`");
     let late = run_on("export", RELAY, "--to trace --between 6s..7s").json();
     assert_close(events(&late, "X").map(|slice| number(&slice["dur"])).sum(), 4e6);

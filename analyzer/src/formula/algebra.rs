@@ -244,7 +244,7 @@ impl Sum {
     }
 
     /// A truth value, as 1 or 0.
-    pub fn indicator(self) -> Sum {
+    fn indicator(self) -> Sum {
         match self.atom() {
             _ if self.number().is_some() => self,
             Some(Atom::Unary(Unary::Not, opposite)) => Sum::from(1.0) - &opposite.clone().indicator(),

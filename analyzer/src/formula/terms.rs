@@ -26,7 +26,7 @@ impl Derivation<'_> {
     }
 
     /// The expression behind any `param`s that have no name in the formula, as an array has none.
-    pub(super) fn unnamed(&self, mut id: ExprId) -> ExprId {
+    fn unnamed(&self, mut id: ExprId) -> ExprId {
         while let (Op::Named, true) = (&self.program.exprs[id].op, self.program.exprs[id].is_array) {
             id = self.program.exprs.arguments(id)[0];
         }

@@ -49,6 +49,8 @@ impl Planner<'_> {
             let mut attempt = |turn| self.trials.attempt(homes(&panel.turned(&top, &[turn])));
             let costs: Option<Vec<Vec<Point>>> = alone.map(|turns| turns.map(&mut attempt).collect()).collect();
             costs.inspect(|costs| self.try_best_sums(goal, (&panel, &top), costs));
+        } else {
+            self.trials.hit_limits = true;
         }
         match &self.trials.best(Scope::Phase, goal).plan.homes {
             &Homes::Job(level) => settings[0] = level,

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use petgraph::Direction;
 use superstep_core::graph::NodeId;
 
-use super::{Recorder, chain, latest_finishes, slack};
+use super::{Messages, Recorder, chain, latest_finishes, slack};
 use crate::timeline::{Moment, Part};
 
 /// The share of a clock that summing can be out by.
@@ -42,8 +42,8 @@ pub struct Slice {
     pub end: f64,
     /// Whether it runs beside another of the rank's, as a `while` block does.
     pub is_beside: bool,
-    /// How much a task could be delayed without delaying the run.
-    pub slack: f64,
+    /// How much a task could be delayed without delaying the run, if that is known.
+    pub slack: Option<f64>,
     /// Whether it is on the critical path.
     pub is_critical: bool,
     /// The last task of each rank that it waits for, by its place in the list.
@@ -72,6 +72,8 @@ pub struct Listing {
     pub slices: Vec<Slice>,
     /// Those with both ranks in it.
     pub messages: Vec<Delivery>,
+    /// Whether the run was unfolded to its end, without which there is no critical path or slack.
+    pub is_of_whole_run: bool,
 }
 
 /// How far one rank has been listed.
@@ -106,13 +108,14 @@ impl Track {
 
 impl Recorder<'_> {
     /// Nothing, if that would be more than `most` tasks and messages. Only with `links` does a slice say what it waits for.
-    pub fn listing(self, ends: &[Moment], window: &Window, (most, links): (usize, bool)) -> Option<Listing> {
-        let (graph, last) = (self.graph.into_inner(), Self::last(ends));
-        let latest = latest_finishes(&graph, last);
+    /// `ends` holds each rank's last clock, unless the walk was stopped after the window.
+    pub fn listing(self, ends: Option<&[Moment]>, window: &Window, (most, links): (usize, bool)) -> Option<Listing> {
+        let (graph, last) = (self.graph.into_inner(), ends.map(Self::last));
+        let latest = last.map(|last| (latest_finishes(&graph, last), last));
         let mut is_critical = vec![false; graph.node_count()];
-        chain(&graph, last).for_each(|(node, _)| is_critical[node.index()] = true);
+        last.into_iter().flat_map(|last| chain(&graph, last)).for_each(|(node, _)| is_critical[node.index()] = true);
 
-        let (mut slices, mut tasks, mut tracks) = (Vec::<Slice>::new(), 0, vec![Track::default(); ends.len()]);
+        let (mut slices, mut tasks, mut tracks) = (Vec::<Slice>::new(), 0, vec![Track::default(); self.ranks as usize]);
         let blank = |rank, site, start, end| Slice {
             rank,
             site,
@@ -120,7 +123,7 @@ impl Recorder<'_> {
             start,
             end,
             is_beside: false,
-            slack: 0.0,
+            slack: None,
             is_critical: false,
             after: Vec::new(),
         };
@@ -138,8 +141,9 @@ impl Recorder<'_> {
                 graph
                     .neighbors_directed(node, Direction::Incoming)
                     .for_each(|cause| after.extend(&causes[cause.index()]));
-                after.sort_unstable_by_key(|&at: &usize| (slices[at].rank, std::cmp::Reverse(at)));
-                after.dedup_by_key(|at| slices[*at].rank);
+                after
+                    .sort_unstable_by_key(|&at: &usize| (slices[at].rank, slices[at].is_beside, std::cmp::Reverse(at)));
+                after.dedup_by_key(|at| (slices[*at].rank, slices[*at].is_beside));
             }
             track.wait(task.site, start);
             if task.duration > 0.0 {
@@ -148,7 +152,10 @@ impl Recorder<'_> {
                 track.until = track.until.max(task.finish);
                 let waited_for = std::mem::take(&mut after);
                 if window.holds(task.rank, start, task.finish) {
-                    let (slack, is_critical) = (slack(latest[node.index()], task, last), is_critical[node.index()]);
+                    let (slack, is_critical) = (
+                        latest.as_ref().map(|(latest, last)| slack(latest[node.index()], task, *last)),
+                        is_critical[node.index()],
+                    );
                     (tasks, after) = (tasks + 1, vec![slices.len()]);
                     slices.push(Slice {
                         part: task.part,
@@ -165,15 +172,14 @@ impl Recorder<'_> {
                 return None;
             }
         }
-        tracks
-            .iter_mut()
-            .zip(ends)
-            .zip(0..)
-            .for_each(|((track, end), rank)| fill(track, rank, end.seconds, &mut slices));
-        let mut messages = self.messages.map(|log| log.into_inner().all).unwrap_or_default();
+        for (track, rank) in tracks.iter_mut().zip(0..) {
+            fill(track, rank, ends.map_or(*window.times.end(), |ends| ends[rank as usize].seconds), &mut slices);
+        }
+        let Messages { all: mut messages, delivered } = self.messages.unwrap_or_default().into_inner();
+        messages.truncate(delivered);
         messages.retain(|sent| {
             window.holds(sent.from, sent.sent, sent.sent) && window.holds(sent.to, sent.taken, sent.taken)
         });
-        (tasks + messages.len() <= most).then_some(Listing { slices, messages })
+        (tasks + messages.len() <= most).then_some(Listing { slices, messages, is_of_whole_run: ends.is_some() })
     }
 }

@@ -4,6 +4,7 @@ mod listing;
 mod path;
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 
 use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -41,6 +42,9 @@ struct Messages {
 pub(crate) struct Recorder<'a> {
     graph: RefCell<Tasks>,
     messages: Option<RefCell<Messages>>,
+    ranks: u32,
+    /// The time after which to stop, and the ranks that have yet to reach it.
+    horizon: Option<(f64, RefCell<BTreeSet<u32>>)>,
     site: Cell<NodeId>,
     meter: &'a Meter<'a>,
     memory: RefCell<Lease>,
@@ -53,8 +57,9 @@ fn too_large() -> Box<Diagnostic> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(prediction: &Prediction, meter: &'a Meter<'a>) -> Result<Self> {
-        if prediction.messages > MOST_NODES as u128 {
+    /// With a window, the walk fails once that has been passed, and [`Recorder::is_past_window`] then holds.
+    pub fn new(prediction: &Prediction, window: Option<&Window>, meter: &'a Meter<'a>) -> Result<Self> {
+        if prediction.messages > MOST_NODES as u128 && window.is_none() {
             return Err(too_large());
         }
         let mut graph = DiGraph::new();
@@ -62,6 +67,10 @@ impl<'a> Recorder<'a> {
         Ok(Recorder {
             graph: RefCell::new(graph),
             messages: None,
+            ranks: prediction.ranks,
+            horizon: window.map(|Window { ranks, times }| {
+                (*times.end(), RefCell::new((0..prediction.ranks).filter(|rank| ranks.contains(rank)).collect()))
+            }),
             site: Cell::new(NodeId::end()),
             meter,
             memory: RefCell::new(meter.lease(0)?),
@@ -70,6 +79,9 @@ impl<'a> Recorder<'a> {
 
     fn add(&self, rank: usize, after: &[Moment], part: Option<Part>, duration: f64) -> Moment {
         let finish = after.iter().map(|time| time.seconds).fold(f64::NEG_INFINITY, max) + duration;
+        if let Some((_, behind)) = self.horizon.as_ref().filter(|(until, _)| finish > *until) {
+            behind.borrow_mut().remove(&(rank as u32));
+        }
         let mut graph = self.graph.borrow_mut();
         // The next statement reports it.
         if graph.node_count() > MOST_NODES {
@@ -83,6 +95,11 @@ impl<'a> Recorder<'a> {
     /// It also notes each message, for a listing.
     pub fn with_messages(self) -> Self {
         Recorder { messages: Some(RefCell::default()), ..self }
+    }
+
+    pub fn is_past_window(&self) -> bool {
+        self.horizon.as_ref().is_some_and(|(_, behind)| behind.borrow().is_empty())
+            && self.graph.borrow().node_count() <= MOST_NODES
     }
 
     fn last(ends: &[Moment]) -> Moment {
@@ -160,7 +177,7 @@ impl Timeline for Recorder<'_> {
         const BYTES_PER_EDGE: usize = 24;
         self.site.set(site);
         let graph = self.graph.borrow();
-        if graph.node_count() > MOST_NODES {
+        if graph.node_count() > MOST_NODES || self.is_past_window() {
             return Err(too_large());
         }
         self.meter.resize(

@@ -45,7 +45,7 @@ impl Lowering<'_, '_> {
                     Diagnostic::error(Code::Deadlock, message)
                         .label(statement, "all ranks of the group must reach this alike")
                         .label(guard.value.span, format!("this depends on {cause}"))
-                        .help("give those ranks a group of their own with `split by KEY { ... }`, and test `group`"),
+                        .help("give those ranks a group of their own with `split by KEY { ... }`, and test `group`; inside it, `p` is the group's size and `world_p` the run's"),
                 );
             }
         }

@@ -109,6 +109,7 @@ impl Lowering<'_, '_> {
         let error = Diagnostic::error(Code::Name, format!("there is no function `{name}`"));
         match name {
             "log" | "log10" => error.help("use `ln` or `log2`"),
+            "rand" | "random" => error.help("use `uniform(a, b)`, `normal(mean, sd)` or `exponential(mean)`"),
             "pow" => error.help("a power is written `a^b`"),
             _ if self.module.phases.contains_key(name) => error.help("it is a phase, which is called as a statement"),
             _ => error.suggest(name, self.module.functions.keys().map(String::as_str).chain(BUILTINS.map(|(n, ..)| n))),

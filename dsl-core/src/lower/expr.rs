@@ -95,6 +95,12 @@ impl<'a> Lowering<'a, '_> {
     }
 
     pub(super) fn binary(&mut self, op: Binary, left: Value, right: Value, span: Span) -> Value {
+        if matches!(op, Binary::Equal | Binary::NotEqual) && left.ty == Type::TRUTH && right.ty.is_number() {
+            let error = Diagnostic::error(Code::Dimension, "true or false cannot be compared with a number");
+            let error =
+                error.label(left.span, "this is true or false").help("test it on its own, as in `if x` or `if !x`");
+            return self.refuse(error, span);
+        }
         let (wanted, what) = match op {
             Binary::And | Binary::Or => (Type::TRUTH, "each side of `&&` and `||`"),
             Binary::Equal | Binary::NotEqual

@@ -66,6 +66,8 @@ impl Lowering<'_, '_> {
             error.help("a phase or `fn` sees only its arguments: pass it as one")
         } else if name == "group" {
             error.help("`group` is the key of the enclosing `split`, and there is none")
+        } else if name.starts_with("neighb") {
+            error.help("a rank's neighbour in a grid is `neighbor(dims(p, 2), axis, step)`; send to each in a `for`")
         } else if self.params.contains(name) {
             error.help("its `param` comes later: move that up")
         } else if self.params.cannot_use(name) {

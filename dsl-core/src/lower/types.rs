@@ -67,7 +67,7 @@ impl Type {
     }
 
     /// The type that both fit.
-    pub fn unify(self, other: Type) -> Option<Type> {
+    fn unify(self, other: Type) -> Option<Type> {
         match (self.kind, other.kind) {
             (Kind::Unknown, _) => Some(self),
             (_, Kind::Unknown) => Some(other),

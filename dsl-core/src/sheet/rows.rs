@@ -8,7 +8,7 @@ pub struct Row {
 
 impl Row {
     pub fn is_comment(&self) -> bool {
-        self.cells[0].starts_with("# ")
+        self.cells[0].starts_with("# ") || self.cells[0].starts_with("```")
     }
 }
 

@@ -207,7 +207,12 @@ impl<'a> Grammar<'a> {
             self.errors.borrow_mut().push(error.label(self.span(input, input), "add `;` here"));
             return Ok((input, ()));
         }
-        fail(self.unexpected(input, "`;`"))
+        let error = self.unexpected(input, "`;`");
+        fail(if next.starts_with(',') && error.help.is_none() {
+            error.help("this statement takes no list: write one for each, or use a `for`")
+        } else {
+            error
+        })
     }
 
     fn explain(&self, error: nom::Err<Stop<'a>>) -> Diagnostic {

@@ -157,7 +157,13 @@ impl Report<'_, '_> {
         let (busiest, idlest) = prediction.busiest_and_idlest();
         let others =
             (0..if self.analysis.per_rank { prediction.ranks } else { 0 }).map(|rank| row("", prediction.rank(rank)));
-        self.page.table(&headings, [row("busiest", busiest), row("idlest", idlest)].into_iter().chain(others))
+        self.page.table(&headings, [row("busiest", busiest), row("idlest", idlest)].into_iter().chain(others))?;
+        let (empty, watts) = prediction.empty_slots();
+        let share = prediction.energy.map(|joules| watts * prediction.time / joules).filter(|&share| share >= 0.05);
+        let note = |share| {
+            format!("{} of the energy is drawn by {} on the last node.", percent(share), counted(empty, "empty slot"))
+        };
+        self.page.lines(share.map(note).as_slice())
     }
 
     fn critical_path(&mut self, path: &CriticalPath) -> io::Result<()> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use superstep_analyzer::{Listing, Prediction};
-use superstep_core::graph::{BlockId, Edge, Graph, NodeId, Task};
+use superstep_core::graph::{BlockId, Edge, Ending, Graph, NodeId, Task};
 
 use super::name_of;
 use crate::cli::markup::clipped;
@@ -52,17 +52,30 @@ fn exits(graph: &Graph, node: NodeId) -> Vec<NodeId> {
     lasts.into_iter().flat_map(|last| exits(graph, last)).chain(own).collect()
 }
 
-fn folded_node(out: &mut dyn Write, (study, prediction): (&Study, &Prediction), node: NodeId) -> io::Result<()> {
+/// `owner` is the statement that holds the node.
+fn folded_node(
+    out: &mut dyn Write,
+    (study, prediction): (&Study, &Prediction),
+    node: NodeId,
+    owner: NodeId,
+) -> io::Result<()> {
     let (graph, id) = (&study.program.graph, node.index());
     let written = study.sources.text(graph[node].span).split_whitespace().collect::<Vec<_>>().join(" ");
     let text = match graph[node].task {
-        Task::Receive => "take the messages",
+        Task::Receive if matches!(graph[owner].task, Task::Superstep { ending: Ending::Oblivious, .. }) => {
+            "wait for the messages"
+        }
+        Task::Receive => "wait for all",
         Task::Fork => "fork",
         Task::Beside(_) => "while",
         Task::Join { .. } => "join",
         _ => &written,
     };
-    let seconds: f64 = graph.within(node).flat_map(|inner| prediction.own_parts(inner)).sum();
+    // A superstep's own time is that of its messages and its barrier, which its end stands for.
+    let seconds: f64 = match graph[node].task {
+        Task::Receive => prediction.own_parts(owner).iter().sum(),
+        _ => graph.within(node).flat_map(|inner| prediction.own_parts(inner)).sum(),
+    };
     let share = if seconds > 0.0 { seconds / prediction.time } else { 0.0 };
     let cost = if seconds > 0.0 { format!(": {}, {}", time(seconds), percent(share)) } else { String::new() };
     let (label, inner) = (quoted(&[text, &(page::place(study, graph[node].span) + &cost)]), blocks(&graph[node].task));
@@ -73,9 +86,14 @@ fn folded_node(out: &mut dyn Write, (study, prediction): (&Study, &Prediction), 
         out,
         "  subgraph cluster_{id} {{ label=\"\"; color=gray; style=rounded;\n  n{id} [label={label}, fillcolor=gray92];"
     )?;
-    for block in inner {
-        graph.order(block).iter().try_for_each(|&node| folded_node(out, (study, prediction), node))?;
-        graph.order(block).first().iter().try_for_each(|first| writeln!(out, "  n{id} -> n{};", first.index()))?;
+    for (arm, block) in inner.into_iter().enumerate() {
+        let label = if matches!(graph[node].task, Task::Branch(_)) { ["then", "else"][arm.min(1)] } else { "" };
+        graph.order(block).iter().try_for_each(|&inner| folded_node(out, (study, prediction), inner, node))?;
+        graph
+            .order(block)
+            .first()
+            .iter()
+            .try_for_each(|first| writeln!(out, "  n{id} -> n{} [label=\"{label}\"];", first.index()))?;
     }
     writeln!(out, "  }}")
 }
@@ -83,7 +101,7 @@ fn folded_node(out: &mut dyn Write, (study, prediction): (&Study, &Prediction), 
 pub fn folded(out: &mut dyn Write, study: &Study, prediction: &Prediction) -> io::Result<()> {
     let graph = &study.program.graph;
     writeln!(out, "digraph folded {{\n  label={}; {STYLE}", quoted(&[&page::title(study, prediction)]))?;
-    graph.order(BlockId::PROGRAM).iter().try_for_each(|&node| folded_node(out, (study, prediction), node))?;
+    graph.order(BlockId::PROGRAM).iter().try_for_each(|&node| folded_node(out, (study, prediction), node, node))?;
     for (from, to, edge) in graph.edges() {
         match edge {
             Edge::Order => exits(graph, from)
@@ -117,7 +135,7 @@ pub fn unfolded(
         let label = quoted(&[
             &name,
             &format!("{} from {}", time(slice.end - slice.start), time(slice.start)),
-            &format!("slack {}", time(slice.slack)),
+            &slice.slack.map(|slack| format!("slack {}", time(slack))).unwrap_or_default(),
         ]);
         by_rank
             .entry(slice.rank)

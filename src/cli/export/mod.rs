@@ -88,6 +88,9 @@ fn range(text: &str, dimension: Dimension) -> Result<RangeInclusive<f64>, String
         Dimension::NONE => {
             text.trim().parse::<u32>().map(f64::from).map_err(|_| "expected ranks such as `0..15`".to_string())
         }
+        _ if text.trim().parse::<f64>().is_ok_and(|number| number != 0.0) => {
+            Err("each end needs its unit, as in `10ms..20ms`".to_string())
+        }
         _ => units::parse(text, dimension),
     };
     Some(end(first)?..=end(last.trim_start_matches('='))?)
@@ -148,10 +151,19 @@ fn unfolded(args: &Args) -> Result<(), Failure> {
         &Meter::new(model.limits, &|done| progress.report(done)),
     );
     progress.finish();
-    let listing = listing.map_err(|error| study.error(*error))?.ok_or_else(|| {
+    let advised = |error: Diagnostic| match error.code {
+        Code::Limit => error.help(
+            "use fewer ranks with `-p` or fewer passes with `--set`, or show only its start with `--between 0..TIME`",
+        ),
+        _ => error,
+    };
+    let listing = listing.map_err(|error| study.error(advised(*error)))?.ok_or_else(|| {
         let help = format!("use fewer ranks with `-p` or fewer passes with `--set`, or show a part: `--only-ranks 0..3 --between 0..{}`", time(prediction.time / 100.0).replace(' ', ""));
         Diagnostic::error(Code::Limit, format!("this would have more than {most} {what}")).help(help)
     })?;
+    if !listing.is_of_whole_run {
+        diagnostics::note("the run is too large to unfold to its end, so this has no critical path or slack");
+    }
     let write = if args.unfolded { dot::unfolded } else { trace::write };
     output::to_file(args.out.as_deref(), &study.sources, |out| Ok(write(out, (&study, &prediction), &listing)?))
 }

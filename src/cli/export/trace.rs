@@ -22,7 +22,7 @@ fn nanoseconds(seconds: f64) -> f64 {
 pub fn write(
     out: &mut dyn Write,
     (study, prediction): (&Study, &Prediction),
-    Listing { slices, messages }: &Listing,
+    Listing { slices, messages, .. }: &Listing,
 ) -> io::Result<()> {
     write!(
         out,
@@ -52,7 +52,9 @@ pub fn write(
             (name_of(prediction, slice.site), study.sources.line(study.program.graph[slice.site].span).1);
         let (category, start) = (slice.part.map_or("blocked", |part| part.name()), nanoseconds(slice.start));
         let details = match slice.part {
-            Some(_) => json!({ "line": line, "slack_s": slice.slack, "critical": slice.is_critical }),
+            Some(_) => {
+                json!({ "line": line, "slack_s": slice.slack, "critical": slice.slack.map(|_| slice.is_critical) })
+            }
             None => json!({ "line": line }),
         };
         let name =

@@ -214,7 +214,13 @@ pub fn read(
     for path in paths.iter().flat_map(files_in) {
         let source = files::text(&path)?;
         sources.add(&source);
-        let sheet = Sheet::find(&source, &|heading| TIME.is_heading(heading) || ENERGY.is_heading(heading))?;
+        // A unit alone will do as a heading, but a row of units must not be taken for the header.
+        let find = |is_named: bool| {
+            Sheet::find(&source, &|heading| {
+                (TIME.is_heading(heading) || ENERGY.is_heading(heading)) && (heading.len() > 3 || !is_named)
+            })
+        };
+        let sheet = find(true)?.map_or_else(|| find(false), |sheet| Ok(Some(sheet)))?;
         let sheet = sheet.ok_or_else(|| {
             Diagnostic::error(Code::File, format!("{} has no column of times or energies", source.name())).help(
                 "head one `time_s`, `time (min)` or `energy_j`, and part the cells with commas, semicolons or tabs",

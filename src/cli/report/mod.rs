@@ -50,6 +50,15 @@ pub struct Subject<'a> {
     pub slowdown: f64,
     /// For each of the many other runs that a section analyzes.
     pub limits: Limits,
+    pub weight: Weight,
+}
+
+/// How much work the run is to analyze, which decides how many others a report can afford.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Weight {
+    Light,
+    Medium,
+    Heavy,
 }
 
 type Section<'a> = (&'static str, &'a dyn Fn(&mut Page<'_>) -> io::Result<()>);
@@ -63,7 +72,12 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     diagnostics::show(&args.model.warnings(&study, &prediction), &study.sources);
     let limits = Limits { work: (model.limits.work / 32).max(2 * meter.work()).min(model.limits.work), ..model.limits };
     let slowdown = args.max_slowdown.unwrap_or(plan::DEFAULT_SLOWDOWN);
-    let subject = &Subject { model: &model, study: &study, prediction: &prediction, slowdown, limits };
+    let weight = match meter.work() {
+        work if work <= model.limits.work / 128 => Weight::Light,
+        work if work <= model.limits.work / 10 => Weight::Medium,
+        _ => Weight::Heavy,
+    };
+    let subject = &Subject { model: &model, study: &study, prediction: &prediction, slowdown, limits, weight };
 
     let (analysis, timeline) = (analyze::Analysis::of(subject, args.model.fit()?), Timeline::new(subject));
     let sections: [Section<'_>; 8] = [

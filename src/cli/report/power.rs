@@ -3,36 +3,45 @@
 use std::io;
 
 use superstep_analyzer::logbook::{Log, Spell};
+use superstep_analyzer::{Part, Prediction};
 use superstep_core::units::Dimension;
 
-use super::timeline::Timeline;
+use super::timeline::{SLOTS, Timeline};
 use crate::Watts;
 use crate::cli::chart::{self, Chart, Dot, Line};
 use crate::cli::page::{Page, time};
 
-const BINS: usize = 160;
+/// For a view in which every step can be told apart.
+const FINE_BINS: usize = 160;
 
-/// The joules of these ranks in each bin up to `until`.
-fn binned(timeline: &Timeline<'_>, logs: &[Log], until: f64) -> Vec<f64> {
-    let (prediction, width, mut bins) = (timeline.subject.prediction, until / BINS as f64, vec![0.0; BINS]);
-    for log in logs {
-        let (whole, logged) = (prediction.rank(log.rank), log.spells.iter().map(|spell| spell.energy).sum::<f64>());
-        let finished = (prediction.time - whole.finish, whole.energy.unwrap_or(logged) - logged);
-        let mut start = 0.0;
-        for (seconds, joules) in log
-            .spells
-            .iter()
-            .map(|spell| (Spell::seconds(spell), spell.energy))
-            .chain([finished])
-            .filter(|(seconds, _)| *seconds > 0.0)
+/// Each stretch of a rank's run: its start, its seconds and its joules.
+fn draws(prediction: &Prediction, log: &Log) -> Vec<(f64, f64, f64)> {
+    let (mut all, mut start) = (Vec::new(), 0.0);
+    let overlap = prediction.exposure.write.map_or(0.0, |(_, overlap)| overlap);
+    for spell in &log.spells {
+        let seconds = spell.seconds();
+        // Storage's energy is booked in the stop, and drawn for the whole of the write.
+        let is_stop = spell.parts[Part::Checkpoint as usize] == seconds && overlap < 1.0;
+        let storage = if is_stop { (spell.energy - seconds * prediction.levels()[0].idle).max(0.0) } else { 0.0 };
+        all.push((start, seconds, spell.energy - storage));
+        all.extend(is_stop.then(|| (start, seconds / (1.0 - overlap), storage)));
+        start += seconds;
+    }
+    let finished = prediction.time - start;
+    all.push((start, finished, finished * prediction.levels()[0].idle));
+    all
+}
+
+/// The joules of these ranks in each of so many bins up to `until`.
+fn binned(prediction: &Prediction, logs: &[Log], until: f64, count: usize) -> Vec<f64> {
+    let (width, mut bins) = (until / count as f64, vec![0.0; count]);
+    for (start, seconds, joules) in
+        logs.iter().flat_map(|log| draws(prediction, log)).filter(|&(_, seconds, _)| seconds > 0.0)
+    {
+        let end = start + seconds;
+        for (bin, sum) in bins.iter_mut().enumerate().take((end / width).ceil() as usize).skip((start / width) as usize)
         {
-            let end = start + seconds;
-            for (bin, sum) in
-                bins.iter_mut().enumerate().take((end / width).ceil() as usize).skip((start / width) as usize)
-            {
-                *sum += joules * (end.min((bin + 1) as f64 * width) - start.max(bin as f64 * width)).max(0.0) / seconds;
-            }
-            start = end;
+            *sum += joules * (end.min((bin + 1) as f64 * width) - start.max(bin as f64 * width)).max(0.0) / seconds;
         }
     }
     bins
@@ -43,23 +52,30 @@ pub fn write(page: &mut Page<'_>, timeline: &Timeline<'_>) -> io::Result<()> {
     let (Some(logs), Some(mean)) = (&timeline.logs, prediction.mean_power().filter(|&watts| watts > 0.0)) else {
         return Ok(());
     };
-    let empty_slots = f64::from(prediction.nodes) * f64::from(prediction.ranks_per_node) - f64::from(prediction.ranks);
-    let constant = empty_slots * prediction.levels()[0].idle;
+    let (_, constant) = prediction.empty_slots();
     // The ranks that are shown stand for all, in such a way that the mean comes out right.
-    let scale = (mean - constant) * prediction.time
-        / binned(timeline, logs, prediction.time).iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    let logged: f64 = logs.iter().flat_map(|log| draws(prediction, log)).map(|(.., joules)| joules).sum();
+    let scale = (mean - constant) * prediction.time / logged.max(f64::MIN_POSITIVE);
     let watts = |spell: &Spell| spell.energy / spell.seconds();
     let varies = logs
         .iter()
         .any(|log| log.opening().windows(2).any(|pair| (watts(&pair[0]) / watts(&pair[1]) - 1.0).abs() > 1e-3));
-    let mut peak = 0.0_f64;
-    let views =
-        timeline.close_up().filter(|_| varies).map(|until| (format!("the first {}", time(until)), until)).into_iter();
-    for (title, until) in views.chain([("the whole run".to_string(), prediction.time)]) {
-        let width = until / BINS as f64;
-        let watts: Vec<f64> =
-            binned(timeline, logs, until).into_iter().map(|joules| constant + scale * joules / width).collect();
-        peak = watts.iter().copied().fold(peak, f64::max);
+    let close_up =
+        timeline.close_up().filter(|_| varies).map(|until| (format!("the first {}", time(until)), until, FINE_BINS));
+    let whole = match timeline.is_summed() {
+        false => ("the whole run".to_string(), prediction.time, FINE_BINS),
+        true => {
+            (format!("the whole run, in means over {}", time(prediction.time / SLOTS as f64)), prediction.time, SLOTS)
+        }
+    };
+    let mut highest = 0.0_f64;
+    for (title, until, count) in close_up.into_iter().chain([whole]) {
+        let width = until / count as f64;
+        let watts: Vec<f64> = binned(prediction, logs, until, count)
+            .into_iter()
+            .map(|joules| constant + scale * joules / width)
+            .collect();
+        highest = watts.iter().copied().fold(highest, f64::max);
         let dots = watts
             .iter()
             .zip(0..)
@@ -73,13 +89,23 @@ pub fn write(page: &mut Page<'_>, timeline: &Timeline<'_>) -> io::Result<()> {
             lines,
         })?;
     }
-    let basis =
-        if logs.len() < prediction.ranks as usize { ", as estimated from the ranks of the timeline" } else { "" };
-    let spins = prediction.levels()[0].wait == prediction.levels()[0].busy;
-    let why = if spins {
-        " A rank that waits draws as much as one that computes, since the machine has no lower `wait` power."
-    } else {
-        ""
-    };
-    page.paragraph(&format!("The job draws {} on average and up to {}{basis}.{why}", Watts(mean), Watts(peak)))
+    let top = prediction.levels()[0];
+    let notes = [
+        (
+            true,
+            format!(
+                "The job draws {} on average. The highest that is drawn here is {}; a briefer peak may be higher.",
+                Watts(mean),
+                Watts(highest)
+            ),
+        ),
+        (logs.len() < prediction.ranks as usize, "The curve is estimated from the ranks of the timeline.".into()),
+        (
+            top.wait == top.busy && prediction.messages > 0,
+            "A rank that waits draws as much as one that computes, since the machine has no lower `wait` power.".into(),
+        ),
+    ];
+    page.paragraph(
+        &notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect::<Vec<_>>().join(" "),
+    )
 }

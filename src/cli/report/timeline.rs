@@ -23,7 +23,7 @@ const FINEST: f64 = 4.0;
 /// A close-up shows about this many spells of the busiest log.
 const CLOSE_UP: usize = 24;
 /// Shorter spells are summed in so many equal slots.
-const SLOTS: usize = 30;
+pub const SLOTS: usize = 30;
 const MOST_TOOLTIPS: usize = 30;
 
 pub struct Timeline<'a> {
@@ -72,14 +72,11 @@ impl<'a> Timeline<'a> {
         writeln!(page.out, "<p class=\"legend\">{legend}</p>")?;
 
         let whole = self.draw(logs, prediction.time);
-        let is_wide_mixture =
-            |(_, spell): &(f64, Spell)| spell.is_mixture() && spell.seconds() > 0.5 * prediction.time / SLOTS as f64;
-        let is_mixed = |log: &Log| visible(&log.spells, prediction.time).iter().any(is_wide_mixture);
         if let Some(until) = self.close_up() {
             page.title(&format!("The first {}", time(until)))?;
             writeln!(page.out, "{}", self.draw(logs, until))?;
         }
-        let slot = logs.iter().any(is_mixed).then(|| time(prediction.time / SLOTS as f64));
+        let slot = self.is_summed().then(|| time(prediction.time / SLOTS as f64));
         page.title(
             &slot
                 .as_ref()
@@ -103,6 +100,14 @@ impl<'a> Timeline<'a> {
         page.paragraph(&notes.into_iter().flatten().collect::<Vec<_>>().join(" "))
     }
 
+    /// Whether the whole run has steps too short to draw in slots that are mostly theirs.
+    pub fn is_summed(&self) -> bool {
+        let time = self.subject.prediction.time;
+        let is_wide_mixture =
+            |(_, spell): &(f64, Spell)| spell.is_mixture() && spell.seconds() > 0.5 * time / SLOTS as f64;
+        self.logs.iter().flatten().any(|log| visible(&log.spells, time).iter().any(is_wide_mixture))
+    }
+
     /// The time up to which every log is exact, and few enough spells start to tell them apart, unless that is most of the run.
     pub fn close_up(&self) -> Option<f64> {
         let end = |log: &Log| {
@@ -111,13 +116,23 @@ impl<'a> Timeline<'a> {
             let least = opening.iter().map(Spell::seconds).fold(0.0, f64::max) / 200.0;
             let visible = opening.iter().enumerate().filter(|(_, spell)| spell.seconds() >= least).nth(CLOSE_UP);
             let count = visible.map_or(opening.len(), |(at, _)| at);
-            (count < log.spells.len()).then(|| opening[..count].iter().map(Spell::seconds).sum::<f64>())
+            let is_all_alike =
+                opening[..count].iter().all(|spell| spell.parts[Part::Compute as usize] == spell.seconds());
+            (count < log.spells.len() && !is_all_alike)
+                .then(|| opening[..count].iter().map(Spell::seconds).sum::<f64>())
         };
-        self.logs
-            .iter()
-            .flatten()
+        let exact = |log: &Log| {
+            if log.opening().len() < log.spells.len() {
+                log.opening().iter().map(Spell::seconds).sum()
+            } else {
+                f64::INFINITY
+            }
+        };
+        let logs = || self.logs.iter().flatten();
+        logs()
             .filter_map(end)
             .reduce(f64::min)
+            .map(|until| logs().map(exact).fold(until, f64::min))
             .filter(|&until| until < self.subject.prediction.time / 3.0)
     }
 
@@ -132,7 +147,11 @@ impl<'a> Timeline<'a> {
         let most = longest.map(|(row, slack)| {
             format!(", and {} of it is in `{}`", percent(slack.on_path / prediction.time), clipped(&row.name, 80))
         });
-        format!("The critical path runs over {}{}.", counted(ranks as u64, "rank"), most.unwrap_or_default())
+        format!(
+            "The critical path runs over {}{}. Its briefest stays are too short to draw.",
+            counted(ranks as u64, "rank"),
+            most.unwrap_or_default()
+        )
     }
 
     fn tooltip(&self, spell: &Spell) -> Option<String> {

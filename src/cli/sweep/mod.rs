@@ -208,6 +208,8 @@ impl Sweep<'_> {
     fn warnings(&self) -> Vec<Diagnostic> {
         let all = || self.rows.iter().filter_map(|row| row.figures.as_ref().ok()).map(|figures| &figures.warnings);
         let shared = all().next().into_iter().flatten().filter(|warning| all().all(|others| others.contains(warning)));
+        // A shard may hold only the point that is the file's own.
+        let shared = shared.filter(|warning| !self.is_shard || !warning.contains("this value already"));
         shared.map(|warning| Diagnostic::warning(Code::Unused, warning)).collect()
     }
 }

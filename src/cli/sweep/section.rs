@@ -3,13 +3,14 @@
 use std::io;
 
 use superstep_core::limits;
+use superstep_core::units::significant;
 
 use super::scaling::Scaling;
 use super::{DEFAULT_EFFICIENCY, Row, Sweep, analyze, plot};
 use crate::cli::page::{Page, allowance, counted};
 use crate::cli::parallel;
 use crate::cli::progress::Progress;
-use crate::cli::report::Subject;
+use crate::cli::report::{Subject, Weight};
 use crate::cli::vary::Axis;
 
 /// The run's own ranks are halved and doubled so many times.
@@ -18,6 +19,7 @@ const DOUBLINGS: std::ops::RangeInclusive<i32> = -6..=4;
 pub fn section(page: &mut Page<'_>, subject: &Subject<'_>) -> io::Result<()> {
     let own = f64::from(subject.prediction.ranks);
     let counts = DOUBLINGS
+        .filter(|&times| times <= 0 || subject.weight != Weight::Heavy)
         .map(|times| (own * 2f64.powi(times)).round())
         .filter(|ranks| (1.0..=limits::RANKS.into()).contains(ranks));
     let mut points: Vec<_> = counts.map(|ranks| vec![("p".to_string(), ranks.to_string())]).collect();
@@ -37,7 +39,8 @@ pub fn section(page: &mut Page<'_>, subject: &Subject<'_>) -> io::Result<()> {
         .map(|(index, (point, figures))| Row { index, point, figures, scaling: Scaling::default() })
         .collect();
     if rows.len() < 2 {
-        return page.paragraph("No other number of ranks could be analyzed here. `superstep sweep` says why.");
+        return page
+            .paragraph("No other number of ranks could be analyzed within a report's work. Try `superstep sweep`.");
     }
     let axes = &[Axis { name: "p".to_string(), values: rows.iter().map(|row| row.point[0].1.clone()).collect() }];
     let mut sweep = Sweep {
@@ -53,20 +56,28 @@ pub fn section(page: &mut Page<'_>, subject: &Subject<'_>) -> io::Result<()> {
 
     let ranks = |row: &Row| counted(row.figures.as_ref().map_or(0, |figures| figures.ranks), "rank");
     let (least, first) = (allowance(DEFAULT_EFFICIENCY), ranks(&sweep.rows[0]));
+    let last = &sweep.rows[sweep.rows.len() - 1];
+    let best = sweep.rows.iter().filter_map(|row| row.scaling.speedup).fold(1.0, f64::max);
     let verdict = match sweep.rows.iter().find(|row| row.scaling.is_last_that_pays) {
+        // So it is where each rank's work is fixed, and efficiency then means something else.
+        _ if best < 1.1 => {
+            let slowdown = significant(1.0 / last.scaling.speedup.unwrap_or(1.0), 3);
+            format!("More ranks make it no faster: {} take {slowdown} times as long as {first}.", ranks(last))
+        }
         Some(row) => {
             format!("Beyond {}, the efficiency at these params, against {first}, falls below {least}.", ranks(row))
         }
-        None => format!(
-            "Up to {}, the efficiency at these params, against {first}, stays above {least}.",
-            ranks(&sweep.rows[sweep.rows.len() - 1])
-        ),
+        None => format!("Up to {}, the efficiency at these params, against {first}, stays above {least}.", ranks(last)),
     };
     let missing = if failed > 0 {
-        format!(" {} could not be analyzed; `superstep sweep` says why.", counted(failed as u64, "other size"))
+        format!(
+            " {} failed, or took more work than a report allows; try `superstep sweep`.",
+            counted(failed as u64, "other size")
+        )
     } else {
         String::new()
     };
     page.paragraph(&format!("{verdict}{missing}"))?;
-    plot::charts(&sweep).iter().try_for_each(|chart| page.chart(chart))
+    plot::charts(&sweep).iter().try_for_each(|chart| page.chart(chart))?;
+    page.lines(subject.prediction.exposure.mtbf.map(|_| "These are runs with no failure.".to_string()).as_slice())
 }

@@ -80,7 +80,7 @@ pub fn split(stream: TokenStream, ends: impl Fn(&TokenTree, &TokenTree) -> bool)
     runs
 }
 
-pub fn is_punct(token: &TokenTree, character: char) -> bool {
+fn is_punct(token: &TokenTree, character: char) -> bool {
     matches!(token, TokenTree::Punct(punct) if punct.as_char() == character)
 }
 
@@ -89,7 +89,7 @@ fn is_braced(token: &TokenTree) -> bool {
 }
 
 impl Place {
-    pub fn span_of_run(&self, run: &[TokenTree]) -> Option<Span> {
+    fn span_of_run(&self, run: &[TokenTree]) -> Option<Span> {
         Some(self.span(run.first()?).to(self.span(run.last()?)))
     }
 
