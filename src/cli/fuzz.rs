@@ -1,4 +1,4 @@
-//! Each reader with the work that follows it, for `fuzz/`. Any bytes must give finite figures or an error.
+//! Each reader with the work that follows it, for `.fuzz/`. Any bytes must give finite figures or an error.
 
 use superstep_analyzer::Limits;
 use superstep_analyzer::calibration::calibrate;

@@ -1,6 +1,6 @@
 //! The first minutes: `new`, help and completions.
 
-use crate::harness::{Scratch, models_in, run};
+use crate::harness::{Scratch, models_in, root, run};
 
 #[test]
 fn a_new_model_goes_through_every_command_without_a_warning() {
@@ -58,4 +58,21 @@ fn every_command_has_an_example_in_its_help_and_is_completed() {
         assert!(script.contains(&format!(",{})", command.rsplit(' ').next().unwrap())), "{command}");
         waiting.extend(commands(&help).into_iter().map(|inner| format!("{command} {inner}")));
     }
+}
+
+#[test]
+fn no_other_package_would_make_an_install_from_git_ask_for_a_name() {
+    let (mut waiting, mut packages) = (vec![root().to_path_buf()], Vec::new());
+    while let Some(folder) = waiting.pop() {
+        let manifest = std::fs::read_to_string(folder.join("Cargo.toml"));
+        let has_binary = manifest.is_ok_and(|text| text.contains("[[bin]]") || folder.join("src/main.rs").exists());
+        packages.extend(has_binary.then(|| folder.clone()));
+        // Cargo looks into every folder that is neither hidden nor its own output.
+        let is_searched = |path: &std::path::PathBuf| {
+            let name = path.file_name().unwrap().to_string_lossy();
+            path.is_dir() && !name.starts_with('.') && name != "target" && !path.join("CACHEDIR.TAG").exists()
+        };
+        waiting.extend(std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).filter(is_searched));
+    }
+    assert_eq!(packages, [root()]);
 }

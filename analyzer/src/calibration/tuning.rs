@@ -80,7 +80,7 @@ fn choose(observations: &[&Observation], sizes: usize, algorithms: &[Algorithm])
             .filter(|(price, _)| price.is_finite())
     };
     let steps = ANALYZED[0] * STEPS_PER_DOUBLING..=ANALYZED[2] * STEPS_PER_DOUBLING;
-    // Of equals the last is taken, which is the hierarchy: runs on one node cannot speak against it.
+    // Of equals the last is taken, which is the hierarchy, since it gives way to the usual where there are no layers.
     let all =
         (0..algorithms.len()).rev().flat_map(|algorithm| steps.clone().filter_map(move |step| price(algorithm, step)));
     all.min_by(|a, b| a.0.total_cmp(&b.0))
@@ -106,12 +106,18 @@ fn observe(curves: &[Curve], (base, per_node): (&Description, u32), limits: Limi
         ANALYZED.into_iter().map(bench).collect::<Result<Vec<_>>>()
     };
     let (patient, hasty) = (benches(u64::MAX)?, benches(MOST_WORK)?);
+    // Another algorithm might suit one node's timings as well, and then scale far worse than the library does.
+    let may_choose = curves.iter().any(|curve| curve.ranks > per_node);
     let observe = |&(curve, point): &(&Curve, Point)| {
         let call = Call { operation, ranks: curve.ranks, root: 0, size: point.size };
         let runs = |named| machine_algorithm(&call, per_node > 1 && curve.ranks > per_node, named);
         let (usual, all) = (runs(None), operation.algorithms().iter().map(|&named| runs(Some(named))));
         let times = |algorithm: Algorithm| {
-            let benches = if algorithm == usual { &patient } else { &hasty };
+            let benches = match algorithm == usual {
+                true => &patient,
+                false if may_choose => &hasty,
+                false => return Ok(None),
+            };
             let times = benches.iter().map(|bench| bench.collective(curve, point.size, Some(algorithm)));
             match times.collect::<Result<Vec<f64>>>() {
                 Err(error) if algorithm == usual => Err(error),
@@ -149,7 +155,9 @@ pub fn tune(
     let names = found.iter().map(|(size, choice)| (up_to(*size), algorithms[choice.algorithm].name().to_string()));
     let (basis, how) =
         if curves.len() > 1 { (Basis::Measured, "the best fit to") } else { (Basis::Assumed, "the likeliest from") };
-    description.set(Entry::stepped(section, "algorithm", names).because(basis, format!("{how} {origin}")));
+    if most > per_node {
+        description.set(Entry::stepped(section, "algorithm", names).because(basis, format!("{how} {origin}")));
+    }
     let mut factor = |name, of: fn(&Choice) -> f64| {
         let values = found.iter().map(|(size, choice)| (*size, of(choice)));
         description.set(Entry::by_size(section, name, values).because(Basis::Measured, &origin));
