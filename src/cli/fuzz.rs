@@ -1,7 +1,7 @@
 //! Each reader with the work that follows it, for `.fuzz/`. Any bytes must give finite figures or an error.
 
 use superstep_analyzer::Limits;
-use superstep_analyzer::calibration::calibrate;
+use superstep_analyzer::calibration::{Evidence, calibrate};
 use superstep_analyzer::hpl::Cluster;
 use superstep_core::Source;
 
@@ -19,18 +19,25 @@ pub fn language(bytes: &[u8]) {
     }
 }
 
+fn evidence(bytes: &[u8]) -> Option<Evidence> {
+    let (source, per_node) = (Source::decode("", bytes.to_vec()), Some(2));
+    let (contents, ranks) = (read(&source, per_node).ok()?, bytes.len().is_multiple_of(2).then_some(4));
+    gather(&mut [File { source, contents, ranks, link: None }], per_node).ok()
+}
+
 /// Benchmarks' output.
 pub fn benchmarks(bytes: &[u8]) {
-    let (source, per_node) = (Source::decode("", bytes.to_vec()), Some(2));
-    let Ok(contents) = read(&source, per_node) else { return };
-    let ranks = bytes.len().is_multiple_of(2).then_some(4);
-    let Ok(mut evidence) = gather(&mut [File { source, contents, ranks, link: None }], per_node) else { return };
-    // Fitting is a hundred times slower than reading, so most inputs stop here.
-    if !bytes.len().is_multiple_of(7) {
-        return;
-    }
+    let Some(Evidence { network, intra_node, collectives, .. }) = evidence(bytes) else { return };
+    let links = [network, intra_node].into_iter().flat_map(|link| [link.ping_pongs, link.streams, link.joint_streams]);
+    let mut points = links.flatten().chain(collectives.into_iter().map(|timing| timing.point));
+    assert!(points.all(|point| point.seconds > 0.0 && point.seconds.is_finite()));
+}
+
+/// The same with the fitting, which is a hundred times slower.
+pub fn calibration(bytes: &[u8]) {
+    let Some(mut evidence) = evidence(bytes) else { return };
     evidence.collectives.truncate(3);
-    match calibrate("fuzzed", &evidence, LIMITS) {
+    match calibrate("fuzzed", &evidence, LIMITS, &|_| {}) {
         Ok(found) => {
             Machine::parse(&found.description.to_string()).expect("it is written in the language");
             assert!(found.residuals.iter().flat_map(|curve| &curve.points).all(|(_, predicted)| predicted.is_finite()));

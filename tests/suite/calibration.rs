@@ -204,6 +204,7 @@ fn what_cannot_be_read_is_refused_with_its_cause_and_nothing_is_written() {
     for (text, suffix, cause) in [
         (&allreduce[..], "", "out:2: the output does not say how many ranks"),
         (&allreduce, "@0", "no number of ranks"),
+        (&allreduce, "@16777215", "`allreduce` on 16777215 ranks: this needs"),
         (&allreduce.replace("9.01", "nan"), "@8", "out:6: `nan` is no valid time"),
         (imb, "@16", "this ran on 8 ranks, and not on 16"),
         (

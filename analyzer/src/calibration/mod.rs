@@ -60,7 +60,7 @@ fn fit_collectives(
     (mut base, per_node): (Description, u32),
     limits: Limits,
 ) -> Result<(Description, Vec<Residuals>)> {
-    refine::refine(curves, per_node, &mut base, limits)?;
+    refine::refine(curves, per_node, &mut base, limits);
     let (mut tuned, mut held_out) = (base.clone(), Vec::new());
     for curves in curves.chunk_by(|a, b| a.operation == b.operation) {
         held_out.extend(tuning::tune(curves, (&base, per_node), &mut tuned, limits)?);
@@ -72,7 +72,7 @@ fn fit_collectives(
 ///
 /// # Errors
 /// The evidence fixes no setting, or a collective is too large to analyze.
-pub fn calibrate(name: &str, evidence: &Evidence, limits: Limits) -> Result<Calibration> {
+pub fn calibrate(name: &str, evidence: &Evidence, limits: Limits, progress: &dyn Fn(f64)) -> Result<Calibration> {
     let (mut description, per_node) = (Description::new(name), evidence.per_node());
     node::describe(evidence, &mut description);
     let links = [(Section::Network, &evidence.network), (Section::IntraNode, &evidence.intra_node)];
@@ -83,6 +83,7 @@ pub fn calibrate(name: &str, evidence: &Evidence, limits: Limits) -> Result<Cali
     }
     // The links are fitted with the usual algorithms, and then again with those that suit the timings.
     let (first, held_out) = fit_collectives(&curves, (description.clone(), per_node), limits)?;
+    progress(0.5);
     first.entries().iter().filter(|entry| entry.name == "algorithm").for_each(|entry| description.set(entry.clone()));
     let (mut description, _) = fit_collectives(&curves, (description, per_node), limits)?;
     node::describe_bsp(evidence, &mut description);

@@ -18,9 +18,11 @@ const CANDIDATES: [(Section, &str); 5] = [
 ];
 /// Enough for a line, from each curve.
 const SIZES: usize = 8;
+/// A fit analyzes each timing a hundred times, so it is left out where one takes more than this part of the cap.
+const WORK_SHARE: u64 = 32;
 const ORIGIN: &str = "fitted to the collectives";
 
-pub fn refine(curves: &[Curve], per_node: u32, description: &mut Description, limits: Limits) -> Result<()> {
+pub fn refine(curves: &[Curve], per_node: u32, description: &mut Description, limits: Limits) {
     let assumed = |&(section, name): &(Section, &'static str)| {
         let entry = description.get(section, name).filter(|entry| entry.basis == Basis::Assumed)?;
         Some(((section, name), Prior::start(entry.number?, 0.03)))
@@ -34,21 +36,20 @@ pub fn refine(curves: &[Curve], per_node: u32, description: &mut Description, li
         .flat_map(|curve| super::evidence::medians(&curve.points, SIZES).into_iter().map(move |point| (curve, point)))
         .collect();
     if free.is_empty() || timings.is_empty() {
-        return Ok(());
+        return;
     }
     let errors = |values: &[f64]| -> Result<Vec<f64>> {
         let mut trial = description.clone();
         for (&(section, name), &value) in free.iter().zip(values) {
             trial.set(Entry::exact(section, name, value));
         }
-        let bench = Bench::new(&trial, limits)?;
+        let bench = Bench::new(&trial, Limits { work: limits.work / WORK_SHARE, ..limits })?;
         let error =
             |(curve, point): &(&Curve, Point)| Ok((bench.collective(curve, point.size, None)? / point.seconds).ln());
         threads::map(&timings, error).into_iter().collect()
     };
-    errors(&priors.iter().map(|prior| prior.centre).collect::<Vec<_>>())?;
     let problem = Problem { priors: &priors, errors: &|values| errors(values).ok(), softness: 0.2 };
-    let Some(solution) = problem.solve() else { return Ok(()) };
+    let Some(solution) = problem.solve() else { return };
     for (at, &(section, name)) in free.iter().enumerate() {
         let entry = Entry::fixed(section, name, solution.values[at]);
         if solution.uncertainty.is_pinned(at) {
@@ -57,5 +58,4 @@ pub fn refine(curves: &[Curve], per_node: u32, description: &mut Description, li
             description.set(entry.because(Basis::Assumed, "it suits the collectives, which do not pin it down"));
         }
     }
-    Ok(())
 }

@@ -11,7 +11,7 @@ use crate::{Job, Options, Prediction, Result};
 pub struct Bench {
     description: Description,
     machine: MachineSpec,
-    pub limits: Limits,
+    limits: Limits,
 }
 
 /// The texts are written here, so an error has no place that a user could look at.

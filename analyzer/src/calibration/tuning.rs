@@ -28,8 +28,8 @@ const PIECE: f64 = 3.0;
 /// The ratios of the on-node factor to the network's, as powers of 2, that are analyzed. Others are interpolated.
 const ANALYZED: [i32; 3] = [-4, 0, 4];
 const STEPS_PER_DOUBLING: i32 = 4;
-/// An unusual algorithm that takes more work than this to analyze is not tried.
-const MOST_WORK: u64 = 200_000_000;
+/// An unusual algorithm that takes more than this part of the cap on work to analyze is not tried.
+const WORK_SHARE: u64 = 4;
 
 struct Observation {
     point: Point,
@@ -101,11 +101,11 @@ fn observe(curves: &[Curve], (base, per_node): (&Description, u32), limits: Limi
         let bench = |power| {
             let mut machine = base.clone();
             machine.set(Entry::fixed(Section::of(operation), "intra_node_factor", 2f64.powi(power)));
-            Bench::new(&machine, Limits { work: work.min(limits.work), ..limits })
+            Bench::new(&machine, Limits { work, ..limits })
         };
         ANALYZED.into_iter().map(bench).collect::<Result<Vec<_>>>()
     };
-    let (patient, hasty) = (benches(u64::MAX)?, benches(MOST_WORK)?);
+    let (patient, hasty) = (benches(limits.work)?, benches(limits.work / WORK_SHARE)?);
     // Another algorithm might suit one node's timings as well, and then scale far worse than the library does.
     let may_choose = curves.iter().any(|curve| curve.ranks > per_node);
     let observe = |&(curve, point): &(&Curve, Point)| {
@@ -120,7 +120,10 @@ fn observe(curves: &[Curve], (base, per_node): (&Description, u32), limits: Limi
             };
             let times = benches.iter().map(|bench| bench.collective(curve, point.size, Some(algorithm)));
             match times.collect::<Result<Vec<f64>>>() {
-                Err(error) if algorithm == usual => Err(error),
+                Err(error) if algorithm == usual => {
+                    let message = format!("`{}` on {} ranks: {}", operation.name(), curve.ranks, error.message);
+                    Err(Box::new(Diagnostic { message, ..*error }))
+                }
                 times => Ok(times.ok().and_then(|times| times.try_into().ok())),
             }
         };

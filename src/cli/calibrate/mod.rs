@@ -22,6 +22,9 @@ use super::progress::Progress;
 use super::{Failure, diagnostics, input, names};
 use crate::files::Document;
 
+/// A calibration makes hundreds of analyses, so each gets less than the usual cap.
+const WORK_FOR_EACH: u64 = 200_000_000;
+
 /// Describe a machine from benchmarks' output, or by measuring this one
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
@@ -49,7 +52,7 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE.bsp")]
     out: Option<PathBuf>,
 
-    /// The cap on work for each analysis of a collective, in steps of about a nanosecond [default: 4e9]
+    /// The cap on work for each analysis of a collective, in steps of about a nanosecond [default: 2e8]
     #[arg(long, value_name = "STEPS", value_parser = input::count)]
     max_work: Option<u64>,
 
@@ -112,7 +115,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         let error = Diagnostic::error(Code::File, format!("{} holds a program, which would be lost", path.display()));
         return Err(error.help("write the machine to a file of its own, and name that with `--machine`").into());
     }
-    let (mut files, progress, mut sources) = (args.read()?, Progress::new("calibrating"), Sources::default());
+    let (mut files, progress, mut sources) = (args.read()?, Progress::new("measuring"), Sources::default());
     let (evidence, notes) = match files.is_empty() {
         true => args.measure_here(&progress)?,
         false => (gather(&mut files, args.ranks_per_node)?, Vec::new()),
@@ -128,8 +131,11 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     diagnostics::show(&warnings, &sources);
 
     let name = args.out.as_deref().and_then(names::from_file).unwrap_or_else(|| "calibrated".to_string());
-    let limits = Limits { work: args.max_work.unwrap_or(Limits::default().work), ..Limits::default() };
-    let calibration = calibrate(&name, &evidence, limits).map_err(|error| {
+    let limits = Limits { work: args.max_work.unwrap_or(WORK_FOR_EACH), ..Limits::default() };
+    let progress = Progress::new("fitting");
+    let calibration = calibrate(&name, &evidence, limits, &|done| progress.report(done));
+    progress.finish();
+    let calibration = calibration.map_err(|error| {
         let names = name_list(files.iter().map(|file| file.source.name()));
         Diagnostic { message: format!("{names}: {}", error.message), ..*error }
     })?;
