@@ -46,7 +46,7 @@ mod workload;
 
 pub use budget::{Origin, Verdict};
 pub use job::{CostModel, Job, Options};
-pub use machine::Level;
+pub use machine::{Level, ranks_per_node};
 pub use meter::{Limits, Meter};
 pub use prediction::{Prediction, RankCost};
 pub use rows::{Limiter, Row, RowKind};

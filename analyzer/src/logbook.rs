@@ -2,6 +2,7 @@
 
 use superstep_core::graph::NodeId;
 
+use crate::Prediction;
 use crate::timeline::Part;
 
 /// How many spells at the start of a rank's run are kept as they are.
@@ -75,6 +76,25 @@ impl Log {
     /// The spells at the start, of which none is a mixture.
     pub fn opening(&self) -> &[Spell] {
         &self.spells[..self.opening.min(self.spells.len())]
+    }
+
+    /// Each stretch of the run to its very end, with its start, its seconds and its joules. They may overlap.
+    pub fn draws(&self, prediction: &Prediction) -> Vec<(f64, f64, f64)> {
+        let (mut all, mut start) = (Vec::new(), 0.0);
+        let idle = prediction.levels().first().map_or(0.0, |top| top.idle);
+        let overlap = prediction.exposure.write.map_or(0.0, |(_, overlap)| overlap);
+        for spell in &self.spells {
+            let seconds = spell.seconds();
+            // Storage's energy is booked in the stop, and drawn for the whole of the write.
+            let is_stop = spell.parts[Part::Checkpoint as usize] == seconds && overlap < 1.0;
+            let storage = if is_stop { (spell.energy - seconds * idle).max(0.0) } else { 0.0 };
+            all.push((start, seconds, spell.energy - storage));
+            all.extend(is_stop.then(|| (start, seconds / (1.0 - overlap), storage)));
+            start += seconds;
+        }
+        let finished = prediction.time - start;
+        all.push((start, finished, finished * idle));
+        all
     }
 
     fn extend(&mut self, spells: &[Spell]) {

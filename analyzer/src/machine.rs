@@ -63,6 +63,9 @@ fn need(setting: &Setting) -> Need {
 }
 
 /// The one setting that a program may read, and so the first to be worked out.
+///
+/// # Errors
+/// It is out of range.
 pub fn ranks_per_node<'a>(spec: &'a MachineSpec, meter: &'a Meter<'a>) -> Result<u32> {
     let Some(setting) = spec.sections[0].get("ranks_per_node") else { return Ok(1) };
     let givens = Givens { ranks_per_node: f64::NAN, nodes_used: f64::NAN, seed: 0 };

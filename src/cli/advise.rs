@@ -8,10 +8,12 @@ use superstep_analyzer::advice::{self, Advice, Assumptions, Change, Compression,
 use superstep_core::units::{self, Dimension, significant};
 
 use super::input::{self, ModelArgs};
-use super::output::{self, Cost, Format, Heading};
+use super::output::{self, Format};
 use super::page::{self, Page, allowance, counted, energy, percent, time};
 use super::progress::Progress;
-use super::report::{Subject, Weight};
+use super::records::{Cost, Heading};
+use super::report::{Subject, Weight, excuse};
+use super::values;
 use super::{Failure, diagnostics, plan, table};
 use crate::study::Study;
 
@@ -30,7 +32,7 @@ pub struct Args {
     model: ModelArgs,
 
     /// How much longer a frequency plan may make the run [default: 2%]
-    #[arg(long, value_name = "PERCENT", value_parser = input::percentage, allow_hyphen_values = true)]
+    #[arg(long, value_name = "PERCENT", value_parser = values::percentage, allow_hyphen_values = true)]
     max_slowdown: Option<f64>,
 
     /// How many times smaller compression would make the data
@@ -38,7 +40,7 @@ pub struct Args {
     compress: f64,
 
     /// How fast a rank would compress
-    #[arg(long, value_name = "RATE", value_parser = input::positive_rate, default_value = input::COMPRESS_RATE)]
+    #[arg(long, value_name = "RATE", value_parser = values::positive_rate, default_value = input::COMPRESS_RATE)]
     compress_rate: f64,
 
     /// How to print the result
@@ -113,11 +115,13 @@ pub fn run(args: &Args) -> Result<(), Failure> {
 
 /// The same for a report.
 pub fn section(page: &mut Page<'_>, &Subject { study, slowdown, limits, weight, .. }: &Subject<'_>) -> io::Result<()> {
-    let rate = input::positive_rate(input::COMPRESS_RATE).unwrap_or_default();
+    let rate = values::positive_rate(input::COMPRESS_RATE).unwrap_or_default();
     let assumptions = Assumptions { compression: Compression { ratio: USUAL_RATIO, rate }, slowdown };
+    let too_much = "Trying changes is too much work for a report. `superstep advise` does it.";
     match (weight != Weight::Heavy).then(|| advice::review(study.job(), assumptions, limits, &|_| {})) {
         Some(Ok(review)) => write(page, study, &review, &report(study, &review, slowdown)),
-        _ => page.paragraph("Trying changes is too much work for a report. `superstep advise` does it."),
+        Some(Err(error)) => excuse(page, &error, too_much),
+        None => page.paragraph(too_much),
     }
 }
 

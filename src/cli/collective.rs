@@ -10,9 +10,11 @@ use superstep_core::units::{self, Dimension, significant};
 use superstep_core::{Code, Diagnostic, Operation};
 
 use super::input::{self, ModelArgs};
-use super::output::{self, Format, Heading};
+use super::output::{self, Format};
 use super::page::{self, Page, energy, percent, time};
 use super::progress::Progress;
+use super::records::Heading;
+use super::values;
 use super::{Failure, diagnostics, table};
 use crate::Bytes;
 use crate::files::Document;
@@ -34,7 +36,7 @@ pub struct Args {
     size: Option<f64>,
 
     /// How fast a rank would compress [default: 1GB/s]
-    #[arg(long, value_name = "RATE", value_parser = input::positive_rate)]
+    #[arg(long, value_name = "RATE", value_parser = values::positive_rate)]
     compress_rate: Option<f64>,
 
     #[command(flatten)]
@@ -119,7 +121,7 @@ impl Args {
 pub fn run(args: &Args) -> Result<(), Failure> {
     let (model, study) =
         args.model.build(Document::parse("<collective>", &args.program()?)?, args.model.program.clone(), None)?;
-    let rate = args.compress_rate.or(input::positive_rate(input::COMPRESS_RATE).ok()).unwrap_or_default();
+    let rate = args.compress_rate.or(values::positive_rate(input::COMPRESS_RATE).ok()).unwrap_or_default();
     let progress = Progress::new("comparing");
     let baseline = study.job().baseline_for_plans(&Meter::new(model.limits, &|_| progress.report(0.0)));
     let baseline = baseline.map_err(|error| study.error(*error))?;

@@ -14,8 +14,9 @@ use superstep_core::units::{self, Dimension};
 use superstep_core::{Code, Diagnostic};
 
 use super::input::{ModelArgs, ModelName};
-use super::output::{self, Format, SCHEMA};
+use super::output::{self, Format};
 use super::page::{self, Page, time};
+use super::records::SCHEMA;
 use super::{Failure, diagnostics};
 use crate::study::Study;
 

@@ -6,12 +6,11 @@ use std::sync::OnceLock;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 use superstep_analyzer::{CostModel, Limits, Prediction, presets};
-use superstep_core::units::{self, Dimension};
-use superstep_core::{Code, Diagnostic, limits, name_list};
+use superstep_core::{Code, Diagnostic, name_list};
 
-use super::diagnostics;
 use super::fit::Fit;
 use super::rust::Project;
+use super::{diagnostics, values};
 use crate::files::Document;
 use crate::study::{RANKS_ORIGIN, Study};
 use crate::{Error, Machine, Model};
@@ -53,11 +52,11 @@ pub struct ModelArgs {
     pub seed: Option<u64>,
 
     /// The cap on work, in steps of about a nanosecond [default: 4e9]
-    #[arg(long, value_name = "STEPS", value_parser = count)]
+    #[arg(long, value_name = "STEPS", value_parser = values::count)]
     max_work: Option<u64>,
 
     /// The cap on memory [default: 1.9GB]
-    #[arg(long, value_name = "SIZE", value_parser = size)]
+    #[arg(long, value_name = "SIZE", value_parser = values::size)]
     max_memory: Option<u64>,
 }
 
@@ -72,45 +71,6 @@ impl From<ModelName> for CostModel {
     fn from(name: ModelName) -> CostModel {
         if name == ModelName::Bsp { CostModel::Bsp } else { CostModel::LogGp }
     }
-}
-
-/// A whole number from 1, also as `1e6` or `1_000`.
-pub fn count(text: &str) -> Result<u64, String> {
-    let number = text.replace('_', "").parse::<f64>().ok().filter(|number| *number >= 1.0 && number.fract() == 0.0);
-    number.map(|number| number as u64).ok_or_else(|| "expected a whole number from 1, such as 1000 or 1e12".to_string())
-}
-
-/// A count of ranks or nodes.
-pub fn ranks(text: &str) -> Result<u32, String> {
-    let fits = u32::try_from(count(text)?).ok().filter(|&ranks| ranks <= limits::RANKS);
-    fits.ok_or_else(|| format!("the most is {}", limits::RANKS))
-}
-
-/// `5%`, as a share.
-pub fn percentage(text: &str) -> Result<f64, String> {
-    let number = text
-        .trim()
-        .strip_suffix('%')
-        .or((text == "0").then_some(text))
-        .and_then(|number| number.trim().parse::<f64>().ok());
-    let number = number.filter(|number| number.is_finite() && *number >= 0.0);
-    number.map(|percent| percent / 100.0).ok_or_else(|| "expected a percentage of 0% or more, such as `5%`".to_string())
-}
-
-pub fn positive(text: &str, dimension: Dimension) -> Result<f64, String> {
-    Some(units::parse(text, dimension)?).filter(|&value| value > 0.0).ok_or_else(|| "it must be above zero".to_string())
-}
-
-pub fn positive_power(text: &str) -> Result<f64, String> {
-    positive(text, Dimension::POWER)
-}
-
-pub fn positive_rate(text: &str) -> Result<f64, String> {
-    positive(text, Dimension::BANDWIDTH)
-}
-
-fn size(text: &str) -> Result<u64, String> {
-    units::parse(text, Dimension::DATA).map(|bytes| bytes as u64)
 }
 
 impl ModelArgs {
@@ -190,7 +150,8 @@ impl ModelArgs {
         project: Option<&Project>,
     ) -> Result<(Model, Study), Error> {
         let (model, machine) = self.choose(document, program, project)?;
-        let study = Study::new(&model, &machine)?;
+        let mut study = Study::new(&model, &machine)?;
+        self.fitted.iter().for_each(|path| super::output::protect(&mut study.sources, path));
         self.note_machine(&model);
         Ok((model, study))
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use superstep_core::{Code, Diagnostic, Source};
+use superstep_core::{Diagnostic, Source};
 
 pub struct Line<'a> {
     source: &'a Source,
@@ -40,7 +40,7 @@ impl Line<'_> {
     }
 
     pub fn fault(&self, message: impl Display) -> Diagnostic {
-        Diagnostic::error(Code::File, format!("{}:{}: {message}", self.source.name(), self.number))
+        self.source.fault(self.number, message)
     }
 
     /// A measurement, which is from zero and far from overflowing.

@@ -3,7 +3,8 @@
 use serde::Serialize;
 use superstep_analyzer::presets;
 
-use super::output::{self, Format, SCHEMA};
+use super::output::{self, Format};
+use super::records::SCHEMA;
 use super::{Failure, table};
 
 /// List the built-in machines, or print one

@@ -1,4 +1,4 @@
-//! The command line. It is public only so that the binary can call it.
+//! The command line. It is public only so that the binary and the fuzzers can call it.
 
 mod advise;
 mod analyze;
@@ -12,6 +12,7 @@ mod diagnostics;
 mod export;
 mod fit;
 mod formula;
+#[cfg(feature = "fuzz")]
 pub mod fuzz;
 mod hpl;
 mod input;
@@ -25,11 +26,13 @@ mod page;
 mod parallel;
 mod plan;
 mod progress;
+mod records;
 mod report;
 mod rust;
 mod sweep;
 mod table;
 mod uncertainty;
+mod values;
 mod vary;
 mod versioned;
 

@@ -54,7 +54,8 @@ pub fn run(Args { name, from }: &Args) -> Result<(), Failure> {
     } else {
         name.with_added_extension("bsp")
     };
-    let (Some(file), Some(program)) = (path.file_name(), names::from_file(&path).or(Some(from.clone()))) else {
+    let program = names::from_file(&path).unwrap_or_else(|| from.clone());
+    let Some(file) = path.file_name() else {
         return Err(Diagnostic::error(Code::Name, format!("`{}` is no name for a file", name.display())).into());
     };
     let text = EXAMPLES.iter().find(|(known, _)| known == from).map_or("", |(_, text)| text);

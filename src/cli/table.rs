@@ -33,6 +33,7 @@ pub fn write(
             titles().chain([rule.collect()]).chain(escaped).try_for_each(|row| writeln!(out, "| {} |", row.join(" | ")))
         }
         Format::Html => {
+            let more = rows.clone().count().saturating_sub(MOST_HTML_ROWS);
             writeln!(out, "<div class=\"scroll\"><table>")?;
             for (row, tag) in titles().map(|row| (row, "th")).chain(rows.take(MOST_HTML_ROWS).map(|row| (row, "td"))) {
                 let cell = |(cell, heading): (&String, &Heading<'_>)| {
@@ -41,7 +42,7 @@ pub fn write(
                 };
                 writeln!(out, "<tr>{}</tr>", row.iter().zip(headings).map(cell).collect::<String>())?;
             }
-            writeln!(out, "</table></div>")
+            writeln!(out, "</table>{}</div>", if more > 0 { format!("<p>And {more} more.</p>") } else { String::new() })
         }
         Format::Text | Format::Json => text(out, headings, titles().chain(rows)),
     }

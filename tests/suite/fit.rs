@@ -85,6 +85,7 @@ fn predictions_outside_the_fitted_range_are_marked() {
     let sweep = scratch.json("sweep m.bsp --fitted fit.json --vary p=8,16 --vary each=70flop");
     assert_eq!([0, 1].map(|row| sweep["rows"][row]["fit"]["outside_range"].to_string()), ["[]", "[\"p\"]"]);
     assert_within(number(&sweep["rows"][0]["time_s"]), 2.0 * truth(8.0, 1e6)[0] + truth(8.0, 1e6)[1], 1e-3);
+    scratch.run("export m.bsp --fitted fit.json --to dot --out fit.json").assert_refused("files that were read");
     scratch.json("check m.bsp --fitted fit.json --update");
     scratch.write("slower.json", &scratch.read("fit.json").replace(" flop\"", " flop * 1.5\""));
     let refit = scratch.run("check m.bsp --fitted slower.json");
@@ -112,6 +113,7 @@ fn runs_as_people_save_them_read_like_clean_ones() {
             format!("{p};{n};{};ok\r", comma(time * 1e3))
         }),
         with_runs("nodes\tn\telapsed", |p, n, time| format!("{p}\t{n:e}\t{time} s")),
+        with_runs("nodes,machine.ranks_per_node,n,time_s", |p, n, time| format!("1,{p},{n},{time}")),
         with_runs("\"p\",\"n\",\"seconds\"", |p, n, time| format!("\"{p}\",\"{n}\",\"{time}\"\n,,")),
     ] {
         assert_found(&scratch.json(FIT), 1e-3);

@@ -81,7 +81,8 @@ pub fn calibrate(name: &str, evidence: &Evidence, limits: Limits, progress: &dyn
     if evidence.bsp.is_empty() || !curves.is_empty() || links.iter().any(|(_, link)| !link.is_empty()) {
         links.iter().for_each(|(section, link)| link::describe(*section, link, &mut description));
     }
-    // The links are fitted with the usual algorithms, and then again with those that suit the timings.
+    // The links are fitted with the usual algorithms, and then again with those that suit the timings. Those were
+    // chosen with the largest runs too, so only the first fit can hold them out.
     let (first, held_out) = fit_collectives(&curves, (description.clone(), per_node), limits)?;
     progress(0.5);
     first.entries().iter().filter(|entry| entry.name == "algorithm").for_each(|entry| description.set(entry.clone()));

@@ -8,7 +8,7 @@ use superstep_core::units::Dimension;
 
 use super::{Parts, Problem, panels, paper};
 use crate::Result;
-use crate::machine::{self, Machine};
+use crate::machine::Machine;
 use crate::meter::Meter;
 use crate::rules::Cost;
 
@@ -145,14 +145,6 @@ impl Cluster {
         let power = Power { busy: top.busy * per_node, wait: top.wait * per_node, idle: top.idle * per_node };
         let cluster = Cluster { constants, ..Cluster::default() };
         Ok(Reading { cluster, power: machine.has_power.then_some(power), warnings: machine.idle_assignments() })
-    }
-
-    /// A machine's `ranks_per_node`.
-    ///
-    /// # Errors
-    /// It is out of range.
-    pub fn ranks_per_node(spec: &MachineSpec, meter: &Meter<'_>) -> Result<u32> {
-        machine::ranks_per_node(spec, meter)
     }
 
     fn smooth_per_flop(&self, nb: u32) -> f64 {

@@ -4,6 +4,8 @@ mod numbers;
 mod quantities;
 mod rows;
 
+use std::cell::RefCell;
+
 use self::numbers::{decimal_mark, number};
 pub use self::quantities::{Column, Wanted};
 use self::rows::{Row, Rows};
@@ -11,6 +13,7 @@ use crate::{Code, Diagnostic, Source, name_list};
 
 /// Rows in which a header is looked for.
 const HEADER_ROWS: usize = 1000;
+const DELIMITERS: [u8; 4] = *b";,\t|";
 const SUMMARIES: [&str; 6] = ["total", "totals", "sum", "grand total", "mean", "average"];
 
 /// A table with a header. It keeps no cells, since a file may hold millions. An error names the file's line.
@@ -21,6 +24,8 @@ pub struct Sheet<'a> {
     header: (Row, usize),
     /// Whether some cell can only be read with a decimal comma.
     has_decimal_comma: bool,
+    /// The places of the columns that have been asked for.
+    used: RefCell<Vec<usize>>,
 }
 
 impl<'a> Sheet<'a> {
@@ -32,7 +37,8 @@ impl<'a> Sheet<'a> {
         let Some((delimiter, place)) = find_header(source.text(), is_heading) else { return Ok(None) };
         let mut header = Rows::new(source.text(), delimiter).nth(place).unwrap_or_default();
         header.cells[0] = header.cells[0].trim_start_matches(['#', ' ']).to_string();
-        let mut sheet = Sheet { source, delimiter, header: (header, place), has_decimal_comma: false };
+        let mut sheet =
+            Sheet { source, delimiter, header: (header, place), has_decimal_comma: false, used: RefCell::default() };
         let (width, mut has_decimal_comma) = (sheet.headings().len(), false);
         for row in sheet.rows() {
             if row.cells.iter().skip(width).any(|cell| !cell.is_empty()) {
@@ -70,7 +76,7 @@ impl<'a> Sheet<'a> {
 
     /// An error at a line.
     pub fn fault(&self, line: usize, message: impl std::fmt::Display) -> Diagnostic {
-        Diagnostic::error(Code::File, format!("{}:{line}: {message}", self.source.name()))
+        self.source.fault(line, message)
     }
 
     fn rows(&self) -> impl Iterator<Item = Row> {
@@ -99,12 +105,21 @@ impl<'a> Sheet<'a> {
                 let message = format!("several columns are headed alike: `{first}` and `{second}`");
                 Err(self.fault(self.header_line(), message).help("rename one"))
             }
-            (only, _) => Ok(only.map(|(place, _)| place)),
+            (only, _) => Ok(only.map(|(place, _)| place).inspect(|&place| self.used.borrow_mut().push(place))),
         }
     }
 
-    /// A remark on the columns other than those at these places, if there are any.
-    pub fn unused(&self, used: &[usize]) -> Option<String> {
+    /// The cells of the column whose heading `is_heading` accepts, if there is one.
+    ///
+    /// # Errors
+    /// There are several.
+    pub fn texts(&self, is_heading: &dyn Fn(&str) -> bool) -> Result<Option<Vec<String>>, Diagnostic> {
+        Ok(self.place(is_heading)?.map(|place| self.cells(place).map(|(_, cell)| cell).collect()))
+    }
+
+    /// A remark on the columns that nothing has asked for, if there are any.
+    pub fn unused(&self) -> Option<String> {
+        let used = self.used.borrow();
         let others =
             self.headings().iter().enumerate().filter(|(place, heading)| !used.contains(place) && !heading.is_empty());
         let names = name_list(others.map(|(_, heading)| heading.as_str()));
@@ -146,6 +161,13 @@ pub(crate) fn column(source: &Source, header: &str) -> Result<Vec<f64>, Diagnost
     sheet.parse(column, &cells, "keep units out of the file, and multiply by one in the model")
 }
 
+/// Whether some row near the top, under any delimiter, is one that `is_header` accepts.
+pub fn has_header(source: &Source, is_header: impl Fn(&[String]) -> bool) -> bool {
+    DELIMITERS
+        .into_iter()
+        .any(|delimiter| Rows::new(source.text(), delimiter).take(HEADER_ROWS).any(|row| is_header(&row.cells)))
+}
+
 /// Whether two names are the same but for letter case and spaces.
 pub fn same_name(cell: &str, name: &str) -> bool {
     cell.to_lowercase().split_whitespace().eq(name.to_lowercase().split_whitespace())
@@ -155,7 +177,7 @@ pub fn same_name(cell: &str, name: &str) -> bool {
 /// commas are read as decimal marks.
 fn find_header(text: &str, is_heading: &dyn Fn(&str) -> bool) -> Option<(u8, usize)> {
     let mut best = None;
-    for delimiter in *b";,\t|" {
+    for delimiter in DELIMITERS {
         let rows: Vec<Row> = Rows::new(text, delimiter).take(HEADER_ROWS).collect();
         for (row, cells) in rows.iter().map(|row| &row.cells).enumerate() {
             let Some(column) = cells.iter().position(|cell| is_heading(cell.trim_start_matches(['#', ' ']))) else {
@@ -175,7 +197,7 @@ fn find_header(text: &str, is_heading: &dyn Fn(&str) -> bool) -> Option<(u8, usi
 
 /// The error for a file that lacks a column.
 pub fn no_such_header(source: &Source, header: &str) -> Diagnostic {
-    let rows = b";,\t|".iter().flat_map(|&delimiter| Rows::new(source.text(), delimiter).take(10));
+    let rows = DELIMITERS.iter().flat_map(|&delimiter| Rows::new(source.text(), delimiter).take(10));
     let names = |row: Row| row.cells.into_iter().filter(|cell| cell.starts_with(char::is_alphabetic)).collect();
     let headers: Vec<String> = rows
         .map(names)
@@ -202,6 +224,7 @@ mod tests {
             "rank\tload\n0\t1.5\n1\t2,000\n",
             "\"rank\",\"load\"\n\"0\",\"1,5\"\n\"1\",\"2 000\"\n",
             "load;x\n1,500;0,5\n2.000;2,5\n",
+            "load,grid\n1.500,\"1,2\"\n2000,\"2,2\"\n",
             "load\nload\n1,5\n2000\n",
             "load,other\n1.5,1\nload,other\n2000,2\n,3\n",
         ] {

@@ -14,7 +14,7 @@ pub fn decimal_mark(cells: &[(usize, Box<str>)], delimiter: u8, file_has_comma: 
             _ => {}
         }
     }
-    if file_has_comma {
+    if file_has_comma && open.is_some() {
         return Ok(',');
     }
     let one_column_of_points = |cell: &str| !cell.contains(',') && cells.iter().all(|(_, cell)| cell.contains('.'));

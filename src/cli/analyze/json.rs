@@ -10,7 +10,8 @@ use superstep_core::graph::ValueKind;
 
 use super::Analysis;
 use crate::cli::fit::Trust;
-use crate::cli::output::{Format, Heading, Percentiles};
+use crate::cli::output::Format;
+use crate::cli::records::{Heading, Percentiles};
 use crate::cli::table;
 
 #[derive(Serialize)]

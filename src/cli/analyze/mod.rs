@@ -17,6 +17,7 @@ use super::page::Page;
 use super::plan::stored;
 use super::progress::Progress;
 use super::report::Subject;
+use super::values;
 use super::{Failure, diagnostics};
 use crate::Model;
 use crate::study::Study;
@@ -44,7 +45,7 @@ pub struct Args {
     critical_path: bool,
 
     /// Run N seeds of a model with random draws, for the median and the 95th percentile
-    #[arg(long, value_name = "N", value_parser = input::count)]
+    #[arg(long, value_name = "N", value_parser = values::count)]
     samples: Option<u64>,
 
     /// How to print the result. CSV is one table: the phases, or with --per-rank the ranks

@@ -29,10 +29,11 @@ pub struct File {
 /// A small message's time. A table that starts at a large size is continued down to it.
 fn latency(table: &Table) -> Option<f64> {
     let seconds = match table.points[..] {
-        [first, second, ..] if first.size > 256.0 => Some(
-            (first.seconds - first.size * (second.seconds - first.seconds) / (second.size - first.size))
-                .min(first.seconds),
-        ),
+        [first, second, ..] if first.size > 256.0 => {
+            let start = first.seconds - first.size * (second.seconds - first.seconds) / (second.size - first.size);
+            // A change of protocol between the two, or noise, leaves no sense in it.
+            Some(if start > 0.0 { start.min(first.seconds) } else { first.seconds })
+        }
         _ => median(table.points.iter().take(5).map(|point| point.seconds)),
     };
     seconds.filter(|_| table.kind == Kind::PingPong)
@@ -92,7 +93,7 @@ impl File {
 
     fn count_ranks(&mut self) -> Result<(), Diagnostic> {
         let name = self.source.name();
-        let refusal = |line: usize, message: String| Diagnostic::error(Code::File, format!("{name}:{line}: {message}"));
+        let refusal = |line: usize, message: String| self.source.fault(line, message);
         let Contents { tables, remarks, tools, .. } = &mut self.contents;
         let collectives = || tables.iter().filter(|table| matches!(table.kind, Kind::Collective(_)));
         match (self.ranks, collectives().next_back()) {

@@ -19,7 +19,8 @@ pub use self::read::read;
 use self::report::Findings;
 use super::output::{self, Format};
 use super::progress::Progress;
-use super::{Failure, diagnostics, input, names};
+use super::values;
+use super::{Failure, diagnostics, names};
 use crate::files::Document;
 
 /// A calibration makes hundreds of analyses, so each gets less than the usual cap.
@@ -37,7 +38,7 @@ pub struct Args {
     files: Vec<PathBuf>,
 
     /// How many ranks were on a node [default: 1; with no files, one for each processor]
-    #[arg(long, value_name = "N", value_parser = input::ranks)]
+    #[arg(long, value_name = "N", value_parser = values::ranks)]
     ranks_per_node: Option<u32>,
 
     /// A file that was timed within one node, where its latency does not show that
@@ -53,7 +54,7 @@ pub struct Args {
     out: Option<PathBuf>,
 
     /// The cap on work for each analysis of a collective, in steps of about a nanosecond [default: 2e8]
-    #[arg(long, value_name = "STEPS", value_parser = input::count)]
+    #[arg(long, value_name = "STEPS", value_parser = values::count)]
     max_work: Option<u64>,
 
     /// How to print the result. CSV is the residuals
@@ -66,7 +67,7 @@ fn split_ranks(argument: &Path) -> Result<(&Path, Option<u32>), Diagnostic> {
     let Some((path, ranks)) = argument.to_str().and_then(|text| text.rsplit_once('@')) else {
         return Ok((argument, None));
     };
-    match input::ranks(ranks) {
+    match values::ranks(ranks) {
         _ if argument.exists() => Ok((argument, None)),
         Ok(ranks) => Ok((Path::new(path), Some(ranks))),
         Err(why) if Path::new(path).exists() => {

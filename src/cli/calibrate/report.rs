@@ -8,8 +8,9 @@ use superstep_analyzer::calibration::{Basis, Calibration, Entry, Point, Residual
 use superstep_core::machine::Section;
 
 use super::gather::File;
-use crate::cli::output::{self, Accuracy, Format, SCHEMA};
+use crate::cli::output::{self, Format};
 use crate::cli::page::{self, Page, counted, percent};
+use crate::cli::records::{Accuracy, SCHEMA};
 use crate::cli::table;
 
 /// What the first line of a machine file says. The language itself is what stays readable.

@@ -4,8 +4,8 @@ use superstep_core::graph::Metric;
 use superstep_core::name_list;
 use superstep_core::units::{self, Dimension};
 
-use crate::cli::input;
 use crate::cli::page::allowance;
+use crate::cli::values;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Bound {
@@ -41,7 +41,7 @@ pub fn parse(text: &str) -> Result<Limit, String> {
         Some(metric) if !amount.ends_with('%') => {
             quantity(metric).map(if is_rise { Bound::Rise } else { Bound::Ceiling })?
         }
-        _ => Bound::Share(input::percentage(amount)?),
+        _ => Bound::Share(values::percentage(amount)?),
     };
     Ok(Limit { metric, bound })
 }

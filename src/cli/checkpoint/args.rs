@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use superstep_core::units::{self, Dimension};
 
-use crate::cli::input::{self, ModelArgs};
+use crate::cli::input::ModelArgs;
 use crate::cli::output::Format;
+use crate::cli::values;
 
 /// Find how often to checkpoint, for least time and for least energy
 ///
@@ -64,11 +65,11 @@ pub struct Args {
     pub(super) formula: FormulaName,
 
     /// Choose the period that uses least energy within this much of the least time, such as 5%
-    #[arg(long, value_name = "PERCENT", value_parser = input::percentage, allow_hyphen_values = true)]
+    #[arg(long, value_name = "PERCENT", value_parser = values::percentage, allow_hyphen_values = true)]
     pub(super) max_slowdown: Option<f64>,
 
     /// Simulate N jobs at the chosen period, for the mean and the 5th and 95th percentiles
-    #[arg(long, value_name = "N", value_parser = input::count)]
+    #[arg(long, value_name = "N", value_parser = values::count)]
     pub(super) simulate: Option<u64>,
 
     /// Simulate Weibull failures of this shape; below 1 they come in bursts [default: exponential]
@@ -100,7 +101,7 @@ fn time(text: &str) -> Result<f64, String> {
 }
 
 fn positive_time(text: &str) -> Result<f64, String> {
-    input::positive(text, Dimension::TIME)
+    values::positive(text, Dimension::TIME)
 }
 
 fn power(text: &str) -> Result<f64, String> {
@@ -108,7 +109,7 @@ fn power(text: &str) -> Result<f64, String> {
 }
 
 fn share(text: &str) -> Result<f64, String> {
-    let share = text.parse().ok().or_else(|| input::percentage(text).ok());
+    let share = text.parse().ok().or_else(|| values::percentage(text).ok());
     share.filter(|share| (0.0..=1.0).contains(share)).ok_or_else(|| "expected a share from 0 to 1".to_string())
 }
 

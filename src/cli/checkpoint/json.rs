@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use superstep_analyzer::checkpointing::{Choice, Formula};
 
 use super::{Findings, Line};
-use crate::cli::output::{Format, Percentiles, SCHEMA};
+use crate::cli::output::Format;
+use crate::cli::records::{Percentiles, SCHEMA};
 use crate::cli::table;
 
 pub fn report(findings: &Findings) -> Value {

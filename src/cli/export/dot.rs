@@ -87,13 +87,16 @@ fn folded_node(
         "  subgraph cluster_{id} {{ label=\"\"; color=gray; style=rounded;\n  n{id} [label={label}, fillcolor=gray92];"
     )?;
     for (arm, block) in inner.into_iter().enumerate() {
-        let label = if matches!(graph[node].task, Task::Branch(_)) { ["then", "else"][arm.min(1)] } else { "" };
+        let label = match &graph[node].task {
+            Task::Branch(arms) => quoted(&[arms[arm].0.map_or("else", |condition| study.sources.text(condition.span))]),
+            _ => quoted(&[]),
+        };
         graph.order(block).iter().try_for_each(|&inner| folded_node(out, (study, prediction), inner, node))?;
         graph
             .order(block)
             .first()
             .iter()
-            .try_for_each(|first| writeln!(out, "  n{id} -> n{} [label=\"{label}\"];", first.index()))?;
+            .try_for_each(|first| writeln!(out, "  n{id} -> n{} [label={label}];", first.index()))?;
     }
     writeln!(out, "  }}")
 }

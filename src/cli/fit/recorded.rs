@@ -25,7 +25,7 @@ pub struct Recorded(BTreeMap<Key, (String, BTreeMap<u64, Vec<f64>>)>);
 impl Recorded {
     pub fn read(&mut self, reader: &mut Reader<'_>, study: &Study) -> Result<(), Diagnostic> {
         let (points, lines) = (reader.points(study)?, reader.sheet.lines());
-        let functions = reader.texts(&|heading| heading == "function")?.unwrap_or_default();
+        let functions = reader.sheet.texts(&|heading| heading == "function")?.unwrap_or_default();
         let mut column = |name, dimension| {
             let found = reader.numbers(Wanted { names: &[name], dimension })?;
             Ok::<_, Diagnostic>(found.map_or_else(|| vec![None; lines.len()], |column| column.values))

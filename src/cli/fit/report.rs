@@ -9,8 +9,9 @@ use superstep_analyzer::fitting::Errors;
 
 use super::Findings;
 use super::runs::{Measurement, Quantity, Run};
-use crate::cli::output::{self, Accuracy, Format, SCHEMA};
+use crate::cli::output::{self, Format};
 use crate::cli::page::{self, Page, counted, energy, time};
+use crate::cli::records::{Accuracy, SCHEMA};
 use crate::cli::uncertainty::Constant;
 use crate::cli::{table, vary};
 

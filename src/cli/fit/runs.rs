@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use superstep_analyzer::{Limits, Meter};
+use superstep_analyzer::{Limits, Meter, ranks_per_node};
 use superstep_core::graph::ValueKind;
 use superstep_core::sheet::{Column, Sheet, Wanted, same_name};
 use superstep_core::units::{self, Dimension};
@@ -76,11 +76,10 @@ impl Runs {
     }
 }
 
-/// A sheet's columns, noting those that are used.
+/// One file's columns.
 pub struct Reader<'a> {
     pub sheet: Sheet<'a>,
     pub file: &'a str,
-    used: Vec<usize>,
     pub warnings: &'a mut Vec<Diagnostic>,
 }
 
@@ -95,20 +94,12 @@ impl Reader<'_> {
             );
             self.warnings.push(warning.help(format!("head it `{heading} ({unit})`, or with the unit that it has")));
         }
-        self.used.push(column.place);
         Ok(Some(column))
     }
 
-    pub fn texts(&mut self, is_heading: &dyn Fn(&str) -> bool) -> Result<Option<Vec<String>>, Diagnostic> {
-        let place = self.sheet.place(is_heading)?;
-        self.used.extend(place);
-        Ok(place.map(|place| self.sheet.cells(place).map(|(_, cell)| cell).collect()))
-    }
-
-    fn expressions(&mut self, wanted: Wanted<'_>, times: f64) -> Result<Option<Vec<String>>, Diagnostic> {
-        let shown = |value: Option<f64>| {
-            value.map(|value| units::literal(value * times, wanted.dimension, 15)).unwrap_or_default()
-        };
+    fn expressions(&mut self, wanted: Wanted<'_>) -> Result<Option<Vec<String>>, Diagnostic> {
+        let shown =
+            |value: Option<f64>| value.map(|value| units::literal(value, wanted.dimension, 15)).unwrap_or_default();
         Ok(self.numbers(wanted)?.map(|column| column.values.into_iter().map(shown).collect()))
     }
 
@@ -118,13 +109,19 @@ impl Reader<'_> {
         let is_free = |name: &&str| params().all(|param| !same_name(&param.name, name));
         let (ranks, nodes): (Vec<&str>, Vec<&str>) =
             (RANKS.into_iter().filter(is_free).collect(), ["nodes"].into_iter().filter(is_free).collect());
-        let mut ranks = self.expressions(Wanted { names: &ranks, dimension: Dimension::NONE }, 1.0)?;
-        if ranks.is_none() {
-            let setting = study.machine.sections[0].get("ranks_per_node");
-            let value = setting
-                .map(|setting| study.job().machine_value(setting.value, 1, &Meter::new(Limits::default(), &|_| {})));
-            let per_node = value.transpose().map_err(|error| *error)?.flatten().unwrap_or(1.0);
-            ranks = self.expressions(Wanted { names: &nodes, dimension: Dimension::NONE }, per_node)?;
+        let plain = |names| Wanted { names, dimension: Dimension::NONE };
+        let mut ranks = self.expressions(plain(&ranks))?;
+        if ranks.is_none()
+            && let Some(nodes) = self.numbers(plain(&nodes))?
+        {
+            let usual =
+                ranks_per_node(&study.machine, &Meter::new(Limits::default(), &|_| {})).map_err(|error| *error)?;
+            let own = self.numbers(plain(&["machine.ranks_per_node"]))?;
+            let per_node = |row: usize| own.as_ref().and_then(|own| own.values[row]).unwrap_or(usual.into());
+            let count = |(row, nodes): (usize, Option<f64>)| {
+                nodes.map(|nodes| (nodes * per_node(row)).to_string()).unwrap_or_default()
+            };
+            ranks = Some(nodes.values.into_iter().enumerate().map(count).collect());
         }
         let mut columns = vec![("p".to_string(), ranks)];
         for param in params() {
@@ -133,9 +130,9 @@ impl Reader<'_> {
                 cells.map(|cells| cells.iter().map(change).collect())
             };
             let cells = match param.kind {
-                ValueKind::Number(dimension) => self.expressions(Wanted { names: &[&param.name], dimension }, 1.0)?,
-                ValueKind::Truth => each(self.texts(&is_heading)?, |cell| cell.to_lowercase()),
-                ValueKind::Text(_) => each(self.texts(&is_heading)?, |cell| format!("\"{cell}\"")),
+                ValueKind::Number(dimension) => self.expressions(Wanted { names: &[&param.name], dimension })?,
+                ValueKind::Truth => each(self.sheet.texts(&is_heading)?, |cell| cell.to_lowercase()),
+                ValueKind::Text(_) => each(self.sheet.texts(&is_heading)?, |cell| format!("\"{cell}\"")),
             };
             columns.push((param.name.clone(), cells));
         }
@@ -148,7 +145,8 @@ impl Reader<'_> {
                     format!("{cell} {}", unit.trim_end_matches([')', ']'])).trim().into()
                 }
             };
-            let cells = self.texts(&|heading| heading == name)?.map(|cells| cells.into_iter().map(with_unit).collect());
+            let cells =
+                self.sheet.texts(&|heading| heading == name)?.map(|cells| cells.into_iter().map(with_unit).collect());
             columns.push((setting.trim().to_string(), cells));
         }
         let point = |row: usize| {
@@ -158,12 +156,10 @@ impl Reader<'_> {
     }
 
     fn plain(&mut self, study: &Study, runs: &mut Runs) -> Result<(), Diagnostic> {
-        let (points, phases) = (self.points(study)?, self.texts(&|heading| same_name(heading, "phase"))?);
+        let (points, phases) = (self.points(study)?, self.sheet.texts(&|heading| same_name(heading, "phase"))?);
         let columns = [(Quantity::Time, self.numbers(TIME)?), (Quantity::Energy, self.numbers(ENERGY)?)];
-        let unused = self
-            .sheet
-            .unused(&self.used)
-            .map(|remark| Diagnostic::warning(Code::Unused, format!("{}: {remark}", self.file)));
+        let unused =
+            self.sheet.unused().map(|remark| Diagnostic::warning(Code::Unused, format!("{}: {remark}", self.file)));
         self.warnings
             .extend(unused.map(|warning| warning.help("a column counts if it is headed `p`, or as a param is named")));
         for (row, (point, line)) in points.into_iter().zip(self.sheet.lines()).enumerate() {
@@ -226,7 +222,7 @@ pub fn read(
                 "head one `time_s`, `time (min)` or `energy_j`, and part the cells with commas, semicolons or tabs",
             )
         })?;
-        let mut reader = Reader { sheet, file: source.name(), used: Vec::new(), warnings };
+        let mut reader = Reader { sheet, file: source.name(), warnings };
         if recorded::is_recording(&reader.sheet) {
             recorded.read(&mut reader, study)
         } else {

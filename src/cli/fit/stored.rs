@@ -118,9 +118,11 @@ impl Fit {
     pub fn read(path: &Path) -> Result<Fit, Diagnostic> {
         let mut fit: Fit = FORMAT.read(path)?;
         // A machine's file was named from where the fit was made, which is mostly where the fit lies.
-        if let Some(flag) = fit.machine_flag.as_mut().filter(|flag| !Path::new(flag).exists()) {
-            let beside = path.with_file_name(&*flag);
-            *flag = if beside.is_file() { beside.display().to_string() } else { flag.clone() };
+        if let Some(flag) = &mut fit.machine_flag {
+            let file = flag.strip_suffix(&format!(":{}", fit.machine)).unwrap_or(flag);
+            if !Path::new(file).exists() && path.with_file_name(file).is_file() {
+                *flag = path.with_file_name(&*flag).display().to_string();
+            }
         }
         fit.uncertainty.check(fit.values.len(), path)?;
         Ok(fit)

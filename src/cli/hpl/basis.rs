@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 use superstep_analyzer::hpl::{Cluster, Constant, Method, Power, Problem, Reading};
-use superstep_analyzer::{Limits, Meter};
+use superstep_analyzer::{Limits, Meter, ranks_per_node};
 use superstep_core::units::Dimension;
 use superstep_core::{Code, Diagnostic, Sources};
 
 use super::read;
 use super::stored::Fit;
-use crate::cli::{Failure, diagnostics, input};
+use crate::cli::values;
+use crate::cli::{Failure, diagnostics, input, output};
 use crate::files::{self, Document};
 use crate::study::Study;
 use crate::{Error, Model};
@@ -30,15 +31,15 @@ pub struct BasisArgs {
     set: Vec<String>,
 
     /// How many ranks fill a node [default: the fit's or the machine's]
-    #[arg(long, value_name = "N", value_parser = input::ranks)]
+    #[arg(long, value_name = "N", value_parser = values::ranks)]
     pub ranks_per_node: Option<u32>,
 
     /// Another link than the fit's: 400Gbit/s
-    #[arg(long, value_name = "RATE", value_parser = input::positive_rate, requires = "fitted")]
+    #[arg(long, value_name = "RATE", value_parser = values::positive_rate, requires = "fitted")]
     link: Option<f64>,
 
     /// A node's peak [default: the machine's rate, or the fit's for very large blocks]
-    #[arg(long, value_name = "RATE", value_parser = |text: &str| input::positive(text, Dimension::FLOP_RATE))]
+    #[arg(long, value_name = "RATE", value_parser = |text: &str| values::positive(text, Dimension::FLOP_RATE))]
     peak: Option<f64>,
 
     /// dgemm's measured speed on one rank: CSV with the columns NB, and gamma_ns or gflops
@@ -113,8 +114,7 @@ impl BasisArgs {
         }
         let machine = (fit.is_none() || self.machine.is_some()).then(|| self.machine()).transpose()?;
         let own = |study: &Study| {
-            Cluster::ranks_per_node(&study.machine, &Meter::new(Limits::default(), &|_| {}))
-                .map_err(|error| study.error(*error))
+            ranks_per_node(&study.machine, &Meter::new(Limits::default(), &|_| {})).map_err(|error| study.error(*error))
         };
         let of_machine = machine.as_ref().map(own).transpose()?;
         let ranks_per_node =
@@ -142,7 +142,7 @@ impl BasisArgs {
             );
         }
         for path in self.fitted.iter().chain(&self.gamma) {
-            sources.add(&superstep_core::Source::new(path.display().to_string(), ""));
+            output::protect(&mut sources, path);
         }
         machine.iter().for_each(|study| sources.merge(&study.sources));
         let gammas = self

@@ -12,9 +12,11 @@ use superstep_core::{Code, Diagnostic, Sources};
 use super::read;
 use super::report::{Settings, score};
 use super::stored::Fit;
-use crate::cli::output::{self, Accuracy, Format, SCHEMA};
+use crate::cli::output::{self, Format};
 use crate::cli::page::{self, Page, counted, time};
-use crate::cli::{Failure, diagnostics, input, table, uncertainty};
+use crate::cli::records::{Accuracy, SCHEMA};
+use crate::cli::values;
+use crate::cli::{Failure, diagnostics, table, uncertainty};
 
 const USUAL_LINK: f64 = 100e9 / 8.0;
 /// Of more residuals than these, the worst are shown.
@@ -31,11 +33,11 @@ pub struct Args {
     runs: Vec<PathBuf>,
 
     /// The nominal rate of a node's link, which the fit starts from [default: 100Gbit/s]
-    #[arg(long, value_name = "RATE", value_parser = input::positive_rate)]
+    #[arg(long, value_name = "RATE", value_parser = values::positive_rate)]
     link: Option<f64>,
 
     /// How many ranks were on a node, which HPL does not print [default: 1]
-    #[arg(long, value_name = "N", value_parser = input::ranks)]
+    #[arg(long, value_name = "N", value_parser = values::ranks)]
     ranks_per_node: Option<u32>,
 
     /// The file to write, for --fitted

@@ -38,6 +38,6 @@ pub fn run(args: &Args) -> Result<(), Failure> {
 
 /// A size of a matrix or a block, which HPL holds in a C `int`.
 fn order(text: &str) -> Result<u32, String> {
-    let fits = i32::try_from(super::input::count(text)?).map(i32::unsigned_abs);
+    let fits = i32::try_from(super::values::count(text)?).map(i32::unsigned_abs);
     fits.map_err(|_| format!("HPL takes at most {}", i32::MAX))
 }

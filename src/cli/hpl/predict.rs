@@ -12,9 +12,11 @@ use superstep_core::Sources;
 use super::basis::{Basis, BasisArgs};
 use super::read::{self, Run};
 use super::report::{Row, WhatIf};
-use crate::cli::output::{self, Accuracy, Format, SCHEMA};
+use crate::cli::Failure;
+use crate::cli::output::{self, Format};
 use crate::cli::page::{Page, counted, time};
-use crate::cli::{Failure, input};
+use crate::cli::records::{Accuracy, SCHEMA};
+use crate::cli::values;
 
 /// Scores within this share of the prediction are normal, however tight a fit is.
 const NORMAL: f64 = 0.1;
@@ -40,11 +42,11 @@ pub struct Args {
     nb: Option<u32>,
 
     /// The rows of its grid
-    #[arg(short = 'P', long, value_parser = input::ranks)]
+    #[arg(short = 'P', long, value_parser = values::ranks)]
     p: Option<u32>,
 
     /// The columns of its grid
-    #[arg(short = 'Q', long, value_parser = input::ranks)]
+    #[arg(short = 'Q', long, value_parser = values::ranks)]
     q: Option<u32>,
 
     /// Its depth of look-ahead [default: 1]

@@ -12,9 +12,11 @@ use super::basis::{Basis, BasisArgs};
 use super::dat;
 use super::report::{Row, WhatIf};
 use crate::Bytes;
-use crate::cli::output::{self, Format, SCHEMA};
+use crate::cli::Failure;
+use crate::cli::output::{self, Format};
 use crate::cli::page::{Page, allowance, counted, time};
-use crate::cli::{Failure, input};
+use crate::cli::records::SCHEMA;
+use crate::cli::values;
 
 /// Where nothing has been measured.
 const USUAL_NB: u32 = 192;
@@ -30,15 +32,15 @@ const RUNNERS_UP: usize = 5;
     superstep hpl tune --fitted cluster.json --nodes 8 --memory 256GiB --out HPL.dat")]
 pub struct Args {
     /// How many nodes the run has
-    #[arg(long, value_name = "N", value_parser = input::ranks, required_unless_present = "scan", conflicts_with = "scan")]
+    #[arg(long, value_name = "N", value_parser = values::ranks, required_unless_present = "scan", conflicts_with = "scan")]
     nodes: Option<u32>,
 
     /// A node's memory: 256GiB
-    #[arg(long, value_name = "SIZE", value_parser = |text: &str| input::positive(text, Dimension::DATA))]
+    #[arg(long, value_name = "SIZE", value_parser = |text: &str| values::positive(text, Dimension::DATA))]
     memory: f64,
 
     /// The share of it to leave for the system and MPI
-    #[arg(long, value_name = "PERCENT", value_parser = input::percentage, default_value = "15%")]
+    #[arg(long, value_name = "PERCENT", value_parser = values::percentage, default_value = "15%")]
     headroom: f64,
 
     /// The order of the matrix, which is rounded down to whole blocks [default: the largest that fits]
@@ -46,7 +48,7 @@ pub struct Args {
     n: Option<u32>,
 
     /// The longest that the run may take
-    #[arg(long, value_name = "TIME", value_parser = |text: &str| input::positive(text, Dimension::TIME), conflicts_with = "scan")]
+    #[arg(long, value_name = "TIME", value_parser = |text: &str| values::positive(text, Dimension::TIME), conflicts_with = "scan")]
     max_time: Option<f64>,
 
     /// The block sizes to choose from [default: those of --gamma, or else of the fitted runs]

@@ -7,7 +7,8 @@ use superstep_analyzer::planning::{Objective, Point};
 
 use super::settings::Settings;
 use super::{Findings, Outcome};
-use crate::cli::output::{Format, Heading};
+use crate::cli::output::Format;
+use crate::cli::records::Heading;
 use crate::cli::table;
 
 #[derive(Serialize)]

@@ -19,9 +19,10 @@ use superstep_core::{Code, Diagnostic};
 
 use self::emit::Tool;
 pub use self::section::section;
-use super::input::{self, ModelArgs};
+use super::input::ModelArgs;
 use super::output::{self, Format};
 use super::progress::Progress;
+use super::values;
 use super::{Failure, diagnostics};
 use crate::Watts;
 use crate::study::Study;
@@ -43,7 +44,7 @@ pub struct Args {
     model: ModelArgs,
 
     /// How much longer the run may take [default: 2%, or no limit for the other objectives]
-    #[arg(long, value_name = "PERCENT", value_parser = input::percentage, allow_hyphen_values = true)]
+    #[arg(long, value_name = "PERCENT", value_parser = values::percentage, allow_hyphen_values = true)]
     max_slowdown: Option<f64>,
 
     /// What gets a level of its own [default: all four, side by side]
@@ -55,7 +56,7 @@ pub struct Args {
     objective: Option<ObjectiveName>,
 
     /// The most that the mean power of the whole job may be
-    #[arg(long, value_name = "POWER", value_parser = input::positive_power, required_if_eq("objective", "time"), allow_hyphen_values = true)]
+    #[arg(long, value_name = "POWER", value_parser = values::positive_power, required_if_eq("objective", "time"), allow_hyphen_values = true)]
     power_cap: Option<f64>,
 
     /// Also show the least energy at several slowdowns, up to --max-slowdown if that is given

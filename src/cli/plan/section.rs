@@ -9,7 +9,7 @@ use superstep_core::units::Dimension;
 use super::{Findings, Outcome, lead, search, text};
 use crate::cli::chart::{self, Chart, Dot, Line};
 use crate::cli::page::Page;
-use crate::cli::report::{Subject, Weight};
+use crate::cli::report::{Subject, Weight, excuse};
 
 const SLOWDOWNS: [f64; 6] = [0.0, 0.01, 0.05, 0.1, 0.2, 0.5];
 /// With more ranks than these, searching for each rank's level at every slowdown takes too long.
@@ -19,8 +19,11 @@ pub fn section(page: &mut Page<'_>, subject: &Subject<'_>) -> io::Result<()> {
     if subject.prediction.levels().len() < 2 || subject.prediction.time == 0.0 {
         return Ok(());
     }
-    let Ok(mut planner) = Planner::new(subject.study.job(), subject.limits, &|_| {}) else {
-        return page.paragraph("Planning this run is too much work for a report. `superstep plan` does it.");
+    let mut planner = match Planner::new(subject.study.job(), subject.limits, &|_| {}) {
+        Ok(planner) => planner,
+        Err(error) => {
+            return excuse(page, &error, "Planning this run is too much work for a report. `superstep plan` does it.");
+        }
     };
     let count = match subject.weight {
         Weight::Heavy => 1,

@@ -8,13 +8,15 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use superstep_analyzer::{Limits, Meter, Prediction};
+use superstep_core::{Code, Diagnostic};
 
 use self::timeline::Timeline;
-use super::input::{self, ModelArgs};
+use super::input::ModelArgs;
 use super::markup::escaped;
 use super::output::{self, Format};
 use super::page::{self, Page};
 use super::progress::Progress;
+use super::values;
 use super::{Failure, advise, analyze, checkpoint, diagnostics, plan, sweep};
 use crate::Model;
 use crate::study::Study;
@@ -34,7 +36,7 @@ pub struct Args {
     model: ModelArgs,
 
     /// How much longer a frequency plan may make the run [default: 2%]
-    #[arg(long, value_name = "PERCENT", value_parser = input::percentage, allow_hyphen_values = true)]
+    #[arg(long, value_name = "PERCENT", value_parser = values::percentage, allow_hyphen_values = true)]
     max_slowdown: Option<f64>,
 
     /// The page to write, or - for standard output
@@ -59,6 +61,15 @@ pub enum Weight {
     Light,
     Medium,
     Heavy,
+}
+
+/// Why a section is missing: `too_much`, unless the cause is another than a cap.
+pub fn excuse(page: &mut Page<'_>, error: &Diagnostic, too_much: &str) -> io::Result<()> {
+    page.paragraph(&if error.code == Code::Limit {
+        too_much.to_string()
+    } else {
+        format!("This cannot be shown: {}.", error.message)
+    })
 }
 
 type Section<'a> = (&'static str, &'a dyn Fn(&mut Page<'_>) -> io::Result<()>);

@@ -2,8 +2,8 @@
 
 use std::io;
 
+use superstep_analyzer::Prediction;
 use superstep_analyzer::logbook::{Log, Spell};
-use superstep_analyzer::{Part, Prediction};
 use superstep_core::units::Dimension;
 
 use super::timeline::{SLOTS, Timeline};
@@ -14,29 +14,11 @@ use crate::cli::page::{Page, time};
 /// For a view in which every step can be told apart.
 const FINE_BINS: usize = 160;
 
-/// Each stretch of a rank's run: its start, its seconds and its joules.
-fn draws(prediction: &Prediction, log: &Log) -> Vec<(f64, f64, f64)> {
-    let (mut all, mut start) = (Vec::new(), 0.0);
-    let overlap = prediction.exposure.write.map_or(0.0, |(_, overlap)| overlap);
-    for spell in &log.spells {
-        let seconds = spell.seconds();
-        // Storage's energy is booked in the stop, and drawn for the whole of the write.
-        let is_stop = spell.parts[Part::Checkpoint as usize] == seconds && overlap < 1.0;
-        let storage = if is_stop { (spell.energy - seconds * prediction.levels()[0].idle).max(0.0) } else { 0.0 };
-        all.push((start, seconds, spell.energy - storage));
-        all.extend(is_stop.then(|| (start, seconds / (1.0 - overlap), storage)));
-        start += seconds;
-    }
-    let finished = prediction.time - start;
-    all.push((start, finished, finished * prediction.levels()[0].idle));
-    all
-}
-
 /// The joules of these ranks in each of so many bins up to `until`.
 fn binned(prediction: &Prediction, logs: &[Log], until: f64, count: usize) -> Vec<f64> {
     let (width, mut bins) = (until / count as f64, vec![0.0; count]);
     for (start, seconds, joules) in
-        logs.iter().flat_map(|log| draws(prediction, log)).filter(|&(_, seconds, _)| seconds > 0.0)
+        logs.iter().flat_map(|log| log.draws(prediction)).filter(|&(_, seconds, _)| seconds > 0.0)
     {
         let end = start + seconds;
         for (bin, sum) in bins.iter_mut().enumerate().take((end / width).ceil() as usize).skip((start / width) as usize)
@@ -54,7 +36,7 @@ pub fn write(page: &mut Page<'_>, timeline: &Timeline<'_>) -> io::Result<()> {
     };
     let (_, constant) = prediction.empty_slots();
     // The ranks that are shown stand for all, in such a way that the mean comes out right.
-    let logged: f64 = logs.iter().flat_map(|log| draws(prediction, log)).map(|(.., joules)| joules).sum();
+    let logged: f64 = logs.iter().flat_map(|log| log.draws(prediction)).map(|(.., joules)| joules).sum();
     let scale = (mean - constant) * prediction.time / logged.max(f64::MIN_POSITIVE);
     let watts = |spell: &Spell| spell.energy / spell.seconds();
     let varies = logs

@@ -14,9 +14,10 @@ use superstep_core::{Code, Diagnostic, Sources};
 use self::scaling::Scaling;
 pub use self::section::section;
 use super::fit::{Fit, Trust};
-use super::input::{self, ModelArgs};
+use super::input::ModelArgs;
 use super::output::{self, Format};
 use super::progress::Progress;
+use super::values;
 use super::vary::{self, Axis, Point};
 use super::{Failure, diagnostics, parallel};
 use crate::model::name_in;
@@ -42,7 +43,7 @@ pub struct Args {
     vary: Vec<Axis>,
 
     /// Scaling stops paying where the efficiency falls below this [default: 50%]
-    #[arg(long, value_name = "PERCENT", value_parser = input::percentage)]
+    #[arg(long, value_name = "PERCENT", value_parser = values::percentage)]
     min_efficiency: Option<f64>,
 
     /// Draw time and energy

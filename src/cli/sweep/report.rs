@@ -9,8 +9,9 @@ use superstep_core::units::significant;
 
 use super::{Row, Sweep};
 use crate::cli::fit::Trust;
-use crate::cli::output::{self, Format, SCHEMA};
+use crate::cli::output::{self, Format};
 use crate::cli::page::{Page, allowance, counted, energy, time};
+use crate::cli::records::SCHEMA;
 use crate::cli::{table, vary};
 
 #[derive(Serialize)]

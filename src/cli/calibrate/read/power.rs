@@ -23,8 +23,7 @@ pub fn read(source: &Source, contents: &mut Contents) -> Result<(), Diagnostic> 
     if columns[0].is_none() {
         return Err(sheet.fault(sheet.header_line(), "there is no column of watts").help("head one `busy_w`"));
     }
-    let used: Vec<usize> = columns.iter().flatten().chain([&frequency]).map(|column| column.place).collect();
-    contents.remarks.extend(sheet.unused(&used).map(|remark| (sheet.header_line(), remark)));
+    contents.remarks.extend(sheet.unused().map(|remark| (sheet.header_line(), remark)));
 
     let mut rows = Vec::new();
     for (row, line) in sheet.lines().into_iter().enumerate() {

@@ -14,8 +14,9 @@ pub use self::github::add_step_summary;
 use super::Outcome;
 use super::baseline::{Costs, Key};
 use super::compare::{Finding, Status};
-use crate::cli::output::{self, Format, SCHEMA};
+use crate::cli::output::{self, Format};
 use crate::cli::page::{Page, counted};
+use crate::cli::records::SCHEMA;
 use crate::cli::table;
 
 /// Findings beyond these are left to the JSON, which keeps a comment within what GitHub takes.

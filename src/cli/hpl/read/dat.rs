@@ -18,17 +18,13 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn fault(&self, line: usize, message: String) -> Diagnostic {
-        Diagnostic::error(Code::File, format!("{}:{line}: {message}", self.source.name()))
-    }
-
     /// The first `count` values of the next line.
     fn values(&mut self, count: usize, least: u32, what: &str) -> Result<Vec<u32>, Diagnostic> {
         self.taken += 1;
         let mut words = self.lines[self.taken - 1].split_whitespace();
         let value = |at: usize| {
             let word = words.next().unwrap_or_default();
-            let fault = |message: String| self.fault(self.taken, message);
+            let fault = |message: String| self.source.fault(self.taken, message);
             match word.parse::<i32>().map(|value| u32::try_from(value).ok().filter(|&value| value >= least)) {
                 Ok(value) => value.ok_or_else(|| fault(format!("{what} must be at least {least}, and is {word}"))),
                 _ if word.starts_with(|first: char| first.is_ascii_digit()) => {
@@ -48,8 +44,9 @@ impl Reader<'_> {
 
     fn count(&mut self, what: &str) -> Result<usize, Diagnostic> {
         let count = self.values(1, 1, &format!("the number of values of {what}"))?[0] as usize;
-        let too_many =
-            || self.fault(self.taken, format!("{count} values of {what} are counted, and HPL allows {MOST_VALUES}"));
+        let too_many = || {
+            self.source.fault(self.taken, format!("{count} values of {what} are counted, and HPL allows {MOST_VALUES}"))
+        };
         (count <= MOST_VALUES).then_some(count).ok_or_else(too_many)
     }
 
@@ -78,7 +75,7 @@ pub fn runs(source: &Source) -> Result<Vec<Run>, Diagnostic> {
         return Err(error.help("a CSV file needs the columns `N`, `NB`, `P` and `Q`"));
     }
     if reader.lines.len() < LINES {
-        let error = reader.fault(
+        let error = reader.source.fault(
             reader.lines.len(),
             format!("the file ends here, and HPL reads {LINES} lines, so one or more are missing"),
         );
@@ -100,7 +97,7 @@ fn combinations(reader: &mut Reader<'_>) -> Result<Vec<Run>, Diagnostic> {
     let threshold = reader.lines[reader.taken - 1].split_whitespace().next().unwrap_or_default();
     threshold
         .parse::<f64>()
-        .map_err(|_| reader.fault(reader.taken, format!("`{threshold}` stands where the threshold should")))?;
+        .map_err(|_| reader.source.fault(reader.taken, format!("`{threshold}` stands where the threshold should")))?;
     let (panels, stops, splits) = (reader.list(0, "PFACT")?, reader.list(1, "NBMIN")?, reader.list(2, "NDIV")?);
     let (recursions, broadcasts, depths) =
         (reader.list(0, "RFACT")?, reader.list(0, "BCAST")?, reader.list(0, "DEPTH")?);

@@ -1,6 +1,5 @@
 //! CSV files: runs with their settings, and dgemm's speed by block size.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use superstep_analyzer::fitting::median;
@@ -17,25 +16,26 @@ const SIZES: [&[&str]; 4] = [&["N", "Ns"], &["NB", "NBs", "block size", "block_s
 const SCORE: [&str; 4] = ["gflops", "gflop/s", "gflops/s", "score"];
 
 pub fn is_table(source: &Source) -> bool {
-    let has = |line: &str, names: &[&str]| {
-        line.split([',', ';', '\t', '|'])
-            .any(|cell| names.iter().any(|name| same_name(cell.trim_matches(['"', '#', ' ']), name)))
+    let has = |cells: &[String], names: &[&str]| {
+        cells.iter().any(|cell| is_named(cell.trim_start_matches(['#', ' ']), names))
     };
-    source.text().lines().take(1000).any(|line| has(line, SIZES[0]) && SIZES[1..].iter().any(|names| has(line, names)))
+    sheet::has_header(source, |cells| has(cells, SIZES[0]) && SIZES[1..].iter().any(|names| has(cells, names)))
+}
+
+fn is_named(heading: &str, names: &[&str]) -> bool {
+    names.iter().any(|name| same_name(heading, name))
 }
 
 struct Table<'a> {
     sheet: Sheet<'a>,
     lines: Vec<usize>,
-    /// The places of the columns that have been asked for.
-    used: RefCell<Vec<usize>>,
 }
 
 impl<'a> Table<'a> {
     fn find(source: &'a Source, names: &[&str]) -> Result<Table<'a>, Diagnostic> {
-        let sheet = Sheet::find(source, &|cell| names.iter().any(|name| same_name(cell, name)))?
+        let sheet = Sheet::find(source, &|cell| is_named(cell, names))?
             .ok_or_else(|| sheet::no_such_header(source, names[0]))?;
-        Ok(Table { lines: sheet.lines(), sheet, used: RefCell::default() })
+        Ok(Table { lines: sheet.lines(), sheet })
     }
 
     /// A value for each row, which `is_valid` accepts. Without the column, all are absent.
@@ -46,7 +46,6 @@ impl<'a> Table<'a> {
         rule: &str,
     ) -> Result<Vec<Option<f64>>, Diagnostic> {
         let Some(column) = self.sheet.quantities(wanted)? else { return Ok(vec![None; self.lines.len()]) };
-        self.used.borrow_mut().push(column.place);
         match column.values.iter().position(|value| value.is_some_and(|value| !is_valid(value))) {
             Some(row) => Err(self
                 .sheet
@@ -58,7 +57,7 @@ impl<'a> Table<'a> {
     fn counts(&self, names: &[&str], least: u32) -> Result<Vec<Option<u32>>, Diagnostic> {
         // In a whole number, these zeros can only be thousands.
         let has_point = |(_, cell): &(usize, String)| cell.split_once('.').is_some_and(|(_, rest)| rest == "000");
-        let place = self.sheet.place(&|heading| names.iter().any(|name| same_name(heading, name)))?;
+        let place = self.sheet.place(&|heading| is_named(heading, names))?;
         if let Some((line, cell)) = place.and_then(|place| self.sheet.cells(place).find(has_point)) {
             return Err(self
                 .sheet
@@ -83,12 +82,10 @@ impl<'a> Table<'a> {
     }
 
     fn texts(&self, names: &[&str]) -> Result<Vec<String>, Diagnostic> {
-        let place = self.sheet.place(&|heading| names.iter().any(|name| same_name(heading, name)))?;
-        self.used.borrow_mut().extend(place);
-        Ok(place.map_or_else(
-            || vec![String::new(); self.lines.len()],
-            |place| self.sheet.cells(place).map(|(_, cell)| cell).collect(),
-        ))
+        Ok(self
+            .sheet
+            .texts(&|heading| is_named(heading, names))?
+            .unwrap_or_else(|| vec![String::new(); self.lines.len()]))
     }
 }
 
@@ -103,7 +100,7 @@ pub fn runs(source: &Source, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Run>,
     let (placements, variants) = (table.texts(&["pmap"])?, table.texts(&["variant", "t/v"])?);
     // The model knows one broadcast, and says so in the manual.
     table.texts(&["bcast"])?;
-    let unused = table.sheet.unused(&table.used.borrow());
+    let unused = table.sheet.unused();
     warnings.extend(unused.map(|remark| Diagnostic::warning(Code::Unused, format!("{}: {remark}", source.name()))));
     let run = |(row, &line): (usize, &usize)| {
         let needed = |column: &[Option<u32>], name: &str| {
