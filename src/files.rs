@@ -49,7 +49,14 @@ pub(crate) struct Disk;
 
 impl Loader for Disk {
     fn load(&self, from: &str, path: &str) -> Result<LoadedFile, String> {
-        let path = Path::new(from).parent().unwrap_or(Path::new("")).join(path);
+        let beside = Path::new(from).parent().unwrap_or(Path::new("")).join(path);
+        // From Rust, a path may start at the package too, as it may in the macros.
+        let in_package = || {
+            let file = std::path::absolute(from).ok().filter(|_| from.ends_with(".rs") && !path.ends_with(".rs"))?;
+            Some(file.ancestors().find(|folder| folder.join("Cargo.toml").is_file())?.join(path))
+                .filter(|path| path.exists())
+        };
+        let path = if beside.exists() { beside } else { in_package().unwrap_or(beside) };
         // Opening a pipe that nobody writes to would wait for ever.
         if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
             return Err("it is not a plain file".to_string());

@@ -71,6 +71,13 @@ impl Study {
         Job::new(&self.program, &self.machine, self.options)
     }
 
+    /// What a budget is built again from, at its own point.
+    #[cfg(feature = "cli")]
+    pub fn origin_in<'a>(&'a self, model: &'a Model) -> superstep_analyzer::Origin<'a> {
+        let (module, loader) = (&model.document.module, model.document.loader);
+        superstep_analyzer::Origin { module, loader, assignments: &self.assignments }
+    }
+
     /// A budget as it is written, without its first word.
     #[cfg(feature = "cli")]
     pub fn budget_text(&self, index: usize) -> String {

@@ -3,8 +3,9 @@
 use superstep_core::expr::Operand;
 use superstep_core::graph::{Program, ValueKind};
 use superstep_core::machine::MachineSpec;
-use superstep_core::{Code, Diagnostic, Span, limits};
+use superstep_core::{Code, Diagnostic};
 
+use crate::checks::{idle_assignment, within_rank_limit};
 use crate::eval::{Evaluator, Givens, Need};
 use crate::logbook::Log;
 use crate::machine::{self, Machine};
@@ -40,7 +41,7 @@ pub struct Options {
     pub model: Option<CostModel>,
     /// Fixes the random draws.
     pub seed: u64,
-    /// Whether to take the exact shortcuts. Only tests and benchmarks do without.
+    /// Whether to take the exact shortcuts. Only tests do without.
     pub shortcuts: bool,
     /// Whether `every auto` writes. A caller that will choose the period itself needs no `failures` for it.
     pub writes_auto: bool,
@@ -136,7 +137,7 @@ impl Job<'_> {
     ) -> Result<Option<Listing>> {
         let list = |stop: Option<&Window>, meter: &Meter<'_>| {
             let recorder = unfolded::Recorder::new(prediction, stop, meter)?;
-            let recorder = if links { recorder } else { recorder.with_messages() };
+            let recorder = if links { recorder } else { recorder.with_messages(window) };
             let ends = self.walk(&recorder, meter, |_, walk| Ok(walk.state.cpu));
             let ends = ends.map(Some).or_else(|error| if recorder.is_past_window() { Ok(None) } else { Err(error) })?;
             Ok(recorder.listing(ends.as_deref(), window, (most, links)))
@@ -176,6 +177,13 @@ impl Job<'_> {
         Ok((Evaluator::new(&self.program.exprs, givens, meter)?, ranks_per_node))
     }
 
+    /// The program's constants, its number of ranks, and the machine at that size.
+    pub(crate) fn bind<'e>(&'e self, meter: &'e Meter<'e>) -> Result<(Evaluator<'e>, u32, Machine<'e>)> {
+        let (p, (mut evaluator, ranks_per_node)) = (self.program.ranks, self.evaluator(meter)?);
+        let ranks = within_rank_limit(evaluator.agreed(p, Need::Whole("`p`", 1.0))?, "p", p.span)?;
+        Ok((evaluator, ranks, Machine::new(self.machine, ranks_per_node, (ranks, p.span), meter)?))
+    }
+
     /// See [`Prediction::params`].
     pub(crate) fn param_values(&self, evaluator: &Evaluator<'_>) -> Vec<Option<f64>> {
         self.program.params.iter().map(|param| evaluator.constant(param.value.expr)).collect()
@@ -191,7 +199,7 @@ impl Job<'_> {
         self.walk_aside(Aside::default(), timeline, meter, finish)
     }
 
-    /// As [`Job::walk`], for a planner.
+    /// As [`Job::walk`], for a planner or a timeline.
     pub(crate) fn walk_aside<T: Timeline, R>(
         &self,
         Aside { outline, keeps_workload, logged }: Aside<'_>,
@@ -199,11 +207,8 @@ impl Job<'_> {
         meter: &Meter<'_>,
         finish: impl for<'w> FnOnce(Course<'w>, Walk<'w, T>) -> Result<R>,
     ) -> Result<R> {
-        let program = self.program;
-        let (mut evaluator, ranks_per_node) = self.evaluator(meter)?;
-        let ranks =
-            within_rank_limit(evaluator.agreed(program.ranks, Need::Whole("`p`", 1.0))?, "p", program.ranks.span)?;
-        let machine = &Machine::new(self.machine, ranks_per_node, (ranks, program.ranks.span), meter)?;
+        let (evaluator, ranks, machine) = self.bind(meter)?;
+        let (program, machine) = (self.program, &machine);
         let model = machine.cost_model(self.options.model)?;
         let Options { shortcuts, what_if, .. } = self.options;
         // The passes between checkpoints are those of the program as written, under any plan.
@@ -243,22 +248,4 @@ pub(crate) struct Aside<'a> {
     pub outline: Option<&'a Outline>,
     pub keeps_workload: bool,
     pub logged: &'a [u32],
-}
-
-pub(crate) fn within_rank_limit(count: f64, name: &str, span: Span) -> Result<u32> {
-    if count > f64::from(limits::RANKS) {
-        let message = format!("`{name}` is {count}, and the most is {} (2^24)", limits::RANKS);
-        return Err(Diagnostic::error(Code::Limit, message).at(span).into());
-    }
-    Ok(count as u32)
-}
-
-/// The warning for a value given from outside that makes no difference.
-pub(crate) fn idle_assignment(name: &str, span: Span, is_same: bool, is_used: bool) -> Option<Diagnostic> {
-    let why = match (is_same, is_used) {
-        (_, false) => "no cost in this run depends on it",
-        (true, _) => "it has this value already",
-        (false, true) => return None,
-    };
-    Some(Diagnostic::warning(Code::Unused, format!("setting `{name}` changes nothing")).label(span, why))
 }

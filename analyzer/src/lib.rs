@@ -12,6 +12,7 @@ mod budget;
 #[cfg(feature = "fitting")]
 pub mod calibration;
 pub mod checkpointing;
+mod checks;
 pub mod collective;
 mod eval;
 mod exchange;

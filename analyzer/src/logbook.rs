@@ -81,19 +81,21 @@ impl Log {
     /// Each stretch of the run to its very end, with its start, its seconds and its joules. They may overlap.
     pub fn draws(&self, prediction: &Prediction) -> Vec<(f64, f64, f64)> {
         let (mut all, mut start) = (Vec::new(), 0.0);
-        let idle = prediction.levels().first().map_or(0.0, |top| top.idle);
+        let slots = f64::from(prediction.nodes) * f64::from(prediction.ranks_per_node);
+        let storage_power = prediction.exposure.powers.map_or(0.0, |powers| powers.io / slots);
         let overlap = prediction.exposure.write.map_or(0.0, |(_, overlap)| overlap);
         for spell in &self.spells {
             let seconds = spell.seconds();
             // Storage's energy is booked in the stop, and drawn for the whole of the write.
             let is_stop = spell.parts[Part::Checkpoint as usize] == seconds && overlap < 1.0;
-            let storage = if is_stop { (spell.energy - seconds * idle).max(0.0) } else { 0.0 };
+            let write = if is_stop { seconds / (1.0 - overlap) } else { 0.0 };
+            let storage = spell.energy.min(write * storage_power);
             all.push((start, seconds, spell.energy - storage));
-            all.extend(is_stop.then(|| (start, seconds / (1.0 - overlap), storage)));
+            all.extend(is_stop.then_some((start, write, storage)));
             start += seconds;
         }
         let finished = prediction.time - start;
-        all.push((start, finished, finished * idle));
+        all.push((start, finished, prediction.energy_after_finishing(self.rank)));
         all
     }
 

@@ -70,7 +70,7 @@ pub fn ranks_per_node<'a>(spec: &'a MachineSpec, meter: &'a Meter<'a>) -> Result
     let Some(setting) = spec.sections[0].get("ranks_per_node") else { return Ok(1) };
     let givens = Givens { ranks_per_node: f64::NAN, nodes_used: f64::NAN, seed: 0 };
     let count = Evaluator::new(&spec.exprs, givens, meter)?.agreed(setting.value, need(setting))?;
-    crate::job::within_rank_limit(count, "ranks_per_node", setting.value.span)
+    crate::checks::within_rank_limit(count, "ranks_per_node", setting.value.span)
 }
 
 impl<'a> Machine<'a> {
@@ -337,7 +337,7 @@ impl<'a> Machine<'a> {
             .chain(lets)
             .filter_map(|(name, value, replaced)| {
                 let is_same = replaced.is_some_and(|old| evaluator.are_equal(old, value.expr));
-                crate::job::idle_assignment(name, value.span, is_same, used[value.expr.index()])
+                crate::checks::idle_assignment(name, value.span, is_same, used[value.expr.index()])
             })
             .collect()
     }

@@ -1,7 +1,7 @@
 //! The answer: how long, how much energy, and where both went.
 
 use superstep_core::expr::Op;
-use superstep_core::graph::NodeId;
+use superstep_core::graph::{NodeId, Task};
 use superstep_core::{Code, Diagnostic};
 
 use crate::checkpointing::Exposure;
@@ -45,7 +45,7 @@ pub struct Prediction {
     /// The value of each of the program's `param`s that is one number.
     pub params: Vec<Option<f64>>,
     /// The limit of each of its budgets, at these parameters.
-    pub budget_limits: Vec<f64>,
+    pub(crate) budget_limits: Vec<f64>,
     /// Whether another seed could give another answer.
     pub is_random: bool,
     /// Values given from outside that made no difference, and likely slips.
@@ -82,7 +82,7 @@ impl Prediction {
         budget_limits: Vec<f64>,
     ) -> Result<Prediction> {
         let (program, machine, ranks) = (job.program, course.machine, f64::from(course.ranks));
-        let Walk { evaluator, state, ledger, stretches, warnings, .. } = walk;
+        let Walk { evaluator, state, ledger, stretches, mut warnings, .. } = walk;
         let mut whole = Totals::default();
         ledger.sites().iter().try_for_each(|site| whole.add(site, 1))?;
 
@@ -103,6 +103,14 @@ impl Prediction {
                 .into());
         }
 
+        let exposure = Exposure::new(machine, &stretches, time, machine.has_power.then_some(energy))?;
+        // With `failures`, the expected cost says this.
+        if let Some(why) = exposure.clash().filter(|_| exposure.mtbf.is_none()) {
+            let graph = &program.graph;
+            let first = graph.nodes().find(|&node| matches!(graph[node].task, Task::Checkpoint(_)));
+            let warning = Diagnostic::warning(Code::Value, why).at(first.map_or(program.span, |node| graph[node].span));
+            warnings.push(warning.help("each write is costed as if it had the storage to itself; raise `every`"));
+        }
         let used = evaluator.used();
         let (rows, row_of_site) = rows::collect(&program.graph, ledger.sites(), ranks, machine.has_power)?;
         Ok(Prediction {
@@ -123,7 +131,7 @@ impl Prediction {
             budget_limits,
             is_random: program.exprs.ids().any(|id| used[id.index()] && matches!(program.exprs[id].op, Op::Draw(..))),
             warnings,
-            exposure: Exposure::new(machine, &stretches, time, machine.has_power.then_some(energy))?,
+            exposure,
             row_of_site,
             empty_slots_power: machine.empty_slots_power(course.ranks),
             ledger,
@@ -167,13 +175,20 @@ impl Prediction {
         f64::from(self.nodes) * self.time / 3600.0
     }
 
+    fn finish(&self, rank: u32) -> f64 {
+        self.finishes[rank as usize % self.finishes.len()]
+    }
+
+    /// The joules that a rank draws from its end to the run's.
+    pub(crate) fn energy_after_finishing(&self, rank: u32) -> f64 {
+        self.levels.energy_of(rank as usize, Pause::Finished, self.time - self.finish(rank))
+    }
+
     /// One rank's costs.
     pub fn rank(&self, rank: u32) -> RankCost {
         let at = rank as usize;
-        let finish = self.finishes[at % self.finishes.len()];
-        let energy = self
-            .energy
-            .map(|_| self.ledger.energy(at) + self.levels.energy_of(at, Pause::Finished, self.time - finish));
+        let finish = self.finish(rank);
+        let energy = self.energy.map(|_| self.ledger.energy(at) + self.energy_after_finishing(rank));
         RankCost { rank, finish, parts: Part::ALL.map(|part| self.ledger.seconds(at, part)), energy }
     }
 

@@ -1,4 +1,4 @@
-//! The cost rules, each written once. `docs/cost-models.md` states them in words.
+//! The rules for time, each written once. `docs/cost-models.md` states them in words.
 //!
 //! BSP is Valiant's (1990), with the oblivious barriers of González et al. (2001). LogGP is that of Alexandrov et al.
 //! (1995), made monotone: an early message never takes the receiver's processor before it has finished computing.
@@ -14,6 +14,28 @@ pub const VERSION: u32 = 1;
 #[inline(always)]
 pub fn compute_time(at_top: f64, cpu_share: f64, speed: f64) -> f64 {
     at_top * (cpu_share / speed + (1.0 - cpu_share))
+}
+
+/// What decides how long a task takes at each level.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Load {
+    /// Seconds at the top level, if memory did not limit it.
+    pub at_top: f64,
+    /// The share of those that follows the clock.
+    pub cpu_share: f64,
+    /// Seconds that its memory traffic takes.
+    pub memory: f64,
+}
+
+impl Load {
+    /// Work that follows the clock wholly, as a message's overhead does.
+    pub(crate) fn clocked(at_top: f64) -> Load {
+        Load { at_top, cpu_share: 1.0, memory: 0.0 }
+    }
+
+    pub(crate) fn seconds(&self, speed: f64) -> f64 {
+        max(compute_time(self.at_top, self.cpu_share, speed), self.memory)
+    }
 }
 
 /// What a rank draws while it switches between two levels, which are numbered from the highest.
@@ -130,6 +152,18 @@ impl Cost {
     }
 }
 
+/// When a message above the eager limit arrives: no sooner than its receiver entered the superstep.
+#[inline(always)]
+pub fn hold<T: Timeline>(timeline: &T, rank: usize, arrival: T::Time, entry: T::Time) -> T::Time {
+    timeline.later(rank, arrival, entry)
+}
+
+/// When the sender of such a message may leave: no sooner than it has arrived.
+#[inline(always)]
+pub fn release<T: Timeline>(timeline: &T, rank: usize, cpu: T::Time, arrival: T::Time) -> T::Time {
+    timeline.later(rank, cpu, arrival)
+}
+
 /// The receiver's link after one more message. Messages are taken in order of arrival.
 #[inline(always)]
 pub fn take<T: Timeline>(timeline: &T, rank: usize, rx: T::Time, arrival: T::Time, service: f64) -> T::Time {
@@ -186,6 +220,11 @@ impl Storage {
     pub fn write_time(&self, all_bytes: f64, fullest_node_bytes: f64) -> f64 {
         self.latency + max(all_bytes / self.bandwidth, fullest_node_bytes / self.node_bandwidth)
     }
+}
+
+/// How long a checkpoint's write holds the ranks up.
+pub fn stop(write: f64, overlap: f64) -> f64 {
+    (1.0 - overlap) * write
 }
 
 #[cfg(test)]

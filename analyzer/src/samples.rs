@@ -83,15 +83,7 @@ impl Job<'_> {
                 found.push((nth, result));
             }
         };
-        std::thread::scope(|scope| {
-            let spawn = |_| std::thread::Builder::new().stack_size(limits::STACK_BYTES).spawn_scoped(scope, work).ok();
-            let helpers: Vec<_> = (1..threads.min(meter.runs_that_fit())).filter_map(spawn).collect();
-            results.extend(work());
-            for helper in helpers {
-                results.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            }
-        });
-        results.sort_unstable_by_key(|&(nth, _)| nth);
+        results.extend(limits::on_threads(threads.min(meter.runs_that_fit()), work));
         let (times, energies): (Vec<f64>, Vec<Option<f64>>) =
             results.into_iter().map(|(_, result)| result).collect::<Result<_>>()?;
         let energy = energies.into_iter().collect::<Option<Vec<f64>>>().map(Spread::of);

@@ -1,11 +1,10 @@
-//! The arithmetic of clocks. The cost rules are written once over it: plain numbers predict, and a recorder builds
-//! the unfolded graph.
+//! The arithmetic of clocks. The cost rules are written once over it: plain numbers predict, and the others record.
 
 use superstep_core::graph::NodeId;
 
 use crate::Result;
 use crate::collective::Move;
-use crate::plan::Load;
+use crate::rules::Load;
 
 /// A recorder's time: so long after a node of its graph.
 #[derive(Clone, Copy)]

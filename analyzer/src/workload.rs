@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use superstep_core::graph::NodeId;
 
-use crate::plan::Load;
+use crate::rules::Load;
 
 /// Past so many sums, shapes are rounded coarsely and statements are not told apart, which keeps the memory down.
 const MOST_FINE_SUMS: usize = 1 << 20;

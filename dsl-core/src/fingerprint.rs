@@ -1,7 +1,9 @@
 //! A number that changes with what a program or machine says, and not with where or how it is written.
+//!
+//! Baselines store it, so the words that go into it must stay, and with them the names of `Op`'s variants.
 
 use crate::expr::{Exprs, Op, mix};
-use crate::graph::{Program, Task};
+use crate::graph::{Every, Program, Task};
 use crate::machine::MachineSpec;
 
 fn of_text(start: u64, text: &str) -> u64 {
@@ -32,12 +34,25 @@ impl Program {
                 Task::Superstep { ending, .. } => format!("{ending:?}"),
                 Task::Collective(collective) => format!("{:?} {:?}", collective.operation, collective.algorithm),
                 Task::Checkpoint(checkpoint) => {
-                    format!("checkpoint {} {:?}", checkpoint.in_bytes, std::mem::discriminant(&checkpoint.every))
+                    let every = match checkpoint.every {
+                        Every::Pass => "pass",
+                        Every::Passes(_) => "passes",
+                        Every::Time(_) => "time",
+                        Every::Auto => "auto",
+                    };
+                    format!("checkpoint {} {every}", checkpoint.in_bytes)
                 }
                 Task::Branch(arms) => {
                     format!("branch {:?}", arms.iter().map(|&(_, block)| graph.order(block).len()).collect::<Vec<_>>())
                 }
-                other => format!("{:?}", std::mem::discriminant(other)),
+                Task::Receive => "receive".into(),
+                Task::Fork => "fork".into(),
+                Task::Beside(_) => "beside".into(),
+                Task::Join { .. } => "join".into(),
+                Task::Loop { .. } => "loop".into(),
+                Task::Split { .. } => "split".into(),
+                Task::Phase { .. } => "phase".into(),
+                Task::Frequency(_) => "frequency".into(),
             };
             let operands = graph.operands(node).into_iter().map(|operand| exprs[operand.index()]);
             operands.fold(mix(of_text(all, &kind), graph.extent(node).len() as u64), mix)

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::collective::keywords;
 use crate::expr::{ExprId, Exprs, Operand};
+use crate::keywords::keywords;
 use crate::units::Dimension;
 use crate::{Algorithm, Operation, Span};
 
@@ -330,6 +330,11 @@ impl Graph {
     /// `node` and all that it holds, at any depth.
     pub fn within(&self, node: NodeId) -> impl Iterator<Item = NodeId> + use<> {
         self.extent(node).map(NodeId::new)
+    }
+
+    /// Whether a statement is a `send` or holds one.
+    pub fn sends(&self, node: NodeId) -> bool {
+        self.within(node).any(|inner| matches!(self[inner].task, Task::Transfer))
     }
 
     /// Every node, in the order of the text.

@@ -3,11 +3,13 @@
 //! It knows no cost model and does no I/O: files arrive through a [`Loader`]. This crate is internal to
 //! `superstep` and its API may change in any release.
 
+mod assignment;
 mod collective;
 mod diagnostic;
 pub mod expr;
 mod fingerprint;
 pub mod graph;
+mod keywords;
 pub mod limits;
 mod lower;
 pub mod machine;
@@ -19,8 +21,9 @@ mod source;
 mod syntax;
 pub mod units;
 
+pub use assignment::Assignment;
 pub use collective::{Algorithm, Operation};
 pub use diagnostic::{Code, Diagnostic, Label, Severity, name_list, nearest};
 pub use limits::on_deep_stack;
-pub use module::{Assignment, LoadedFile, Loader, Module, NoFiles, not_one_program};
+pub use module::{LoadedFile, Loader, Module, NoFiles, not_one_program};
 pub use source::{Location, Mark, Source, Sources, Span};

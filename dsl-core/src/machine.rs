@@ -1,8 +1,8 @@
 //! A checked machine description, and the table of what it may say.
 
-use crate::collective::keywords;
 use crate::expr::{ExprId, Exprs, Operand};
 use crate::graph::Param;
+use crate::keywords::keywords;
 use crate::units::Dimension;
 use crate::{Operation, Span};
 
@@ -58,7 +58,7 @@ impl Section {
     }
 
     /// The collective that it is about, if any.
-    pub fn operation(self) -> Option<Operation> {
+    pub(crate) fn operation(self) -> Option<Operation> {
         Operation::from_name(self.name())
     }
 
@@ -104,7 +104,7 @@ impl Section {
     }
 
     /// The name of what `setting` is asked about, if it may vary.
-    pub fn subject(self, setting: &str) -> Option<&'static str> {
+    pub(crate) fn subject(self, setting: &str) -> Option<&'static str> {
         match (self, setting) {
             (Section::Top, "rate") => Some("node"),
             (Section::Bsp, _) => Some("p"),

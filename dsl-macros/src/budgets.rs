@@ -1,62 +1,17 @@
 //! Analyzing a model while compiling.
 
-use superstep_analyzer::{Job, Limits, Meter, Options, Origin, presets};
-use superstep_core::machine::MachineSpec;
-use superstep_core::{Assignment, Code, Diagnostic, LoadedFile, Loader, Module, NoFiles, Source, Sources, units};
+use superstep_analyzer::{Job, Limits, Meter, Options, Origin};
+use superstep_core::graph::Metric;
+use superstep_core::{Assignment, Code, Diagnostic, units};
+
+use crate::subject::Subject;
 
 /// Macros are built without optimisation, so this is a few seconds of the compiler's time, or about 10^7 messages.
-pub const MOST_WORK: u64 = 60_000_000;
+const MOST_WORK: u64 = 60_000_000;
+/// A prediction has no warning to fall back on, so it may take longer than a budget.
+const MOST_PREDICTION_WORK: u64 = 5 * MOST_WORK;
 
-/// Errors, with the texts that they point into.
-pub type Failure = (Vec<Diagnostic>, Sources);
-
-/// A checked model, and where its machine is declared.
-pub struct Subject<'l> {
-    pub module: Module,
-    /// A module that only chooses a machine, or a built-in one. Absent where the model's own machine serves.
-    elsewhere: Option<Module>,
-    pub loader: &'l dyn Loader,
-}
-
-impl<'l> Subject<'l> {
-    /// `choice` is a text that has only `machine = ...;`.
-    pub fn load(root: LoadedFile, choice: Option<LoadedFile>, loader: &'l dyn Loader) -> Result<Subject<'l>, Failure> {
-        let module = Module::load(root, loader)?;
-        let preset =
-            |module: &Module| presets::default_for(module).map_err(|error| (vec![error], module.sources().clone()));
-        let (own, choice) = (preset(&module)?, choice.map(|choice| Module::load(choice, loader)).transpose()?);
-        let names_own = |choice: &Module| {
-            choice.builtin_machine().is_some_and(|(name, _)| module.machines().any(|own| own == name))
-        };
-        let chosen = match &choice {
-            Some(choice) if names_own(choice) => None,
-            Some(choice) => preset(choice)?,
-            None => own,
-        };
-        let built_in = |preset: presets::Preset| {
-            Module::load(
-                LoadedFile { source: Source::new(preset.name, preset.text), identity: String::new() },
-                &NoFiles,
-            )
-        };
-        let elsewhere = chosen.map(built_in).transpose()?.or(choice);
-        Ok(Subject { module, elsewhere, loader })
-    }
-
-    pub fn sources(&self) -> Sources {
-        let mut sources = self.module.sources().clone();
-        self.elsewhere.iter().for_each(|other| sources.merge(other.sources()));
-        sources
-    }
-
-    pub fn machine(&self, assignments: &[Assignment]) -> Result<MachineSpec, Vec<Diagnostic>> {
-        let chooser = self.elsewhere.as_ref().unwrap_or(&self.module);
-        match (chooser.default_machines().first(), chooser.builtin_machine()) {
-            (Some(name), _) => chooser.machine(name, assignments, self.loader),
-            (None, chosen) => self.module.machine(chosen.map_or("", |(name, _)| name), assignments, self.loader),
-        }
-    }
-
+impl Subject<'_> {
     /// The warnings of every program, and what is wrong with their budgets. It also reads every file that they need.
     pub fn check(&self) -> Vec<Diagnostic> {
         let machines = self.module.machines().filter_map(|name| self.module.machine(name, &[], self.loader).err());
@@ -104,4 +59,26 @@ impl<'l> Subject<'l> {
         }
         Ok(diagnostics)
     }
+}
+
+pub fn predict(
+    subject: &Subject<'_>,
+    metric: Metric,
+    program: Option<&str>,
+    point: &[Assignment],
+) -> Result<f64, Vec<Diagnostic>> {
+    let name =
+        program.map_or_else(|| subject.module.only_program("`program NAME`"), Ok).map_err(|error| vec![error])?;
+    let ((program, _), machine) = (subject.module.program(name, point, subject.loader)?, subject.machine(point)?);
+    let (job, meter) = (
+        Job::new(&program, &machine, Options::default()),
+        Meter::new(Limits { work: MOST_PREDICTION_WORK, ..Limits::default() }, &|_| {}),
+    );
+    let too_long = || {
+        Diagnostic::error(Code::Limit, "this takes too long to predict while compiling")
+            .help("use `include_model!`, and analyze it at run time")
+    };
+    let prediction =
+        job.predict(&meter).map_err(|error| vec![if error.code == Code::Limit { too_long() } else { *error }])?;
+    job.measure(metric, &prediction).map_err(|error| vec![*error])
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use superstep_core::{LoadedFile, Loader, Source};
+use superstep_core::{LoadedFile, Loader, Source, limits};
 
 /// A file that was asked for by `path`, from the source named `from`.
 #[derive(Clone)]
@@ -22,6 +22,9 @@ pub fn read(path: &Path) -> Result<LoadedFile, String> {
     let identity = path.canonicalize().map_err(cause)?;
     if !identity.is_file() {
         return Err("it is not a plain file".to_string());
+    }
+    if identity.metadata().map_err(cause)?.len() > limits::SOURCE_BYTES as u64 {
+        return Err(format!("it is larger than the limit of {} MiB", limits::SOURCE_BYTES >> 20));
     }
     let source = Source::decode(path.display().to_string(), std::fs::read(path).map_err(cause)?);
     Ok(LoadedFile { source, identity: identity.display().to_string() })

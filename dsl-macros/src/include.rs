@@ -2,19 +2,16 @@
 
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote;
-use superstep_analyzer::{Job, Limits, Meter, Options};
 use superstep_core::graph::Metric;
-use superstep_core::{Assignment, Code, Diagnostic, LoadedFile, Loader, name_list, on_deep_stack};
+use superstep_core::{Assignment, LoadedFile, Loader, name_list, on_deep_stack};
 use syn::parse::{ParseStream, Parser};
 
-use crate::budgets::{self, Failure, Subject};
+use crate::budgets::predict;
 use crate::embed;
 use crate::files::{Files, calling_file};
 use crate::report::Reporter;
+use crate::subject::{Failure, Subject};
 use crate::transcript::Transcript;
-
-/// A prediction has no warning to fall back on, so it may take longer than a budget.
-const MOST_WORK: u64 = 5 * budgets::MOST_WORK;
 
 /// `"file" [program NAME] [on MACHINE] [at NAME = VALUE, ...]`
 struct Request {
@@ -131,26 +128,4 @@ pub fn prediction(input: TokenStream) -> TokenStream {
     };
     let (value, watch) = (expand().unwrap_or_else(syn::Error::into_compile_error), embed::watch(&files.used()));
     quote!({ #watch #value })
-}
-
-fn predict(
-    subject: &Subject<'_>,
-    metric: Metric,
-    program: Option<&str>,
-    point: &[Assignment],
-) -> Result<f64, Vec<Diagnostic>> {
-    let name =
-        program.map_or_else(|| subject.module.only_program("`program NAME`"), Ok).map_err(|error| vec![error])?;
-    let ((program, _), machine) = (subject.module.program(name, point, subject.loader)?, subject.machine(point)?);
-    let (job, meter) = (
-        Job::new(&program, &machine, Options::default()),
-        Meter::new(Limits { work: MOST_WORK, ..Limits::default() }, &|_| {}),
-    );
-    let too_long = || {
-        Diagnostic::error(Code::Limit, "this takes too long to predict while compiling")
-            .help("use `include_model!`, and analyze it at run time")
-    };
-    let prediction =
-        job.predict(&meter).map_err(|error| vec![if error.code == Code::Limit { too_long() } else { *error }])?;
-    job.measure(metric, &prediction).map_err(|error| vec![*error])
 }

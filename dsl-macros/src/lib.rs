@@ -12,6 +12,7 @@ mod measure;
 mod model;
 mod program;
 mod report;
+mod subject;
 mod transcript;
 
 use proc_macro::TokenStream;

@@ -3,10 +3,10 @@
 use proc_macro2::{Span, TokenStream};
 use superstep_core::{LoadedFile, on_deep_stack};
 
-use crate::budgets::Subject;
 use crate::embed;
 use crate::files::{Files, calling_file};
 use crate::report::Reporter;
+use crate::subject::Subject;
 use crate::transcript::Transcript;
 
 pub fn expand(input: TokenStream) -> TokenStream {

@@ -7,9 +7,9 @@ use superstep_core::{Code, Diagnostic, LoadedFile, Sources, on_deep_stack};
 use syn::ItemFn;
 use syn::ext::IdentExt;
 
-use crate::budgets::{Failure, Subject};
 use crate::files::Files;
 use crate::report::Reporter;
+use crate::subject::{Failure, Subject};
 use crate::transcript::Transcript;
 use crate::{crates, embed, function};
 

@@ -55,7 +55,7 @@ impl Transcript {
             let (first, last) = (item[0].to_string(), item[item.len() - 1].to_string());
             let end = superstep_core::rust::missing_end(&first, &last);
             let (before, after) =
-                if matches!(first.as_str(), "param" | "budget") { ("program x { ", " }") } else { ("", "") };
+                if superstep_core::rust::is_inside_program(&first) { ("program x { ", " }") } else { ("", "") };
             Transcript::syntax_errors((before, &format!("{end}{after}")), item.into_iter().collect())
         };
         superstep_core::rust::header_items(arguments).into_iter().map(errors).collect()

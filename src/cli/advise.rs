@@ -1,5 +1,6 @@
 //! `superstep advise`
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 
@@ -80,6 +81,7 @@ struct Entry<'a> {
 
 #[derive(Serialize)]
 struct Untried<'a> {
+    cause: &'a str,
     kind: &'static str,
     file: &'a str,
     line: usize,
@@ -127,9 +129,9 @@ pub fn section(page: &mut Page<'_>, &Subject { study, slowdown, limits, weight, 
 
 fn report<'a>(study: &'a Study, review: &'a Review, slowdown: f64) -> Report<'a> {
     let entries = review.advice.iter().map(|advice| entry(study, advice, slowdown));
-    let untried = review.untried.iter().map(|&(change, span)| {
-        let (file, line) = study.sources.line(span);
-        Untried { kind: change.name(), file, line, change: describe(change, slowdown) }
+    let untried = review.untried.iter().map(|(change, span, cause)| {
+        let (file, line) = study.sources.line(*span);
+        Untried { kind: change.name(), file, line, change: describe(*change, slowdown), cause: &cause.message }
     });
     Report {
         heading: Heading::new(study, &review.baseline),
@@ -226,9 +228,13 @@ fn write(page: &mut Page<'_>, study: &Study, review: &Review, report: &Report<'_
     notes.extend(
         lacks_failures.then(|| "For advice on the checkpoint period, give the machine a `failures` section.".into()),
     );
-    notes.extend((!review.untried.is_empty()).then(|| {
-        let count = counted(review.untried.len() as u64, "more change");
-        format!("{count} could not be analyzed; `advise --format json` lists them, and `--max-work` allows more.")
+    let mut causes = BTreeMap::<&str, u64>::new();
+    for (.., cause) in &review.untried {
+        let is_capped = cause.code == superstep_core::Code::Limit;
+        *causes.entry(if is_capped { "`--max-work` allows more" } else { &cause.message }).or_default() += 1;
+    }
+    notes.extend(causes.into_iter().map(|(cause, count)| {
+        format!("{} could not be analyzed: {cause}. `advise --format json` lists them.", counted(count, "more change"))
     }));
     page.lines(&notes)
 }

@@ -86,6 +86,11 @@ enum Failure {
     Verdict(u8),
 }
 
+/// The failure for a value that cannot be used.
+fn refusal(message: impl Into<String>, help: impl Into<String>) -> Failure {
+    superstep_core::Diagnostic::error(superstep_core::Code::Value, message).help(help).into()
+}
+
 impl std::fmt::Display for Failure {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {

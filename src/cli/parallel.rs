@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use superstep_analyzer::Limits;
-use superstep_core::limits::STACK_BYTES;
+use superstep_core::limits::on_threads;
 
 use super::progress::Progress;
 use crate::Error;
@@ -28,15 +28,7 @@ pub fn map<T: Sync, R: Send>(
         };
         places.map(run).collect::<Vec<_>>()
     };
-    let mut results = std::thread::scope(|scope| {
-        let spawn = |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok();
-        let (helpers, mut results) = ((1..threads).filter_map(spawn).collect::<Vec<_>>(), work());
-        helpers
-            .into_iter()
-            .for_each(|helper| results.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))));
-        results
-    });
-    results.sort_unstable_by_key(|&(at, _)| at);
+    let results = on_threads(threads, work);
     // Less memory also means fewer caches, and so more work.
     let hit_a_cap =
         |error: &Error| threads > 1 && error.diagnostics.iter().any(|found| found.code == superstep_core::Code::Limit);

@@ -27,7 +27,7 @@ fn roots(folder: &Path) -> Vec<PathBuf> {
     all.filter(|path| is_rust(path) && path.is_file()).collect()
 }
 
-fn is_rust(path: &Path) -> bool {
+pub fn is_rust(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending == "rs")
 }
 

@@ -151,3 +151,10 @@ fn a_collective_needs_a_size_and_a_barrier_has_none() {
     run("collective barrier --size 1kB").assert_refused("no data");
     assert_eq!(run("collective allreduce --size 1KB").code, 2);
 }
+
+#[test]
+fn a_change_that_cannot_be_analyzed_gives_its_cause() {
+    let model = "program a { param p = 8; compute 1 s; barrier; } machine m { bsp { l = 1 us; } }";
+    let text = run_on("advise", model, "").stdout;
+    assert!(text.contains("could not be analyzed") && text.contains("`g`") && !text.contains("--max-work"), "{text}");
+}

@@ -306,3 +306,26 @@ fn source_that_is_not_a_crate_is_refused_with_the_cause() {
     }
     project(&[]).run("analyze .").assert_refused("src/lib.rs");
 }
+
+#[test]
+fn what_would_be_misread_is_refused() {
+    let helper = "#[superstep::phase] fn size() -> usize { #[value(1000)] let k = 3; k }";
+    let changer = "fn tenfold(m: &mut usize) { *m *= 10; cost!(compute m * 1 s;); }";
+    for (items, body, mention) in [
+        ("", "let m = { #[value(1000)] let k = 3; k }; cost!(compute m * 1 s;);", "that takes the result"),
+        (helper, "let m = size(); cost!(compute m * 1 s;);", "that takes the result"),
+        ("", "#[when(rank == 5, rank == 0)] cost!(compute 7 s;);", "no `else if` takes"),
+        ("", "#[when(n > 1, n > 2)] if a() { cost!(compute 7 s;); } else { b(); }", "no `else if` takes"),
+        (changer, "tenfold(&mut 2);", "it may change"),
+    ] {
+        analyze(&program(items, body), "").assert_refused(mention);
+    }
+    let hidden = "#[superstep::program(param p = 1; fn min(a, b) = a + b;)] fn f() { cost!(compute 1 s;); }";
+    analyze(hidden, "").assert_refused("another name");
+}
+
+#[test]
+fn a_path_may_start_at_the_package() {
+    let text = r#"#[superstep::program(param p = 1; machine = "unit.bsp";)] fn f() { cost!(compute 3 flop;); }"#;
+    assert_close(number(&project(&[("src/lib.rs", text)]).json("analyze src/lib.rs")["time_s"]), 3.0);
+}

@@ -310,3 +310,35 @@ fn a_test_can_assert_costs() {
     let failure = std::panic::catch_unwind(|| superstep::assert_costs(&[&model, "--baseline", &baseline])).unwrap_err();
     assert!(failure.downcast_ref::<String>().unwrap().contains("time rose 5"));
 }
+
+#[test]
+fn a_stored_baseline_has_todays_hashes() {
+    let stored = |name| std::fs::read_to_string(root().join("tests/stored/baseline-1").join(name)).unwrap();
+    let today = Project::with_baseline("model.bsp", &stored("model.bsp")).read("superstep-baseline.json");
+    let hashes = |text: &str| text.lines().filter(|line| line.contains("_hash")).map(String::from).collect::<Vec<_>>();
+    assert_eq!(hashes(&today), hashes(&stored("superstep-baseline.json")));
+}
+
+const ONE_SECOND: &str = "#[superstep::program(param p = 1;)] fn f() { cost! { compute 1 s; } }";
+
+#[test]
+fn a_crates_first_file_answers_for_its_modules() {
+    let project = Project::new("src/lib.rs", &format!("mod m; {ONE_SECOND}"));
+    project.write("src/m.rs", ONE_SECOND);
+    (0..2).for_each(|_| project.expect(0, "src/lib.rs --update", "Wrote"));
+    assert_eq!(project.report("src/lib.rs")["compared"], 2);
+    project.write("src/m.rs", "");
+    project.expect(3, "src/lib.rs", "src/m.rs");
+    project.write("src/lib.rs", ONE_SECOND);
+    std::fs::remove_file(project.path("src/m.rs")).unwrap();
+    project.expect(3, "src/lib.rs", "src/m.rs");
+}
+
+#[test]
+fn one_program_is_checked_apart_from_its_namesake() {
+    let project = Project::with_baseline("src/lib.rs", &format!("mod a {{ {ONE_SECOND} }} mod b {{ {ONE_SECOND} }}"));
+    let both = project.read("superstep-baseline.json");
+    assert_eq!(project.report("--program a::f")["findings"], json!([]));
+    project.expect(0, "--program a::f --update", "Wrote");
+    assert_eq!(project.read("superstep-baseline.json"), both);
+}

@@ -276,3 +276,14 @@ fn auto_and_the_command_choose_a_count_that_neither_neighbour_beats() {
     from_program(&solver(""), "").assert_refused("--write-time");
     assert_eq!(from_program(&solver(""), "--write-time 2min --format json").json()["period_s"], report["period_s"]);
 }
+
+#[test]
+fn writes_that_overlap_each_other_draw_a_warning() {
+    let model = |write| {
+        format!(
+            "program a {{ param p = 2; repeat 4 {{ compute 1 s; checkpoint {write} s every 2, overlap = 1; }} }} machine m {{ bsp {{ l = 0; }} }}"
+        )
+    };
+    assert!(analyze(&model(3), "").stderr.contains("before the last has ended"));
+    assert_eq!(analyze(&model(2), "").stderr, "");
+}

@@ -82,6 +82,8 @@ fn predictions_outside_the_fitted_range_are_marked() {
     assert!(
         far.stderr.contains("`p` is 64, and the runs had 1 to 8") && far.stdout.contains("outside the fitted range")
     );
+    let periods = scratch.run("checkpoint m.bsp --fitted fit.json -p 64 --mtbf 1day --write-time 1s");
+    assert!(periods.stderr.contains("the runs had 1 to 8"), "{}", periods.stderr);
     let sweep = scratch.json("sweep m.bsp --fitted fit.json --vary p=8,16 --vary each=70flop");
     assert_eq!([0, 1].map(|row| sweep["rows"][row]["fit"]["outside_range"].to_string()), ["[]", "[\"p\"]"]);
     assert_within(number(&sweep["rows"][0]["time_s"]), 2.0 * truth(8.0, 1e6)[0] + truth(8.0, 1e6)[1], 1e-3);

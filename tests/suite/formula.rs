@@ -69,6 +69,7 @@ fn statements_formulas_equal_the_walk() {
         "for i in 0..n - 9 { checkpoint 4 B every 3; }",
         "compute 1 s * floor((n + 37) / 49) + 1 s * ceil((n + 2) / p);",
         "superstep { for other in 0..p { if other != rank { send 8 B to other; } } }",
+        "repeat max(n - 20, 0) { compute 1 s; } compute 10 s;",
         "if n > 3 { compute 1 s; } else { barrier; }",
     ] {
         assert!(agrees(&program(body), &[at(&[4, 2, 7, 16], ""), at(&[5], "--set n=23")].concat()), "{body}");
@@ -96,4 +97,8 @@ fn the_statement_that_prevents_a_formula_is_named() {
     outcome.assert_refused("differs from rank to rank");
     outcome.assert_refused(":2:");
     run_on("formula", &program("for i in 0..n { reduce 1 kB * i; }"), "").assert_refused("choose one with `using`");
+    let odd_peers = program("superstep { for i in 0..p { if i % 2 == 1 { send 8 B to (rank + i) % p; } } }");
+    run_on("formula", &odd_peers, "").assert_refused("not every pass sends alike");
+    let pairs = program("split by floor(rank / 2) { superstep { send 8 B to (rank + 1) % p; } }");
+    run_on("formula", &pairs.replace("l = 7 s;", "l = 7 s; duplex = p > 2;"), "").assert_refused("size of a group");
 }

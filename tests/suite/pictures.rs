@@ -194,3 +194,19 @@ fn a_run_that_is_too_large_is_refused_until_it_is_narrowed() {
     let late = run_on("export", RELAY, "--to trace --between 6s..7s").json();
     assert_close(events(&late, "X").map(|slice| number(&slice["dur"])).sum(), 4e6);
 }
+
+#[test]
+fn a_finished_rank_idles_at_its_own_level() {
+    let model = "program a { param p = 2; frequency 1 GHz; compute 1 s + 9 s * rank; }
+        machine m { frequency 2 GHz { busy = 200 W; idle = 150 W; } frequency 1 GHz { busy = 100 W; idle = 10 W; } }";
+    assert!(report(model, "").contains("The highest that is drawn here is 200 W"));
+}
+
+#[test]
+fn a_traces_messages_count_against_the_cap_on_memory() {
+    let model = "program a { param p = 256; repeat 20 { superstep { for i in 1..p { send 8 B to (rank + i) % p; } } } }
+        machine m { bsp { g = 1 ns/B; l = 1 us; } }";
+    run_on("export", model, "--to trace --max-memory 20MB").assert_refused("cap of 20 MB");
+    let narrowed = run_on("export", model, "--to trace --max-memory 20MB --only-ranks 0..2").json();
+    assert_eq!(events(&narrowed, "s").count(), 20 * 3 * 2);
+}

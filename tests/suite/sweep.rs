@@ -74,3 +74,16 @@ fn the_plot_is_svg() {
         assert!(text.contains("amdahl") && !text.contains("NaN") && !text.contains("inf"), "{text}");
     }
 }
+
+#[test]
+fn the_least_p_is_the_base_however_it_is_written() {
+    assert_close(number(&column("--vary p=2,2*8", "speedup")[1]), 9.0 / 2.0);
+    run_on("sweep", MODEL, "--vary p=2,2*8 --shard 1/2").assert_refused("`2*8` as a number");
+}
+
+#[test]
+fn a_warning_at_some_points_is_shown_once() {
+    let model = "program a { param p = 4; param k = 1; split by rank / k { barrier; } }";
+    let stderr = run_on("sweep", model, "--vary k=1,2,3").stderr;
+    assert_eq!(stderr.matches("(first at k = 2)").count() + stderr.matches("k = 3").count(), 1, "{stderr}");
+}

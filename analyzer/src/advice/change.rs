@@ -103,9 +103,8 @@ pub fn candidates(program: &Program, baseline: &Prediction, compression: Compres
             }
             Task::Superstep { ending: Ending::Barrier, .. } => others(Operation::Barrier, &row.algorithms),
             Task::Superstep { ending, .. } => {
-                let sends = graph.within(node).any(|inner| matches!(graph[inner].task, Task::Transfer));
                 let oblivious = (*ending == Ending::Global).then_some(Change::Oblivious);
-                oblivious.into_iter().chain(sends.then_some(Change::Pack)).collect()
+                oblivious.into_iter().chain(graph.sends(node).then_some(Change::Pack)).collect()
             }
             Task::Checkpoint(checkpoint) if !matches!(checkpoint.every, Every::Auto) => {
                 let can_choose = baseline.exposure.mtbf.is_some() && baseline.exposure.pass().is_some();

@@ -21,7 +21,7 @@ pub struct ClosedForm {
 pub fn closed_form(call: &Call, algorithm: Algorithm, link: &Link) -> Option<ClosedForm> {
     use {Algorithm as A, Operation as O};
     let (p, n) = (f64::from(call.ranks), call.size);
-    let (k, q) = (f64::from(call.ranks.next_power_of_two().ilog2()), (p - 1.0) / p);
+    let (k, q) = (f64::from(crate::collective::doublings(call.ranks)), (p - 1.0) / p);
     let (formula, rounds, gaps, bytes) = match (call.operation, algorithm) {
         (_, A::Hierarchical) => return None,
         (_, A::Dissemination) => ("K m", k, 0.0, 0.0),

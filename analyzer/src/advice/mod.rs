@@ -96,8 +96,8 @@ pub struct Review {
     pub advice: Vec<Advice>,
     /// How many changes were analyzed.
     pub tried: usize,
-    /// The changes that were too much work to analyze, with their places.
-    pub untried: Vec<(Change, Span)>,
+    /// The changes that could not be analyzed, with their places and the causes.
+    pub untried: Vec<(Change, Span, Box<superstep_core::Diagnostic>)>,
 }
 
 /// Tries each change that applies to a job.
@@ -118,7 +118,7 @@ pub fn review(job: Job<'_>, assumptions: Assumptions, limits: Limits, progress: 
         let meter = Meter::new(Limits { work: each.work.min(left), ..each }, &report);
         match change.predict(job, span, &meter) {
             Ok(changed) => review.weigh(change, (span, name), &changed),
-            Err(_) => review.untried.push((change, span)),
+            Err(cause) => review.untried.push((change, span, cause)),
         }
         left = left.saturating_sub(meter.work());
     }
@@ -139,9 +139,8 @@ impl Review {
         let (mut before, mut after) = (Some(Cost::of(&self.baseline)), Some(Cost::of(changed)));
         if let Change::Period(period) = &mut change {
             let exposure = &changed.exposure;
-            let stop = exposure.write.map_or(0.0, |(write, overlap)| (1.0 - overlap) * write);
             let between = exposure.between_writes().zip(exposure.pass());
-            *period = between.map(|(work, pass)| ((work / pass).round() as u64, work + stop));
+            *period = between.map(|(work, pass)| ((work / pass).round() as u64, work + exposure.stop()));
             (before, after) = (Cost::expected(&self.baseline), Cost::expected(changed));
         }
         self.advice.extend(after.map(|after| Advice { change, span, name, before, after }));

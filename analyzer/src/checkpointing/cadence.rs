@@ -61,8 +61,7 @@ pub fn cadences<'a>(
 }
 
 fn nearest_count(exposure: &Exposure, period: f64) -> u64 {
-    let (write, overlap) = exposure.write.unwrap_or_default();
-    exposure.pass().map_or(NEVER, |pass| (((period - (1.0 - overlap) * write) / pass).round() as u64).max(1))
+    exposure.pass().map_or(NEVER, |pass| (((period - exposure.stop()) / pass).round() as u64).max(1))
 }
 
 /// The count with the least expected time.

@@ -3,9 +3,9 @@
 use superstep_core::machine::Section;
 
 use super::{Powers, Scenario, Spent, exact, time};
-use crate::Result;
 use crate::machine::Machine;
 use crate::walk::{Counter, Stretch};
+use crate::{Result, rules};
 
 /// A run's work and checkpoints, with its machine's failures.
 #[derive(Clone, Debug)]
@@ -121,6 +121,21 @@ impl Exposure {
             .filter(|between| between.is_finite())
     }
 
+    /// How long a mean write holds the work up.
+    pub(crate) fn stop(&self) -> f64 {
+        self.write.map_or(0.0, |(write, overlap)| rules::stop(write, overlap))
+    }
+
+    /// What is wrong, if writes come faster than they end.
+    pub(crate) fn clash(&self) -> Option<String> {
+        let (write, _) = self.write?;
+        let clashes = |leg: &Leg| leg.periods > 1.0 && leg.work / leg.periods + self.stop() < write * (1.0 - 1e-9);
+        self.legs
+            .iter()
+            .any(clashes)
+            .then(|| format!("each write ({}) would start before the last has ended", time(write)))
+    }
+
     /// The same run with a write after every so much of its loops' work, or with none.
     pub(super) fn writing(&self, between: Option<f64>) -> Exposure {
         let leg = |leg: &Leg| Leg { periods: between.map_or(0.0, |between| (leg.work / between).max(1.0)), ..*leg };
@@ -128,7 +143,7 @@ impl Exposure {
     }
 
     /// The scenario, if the machine has `failures`. Without a `checkpoint`, a write takes no time.
-    pub(super) fn scenario(&self) -> Option<Scenario> {
+    pub fn scenario(&self) -> Option<Scenario> {
         let (write, overlap) = self.write.unwrap_or_default();
         let (recovery, downtime) = (self.recovery.unwrap_or(write), self.downtime);
         Some(Scenario { write, recovery, downtime, mtbf: self.mtbf?, overlap, powers: self.powers })
@@ -137,6 +152,9 @@ impl Exposure {
     /// The cost of the run as it is written, if the machine has `failures`; or why there is no such figure.
     pub fn expected(&self) -> Option<std::result::Result<Expected, String>> {
         let scenario = self.scenario()?;
+        if let Some(why) = self.clash() {
+            return Some(Err(why));
+        }
         let period = |work: f64| exact::period(&scenario, scenario.write.max(work + scenario.stop()));
         // `unsaved` is the work since the last write, which a failure would lose.
         let (mut spent, mut unsaved, mut left, mut lost) = (Spent::default(), 0.0, self.work, 0.0);
@@ -148,12 +166,6 @@ impl Exposure {
                 continue;
             }
             let between = leg.work / leg.periods;
-            if leg.periods > 1.0 && between + scenario.stop() < scenario.write * (1.0 - 1e-9) {
-                return Some(Err(format!(
-                    "each write ({}) would start before the last has ended",
-                    time(scenario.write)
-                )));
-            }
             spent = spent.plus(1.0, period(unsaved + between)).plus(leg.periods - 1.0, period(between));
             (unsaved, lost) = (0.0, scenario.overlap * scenario.write);
         }

@@ -113,7 +113,7 @@ fn energy_factor(scenario: &Scenario, formula: Formula, period: f64) -> f64 {
 impl Scenario {
     /// a: how long each write holds the work up.
     pub fn stop(&self) -> f64 {
-        (1.0 - self.overlap) * self.write
+        crate::rules::stop(self.write, self.overlap)
     }
 
     fn energy(&self, spent: &Spent) -> Option<f64> {

@@ -9,7 +9,8 @@ use std::rc::Rc;
 
 use superstep_core::{Algorithm, Operation};
 
-pub use self::choice::{default_algorithm, machine_algorithm};
+pub use self::choice::default_algorithm;
+pub(crate) use self::choice::machine_algorithm;
 
 /// One message of a round.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -172,7 +173,7 @@ impl Schedule {
 }
 
 /// `ceil(log2 ranks)`
-fn doublings(ranks: u32) -> u32 {
+pub(crate) fn doublings(ranks: u32) -> u32 {
     ranks.next_power_of_two().ilog2()
 }
 

@@ -121,7 +121,7 @@ impl Routes {
     pub fn receive<T: Timeline, const NOTE_LATE: bool>(&self, timeline: &T, state: &mut State<T::Time>) {
         for (&(send, to), &entry) in self.held.iter().zip(&state.entries) {
             let (arrival, from) = (&mut state.in_flight[send.slot as usize], send.from as usize);
-            *arrival = timeline.later(to as usize, *arrival, entry);
+            *arrival = rules::hold(timeline, to as usize, *arrival, entry);
             if NOTE_LATE {
                 state.late[from] = max(state.late[from], T::seconds(entry) - T::seconds(state.cpu[from]));
             }
@@ -140,7 +140,7 @@ impl Routes {
         }
         for &(send, _) in &self.held {
             let from = send.from as usize;
-            state.cpu[from] = timeline.later(from, state.cpu[from], state.in_flight[send.slot as usize]);
+            state.cpu[from] = rules::release(timeline, from, state.cpu[from], state.in_flight[send.slot as usize]);
         }
     }
 

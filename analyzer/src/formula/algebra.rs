@@ -156,7 +156,7 @@ impl Sum {
         let is_whole = exponent.fract() == 0.0;
         match self.0.iter().next() {
             None => 0.0_f64.powf(exponent).into(),
-            // A root of a square is not what was squared, if that was negative.
+            // A root of a square is not what was squared, if that was negative. Only params are taken not to be.
             Some((product, coefficient))
                 if self.0.len() == 1
                     && (is_whole

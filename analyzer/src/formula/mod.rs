@@ -18,8 +18,6 @@ use superstep_core::{Algorithm, Code, Diagnostic, Operation, Span};
 
 use self::algebra::{Atom, Sum};
 pub use self::notation::Notation;
-use crate::eval::Need;
-use crate::machine::Machine;
 use crate::meter::Meter;
 use crate::{Job, Result};
 
@@ -83,6 +81,8 @@ struct Derivation<'d> {
     /// The pass and the count of each enclosing loop.
     passes: Vec<Sum>,
     counts: Vec<Sum>,
+    /// The condition of each enclosing branch.
+    tests: Vec<Sum>,
     /// The size of the world, and of each enclosing group.
     group_sizes: Vec<Sum>,
     /// By number, the `every` and the stop of each checkpoint that does not always write.
@@ -114,13 +114,8 @@ impl Job<'_> {
     /// # Errors
     /// A statement prevents it, as by treating ranks differently.
     pub fn formula(&self, meter: &Meter<'_>) -> Result<Formula> {
-        let (program, (mut evaluator, per_node)) = (self.program, self.evaluator(meter)?);
-        let ranks = crate::job::within_rank_limit(
-            evaluator.agreed(program.ranks, Need::Whole("`p`", 1.0))?,
-            "p",
-            program.ranks.span,
-        )?;
-        let machine = Machine::new(self.machine, per_node, (ranks, program.ranks.span), meter)?;
+        let (program, (evaluator, ranks, machine)) = (self.program, self.bind(meter)?);
+        let per_node = machine.ranks_per_node;
         let params = program.params.iter().zip(self.param_values(&evaluator));
         let mut symbols: Vec<(Atom, Symbol)> = params
             .map(|(param, value)| {
@@ -131,7 +126,7 @@ impl Job<'_> {
             let value = machine.optional(section, own, if section == Section::Bsp { ranks.into() } else { 0.0 })?;
             symbols.push((Atom::Setting(name), Symbol { name: name.to_string(), value, dimension: Some(dimension) }));
         }
-        let (passes, counts, checkpoints, assumptions, choices) = Default::default();
+        let (passes, counts, tests, checkpoints, assumptions, choices) = Default::default();
         let mut derivation = Derivation {
             program,
             machine: self.machine,
@@ -142,6 +137,7 @@ impl Job<'_> {
             values: symbols.iter().filter_map(|(atom, symbol)| Some((atom.clone(), symbol.value?))).collect(),
             passes,
             counts,
+            tests,
             group_sizes: vec![Sum::name("p")],
             checkpoints,
             assumptions,

@@ -55,7 +55,7 @@ impl Derivation<'_> {
                 let size = self.group_size(keys).ok_or_else(|| {
                     obstacle(span, "only the groups of `rank % k` and of `floor(rank / k)` have a formula")
                 })?;
-                if ["g", "l", "oblivious_l"].iter().any(|name| self.varies(Section::Bsp, name)) {
+                if ["g", "l", "oblivious_l", "duplex"].iter().any(|name| self.varies(Section::Bsp, name)) {
                     return Err(obstacle(span, "the machine's `bsp` section changes with the size of a group"));
                 }
                 self.group_sizes.push(size);
@@ -118,8 +118,15 @@ impl Derivation<'_> {
         let distance = distance.ok_or_else(|| obstacle(peer.span, "ranks may not all get as much as they send"))?;
         if let Some(pass @ Atom::Pass(depth)) = distance.atom() {
             // The first pass of such a loop is the message to oneself, which is free.
-            let count = &self.counts[usize::from(*depth) - 1];
-            return Ok(cost.clone() - &cost.with(&|atom| (atom == pass).then(Sum::default)).over(count));
+            let count = self.counts[usize::from(*depth) - 1].clone();
+            // Its saving is spread over the passes, so each must reach it equally often.
+            if self.tests.iter().chain(&self.counts).any(|sum| sum.has_atom(pass)) {
+                return Err(obstacle(peer.span, "one pass sends to the rank itself, and not every pass sends alike"));
+            }
+            if count != size {
+                self.assume("a loop of sends goes round the ranks at most once");
+            }
+            return Ok(cost.clone() - &cost.with(&|atom| (atom == pass).then(Sum::default)).over(&count));
         }
         self.assume("no rank sends to itself, as at p = 1");
         Ok(if distance == Sum::default() { distance } else { cost })
@@ -127,9 +134,13 @@ impl Derivation<'_> {
 
     fn repeat(&mut self, node: NodeId, passes: Operand, body: BlockId) -> Result<Sum> {
         let count = self.alike(passes)?;
-        // A range that ends before it starts is taken not to.
         let count = match count.atom() {
-            Some(Atom::Binary(Binary::Max, length, zero)) if *zero == Sum::default() => length.clone(),
+            Some(Atom::Binary(Binary::Max, length, zero)) if *zero == Sum::default() && self.is_range(passes) => {
+                if length.0.values().any(|coefficient| coefficient.0 < 0.0) {
+                    self.assume("no range ends before it starts");
+                }
+                length.clone()
+            }
             _ => count,
         };
         let pass = Atom::Pass(self.passes.len() as u16 + 1);
@@ -155,6 +166,13 @@ impl Derivation<'_> {
         }
     }
 
+    /// Whether a count is a range's `max(end - start, 0)`, and not the user's own `max`. Only a bound is made whole.
+    fn is_range(&self, passes: Operand) -> bool {
+        let exprs = &self.program.exprs;
+        let start = exprs.arguments(passes.expr).first().and_then(|&length| exprs.arguments(length).last());
+        start.is_some_and(|&start| matches!(exprs[start].op, Op::Unary(Unary::Whole)))
+    }
+
     fn branch(&mut self, arms: &[(Option<Operand>, BlockId)]) -> Result<Sum> {
         let Some((&(test, block), others)) = arms.split_first() else { return Ok(Sum::default()) };
         let Some(test) = test else { return self.block(block) };
@@ -165,7 +183,12 @@ impl Derivation<'_> {
         match test.number() {
             Some(0.0) => self.branch(others),
             Some(_) => self.block(block),
-            None => Ok(Sum::choice(test, &self.block(block)?, &self.branch(others)?)),
+            None => {
+                self.tests.push(test.clone());
+                let (taken, otherwise) = (self.block(block), self.branch(others));
+                self.tests.pop();
+                Ok(Sum::choice(test, &taken?, &otherwise?))
+            }
         }
     }
 

@@ -118,7 +118,7 @@ impl Cluster {
     /// It lacks a setting, or has too few nodes.
     pub fn of_machine(spec: &MachineSpec, problem: &Problem, meter: &Meter<'_>) -> Result<Reading> {
         let place = spec.sections[0].span;
-        let ranks = crate::job::within_rank_limit(problem.ranks() as f64, "P * Q", place)?;
+        let ranks = crate::checks::within_rank_limit(problem.ranks() as f64, "P * Q", place)?;
         let machine = Machine::new(spec, problem.ranks_per_node, (ranks, place), meter)?;
         let nodes = if machine.rate_varies() { machine.nodes_used } else { 1 };
         let rates = (0..nodes).map(|node| machine.required(Section::Top, "rate", node.into()));

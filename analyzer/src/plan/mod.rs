@@ -4,7 +4,7 @@ mod pace;
 mod phases;
 mod rest;
 
-pub use self::pace::{Load, Pace};
+pub use self::pace::Pace;
 pub(crate) use self::phases::levels_of_sites;
 pub use self::phases::{PlannedPhase, phases_of};
 pub(crate) use self::rest::Rest;

@@ -2,29 +2,6 @@
 
 use crate::machine::Level;
 use crate::rules;
-use crate::timeline::max;
-
-/// What decides how long a task takes at each level.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Load {
-    /// Seconds at the top level, if memory did not limit it.
-    pub at_top: f64,
-    /// The share of those that follows the clock.
-    pub cpu_share: f64,
-    /// Seconds that its memory traffic takes.
-    pub memory: f64,
-}
-
-impl Load {
-    /// Work that follows the clock wholly, as a message's overhead does.
-    pub(crate) fn clocked(at_top: f64) -> Load {
-        Load { at_top, cpu_share: 1.0, memory: 0.0 }
-    }
-
-    pub(crate) fn seconds(&self, speed: f64) -> f64 {
-        max(rules::compute_time(self.at_top, self.cpu_share, speed), self.memory)
-    }
-}
 
 /// A task's work, split between two levels. The rank switches to the first, to the second, and home again.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -24,8 +24,7 @@ pub fn phases_of(graph: &Graph) -> Vec<PlannedPhase> {
     for node in graph.nodes() {
         let (task, end) = (&graph[node].task, graph.extent(node).end);
         // A superstep's messages leave at its own level, and no rank switches beside a collective.
-        let sends = || graph.within(node).any(|inner| matches!(graph[inner].task, Task::Transfer));
-        let is_tied = node.index() < beside_end || node.index() < superstep_end && sends();
+        let is_tied = node.index() < beside_end || node.index() < superstep_end && graph.sends(node);
         match task {
             Task::Superstep { .. } => superstep_end = end,
             Task::Beside(_) => beside_end = end,

@@ -1,8 +1,8 @@
 //! Energy that no plan can get below.
 
+use super::convex::lowest_of_convex;
 use super::network::{Corner, hull};
 use super::recorder::Purpose;
-use super::search::lowest_of_convex;
 use super::{Planner, TOLERANCE};
 use crate::workload::Shape;
 
@@ -39,8 +39,10 @@ impl Planner<'_> {
     /// The bound for plans that take at most `deadline` seconds.
     pub fn bound(&mut self, deadline: f64) -> Bound {
         let deadline = deadline.min(self.slowest()).max(self.fastest) * (1.0 + TOLERANCE);
-        let known = self.bounds.iter().find(|(known, _)| *known == deadline).map(|&(_, bound)| bound);
-        let bound = known.unwrap_or_else(|| self.prove_bound(deadline));
+        if let Some(&(_, bound)) = self.bounds.iter().find(|(known, _)| *known == deadline) {
+            return bound;
+        }
+        let bound = self.prove_bound(deadline);
         self.bounds.push((deadline, bound));
         bound
     }

@@ -33,6 +33,11 @@ pub struct Point {
 }
 
 impl Point {
+    /// What a prediction gives. An unknown energy counts as none.
+    pub fn of(prediction: &crate::Prediction) -> Point {
+        Point { time: prediction.time, energy: prediction.energy.unwrap_or(0.0) }
+    }
+
     /// Watts.
     pub fn mean_power(&self) -> f64 {
         if self.time > 0.0 { self.energy / self.time } else { 0.0 }
@@ -40,6 +45,11 @@ impl Point {
 }
 
 impl Goal {
+    /// The place of the best point. Of equals, the first.
+    pub fn best_of(&self, points: &[Point]) -> usize {
+        (1..points.len()).fold(0, |best, next| if self.prefers(points[next], points[best]) { next } else { best })
+    }
+
     /// By what share a run misses the deadline and the cap.
     fn excess(&self, point: Point) -> f64 {
         let over = |value: f64, limit: f64| if value > limit * (1.0 + TOLERANCE) { value / limit - 1.0 } else { 0.0 };

@@ -4,6 +4,7 @@ mod bound;
 mod by_phase;
 mod by_rank;
 mod by_task;
+mod convex;
 mod goal;
 mod network;
 mod recorder;
@@ -129,10 +130,9 @@ impl<'a> Planner<'a> {
     }
 
     /// The best plan of the scopes that some tool can apply. Of equals, the simplest.
-    pub fn best_that_can_be_applied(&mut self, goal: &Goal) -> Trial {
-        let (by_phase, by_rank) = (self.plan(Scope::Phase, goal), self.plan(Scope::Rank, goal));
-        let is_simpler = by_rank.plan.scope() == Scope::Job && !goal.prefers(by_phase.point, by_rank.point);
-        if is_simpler || goal.prefers(by_rank.point, by_phase.point) { by_rank } else { by_phase }
+    pub(crate) fn best_that_can_be_applied(&mut self, goal: &Goal) -> Trial {
+        let trials = [Scope::Job, Scope::Phase, Scope::Rank].map(|scope| self.plan(scope, goal));
+        trials[goal.best_of(&trials.each_ref().map(|trial| trial.point))].clone()
     }
 
     fn search_job(&mut self) {

@@ -2,7 +2,8 @@
 
 use crate::Result;
 use crate::machine::Level;
-use crate::plan::{Load, Pace};
+use crate::plan::Pace;
+use crate::rules::Load;
 use crate::walk::{Course, Stretch};
 
 pub struct Tariff {

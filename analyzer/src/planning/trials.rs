@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::{Goal, Point};
+use crate::Job;
 use crate::meter::{Limits, Meter};
 use crate::plan::{Homes, Plan, Scope};
-use crate::{Job, Prediction};
 
 /// The work of starting a walk and summing it up, which the meter does not see.
 const STEPS_PER_TRIAL: u64 = 20_000;
@@ -39,13 +39,6 @@ pub struct Trials<'a> {
     /// The share of the whole that has been done, for the progress bar.
     pub done: Cell<f64>,
     pub progress: &'a dyn Fn(f64),
-}
-
-impl Point {
-    /// What a prediction gives. An unknown energy counts as none.
-    pub fn of(prediction: &Prediction) -> Point {
-        Point { time: prediction.time, energy: prediction.energy.unwrap_or(0.0) }
-    }
 }
 
 impl<'a> Trials<'a> {

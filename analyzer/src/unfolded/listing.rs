@@ -1,12 +1,13 @@
 //! The unfolded graph as lists, for pictures and traces.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 
 use petgraph::Direction;
 use superstep_core::graph::NodeId;
 
-use super::{Messages, Recorder, chain, latest_finishes, slack};
+use super::{Recorder, chain, latest_finishes, slack};
 use crate::timeline::{Moment, Part};
 
 /// The share of a clock that summing can be out by.
@@ -22,7 +23,7 @@ pub struct Window {
 }
 
 impl Window {
-    fn holds(&self, rank: u32, start: f64, end: f64) -> bool {
+    pub(super) fn holds(&self, rank: u32, start: f64, end: f64) -> bool {
         self.ranks.contains(&rank) && start <= *self.times.end() && end >= *self.times.start()
     }
 }
@@ -175,11 +176,10 @@ impl Recorder<'_> {
         for (track, rank) in tracks.iter_mut().zip(0..) {
             fill(track, rank, ends.map_or(*window.times.end(), |ends| ends[rank as usize].seconds), &mut slices);
         }
-        let Messages { all: mut messages, delivered } = self.messages.unwrap_or_default().into_inner();
+        let (mut messages, delivered) =
+            self.messages.map(RefCell::into_inner).map(|log| (log.all, log.delivered)).unwrap_or_default();
         messages.truncate(delivered);
-        messages.retain(|sent| {
-            window.holds(sent.from, sent.sent, sent.sent) && window.holds(sent.to, sent.taken, sent.taken)
-        });
+        messages.retain(|sent| window.holds(sent.to, sent.taken, sent.taken));
         (tasks + messages.len() <= most).then_some(Listing { slices, messages, is_of_whole_run: ends.is_some() })
     }
 }

@@ -33,8 +33,9 @@ struct Task {
 
 type Tasks = DiGraph<Task, f64>;
 
-#[derive(Default)]
 struct Messages {
+    /// Only those that are sent in it are kept.
+    window: Window,
     all: Vec<Delivery>,
     delivered: usize,
 }
@@ -93,8 +94,11 @@ impl<'a> Recorder<'a> {
     }
 
     /// It also notes each message, for a listing.
-    pub fn with_messages(self) -> Self {
-        Recorder { messages: Some(RefCell::default()), ..self }
+    pub fn with_messages(self, window: &Window) -> Self {
+        Recorder {
+            messages: Some(RefCell::new(Messages { window: window.clone(), all: Vec::new(), delivered: 0 })),
+            ..self
+        }
     }
 
     pub fn is_past_window(&self) -> bool {
@@ -160,12 +164,19 @@ impl Timeline for Recorder<'_> {
     fn sent(&self, messages: &[Move], cpu: &[Moment]) {
         let note =
             |&Move { from, to, size, .. }| Delivery { from, to, size, sent: cpu[from as usize].seconds, taken: 0.0 };
-        self.messages.iter().for_each(|log| log.borrow_mut().all.extend(messages.iter().map(note)));
+        let Some(mut log) = self.messages.as_ref().map(RefCell::borrow_mut) else { return };
+        let Messages { window, all, .. } = &mut *log;
+        all.extend(
+            messages
+                .iter()
+                .map(note)
+                .filter(|one| window.holds(one.from, one.sent, one.sent) && window.ranks.contains(&one.to)),
+        );
     }
 
     fn delivered(&self, cpu: &[Moment]) {
         let Some(mut log) = self.messages.as_ref().map(RefCell::borrow_mut) else { return };
-        let Messages { all, delivered } = &mut *log;
+        let Messages { all, delivered, .. } = &mut *log;
         all[*delivered..]
             .iter_mut()
             .for_each(|message| message.taken = cpu[message.to as usize].seconds.max(message.sent));
@@ -180,9 +191,12 @@ impl Timeline for Recorder<'_> {
         if graph.node_count() > MOST_NODES || self.is_past_window() {
             return Err(too_large());
         }
+        let messages = self.messages.as_ref().map_or(0, |log| log.borrow().all.len());
         self.meter.resize(
             &mut self.memory.borrow_mut(),
-            BYTES_PER_NODE * graph.node_count() + BYTES_PER_EDGE * graph.edge_count(),
+            BYTES_PER_NODE * graph.node_count()
+                + BYTES_PER_EDGE * graph.edge_count()
+                + size_of::<Delivery>() * messages,
         )
     }
 }

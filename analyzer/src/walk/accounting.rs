@@ -10,8 +10,8 @@ use super::Walk;
 use crate::Result;
 use crate::machine::Level;
 use crate::meter::steps;
-use crate::plan::Load;
 use crate::ranks::{Grouping, Members, Ranks};
+use crate::rules::Load;
 use crate::state::{Levels, State};
 use crate::timeline::{Part, Timeline, max, min};
 

@@ -6,12 +6,12 @@ use superstep_core::{Code, Diagnostic};
 
 use super::Walk;
 use super::forecast::{gcd, lcm};
-use crate::Result;
 use crate::eval::Need;
 use crate::meter::steps;
 use crate::ranks::{Members, Ranks};
 use crate::state::Pause;
 use crate::timeline::{Event, Part, Timeline, max};
+use crate::{Result, rules};
 
 /// The count of one written `checkpoint`, over the whole run.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -137,7 +137,7 @@ impl<T: Timeline> Walk<'_, T> {
         if !writes {
             return Ok(());
         }
-        let stop = (1.0 - overlap) * length;
+        let stop = rules::stop(length, overlap);
         (counter.writes, counter.written, counter.stopped) =
             (counter.writes + 1, counter.written + length, counter.stopped + stop);
         self.stop_all(site, length, stop)

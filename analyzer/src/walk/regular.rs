@@ -190,7 +190,7 @@ fn loggp_round<T: Timeline>(timeline: &T, state: &mut State<T::Time>, pairing: P
             );
             // From here on, `entries` holds each held message's arrival for its sender.
             for lane in if cost.is_held { run } else { 0..0 } {
-                arrivals[lane] = timeline.later(lane, arrivals[lane], entries[lane]);
+                arrivals[lane] = rules::hold(timeline, lane, arrivals[lane], entries[lane]);
                 entries[lane] = arrivals[lane];
             }
         },
@@ -219,7 +219,8 @@ fn loggp_round<T: Timeline>(timeline: &T, state: &mut State<T::Time>, pairing: P
     );
     if any_held {
         round.for_each_run(Side::Senders, width, |run, cost| {
-            run.filter(|_| cost.is_held).for_each(|lane| cpu[lane] = timeline.later(lane, cpu[lane], entries[lane]));
+            run.filter(|_| cost.is_held)
+                .for_each(|lane| cpu[lane] = rules::release(timeline, lane, cpu[lane], entries[lane]));
         });
     }
     if round.near.overhead == round.far.overhead {

@@ -5,8 +5,9 @@ use superstep_core::graph::NodeId;
 use super::{Course, Walk};
 use crate::Result;
 use crate::meter::steps;
-use crate::plan::{self, Homes, Load, Order, Paces};
+use crate::plan::{self, Homes, Order, Paces};
 use crate::ranks::{Members, Ranks};
+use crate::rules::Load;
 use crate::state::{Current, Levels, State};
 use crate::timeline::{Part, Timeline};
 

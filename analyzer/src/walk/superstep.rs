@@ -13,7 +13,6 @@ use crate::meter::{Lease, steps};
 use crate::ranks::Ranks;
 use crate::rules::Factors;
 use crate::timeline::Timeline;
-use crate::workload::{Shape, Workload};
 use crate::{CostModel, Result};
 
 pub struct Script {
@@ -242,26 +241,5 @@ impl<T: Timeline> Walk<'_, T> {
         let outcome = self.node(*node, ranks);
         self.evaluator.passes.truncate(outer_loops);
         outcome
-    }
-
-    /// The workload, if one is kept, and unless what is being walked runs beside the ranks' own work.
-    pub(super) fn own_workload(&mut self) -> Option<&mut Workload> {
-        self.ledger.workload.as_mut().filter(|_| self.state.other_side.is_empty())
-    }
-
-    /// Counts an exchange against `site`, and lets the ranks enter it.
-    pub(super) fn begin(&mut self, site: NodeId, exchange: &Exchange) -> Result<()> {
-        if exchange.width > self.state.width() {
-            self.state.widen(self.course.meter)?;
-        }
-        self.course.meter.spend(exchange.steps)?;
-        self.timeline.enter(site)?;
-        self.ledger.site(site).flow.add(&exchange.flow)?;
-        if let Some(workload) = self.own_workload() {
-            let lane = |lane: u32| (lane as usize, exchange.width);
-            exchange.delays().iter().for_each(|&(at, seconds)| workload.add(lane(at), site, Shape::Delay, seconds));
-        }
-        exchange.open(self.timeline, &mut self.state);
-        Ok(())
     }
 }

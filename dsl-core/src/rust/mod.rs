@@ -21,6 +21,11 @@ pub use self::read::{header_items, hint_arguments, missing_end};
 use self::translate::{Sort, Text};
 use crate::{Diagnostic, LoadedFile, Loader, Source, Sources, Span};
 
+/// Whether an item of `#[program(...)]` that starts with this word goes inside the program's braces.
+pub fn is_inside_program(first_word: &str) -> bool {
+    crate::syntax::PROGRAM_WORDS.contains(&first_word)
+}
+
 /// A crate's source, indexed.
 #[derive(Debug)]
 pub struct Crate {
@@ -38,7 +43,7 @@ pub struct Unit {
     /// The names of the machines of a `model!`.
     pub machines: Vec<String>,
     /// The modules and the type that it is in, the outermost first.
-    pub path: Vec<String>,
+    pub(crate) path: Vec<String>,
     /// The function's name, or the text of the `model!`.
     pub span: Span,
     /// Whether only tests have it.

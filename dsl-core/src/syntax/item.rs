@@ -7,11 +7,9 @@ use nom::sequence::{preceded, terminated};
 
 use super::ast::{Binding, Budget, Definition, Item, Machine, MachineItem, Name, Program, ProgramItem};
 use super::token::{keyword, skip_space, symbol, word};
-use super::{Grammar, Parsed, STATEMENT_WORDS, expected, fail};
+use super::{Grammar, ITEM_WORDS, PROGRAM_WORDS, Parsed, STATEMENT_WORDS, expected, fail};
 use crate::graph::Metric;
 use crate::{Code, Diagnostic};
-
-const ITEM_WORDS: [&str; 5] = ["program", "machine", "phase", "fn", "use"];
 
 impl<'a> Grammar<'a> {
     pub(super) fn file(&self, mut input: &'a str) -> Vec<Item> {
@@ -54,7 +52,7 @@ impl<'a> Grammar<'a> {
                 .parse(rest),
             text => {
                 let error = Diagnostic::error(Code::Syntax, format!("`{text}` cannot stand at the top of a file"));
-                fail(if STATEMENT_WORDS.contains(&text) || ["param", "budget"].contains(&text) {
+                fail(if STATEMENT_WORDS.contains(&text) || PROGRAM_WORDS.contains(&text) {
                     error.at(first.span).help("put it inside `program NAME { ... }`")
                 } else {
                     error.at(first.span).suggest(text, ITEM_WORDS)

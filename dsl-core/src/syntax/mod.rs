@@ -17,6 +17,10 @@ pub use token::why_reserved;
 
 use crate::{Code, Diagnostic, Source, Span, limits};
 
+/// Words that start an item of a file, and those that stand only directly in a program.
+const ITEM_WORDS: [&str; 5] = ["program", "machine", "phase", "fn", "use"];
+pub const PROGRAM_WORDS: [&str; 2] = ["param", "budget"];
+
 /// Parses a file. `terms` counts towards [`limits::TERMS`] over all the files of a model.
 pub fn parse_file(source: &Source, terms: &Cell<usize>) -> (Vec<ast::Item>, Vec<Diagnostic>) {
     let grammar = Grammar::new(source, terms);

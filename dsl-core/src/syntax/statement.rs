@@ -7,7 +7,7 @@ use nom::sequence::{preceded, separated_pair, terminated};
 
 use super::ast::{Binding, Block, Checkpoint, Collective, Expr, LoopRange, Name, Statement, StatementKind};
 use super::token::{keyword, symbol, word};
-use super::{Grammar, Parsed, expected, fail};
+use super::{Grammar, ITEM_WORDS, PROGRAM_WORDS, Parsed, expected, fail};
 use crate::{Code, Diagnostic, Operation, nearest};
 
 /// The words that begin a statement and so cannot be names. The list is closed: a word added to the language later
@@ -192,15 +192,15 @@ impl<'a> Grammar<'a> {
 fn not_a_statement(first: &Name, rest: &str) -> Diagnostic {
     let text = first.text.as_str();
     let help = match text {
-        "param" | "budget" => format!("`{text}` stands directly inside a `program`"),
-        "program" | "machine" | "phase" | "fn" | "use" => {
+        _ if PROGRAM_WORDS.contains(&text) => format!("`{text}` stands directly inside a `program`"),
+        _ if ITEM_WORDS.contains(&text) => {
             format!("`{text}` stands outside all braces: is a `}}` missing above?")
         }
         "recv" | "receive" => "nobody writes receives: a rank receives what is sent to it".to_string(),
         "while" | "loop" => "a loop needs a count: use `repeat` or `for`".to_string(),
         "bcast" => "did you mean `broadcast`?".to_string(),
         _ if symbol("=")(rest).is_ok() => format!("values do not change; `let {text} = ...;` names a new one"),
-        _ => match nearest(text, STATEMENT_WORDS.into_iter().chain(["param", "budget"])) {
+        _ => match nearest(text, STATEMENT_WORDS.into_iter().chain(PROGRAM_WORDS)) {
             Some(near) => format!("did you mean `{near}`?"),
             None if word(rest).is_err() => format!("a phase is called with brackets: `{text}();`"),
             None => "a statement starts with a word such as `let`, `compute`, `superstep` or `repeat`".to_string(),

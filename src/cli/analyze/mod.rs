@@ -7,7 +7,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use superstep_analyzer::plan::{Plan, Scope};
-use superstep_analyzer::{CriticalPath, Job, Meter, Origin, Prediction, Samples, Verdict};
+use superstep_analyzer::{CriticalPath, Job, Meter, Prediction, Samples, Verdict};
 use superstep_core::{Code, Diagnostic};
 
 use super::fit::{Fit, Trust};
@@ -138,8 +138,7 @@ fn verdicts(
     prediction: &Prediction,
     meter: &Meter<'_>,
 ) -> Vec<Result<Verdict, String>> {
-    let origin =
-        Origin { module: &model.document.module, loader: model.document.loader, assignments: &study.assignments };
+    let origin = study.origin_in(model);
     let verdict = |index| job.verdict(index, Some(prediction), origin, meter).map_err(|error| error.message);
     (0..study.program.budgets.len()).map(verdict).collect()
 }

@@ -124,10 +124,4 @@ impl Settings {
     pub fn home(&self) -> PathBuf {
         paths::absolute(&self.baseline).parent().map(Path::to_path_buf).unwrap_or_default()
     }
-
-    /// Whether a file of the baseline is among those that are checked, or would be if it were there.
-    pub fn covers(&self, file: &str) -> bool {
-        let file = paths::absolute(&self.home().join(file));
-        self.paths.iter().any(|path| file.starts_with(paths::absolute(path)))
-    }
 }

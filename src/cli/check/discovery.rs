@@ -25,6 +25,8 @@ pub struct Discovery {
     pub broken: Vec<(PathBuf, Error)>,
     /// The Rust that has been read.
     pub project: Project,
+    /// The files of each crate whose first file was named, with that one first.
+    pub whole_crates: Vec<Vec<PathBuf>>,
     seen: BTreeSet<PathBuf>,
 }
 
@@ -95,6 +97,9 @@ impl Discovery {
         let mut units = owner.units();
         // A crate's first file stands for the crate.
         let is_root = is_named && owner.files()[0].identity == file.identity;
+        self.whole_crates.extend(
+            is_root.then(|| owner.files().iter().map(|own| paths::absolute(own.source.name().as_ref())).collect()),
+        );
         units.retain(|unit| !unit.is_test && (is_root || owner.is_in_file(unit.span, &file.identity)));
         for unit in &units {
             let own = PathBuf::from(owner.sources().line(unit.span).0);

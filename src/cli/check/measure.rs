@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use superstep_analyzer::{Limits, Meter, Origin, Part, Prediction, RULES_VERSION, Verdict};
+use superstep_analyzer::{Limits, Meter, Part, Prediction, RULES_VERSION, Verdict};
 use superstep_core::graph::Metric;
 use superstep_core::{Code, Diagnostic, Sources, Span};
 
 use super::baseline::{Costs, Entry, Key};
 use super::config::Settings;
+use super::coverage::is_called;
 use super::discovery::{Discovery, Found};
 use super::paths;
 use crate::cli::input::ModelArgs;
@@ -43,6 +44,8 @@ pub struct Measured {
     pub runs: Vec<Run>,
     pub broken: Vec<(PathBuf, Error)>,
     pub warnings: Vec<(Diagnostic, Sources)>,
+    /// See [`Discovery::whole_crates`].
+    pub whole_crates: Vec<Vec<PathBuf>>,
 }
 
 impl Measured {
@@ -73,9 +76,9 @@ fn split(setting: &str) -> (String, String) {
 }
 
 pub fn all(settings: &Settings, flags: &ModelArgs) -> Result<Measured, Error> {
-    let (Discovery { mut programs, mut broken, project, .. }, mut seen) = (Discovery::new(settings), BTreeSet::new());
-    let is_wanted =
-        |found: &Found| flags.program.as_ref().is_none_or(|name| [&found.names.0, &found.names.1].contains(&name));
+    let (Discovery { mut programs, mut broken, project, whole_crates, .. }, mut seen) =
+        (Discovery::new(settings), BTreeSet::new());
+    let is_wanted = |found: &Found| is_called(&found.names.1, flags.program.as_deref());
     programs.retain(|found| is_wanted(found) && seen.insert((paths::absolute(&found.file), found.names.1.clone())));
     let mut flags = flags.clone();
     flags.machine.clone_from(&settings.machine);
@@ -103,7 +106,8 @@ pub fn all(settings: &Settings, flags: &ModelArgs) -> Result<Measured, Error> {
         ));
     }
 
-    let (progress, mut measured) = (Progress::new("checking"), Measured { broken, ..Measured::default() });
+    let (progress, mut measured) =
+        (Progress::new("checking"), Measured { broken, whole_crates, ..Measured::default() });
     let mut warned = BTreeSet::new();
     for (task, outcome) in tasks.iter().zip(parallel::map(&tasks, flags.limits(), &progress, measure)) {
         match outcome {
@@ -148,11 +152,7 @@ fn tasks_of(
     for (index, budget) in study.program.budgets.iter().enumerate() {
         points.push((at(&mut budget.point.iter().map(|set| split(study.sources.text(set.span())))), Some(index)));
     }
-    for grid in settings
-        .grids
-        .iter()
-        .filter(|grid| grid.program.as_ref().is_none_or(|name| [&found.names.0, &found.names.1].contains(&name)))
-    {
+    for grid in settings.grids.iter().filter(|grid| is_called(&found.names.1, grid.program.as_deref())) {
         let axes: Vec<_> = grid.axes.iter().filter(|axis| has(&grid.program, &axis.name)).collect();
         let all = vary::points(&axes).map_err(|why| Error::unplaced(Diagnostic::error(Code::Value, why)))?;
         points.extend(all.into_iter().map(|point| (at(&mut point.into_iter()), None)));
@@ -186,17 +186,14 @@ fn tasks_of(
 
 fn measure(task: &Task, limits: Limits) -> Result<Run, Error> {
     let (study, meter) = (Study::new(&task.model, &task.machine)?, Meter::new(limits, &|_| {}));
-    let (job, document) = (study.job(), &task.model.document);
+    let job = study.job();
     let run = job.predict(&meter).map_err(|error| study.error(*error))?;
     let place = |span: Span| {
         let (file, line) = study.sources.line(span);
         (paths::relative(Path::new("."), Path::new(file)), line)
     };
     let budgets = task.budgets.iter().map(|&index| {
-        let (budget, origin) = (
-            &study.program.budgets[index],
-            Origin { module: &document.module, loader: document.loader, assignments: &study.assignments },
-        );
+        let (budget, origin) = (&study.program.budgets[index], study.origin_in(&task.model));
         let verdict = job.verdict(index, Some(&run), origin, &meter).map_err(|error| study.error(*error))?;
         let costliest = verdict.costliest.clone().map(|(name, span)| (name, place(span)));
         Ok(Budget {

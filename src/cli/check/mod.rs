@@ -3,6 +3,7 @@
 mod baseline;
 mod compare;
 mod config;
+mod coverage;
 mod discovery;
 mod limit;
 mod measure;
@@ -17,6 +18,7 @@ use superstep_core::{Code, Diagnostic, Sources};
 use self::baseline::{Baseline, Key};
 use self::compare::{Finding, Status};
 use self::config::Settings;
+use self::coverage::Coverage;
 use self::limit::Limit;
 use self::measure::Measured;
 use self::report::Style;
@@ -135,14 +137,8 @@ fn check(args: &Args) -> Result<Outcome, Failure> {
         Some(revision) => Some(revision::baseline(revision, &settings, args)?),
         None => stored,
     };
-    let is_covered = |key: &Key| {
-        settings.covers(&key.file)
-            && args
-                .model
-                .program
-                .as_ref()
-                .is_none_or(|name| name.rsplit("::").next() == key.program.rsplit("::").next())
-    };
+    let coverage = Coverage::new(&settings, &args.model, &measured);
+    let is_covered = |key: &Key| coverage.covers(key);
     let (mut findings, compared) = compare::all(&measured, baseline.as_ref(), &settings, &is_covered);
 
     let name = settings.baseline.display().to_string();
@@ -181,12 +177,7 @@ fn check(args: &Args) -> Result<Outcome, Failure> {
         && measured.broken.is_empty()
         && !findings.iter().any(|finding| finding.fails && finding.status == Status::Empty);
     if is_written {
-        // With `--machine` or `--set`, the entries for other machines or values are another run's business.
-        let is_elsewhere = |key: &Key| match args.model.changes_the_run() {
-            true => measured.runs.iter().all(|run| run.entry.key != *key),
-            false => settings.machine.is_some() && !measured.has_machine(&key.machine),
-        };
-        let is_replaced = |key: &Key| is_covered(key) && !(measured.has_program(key) && is_elsewhere(key));
+        let is_replaced = |key: &Key| coverage.replaces(key);
         findings.retain(|finding| finding.key.as_ref().is_none_or(is_replaced) || finding.fails);
         for finding in &mut findings {
             if matches!(finding.status, Status::Vanished | Status::Unchecked) {

@@ -16,14 +16,11 @@ use self::findings::{Findings, Line};
 pub use self::section::section;
 use super::output::{self, Format};
 use super::progress::Progress;
+use super::refusal;
 use super::{Failure, diagnostics};
 
 /// With no job to simulate, one of so many periods is used.
 const SIMULATED_PERIODS: f64 = 1000.0;
-
-fn refuse(message: impl Into<String>, help: &str) -> Failure {
-    Diagnostic::error(Code::Value, message).help(help).into()
-}
 
 pub fn run(args: &Args) -> Result<(), Failure> {
     let (title, exposure) = read_program(args)?.unzip();
@@ -33,9 +30,9 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         FormulaName::FirstOrder => Formula::FirstOrder,
     };
     let optima = scenario.optima(formula).map_err(|why| match formula {
-        Formula::Exact => refuse(why, "the job would never end: use fewer nodes or faster storage"),
+        Formula::Exact => refusal(why, "the job would never end: use fewer nodes or faster storage"),
         Formula::FirstOrder => {
-            refuse(format!("this is outside the first-order formula's range: {why}"), "use `--formula exact`")
+            refusal(format!("this is outside the first-order formula's range: {why}"), "use `--formula exact`")
         }
     })?;
     let within_slowdown = args.max_slowdown.map(|slowdown| {
@@ -43,7 +40,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         let choice = scenario.thriftiest(formula, &optima, slowdown);
         choice
             .map(|choice| (slowdown, choice))
-            .ok_or_else(|| refuse("`--max-slowdown` saves energy, which is unknown here", help))
+            .ok_or_else(|| refusal("`--max-slowdown` saves energy, which is unknown here", help))
     });
     let mut findings = Findings {
         title,
@@ -76,7 +73,7 @@ fn read_program(args: &Args) -> Result<Option<(String, Exposure)>, Failure> {
         idle_seed();
         let flag = args.model.first_about_a_model();
         return flag.map_or(Ok(None), |flag| {
-            Err(refuse(format!("`{flag}` is about a model, and no FILE is given"), "name one, or leave the flag out"))
+            Err(refusal(format!("`{flag}` is about a model, and no FILE is given"), "name one, or leave the flag out"))
         });
     };
     let ((model, study), progress) = (args.model.load(file)?, Progress::new("analyzing"));
@@ -86,6 +83,8 @@ fn read_program(args: &Args) -> Result<Option<(String, Exposure)>, Failure> {
     drop(progress);
     let prediction = prediction.map_err(|error| study.error(*error))?;
     diagnostics::show(&study.warnings(&prediction), &study.sources);
+    let outside = args.model.fit()?.and_then(|fit| fit.range_warning(&study, &prediction));
+    diagnostics::show(outside.as_slice(), &study.sources);
     let flags = [
         ("node_mtbf", "--mtbf", args.mtbf),
         ("recovery", "--recovery", args.recovery),
@@ -109,13 +108,13 @@ fn read_program(args: &Args) -> Result<Option<(String, Exposure)>, Failure> {
 fn scenario(args: &Args, program: Option<&Exposure>) -> Result<Scenario, Failure> {
     let (write, overlap) = program.and_then(|program| program.write).unzip();
     let write = args.write_time.or(write).filter(|&write| write > 0.0).ok_or_else(|| {
-        refuse(
+        refusal(
             "the program reaches no `checkpoint` that takes any time",
             "add one to its main loop, or give `--write-time`",
         )
     })?;
     let mtbf = args.mtbf.or(program.and_then(|program| program.mtbf)).ok_or_else(|| {
-        refuse(
+        refusal(
             "the machine has no `failures` section",
             "add `failures { node_mtbf = 5 year; }` to it, or give `--mtbf`",
         )
@@ -130,7 +129,7 @@ fn scenario(args: &Args, program: Option<&Exposure>) -> Result<Scenario, Failure
         down: args.down_power.unwrap_or(known.down),
     });
     if powers.is_some_and(|powers| powers.working() == 0.0) {
-        return Err(refuse(
+        return Err(refusal(
             "energy is counted against that of computing, which is zero here",
             "give `--static-power` or `--compute-power`",
         ));

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use superstep_analyzer::checkpointing::{Choice, Formula, Scenario};
+use superstep_analyzer::checkpointing::{Choice, Formula};
 use superstep_core::units::{self, Dimension};
 
 use super::findings::Findings;
@@ -17,13 +17,12 @@ const STEPS: i32 = 8;
 
 pub fn section(page: &mut Page<'_>, subject: &Subject<'_>) -> io::Result<()> {
     let exposure = &subject.prediction.exposure;
-    let Some((write, overlap)) = exposure.write.filter(|&(write, _)| write > 0.0) else { return Ok(()) };
-    let Some(mtbf) = exposure.mtbf else {
+    if exposure.write.is_none_or(|(write, _)| write == 0.0) {
+        return Ok(());
+    }
+    let Some(scenario) = exposure.scenario() else {
         return page.paragraph("The machine needs a `failures` section to show what the checkpoint period trades.");
     };
-    let (recovery, powers) =
-        (exposure.recovery.unwrap_or(write), exposure.powers.filter(|powers| powers.working() > 0.0));
-    let scenario = Scenario { write, recovery, downtime: exposure.downtime, mtbf, overlap, powers };
     let optima = match scenario.optima(Formula::Exact) {
         Ok(optima) => optima,
         Err(why) => return page.paragraph(&format!("No period lets the job end: {why}.")),

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use superstep_analyzer::hpl::{Problem, Room, grids, largest_order};
+use superstep_core::limits;
 use superstep_core::units::Dimension;
-use superstep_core::{Code, Diagnostic, limits};
 
 use super::basis::{Basis, BasisArgs};
 use super::dat;
@@ -16,6 +16,7 @@ use crate::cli::Failure;
 use crate::cli::output::{self, Format};
 use crate::cli::page::{Page, allowance, counted, time};
 use crate::cli::records::SCHEMA;
+use crate::cli::refusal;
 use crate::cli::values;
 
 /// Where nothing has been measured.
@@ -80,10 +81,6 @@ struct Report<'a> {
     /// The best first, or the runs of a scan.
     rows: Vec<Row>,
     what_ifs: Vec<WhatIf>,
-}
-
-fn refusal(message: String, help: impl Into<String>) -> Failure {
-    Diagnostic::error(Code::Value, message).help(help).into()
 }
 
 impl Args {

@@ -1,7 +1,7 @@
 //! Warnings about a search, and about the plan that it found.
 
 use superstep_analyzer::planning::{Planner, Point};
-use superstep_analyzer::{Job, Meter, Options, Origin};
+use superstep_analyzer::{Job, Meter, Options};
 use superstep_core::{Code, Diagnostic};
 
 use super::Findings;
@@ -39,11 +39,7 @@ pub fn about_the_plan(model: &Model, findings: &Findings<'_>) -> Vec<Diagnostic>
 fn broken_budgets(job: Job<'_>, model: &Model, findings: &Findings<'_>, meter: &Meter<'_>) -> Vec<Diagnostic> {
     let budgets = &job.program.budgets;
     let Some(Ok(planned)) = (!budgets.is_empty()).then(|| job.predict(meter)) else { return Vec::new() };
-    let origin = Origin {
-        module: &model.document.module,
-        loader: model.document.loader,
-        assignments: &findings.study.assignments,
-    };
+    let origin = findings.study.origin_in(model);
     let holds = |index, run| job.verdict(index, Some(run), origin, meter).ok().map(|verdict| verdict.holds());
     let broken = (0..budgets.len())
         .filter(|&index| holds(index, &planned) == Some(false) && holds(index, findings.baseline) == Some(true));

@@ -15,13 +15,13 @@ use superstep_analyzer::Prediction;
 use superstep_analyzer::advice::share_saved;
 use superstep_analyzer::plan::Scope;
 use superstep_analyzer::planning::{Bound, Goal, Objective, Planner, Point, Trial};
-use superstep_core::{Code, Diagnostic};
 
 use self::emit::Tool;
 pub use self::section::section;
 use super::input::ModelArgs;
 use super::output::{self, Format};
 use super::progress::Progress;
+use super::refusal;
 use super::values;
 use super::{Failure, diagnostics};
 use crate::Watts;
@@ -142,10 +142,6 @@ impl Outcome {
     }
 }
 
-fn refusal(message: &str, help: &str) -> Failure {
-    Diagnostic::error(Code::Value, message).help(help).into()
-}
-
 impl Args {
     fn objective(&self) -> Result<Objective, Failure> {
         match (self.objective, self.power_cap) {
@@ -158,11 +154,17 @@ impl Args {
 
     fn scopes(&self) -> Result<Vec<Scope>, Failure> {
         let can_apply = |scope: &Scope| self.emit.is_none_or(|tool| tool.can_apply(*scope));
-        match self.scope.map(|scope| Scope::ALL[scope as usize]) {
+        let named = self.scope.map(|name| match name {
+            ScopeName::Job => Scope::Job,
+            ScopeName::Phase => Scope::Phase,
+            ScopeName::Rank => Scope::Rank,
+            ScopeName::Task => Scope::Task,
+        });
+        match named {
             None => Ok(Scope::ALL.into_iter().filter(can_apply).collect()),
             Some(scope) if can_apply(&scope) => Ok(vec![scope]),
             Some(scope) => Err(refusal(
-                &format!("this tool cannot apply a `{}` plan", scope.name()),
+                format!("this tool cannot apply a `{}` plan", scope.name()),
                 "`slurm` applies `job` plans, and `likwid`, `cpupower` and `geopm` apply `job` and `rank` plans",
             )),
         }
@@ -246,13 +248,13 @@ fn search(planner: &mut Planner<'_>, scopes: &[Scope], goal: &Goal, overall: imp
 /// The best of the plans that can be applied, or the only one asked for.
 fn lead(outcomes: &[Outcome], goal: &Goal) -> Result<usize, Failure> {
     let point = |at: usize| outcomes[at].trial.point;
-    let others = (1..outcomes.len()).filter(|&at| outcomes[at].scope != Scope::Task);
-    let lead = others.fold(0, |best, next| if goal.prefers(point(next), point(best)) { next } else { best });
+    let applicable = outcomes.iter().take_while(|outcome| outcome.scope != Scope::Task);
+    let lead = goal.best_of(&applicable.map(|outcome| outcome.trial.point).collect::<Vec<_>>());
     let Some(lead) = [lead, outcomes.len() - 1].into_iter().find(|&at| goal.allows(point(at))) else {
         let message =
             format!("no plan was found within the power cap; the nearest draws {}", Watts(point(lead).mean_power()));
         let help = if goal.deadline.is_finite() { "raise the cap or `--max-slowdown`" } else { "raise the cap" };
-        return Err(refusal(&message, &format!("{help}, or use fewer nodes; the cap is for the whole job")));
+        return Err(refusal(&message, format!("{help}, or use fewer nodes; the cap is for the whole job")));
     };
     Ok(lead)
 }

@@ -75,8 +75,10 @@ struct Figures {
     node_hours: f64,
     /// The longest phase, its line, and what limits it.
     limit: Option<(String, usize, Option<&'static str>)>,
-    /// Without the places, which differ from point to point.
-    warnings: Vec<String>,
+    /// What changes nothing, without the places, which differ from point to point.
+    unused: Vec<String>,
+    /// The other warnings, with the texts that they point into.
+    warnings: Vec<(Diagnostic, Sources)>,
     trust: Option<Trust>,
 }
 
@@ -117,7 +119,8 @@ fn analyze(
         .first()
         .map(|row| (row.name.clone(), study.sources.line(row.span).1, row.limiter.map(|limiter| limiter.name())));
     let warning = |warning: Diagnostic| crate::Message::new(&warning, &study.sources).text().to_string();
-    let warnings = study.warnings(&run).into_iter().map(warning).collect();
+    let (unused, warnings): (Vec<_>, _) =
+        study.warnings(&run).into_iter().partition(|found| found.code == Code::Unused);
     Ok(Figures {
         ranks: run.ranks,
         nodes: run.nodes,
@@ -125,7 +128,8 @@ fn analyze(
         energy: run.energy,
         node_hours: run.node_hours(),
         limit: longest,
-        warnings,
+        unused: unused.into_iter().map(warning).collect(),
+        warnings: warnings.into_iter().map(|found| (found, study.sources.clone())).collect(),
         trust: fit.map(|fit| fit.trust(&model, (&study, &run), limits)),
     })
 }
@@ -143,6 +147,12 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let fit = args.model.fit()?;
     let along = args.vary.iter().position(|axis| axis.name == "p").unwrap_or(0);
     let (own, shards) = args.shard.unwrap_or((1, 1));
+    let is_expression = |value: &&String| shards > 1 && superstep_core::units::parse_any(value).is_none();
+    if let Some(value) =
+        args.vary.iter().filter(|axis| axis.name == "p").flat_map(|axis| &axis.values).find(is_expression)
+    {
+        return Err(refusal(format!("a shard must know the least `p`, so write `{value}` as a number")));
+    }
     let is_own = |index: &usize| index % shards == own - 1;
 
     // A shard also runs the point that each of its rows is measured against.
@@ -197,7 +207,8 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     }
     let mut sources = model.document.module.sources().clone();
     sources.merge(machine.document.module.sources());
-    diagnostics::show(&sweep.warnings(), &Sources::default());
+    diagnostics::show(&sweep.unused(), &Sources::default());
+    sweep.show_warnings();
     if let Some(path) = &args.plot {
         output::to_file(Some(path), &sources, |out| Ok(out.write_all(plot::svg(&sweep).as_bytes())?))?;
     }
@@ -205,9 +216,24 @@ pub fn run(args: &Args) -> Result<(), Failure> {
 }
 
 impl Sweep<'_> {
-    /// Those of every point. That one value is the file's own is no slip in a sweep.
-    fn warnings(&self) -> Vec<Diagnostic> {
-        let all = || self.rows.iter().filter_map(|row| row.figures.as_ref().ok()).map(|figures| &figures.warnings);
+    /// Each once, at the first point that has it.
+    fn show_warnings(&self) {
+        let mut seen = BTreeSet::new();
+        for row in &self.rows {
+            for (warning, sources) in row.figures.iter().flat_map(|figures| &figures.warnings) {
+                if seen.insert(warning.span().map(|span| (sources.line(span).0, span.range().start))) {
+                    let point: Vec<String> =
+                        row.point.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+                    let message = format!("{} (first at {})", warning.message, point.join(", "));
+                    diagnostics::show(&[Diagnostic { message, ..warning.clone() }], sources);
+                }
+            }
+        }
+    }
+
+    /// What changes nothing at every point. That one value is the file's own is no slip in a sweep.
+    fn unused(&self) -> Vec<Diagnostic> {
+        let all = || self.rows.iter().filter_map(|row| row.figures.as_ref().ok()).map(|figures| &figures.unused);
         let shared = all().next().into_iter().flatten().filter(|warning| all().all(|others| others.contains(warning)));
         // A shard may hold only the point that is the file's own.
         let shared = shared.filter(|warning| !self.is_shard || !warning.contains("this value already"));

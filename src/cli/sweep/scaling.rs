@@ -41,9 +41,11 @@ impl Sweep<'_> {
         for (base, mut series) in self.series() {
             series.sort_by_key(|(_, figures)| figures.ranks);
             // Where the base has failed, the next stands in. A shard cannot know which that is.
+            // A `p` that is an expression has a value only by now.
+            let is_known = self.is_shard || self.axes[self.along].name != "p";
             let base = series
                 .iter()
-                .find(|&&(at, _)| self.rows[at].index == base)
+                .find(|&&(at, _)| is_known && self.rows[at].index == base)
                 .or(series.first().filter(|_| !self.is_shard));
             for &(at, figures) in &series {
                 let speedup = base.map(|(_, base)| base.time / figures.time).filter(|speedup| speedup.is_finite());

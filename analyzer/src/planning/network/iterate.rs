@@ -4,7 +4,7 @@
 //! how well it did.
 
 use super::{Corner, Network, Solution};
-use crate::planning::search::lowest_of_convex;
+use crate::planning::convex::lowest_of_convex;
 use crate::timeline::{max, min};
 
 const STEPS_PER_ARC: u64 = 12;

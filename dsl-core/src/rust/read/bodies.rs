@@ -100,7 +100,7 @@ impl Reader<'_> {
                     let own = place.stands_for("Self").unwrap_or_default();
                     Some(body.add_local("self".to_string(), place.span(receiver), own, Origin::Parameter, false))
                 }
-                syn::FnArg::Typed(typed) => body.bind(&typed.pat, place.type_of(&typed.ty), Origin::Parameter),
+                syn::FnArg::Typed(typed) => body.bind_typed(typed, Origin::Parameter),
             };
             (signature.inputs.iter().map(parameter).collect(), body.block(block, None, true))
         })
@@ -127,7 +127,7 @@ impl Body<'_, '_> {
                 let (span, is_mutable) = (self.place.span(&binding.ident), binding.mutability.is_some());
                 return Some(self.add_local(name(&binding.ident), span, declared, origin, is_mutable));
             }
-            (syn::Pat::Type(typed), _) => return self.bind(&typed.pat, self.place.type_of(&typed.ty), origin),
+            (syn::Pat::Type(typed), _) => return self.bind_typed(typed, origin),
             (syn::Pat::Reference(reference), _) => return self.bind(&reference.pat, declared, origin),
             (syn::Pat::Tuple(tuple), Some(values)) if tuple.elems.len() == values.len() => {
                 tuple
@@ -139,6 +139,14 @@ impl Body<'_, '_> {
             _ => self.bind_loosely(pattern, if origin == Origin::Unset { origin } else { Origin::Pattern }),
         }
         None
+    }
+
+    /// What is behind a `&mut` may change, as a `mut` variable may.
+    fn bind_typed(&mut self, typed: &syn::PatType, origin: Origin) -> Option<LocalId> {
+        let local = self.bind(&typed.pat, self.place.type_of(&typed.ty), origin)?;
+        let is_lent = matches!(&*typed.ty, syn::Type::Reference(reference) if reference.mutability.is_some());
+        self.reader.index.locals[local].is_mutable |= is_lent;
+        Some(local)
     }
 
     fn bind_loosely(&mut self, pattern: &syn::Pat, origin: Origin) {

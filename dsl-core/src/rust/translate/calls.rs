@@ -130,8 +130,7 @@ impl<'c> Translator<'c> {
         let outer = (std::mem::replace(&mut self.frame, Frame::new(id, None)), std::mem::take(&mut self.allowed));
         let mut slots = Vec::new();
         for (at, local) in function.parameters.iter().enumerate().filter_map(|(at, local)| Some((at, (*local)?))) {
-            let (own, value) =
-                (&self.index.locals[local], Value::loose(String::new()).typed(&self.index.type_of_local(local)));
+            let (own, value) = (&self.index.locals[local], Value::unknown().typed(&self.index.type_of_local(local)));
             if value.sort != Sort::Number && !own.is_mutable && !own.is_the_models() {
                 let named = self.frame.name(&own.name, &value);
                 slots.push((at, named.needs[0]));

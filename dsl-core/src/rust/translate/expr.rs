@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Translator;
 use super::text::Text;
 use super::value::{self, Read, Sort, Value};
-use crate::rust::index::{ConstantId, FunctionId, Kind, LocalId, NodeId, Origin, Type};
+use crate::rust::index::{ConstantId, FunctionId, HintKind, Kind, LocalId, Node, NodeId, Origin, Type};
 use crate::{Code, Diagnostic, Label, Span};
 
 /// Helper functions are written out in place, which could otherwise double the work with each call.
@@ -57,11 +57,20 @@ impl Translator<'_> {
         }
         match local.origin {
             _ if local.is_mutable => Err(unreadable(local.span, "it is `mut`, so it may change")),
+            Origin::Value(value) if self.has_value_hint(id, value) => {
+                Err(unreadable(local.span, "its `value` is not read inside a block or function that gives a value")
+                    .help("put `#[value(...)]` on the `let` that takes the result"))
+            }
             Origin::Value(value) => Ok(self.read(value, reading)?.typed(&self.index.unaliased(local.declared.clone()))),
             Origin::Parameter => Err(unreadable(local.span, "it is not a number")),
             Origin::Element(_) => Err(unreadable(local.span, "its loop is not over a range")),
             Origin::Unset | Origin::Pattern => Err(unreadable(local.span, FROM_THE_RUN)),
         }
+    }
+
+    fn has_value_hint(&self, local: LocalId, value: NodeId) -> bool {
+        let binds = |node: &&Node| matches!(&node.kind, Kind::Let(locals) if locals.contains(&local));
+        self.index.nodes[value..].iter().find(binds).is_some_and(|node| node.hint(HintKind::Value).is_some())
     }
 
     /// A constant's value, as a number where it can be worked out.
@@ -195,7 +204,7 @@ impl Translator<'_> {
     /// Whether anything in a block could give it another value than its last expression.
     fn can_exit(&self, block: NodeId) -> bool {
         let nodes = &self.index.nodes[self.index.nodes[block].first..=block];
-        let is_hinted = |node: &crate::rust::index::Node| node.hints.iter().any(|hint| hint.kind.is_none());
+        let is_hinted = |node: &Node| node.hints.iter().any(|hint| hint.kind.is_none());
         nodes.iter().any(|node| matches!(node.kind, Kind::Exit { .. }) || is_hinted(node))
     }
 }

@@ -127,6 +127,12 @@ impl<'c> Translator<'c> {
             .enumerate()
             .find(is_repeated)
             .inspect(|(_, hint)| self.report(fault(hint.span, "this hint is given twice"), "remove one"));
+        let chain = std::iter::successors(Some(node), |arm| arm.children.get(2).map(|&other| &self.index.nodes[other]));
+        let most =
+            if self.takes_when(id) { chain.take_while(|arm| matches!(arm.kind, Kind::If)).count().max(1) } else { 1 };
+        if let Some(&surplus) = node.hint(HintKind::When).and_then(|hint| hint.arguments.get(most)) {
+            self.report(fault(surplus, "no `else if` takes this condition"), "join conditions with `&&` or `||`");
+        }
         if let Some(hint) = node.hint(HintKind::Value).filter(|_| !matches!(node.kind, Kind::Let(_))) {
             self.report(fault(hint.span, "`value` stands on a `let`"), "remove the hint");
         }
@@ -196,6 +202,7 @@ impl<'c> Translator<'c> {
             match ends.and_then(|ends| self.guard(statement, ends)) {
                 // All that follows is its `else`.
                 Some(exit) if node.children.iter().any(|&later| later > statement && self.reach.holds_cost[later]) => {
+                    self.check_hints(statement);
                     self.check_reached(self.index.nodes[statement].span);
                     let conditions = self.conditions(statement);
                     self.open_arms(conditions, node.span);

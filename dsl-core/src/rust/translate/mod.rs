@@ -17,7 +17,7 @@ use self::frame::{Exit, Frame};
 use self::snippet::Context;
 pub use self::text::Text;
 pub use self::value::Sort;
-use self::value::{HELPERS, Value};
+use self::value::{FUNCTIONS, HELPERS, Value};
 use super::index::{ConstantId, FunctionId, Index};
 use super::reach::Reach;
 use crate::{Diagnostic, Sources, Span, limits, lower};
@@ -88,7 +88,11 @@ pub fn program(index: &Index, reach: &Reach, sources: &Sources, id: FunctionId) 
         let written = sources.text(item);
         let end = super::missing_end(words(&item).next().unwrap_or_default(), written);
         match words(&item).next() {
-            Some("param" | "budget") => {
+            Some("fn") if FUNCTIONS.split(' ').any(|name| words(&item).nth(1) == Some(name)) => translator.report(
+                fault(item, "Rust's own arithmetic is written with a function of this name"),
+                "give this one another name",
+            ),
+            Some(first) if super::is_inside_program(first) => {
                 let context = Context { module: function.module, scope: None, is_header: true };
                 inside.push(translator.required_snippet(item, ("", end), context).then(end));
             }
@@ -135,7 +139,7 @@ impl Translator<'_> {
     fn take_params(&mut self) {
         for &id in self.index.functions[self.frame.function].parameters.iter().flatten() {
             let (local, known) = (&self.index.locals[id], self.index.type_of_local(id));
-            let value = Value::loose(String::new()).typed(&known);
+            let value = Value::unknown().typed(&known);
             if local.is_mutable || value.sort == Sort::Number && !self.params.contains(&local.name) {
                 continue;
             }

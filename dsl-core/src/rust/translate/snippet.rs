@@ -47,7 +47,7 @@ impl Translator<'_> {
     /// outside its own blocks stays in scope.
     pub(super) fn snippet(&mut self, span: Span, frame: (&str, &str), context: Context) -> (Text, Value) {
         let written = self.sources.text(span);
-        let (mut replacements, mut whole) = (Vec::new(), Value::loose(String::new()));
+        let (mut replacements, mut whole) = (Vec::new(), Value::unknown());
         for Mention { name, range, role } in mentions::find(written, frame) {
             let place = span.part(range.clone());
             let replacement = match role {

@@ -10,6 +10,9 @@ pub const HELPERS: [(&str, &str); 2] = [
     ("remainder(", "fn remainder(a, b) = if a < 0 { -(-a % b) } else { a % b };\n"),
 ];
 
+/// The functions that Rust's arithmetic is written with.
+pub const FUNCTIONS: &str = "abs cbrt ceil exp floor len ln log2 max min quotient remainder round sqrt xor";
+
 /// A value, or why it cannot be read.
 pub type Read = Result<Value, Diagnostic>;
 
@@ -57,9 +60,9 @@ impl Value {
         Value::atom(number.to_string(), Sort::Integer, true)
     }
 
-    /// Text of unknown shape.
-    pub fn loose(text: String) -> Value {
-        Value { binding: 0, ..Value::atom(text, Sort::Number, false) }
+    /// One of which nothing is known yet.
+    pub fn unknown() -> Value {
+        Value { binding: 0, ..Value::atom(String::new(), Sort::Number, false) }
     }
 
     /// The same value, known to have this type.

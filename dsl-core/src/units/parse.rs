@@ -1,0 +1,57 @@
+//! One quantity, read with the grammar of the language.
+
+use super::Dimension;
+use crate::expr::{Binary, Unary};
+use crate::syntax::ast::ExprKind;
+
+/// The value in SI units and the dimension of a number, such as `-3`, `2^10` or `1.5 ms`.
+pub fn parse_any(text: &str) -> Option<(f64, Dimension)> {
+    fn number(kind: &ExprKind) -> Option<(f64, Dimension)> {
+        let plain = |kind| number(kind).filter(|(_, dimension)| *dimension == Dimension::NONE).map(|(value, _)| value);
+        match kind {
+            &ExprKind::Number(value, dimension) => Some((value, dimension)),
+            ExprKind::Unary(Unary::Negate, size) => number(&size.kind).map(|(value, dimension)| (-value, dimension)),
+            ExprKind::Chain(base, rest) if let [(Binary::Power, exponent)] = &rest[..] => {
+                Some((Binary::Power.apply(plain(&base.kind)?, plain(&exponent.kind)?), Dimension::NONE))
+            }
+            _ => None,
+        }
+    }
+    number(&crate::syntax::parse_expr(&crate::Source::new("", text), 0, None).ok()?.kind)
+        .filter(|(value, _)| value.is_finite())
+}
+
+/// Reads one quantity as it is typed on a command line, such as `90s` or `1.5 day`, in SI units.
+///
+/// # Errors
+/// What is wrong, and how to write it.
+pub fn parse(text: &str, wanted: Dimension) -> Result<f64, String> {
+    let example = wanted.example_unit().unwrap_or_default();
+    let source = crate::Source::new("", text);
+    match crate::syntax::parse_expr(&source, 0, None).map(|expr| expr.kind) {
+        Ok(ExprKind::Number(value, dimension)) if dimension == wanted => Ok(value),
+        Ok(ExprKind::Number(0.0, Dimension::NONE)) => Ok(0.0),
+        Ok(ExprKind::Number(value, Dimension::NONE)) => {
+            let others: &[&str] = match wanted {
+                Dimension::TIME => &["min", "h"],
+                Dimension::DATA => &["MB", "GB"],
+                Dimension::BANDWIDTH => &["Gbit/s"],
+                _ => &[],
+            };
+            let spellings: Vec<String> =
+                [example].iter().chain(others).map(|unit| format!("`{value}{unit}`")).collect();
+            Err(format!("it needs a unit: write {}", spellings.join(" or ")))
+        }
+        Ok(ExprKind::Number(_, dimension)) => Err(format!("it is {}, not {}", dimension.describe(), wanted.describe())),
+        Err(error)
+            if error.message.ends_with("not a unit")
+                && error.help.as_ref().is_some_and(|help| help.starts_with("write")) =>
+        {
+            Err(format!("{}: {}", error.message, error.help.unwrap_or_default()))
+        }
+        _ => Err(format!(
+            "expected {}: one number, not negative, and one unit, such as `1.5{example}`",
+            wanted.describe()
+        )),
+    }
+}
