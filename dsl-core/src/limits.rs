@@ -21,7 +21,7 @@ pub const RANKS: u32 = 1 << 24;
 /// Errors reported in one run. Later ones mostly follow from the first.
 pub const ERRORS: usize = 20;
 
-/// The stack that parsing, checking and walking need at [`NESTING`], with room for a debug build.
+/// The stack that parsing, checking and walking need at `NESTING`, with room for a debug build.
 pub const STACK_BYTES: usize = 64 << 20;
 
 /// Runs `work` on a stack that is deep enough for any model within the limits, whatever the caller's is.
