@@ -68,6 +68,7 @@ fn check<'f>(
         });
         (errors, sources)
     })?;
+    translation.check_arithmetic(&subject.module)?;
     let diagnostics = subject.check();
     Ok((translation, subject, diagnostics))
 }

@@ -33,7 +33,9 @@ pub fn is_rust(path: &Path) -> bool {
 
 pub fn document(owner: &Crate, unit: &Unit) -> Result<Document, Error> {
     let translation = owner.translate(unit).map_err(|errors| Error::new(errors, owner.sources()))?;
-    Document::load(LoadedFile { source: translation.source, identity: String::new() }, &Disk)
+    let document = Document::load(LoadedFile { source: translation.source.clone(), identity: String::new() }, &Disk)?;
+    translation.check_arithmetic(&document.module).map_err(|(diagnostics, sources)| Error { diagnostics, sources })?;
+    Ok(document)
 }
 
 impl Project {

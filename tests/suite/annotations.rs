@@ -320,8 +320,20 @@ fn what_would_be_misread_is_refused() {
     ] {
         analyze(&program(items, body), "").assert_refused(mention);
     }
-    let hidden = "#[superstep::program(param p = 1; fn min(a, b) = a + b;)] fn f() { cost!(compute 1 s;); }";
-    analyze(hidden, "").assert_refused("another name");
+}
+
+#[test]
+fn a_models_own_function_cannot_change_rusts_arithmetic() {
+    const OWN: &str = "fn min(a, b) = a + b;";
+    let run = |header: &str, body: &str| {
+        let text = format!("#[superstep::program(param p = 1; param n = 7; {header})] fn f(n: usize) {{ {body} }}");
+        project(&[("src/lib.rs", &text), ("src/own.bsp", OWN)]).run("analyze src/lib.rs -m unit.bsp --format json")
+    };
+    for header in [OWN, r#"use "own.bsp";"#] {
+        run(header, "let m = n.min(2); cost!(compute m * 1 s;);").assert_refused("another name");
+        assert_close(number(&run(header, "cost!(compute min(n, 2) * 1 s;);").json()["time_s"]), 9.0);
+    }
+    run("fn quotient(a, b) = a;", "let m = (n as i64 - 9) / 2; cost!(compute -m * 1 s;);").assert_refused("quotient");
 }
 
 #[test]

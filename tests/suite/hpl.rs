@@ -151,7 +151,9 @@ fn tuning_fills_the_memory_with_whole_blocks_and_writes_what_it_predicts() {
         refusal.stderr.split("does is ").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
     assert_eq!([largest, largest + 1].map(|n| scratch.run(&format!("{tune} -N {n}")).code), [0, 1]);
     assert!(!scratch.path("other.dat").exists());
-    assert!((500.0..=600.0).contains(&number(&scratch.json(&format!("{tune} --max-time 10min"))["time_s"])));
+    for limit in ["10min", "0:10:00"] {
+        assert!((500.0..=600.0).contains(&number(&scratch.json(&format!("{tune} --max-time {limit}"))["time_s"])));
+    }
 }
 
 #[test]

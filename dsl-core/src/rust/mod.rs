@@ -18,8 +18,8 @@ use self::index::{Constant, Function, FunctionId, Index, Kind, ModuleId, Origin}
 use self::mentions::Role;
 use self::reach::Reach;
 pub use self::read::{header_items, hint_arguments, missing_end};
-use self::translate::{Sort, Text};
-use crate::{Diagnostic, LoadedFile, Loader, Source, Sources, Span};
+use self::translate::{FUNCTIONS, Sort, Text, generated_call};
+use crate::{Code, Diagnostic, LoadedFile, Loader, Module, Source, Sources, Span};
 
 /// Whether an item of `#[program(...)]` that starts with this word goes inside the program's braces.
 pub fn is_inside_program(first_word: &str) -> bool {
@@ -63,6 +63,24 @@ pub struct Translation {
     /// For each constant that was read and that the function can name, its name and a Rust condition that
     /// holds if it was read right.
     pub assertions: Vec<(String, String)>,
+}
+
+impl Translation {
+    /// Checks the module that was loaded from its text, whose own functions would hide built-in ones.
+    ///
+    /// # Errors
+    /// One of them would change what the Rust's arithmetic gives.
+    pub fn check_arithmetic(&self, module: &Module) -> Result<(), (Vec<Diagnostic>, Sources)> {
+        let clash = |name: &str| {
+            let declared = module.functions.get(name)?.name.span;
+            let used = generated_call(self.source.text(), self.source.marks(), name)?;
+            let error =
+                Diagnostic::error(Code::Rust, format!("this needs the built-in `{name}`, which the model hides"));
+            Some(error.at(used).label(declared, "hidden by this").help("give that `fn` another name"))
+        };
+        let errors: Vec<Diagnostic> = FUNCTIONS.split(' ').filter_map(clash).collect();
+        if errors.is_empty() { Ok(()) } else { Err((errors, module.sources().clone())) }
+    }
 }
 
 impl Unit {

@@ -45,18 +45,6 @@ impl Wanted<'_> {
     }
 }
 
-/// `[days-]hours:minutes:seconds` as a batch system prints it, or `1m30.5s` as a shell does.
-fn clock_time(cell: &str) -> Option<f64> {
-    let (days, rest) = cell.split_once('-').unwrap_or(("0", cell));
-    let parts: Vec<&str> = match cell.strip_suffix('s').and_then(|rest| rest.split_once('m')) {
-        Some((minutes, seconds)) => vec!["0", "0", minutes, seconds],
-        None => std::iter::once(days).chain(rest.split(':')).collect(),
-    };
-    let part =
-        |(part, scale): (&&str, f64)| Some(scale * part.parse::<f64>().ok().filter(|part| (0.0..1e9).contains(part))?);
-    (parts.len() == 4).then(|| parts.iter().zip([86_400.0, 3600.0, 60.0, 1.0]).map(part).sum())?
-}
-
 impl Sheet<'_> {
     /// The column, if the sheet has it.
     ///
@@ -68,7 +56,7 @@ impl Sheet<'_> {
         let (mut column, mut numbers, mut scales) =
             (Column { place, values: Vec::new(), lacks_unit: false }, Vec::new(), Vec::new());
         for (row, (line, cell)) in self.cells(place).enumerate() {
-            let clock = clock_time(&cell).filter(|_| wanted.dimension == Dimension::TIME);
+            let clock = units::clock_time(&cell).filter(|_| wanted.dimension == Dimension::TIME);
             column.values.push(clock);
             if cell.is_empty() || clock.is_some() {
                 continue;

@@ -6,6 +6,7 @@ mod show;
 mod spelling;
 
 pub use self::dimension::Dimension;
+pub(crate) use self::parse::clock_time;
 pub use self::parse::{parse, parse_any};
 pub use self::show::{literal, show, significant};
 pub(crate) use self::spelling::{accepted_spelling, loose_unit};

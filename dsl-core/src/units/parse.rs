@@ -21,11 +21,26 @@ pub fn parse_any(text: &str) -> Option<(f64, Dimension)> {
         .filter(|(value, _)| value.is_finite())
 }
 
-/// Reads one quantity as it is typed on a command line, such as `90s` or `1.5 day`, in SI units.
+/// `[days-]hours:minutes:seconds` as a batch system prints it, or `1m30.5s` as a shell does.
+pub(crate) fn clock_time(text: &str) -> Option<f64> {
+    let (days, rest) = text.split_once('-').unwrap_or(("0", text));
+    let parts: Vec<&str> = match text.strip_suffix('s').and_then(|rest| rest.split_once('m')) {
+        Some((minutes, seconds)) => vec!["0", "0", minutes, seconds],
+        None => std::iter::once(days).chain(rest.split(':')).collect(),
+    };
+    let part =
+        |(part, scale): (&&str, f64)| Some(scale * part.parse::<f64>().ok().filter(|part| (0.0..1e9).contains(part))?);
+    (parts.len() == 4).then(|| parts.iter().zip([86_400.0, 3600.0, 60.0, 1.0]).map(part).sum())?
+}
+
+/// Reads one quantity as it is typed on a command line, such as `90s`, `1.5 day` or `2:30:00`, in SI units.
 ///
 /// # Errors
 /// What is wrong, and how to write it.
 pub fn parse(text: &str, wanted: Dimension) -> Result<f64, String> {
+    if let Some(seconds) = clock_time(text).filter(|_| wanted == Dimension::TIME) {
+        return Ok(seconds);
+    }
     let example = wanted.example_unit().unwrap_or_default();
     let source = crate::Source::new("", text);
     match crate::syntax::parse_expr(&source, 0, None).map(|expr| expr.kind) {

@@ -48,7 +48,7 @@ pub struct Args {
     #[arg(short = 'N', long, value_parser = super::order)]
     n: Option<u32>,
 
-    /// The longest that the run may take
+    /// The longest that the run may take, such as `90min` or `1:30:00`
     #[arg(long, value_name = "TIME", value_parser = |text: &str| values::positive(text, Dimension::TIME), conflicts_with = "scan")]
     max_time: Option<f64>,
 

@@ -15,9 +15,9 @@ use self::calls::Phase;
 use self::flow::fault;
 use self::frame::{Exit, Frame};
 use self::snippet::Context;
-pub use self::text::Text;
-pub use self::value::Sort;
-use self::value::{FUNCTIONS, HELPERS, Value};
+pub use self::text::{Text, generated_call};
+pub use self::value::{FUNCTIONS, Sort};
+use self::value::{HELPERS, Value};
 use super::index::{ConstantId, FunctionId, Index};
 use super::reach::Reach;
 use crate::{Diagnostic, Sources, Span, limits, lower};
@@ -88,10 +88,6 @@ pub fn program(index: &Index, reach: &Reach, sources: &Sources, id: FunctionId) 
         let written = sources.text(item);
         let end = super::missing_end(words(&item).next().unwrap_or_default(), written);
         match words(&item).next() {
-            Some("fn") if FUNCTIONS.split(' ').any(|name| words(&item).nth(1) == Some(name)) => translator.report(
-                fault(item, "Rust's own arithmetic is written with a function of this name"),
-                "give this one another name",
-            ),
             Some(first) if super::is_inside_program(first) => {
                 let context = Context { module: function.module, scope: None, is_header: true };
                 inside.push(translator.required_snippet(item, ("", end), context).then(end));
@@ -113,8 +109,9 @@ pub fn program(index: &Index, reach: &Reach, sources: &Sources, id: FunctionId) 
     errors.truncate(limits::ERRORS);
     let program =
         frame.finish(Text::new("program ", function.span).and(&function.name, function.span), inside, function.span);
-    let is_used = |call: &str| items.iter().chain([&program]).any(|item| item.text.contains(call));
-    let helpers = HELPERS.into_iter().filter(|(call, _)| is_used(call)).map(|(_, text)| Text::new(text, function.span));
+    let is_used =
+        |name: &str| items.iter().chain([&program]).any(|item| generated_call(&item.text, &item.marks, name).is_some());
+    let helpers = HELPERS.into_iter().filter(|(name, _)| is_used(name)).map(|(_, text)| Text::new(text, function.span));
     let text =
         helpers.chain(items.iter().cloned()).fold(Text::default(), |all, item| all.followed_by(&item).then("\n"));
     if errors.is_empty() { Ok(Translated { text: text.followed_by(&program), constants }) } else { Err(errors) }

@@ -47,3 +47,12 @@ impl Text {
         self
     }
 }
+
+/// The Rust for which a call of `name` was written. Calls that were copied from the user's own text do not count.
+pub fn generated_call(text: &str, marks: &[Mark], name: &str) -> Option<Span> {
+    text.match_indices(&format!("{name}(")).find_map(|(at, _)| {
+        let mark = marks[..marks.partition_point(|mark| mark.at <= at)].last()?;
+        let ends_another_name = text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
+        (!mark.is_copy && !ends_another_name).then_some(mark.origin)
+    })
+}

@@ -6,12 +6,12 @@ use crate::rust::index::Type;
 
 /// What the language lacks of Rust's `/` and `%`, which round towards zero.
 pub const HELPERS: [(&str, &str); 2] = [
-    ("quotient(", "fn quotient(a, b) = if a / b < 0 { ceil(a / b) } else { floor(a / b) };\n"),
-    ("remainder(", "fn remainder(a, b) = if a < 0 { -(-a % b) } else { a % b };\n"),
+    ("quotient", "fn quotient(a, b) = if a / b < 0 { ceil(a / b) } else { floor(a / b) };\n"),
+    ("remainder", "fn remainder(a, b) = if a < 0 { -(-a % b) } else { a % b };\n"),
 ];
 
-/// The functions that Rust's arithmetic is written with.
-pub const FUNCTIONS: &str = "abs cbrt ceil exp floor len ln log2 max min quotient remainder round sqrt xor";
+/// The built-in functions that Rust's arithmetic is written with.
+pub const FUNCTIONS: &str = "abs cbrt ceil exp floor len ln log2 max min round sqrt xor";
 
 /// A value, or why it cannot be read.
 pub type Read = Result<Value, Diagnostic>;
