@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use superstep_core::{Diagnostic, Location, Sources};
+use superstep_core::{Code, Diagnostic, Location, Remedy, Sources};
 
 /// Why there is no result: one or more [`Message`]s.
 #[derive(Clone)]
@@ -12,11 +12,16 @@ pub struct Error {
 }
 
 /// One error or warning. It displays as `file:line:column: cause`, with any advice on a second line.
-#[derive(Clone, Debug)]
+///
+/// With the feature `analysis`, it serializes as its `code`, `message`, `help`, `file`, `line` and `column`.
+#[derive(Clone)]
 pub struct Message {
     text: String,
     location: Option<Location>,
-    help: Option<String>,
+    pub(crate) diagnostic: Diagnostic,
+    /// What its places point into.
+    #[cfg(feature = "cli")]
+    pub(crate) sources: Sources,
 }
 
 impl Error {
@@ -33,6 +38,21 @@ impl Error {
     pub fn messages(&self) -> impl Iterator<Item = Message> {
         self.diagnostics.iter().map(|diagnostic| Message::new(diagnostic, &self.sources))
     }
+
+    /// What the caller can change to get a result, if that is not in the model's text.
+    pub fn remedy(&self) -> Option<Remedy> {
+        self.diagnostics.iter().find_map(|diagnostic| Some(diagnostic.fix.as_ref()?.remedy))
+    }
+
+    /// Whether the task ended because its monitor was cancelled.
+    pub fn is_cancelled(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.code == Code::Cancelled)
+    }
+
+    /// Whether the run is larger than a cap or a stated limit.
+    pub fn is_past_a_limit(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.code == Code::Limit)
+    }
 }
 
 impl Message {
@@ -42,12 +62,18 @@ impl Message {
             text: remark
                 .map_or_else(|| diagnostic.message.clone(), |label| format!("{} ({})", diagnostic.message, label.text)),
             location: diagnostic.span().and_then(|span| sources.locate(span)),
-            help: diagnostic.help.clone(),
+            diagnostic: diagnostic.clone(),
+            #[cfg(feature = "cli")]
+            sources: sources.clone(),
         }
     }
 
+    pub(crate) fn all(diagnostics: &[Diagnostic], sources: &Sources) -> Vec<Message> {
+        diagnostics.iter().map(|diagnostic| Message::new(diagnostic, sources)).collect()
+    }
+
     /// The cause, after its line if that is in a file.
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "analysis")]
     pub(crate) fn one_line(&self) -> String {
         let place = self
             .location
@@ -59,6 +85,16 @@ impl Message {
     /// The cause, in words that may improve from one release to the next.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// What to do about it, in the library's terms.
+    pub fn help(&self) -> Option<String> {
+        self.diagnostic.advice(|remedy| remedy.to_string())
+    }
+
+    /// What the caller can change, if that is not in the model's text.
+    pub fn remedy(&self) -> Option<Remedy> {
+        self.diagnostic.fix.as_ref().map(|fix| fix.remedy)
     }
 
     /// The file at fault, if there is one.
@@ -83,7 +119,28 @@ impl fmt::Display for Message {
             write!(f, "{file}:{line}:{column}: ")?;
         }
         f.write_str(&self.text)?;
-        self.help.iter().try_for_each(|help| write!(f, "\n  help: {help}"))
+        self.help().iter().try_for_each(|help| write!(f, "\n  help: {help}"))
+    }
+}
+
+impl fmt::Debug for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_string().fmt(f)
+    }
+}
+
+#[cfg(feature = "analysis")]
+impl serde::Serialize for Message {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::SerializeStruct;
+        let mut record = serializer.serialize_struct("Message", 6)?;
+        record.serialize_field("code", self.diagnostic.code.name())?;
+        record.serialize_field("message", self.text())?;
+        record.serialize_field("help", &self.help())?;
+        record.serialize_field("file", &self.file())?;
+        record.serialize_field("line", &self.line())?;
+        record.serialize_field("column", &self.column())?;
+        record.end()
     }
 }
 

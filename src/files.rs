@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use superstep_analyzer::presets;
-use superstep_core::{Code, Diagnostic, LoadedFile, Loader, Module, NoFiles, Source, limits};
+use superstep_core::{Code, Diagnostic, LoadedFile, Loader, Module, NoFiles, Source, cause, limits};
 
 use crate::Error;
 
@@ -27,7 +27,7 @@ impl Document {
     }
 
     /// Paths in it are relative to the working directory.
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "analysis")]
     pub fn from_stdin() -> Result<Document, Error> {
         Document::load(LoadedFile { source: text(Path::new("-"))?, identity: String::new() }, &Disk)
     }
@@ -66,7 +66,7 @@ impl Loader for Disk {
 }
 
 /// A file of data, or standard input for `-`.
-#[cfg(feature = "cli")]
+#[cfg(feature = "analysis")]
 pub(crate) fn text(path: &Path) -> Result<Arc<Source>, Error> {
     if path == Path::new("-") {
         return read("<stdin>", io::stdin().lock()).map_err(|why| unreadable("standard input", &why));
@@ -96,9 +96,4 @@ fn read(name: &str, reader: impl Read) -> Result<Arc<Source>, String> {
     }
     let source = Source::decode(name, bytes);
     if source.text().contains('\0') { Err("it is not text".to_string()) } else { Ok(source) }
-}
-
-/// An I/O error without its number.
-pub(crate) fn cause(error: &io::Error) -> String {
-    error.to_string().split(" (os error").next().unwrap_or_default().to_lowercase()
 }

@@ -27,6 +27,42 @@
 //! The language is described in `docs/language.md`, and what each statement costs in `docs/cost-models.md`.
 //! With `default-features = false`, the crate leaves out the command line and its dependencies.
 
+#[cfg(feature = "analysis")]
+pub mod advise;
+#[cfg(feature = "analysis")]
+pub mod analyze;
+#[cfg(feature = "analysis")]
+pub mod calibrate;
+#[cfg(feature = "analysis")]
+pub mod check;
+#[cfg(feature = "analysis")]
+pub mod checkpoint;
+#[cfg(feature = "analysis")]
+pub mod collective;
+#[cfg(feature = "analysis")]
+pub mod export;
+#[cfg(feature = "analysis")]
+pub mod fit;
+#[cfg(feature = "analysis")]
+pub mod formula;
+#[cfg(feature = "analysis")]
+pub mod hpl;
+#[cfg(feature = "analysis")]
+pub mod plan;
+#[cfg(feature = "analysis")]
+pub mod sweep;
+
+#[cfg(feature = "analysis")]
+mod monitor;
+#[cfg(feature = "analysis")]
+mod parallel;
+#[cfg(feature = "analysis")]
+mod records;
+#[cfg(feature = "analysis")]
+mod rust;
+#[cfg(feature = "analysis")]
+mod wording;
+
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -38,7 +74,7 @@ mod machine;
 mod model;
 mod prediction;
 mod quantity;
-#[cfg(any(feature = "cli", feature = "measure"))]
+#[cfg(any(feature = "analysis", feature = "measure"))]
 mod rapl;
 mod study;
 
@@ -48,8 +84,14 @@ pub use cli::assert_costs;
 pub use error::{Error, Message};
 pub use machine::Machine;
 pub use model::{CostModel, Model};
+#[cfg(feature = "analysis")]
+pub use monitor::Monitor;
 pub use prediction::{Phase, Prediction};
 pub use quantity::{Bytes, Joules, Seconds, Watts};
+#[cfg(feature = "analysis")]
+pub use records::{Accuracy, Constant, Cost, Heading, Percentiles};
+#[doc(inline)]
+pub use superstep_core::Remedy;
 /// Writes a model in Rust, and checks it while compiling.
 ///
 /// Syntax, names, dimensions, alignment and budgets are checked, and an error underlines the token at fault. Each

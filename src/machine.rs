@@ -69,3 +69,43 @@ impl Machine {
 pub(crate) fn preset(name: &str) -> Result<presets::Preset, Error> {
     presets::find(name).ok_or_else(|| Error::unplaced(presets::unknown(name)))
 }
+
+#[cfg(feature = "analysis")]
+impl crate::Model {
+    /// The machine that `name` stands for, as `--machine` reads it: one in the model's files or its Rust, a built-in
+    /// one, the one machine in a file, or `FILE:NAME`.
+    ///
+    /// # Errors
+    /// There is none, or its file has a mistake.
+    pub fn find_machine(&self, name: &str) -> Result<Machine, Error> {
+        on_deep_stack(|| find_machine(self, name))
+    }
+}
+
+#[cfg(feature = "analysis")]
+fn find_machine(model: &crate::Model, name: &str) -> Result<Machine, Error> {
+    let is_own = model.document()?.module.machines().any(|own| own == name);
+    if let Some(machine) = model.project.as_ref().filter(|_| !is_own).and_then(|project| project.machine(name)) {
+        return machine;
+    }
+    if let Ok(machine) = model.machine(name) {
+        return Ok(machine);
+    }
+    if let Some((path, name)) = name.rsplit_once(':').filter(|(path, _)| Path::new(path).is_file()) {
+        return Machine::named(&Document::open(Path::new(path))?, name);
+    }
+    if Path::new(name).exists() || name.contains(['.', '/', '\\']) {
+        let document = Document::open(Path::new(name))?;
+        let has_several = document.module.default_machines().len() > 1;
+        return Machine::only(document).map_err(|mut error| {
+            if has_several {
+                error.diagnostics[0] = error.diagnostics[0]
+                    .clone()
+                    .remedy(format!("choose one as `{name}:NAME`, for"), crate::Remedy::SetOption("machine"));
+            }
+            error
+        });
+    }
+    let known = model.document()?.module.machines().chain(presets::ALL.map(|preset| preset.name));
+    Err(Error::unplaced(Diagnostic::error(Code::Name, format!("there is no machine `{name}`")).suggest(name, known)))
+}

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use superstep_analyzer::{Limits, Meter, Options, presets};
+use superstep_analyzer::{Limits, Options, Quota, presets};
 use superstep_core::on_deep_stack;
 
 use crate::files::Document;
@@ -25,17 +25,29 @@ pub enum CostModel {
 /// Cloning is cheap. A mistake in a choice is reported by [`Model::analyze`].
 #[derive(Clone, Debug)]
 pub struct Model {
-    pub(crate) document: Document,
+    /// An error where it is read from Rust that has not exactly one program of the name chosen.
+    pub(crate) document: Result<Document, Error>,
+    /// The Rust that it is read from, if any.
+    #[cfg(feature = "analysis")]
+    pub(crate) project: Option<std::sync::Arc<crate::rust::Project>>,
     pub(crate) program: Option<String>,
     /// Each `NAME=EXPR`, with what messages call its origin.
     pub(crate) settings: Vec<(&'static str, String)>,
     pub(crate) options: Options,
-    pub(crate) limits: Limits,
+    pub(crate) limits: Limits<'static>,
 }
 
 /// What stands left of the `=` in a setting.
 pub(crate) fn name_in(setting: &str) -> &str {
     setting.split('=').next().unwrap_or_default().trim()
+}
+
+#[cfg(feature = "analysis")]
+fn in_project(project: &crate::rust::Project, wanted: Option<&str>) -> (Result<Document, Error>, Option<String>) {
+    match project.program(wanted) {
+        Ok((document, name)) => (Ok(document), Some(name)),
+        Err(error) => (Err(error), None),
+    }
 }
 
 impl Model {
@@ -47,23 +59,55 @@ impl Model {
         on_deep_stack(|| Document::parse("<model>", text)).map(Model::new)
     }
 
-    /// Reads and checks a `.bsp` file and the files that it uses.
+    /// Reads and checks a `.bsp` file and the files that it uses. With the feature `analysis` it also reads annotated
+    /// Rust, from a `.rs` file or a crate's folder, without building it.
     ///
     /// # Errors
     /// A file cannot be read, or the mistakes in them.
     pub fn open(path: impl AsRef<Path>) -> Result<Model, Error> {
         let path = path.as_ref();
-        on_deep_stack(|| Document::open(path)).map(Model::new)
+        on_deep_stack(|| {
+            #[cfg(feature = "analysis")]
+            if let Some(project) = crate::rust::Project::open(path)? {
+                let (document, program) = in_project(&project, None);
+                let model = Model { program, project: Some(project.into()), ..Model::of(document) };
+                return match &model.document {
+                    Err(error) if error.remedy() != Some(crate::Remedy::ChooseProgram) => Err(error.clone()),
+                    _ => Ok(model),
+                };
+            }
+            Document::open(path).map(Model::new)
+        })
     }
 
     pub(crate) fn new(document: Document) -> Model {
-        Model { document, program: None, settings: Vec::new(), options: Options::default(), limits: Limits::default() }
+        Model::of(Ok(document))
+    }
+
+    pub(crate) fn document(&self) -> Result<&Document, Error> {
+        self.document.as_ref().map_err(Error::clone)
+    }
+
+    fn of(document: Result<Document, Error>) -> Model {
+        Model {
+            document,
+            #[cfg(feature = "analysis")]
+            project: None,
+            program: None,
+            settings: Vec::new(),
+            options: Options::default(),
+            limits: Limits::default(),
+        }
     }
 
     /// Chooses the program, where there are several.
     #[must_use]
     pub fn program(mut self, name: &str) -> Model {
         self.program = Some(name.to_string());
+        #[cfg(feature = "analysis")]
+        if let Some(project) = &self.project {
+            (self.document, self.program) = on_deep_stack(|| in_project(project, Some(name)));
+        }
         self
     }
 
@@ -128,14 +172,18 @@ impl Model {
     /// # Errors
     /// There is neither.
     pub fn machine(&self, name: &str) -> Result<Machine, Error> {
-        Machine::named(&self.document, name).or_else(|error| Machine::builtin(name).or(Err(error)))
+        Machine::named(self.document()?, name).or_else(|error| Machine::builtin(name).or(Err(error)))
     }
 
     /// The machine that the model names with `machine = ...;`, or its only one, or else the built-in `generic`.
     pub fn default_machine(&self) -> Machine {
-        let preset = presets::default_for(&self.document.module).ok().flatten();
-        let machine =
-            preset.map_or_else(|| Machine::only(self.document.clone()), |preset| Machine::builtin(preset.name));
+        let preset =
+            self.document.as_ref().map(|document| (document, presets::default_for(&document.module).ok().flatten()));
+        let machine = match preset {
+            Ok((document, None)) => Machine::only(document.clone()),
+            Ok((_, Some(preset))) => Machine::builtin(preset.name),
+            Err(_) => Machine::builtin(presets::GENERIC.name),
+        };
         machine.expect("the choice was checked on loading, and the tests load every built-in machine")
     }
 
@@ -147,7 +195,7 @@ impl Model {
         on_deep_stack(|| {
             let study = Study::new(self, machine)?;
             let prediction =
-                study.job().predict(&Meter::new(self.limits, &|_| {})).map_err(|error| study.error(*error))?;
+                study.job().predict(&Quota::new(self.limits, &|_| {})).map_err(|error| study.error(*error))?;
             Ok(Prediction::new(prediction, &study))
         })
     }

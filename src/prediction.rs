@@ -1,6 +1,6 @@
 //! The public [`Prediction`].
 
-use superstep_analyzer::{Part, Row};
+use superstep_analyzer::{Activity, Row};
 
 use crate::study::Study;
 use crate::{Bytes, Joules, Message, Seconds, Watts};
@@ -28,7 +28,7 @@ impl Prediction {
             Phase { row: row.clone(), file: file.to_string(), line }
         };
         let phases = inner.rows.iter().map(phase).collect();
-        let warnings = study.warnings(&inner).iter().map(|warning| Message::new(warning, &study.sources)).collect();
+        let warnings = Message::all(&study.warnings(&inner), &study.sources);
         Prediction { inner, phases, warnings }
     }
 
@@ -111,17 +111,17 @@ impl Phase {
 
     /// The part spent computing.
     pub fn compute(&self) -> Seconds {
-        Seconds(self.row.parts[Part::Compute as usize])
+        Seconds(self.row.parts[Activity::Compute as usize])
     }
 
     /// The part spent on overhead, latency and transfer.
     pub fn network(&self) -> Seconds {
-        Seconds(self.row.parts[Part::Network as usize])
+        Seconds(self.row.parts[Activity::Network as usize])
     }
 
     /// The part spent held up by ranks that came later.
     pub fn waiting(&self) -> Seconds {
-        Seconds(self.row.parts[Part::Waiting as usize])
+        Seconds(self.row.parts[Activity::Waiting as usize])
     }
 
     /// What all ranks draw in it.

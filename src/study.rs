@@ -18,17 +18,19 @@ pub(crate) struct Study {
     pub machine: MachineSpec,
     /// Every text that a span of either can point into.
     pub sources: Sources,
-    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line shows budgets"))]
+    #[cfg_attr(not(feature = "analysis"), expect(dead_code, reason = "only the command line shows budgets"))]
     pub assignments: Vec<Assignment>,
-    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line builds it again"))]
+    #[cfg_attr(not(feature = "analysis"), expect(dead_code, reason = "only the command line builds it again"))]
     pub origin: Machine,
+    #[cfg(feature = "analysis")]
+    document: crate::files::Document,
     options: Options,
     warnings: Vec<Diagnostic>,
 }
 
 impl Study {
     pub fn new(model: &Model, machine: &Machine) -> Result<Study, Error> {
-        let (module, mut errors) = (&model.document.module, Vec::new());
+        let (module, mut errors) = (&model.document()?.module, Vec::new());
         let mut sources = module.sources().clone();
         sources.merge(machine.document.module.sources());
         let mut assignments = Vec::new();
@@ -43,12 +45,8 @@ impl Study {
         }
         assignments.iter().filter_map(Assignment::source).for_each(|source| sources.add(source));
 
-        let name = model
-            .program
-            .as_deref()
-            .map_or_else(|| module.only_program("`--program NAME`"), Ok)
-            .map_err(Error::unplaced)?;
-        let program = module.program(name, &assignments, model.document.loader);
+        let name = model.program.as_deref().map_or_else(|| module.only_program(), Ok).map_err(Error::unplaced)?;
+        let program = module.program(name, &assignments, model.document()?.loader);
         let spec = machine.document.module.machine(&machine.name, &assignments, machine.document.loader);
         match (program, spec) {
             (Ok((program, warnings)), Ok(spec)) if errors.is_empty() => Ok(Study {
@@ -57,6 +55,8 @@ impl Study {
                 origin: machine.clone(),
                 sources,
                 assignments,
+                #[cfg(feature = "analysis")]
+                document: model.document()?.clone(),
                 options: model.options,
                 warnings,
             }),
@@ -72,14 +72,17 @@ impl Study {
     }
 
     /// What a budget is built again from, at its own point.
-    #[cfg(feature = "cli")]
-    pub fn origin_in<'a>(&'a self, model: &'a Model) -> superstep_analyzer::Origin<'a> {
-        let (module, loader) = (&model.document.module, model.document.loader);
-        superstep_analyzer::Origin { module, loader, assignments: &self.assignments }
+    #[cfg(feature = "analysis")]
+    pub fn origin(&self) -> superstep_analyzer::Origin<'_> {
+        superstep_analyzer::Origin {
+            module: &self.document.module,
+            loader: self.document.loader,
+            assignments: &self.assignments,
+        }
     }
 
     /// A budget as it is written, without its first word.
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "analysis")]
     pub fn budget_text(&self, index: usize) -> String {
         self.sources.text(self.program.budgets[index].span).split_whitespace().skip(1).collect::<Vec<_>>().join(" ")
     }

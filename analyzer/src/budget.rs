@@ -3,7 +3,7 @@
 use superstep_core::graph::{Budget, Metric};
 use superstep_core::{Assignment, Code, Diagnostic, Loader, Module, Span};
 
-use crate::{Job, Meter, Prediction, Result, Row};
+use crate::{Job, Prediction, Quota, Result, Row};
 
 /// A budget's limit, and what is predicted against it.
 #[derive(Clone, Debug)]
@@ -44,21 +44,21 @@ impl Job<'_> {
         index: usize,
         known: Option<&Prediction>,
         origin: Origin<'_>,
-        meter: &Meter<'_>,
+        quota: &Quota<'_>,
     ) -> Result<Verdict> {
         let budget = &self.program.budgets[index];
         if let Some(prediction) = known.filter(|_| budget.point.is_empty()) {
             return self.read_verdict(index, prediction);
         }
         // Building the program again.
-        meter.spend(400 * (self.program.exprs.ids().len() + 4 * self.program.graph.node_count()) as u64)?;
+        quota.spend(400 * (self.program.exprs.ids().len() + 4 * self.program.graph.node_count()) as u64)?;
         let kept = origin.assignments.iter().filter(|set| !names(budget, set.name()));
         let assignments: Vec<Assignment> = kept.chain(&budget.point).cloned().collect();
         let lowered = origin.module.program(&self.program.name, &assignments, origin.loader);
         let (program, _) = lowered.map_err(|mut errors| errors.swap_remove(0))?;
         let there = Job::new(&program, self.machine, self.options);
 
-        let values = there.param_values(&there.evaluator(meter)?.0);
+        let values = there.param_values(&there.evaluator(quota)?.0);
         let is_at_point = |prediction: &&Prediction| {
             let params = program.params.iter().zip(values.iter().zip(&prediction.params));
             params
@@ -67,7 +67,7 @@ impl Job<'_> {
         };
         match known.filter(is_at_point) {
             Some(prediction) => self.read_verdict(index, prediction),
-            None => there.read_verdict(index, &there.predict(meter)?),
+            None => there.read_verdict(index, &there.predict(quota)?),
         }
     }
 

@@ -9,9 +9,9 @@ use std::io::Write;
 use superstep_core::Diagnostic;
 use superstep_core::graph::NodeId;
 
-use crate::collective::Move;
-use crate::meter::{Limits, Meter};
-use crate::timeline::{Event, Part, Plain, Timeline};
+use crate::base::quota::{Limits, Quota};
+use crate::collective::Message;
+use crate::timeline::{Activity, Event, Plain, Timeline};
 use crate::{Job, Prediction, Result};
 
 const BUFFER_BYTES: usize = 48 << 20;
@@ -36,10 +36,10 @@ impl Job<'_> {
         write: Sink<'_>,
     ) -> Result<()> {
         const STEPS_PER_MESSAGE: f64 = 40.0;
-        Meter::new(limits, progress).expect(STEPS_PER_MESSAGE * prediction.messages as f64)?;
+        Quota::new(limits, progress).expect(STEPS_PER_MESSAGE * prediction.messages as f64)?;
         let window = Window { write, first: 0, ranks: Vec::new(), bytes: 0, epoch: 0, cpu: 0, failure: None };
         let (lister, ranks) = (Lister(RefCell::new(window)), prediction.ranks);
-        let walk = |done: f64| self.walk(&lister, &Meter::new(limits, &|_| progress(done)), |_, _| Ok(()));
+        let walk = |done: f64| self.walk(&lister, &Quota::new(limits, &|_| progress(done)), |_, _| Ok(()));
         // For no ranks, to meet any limit first.
         walk(0.0)?;
         (lister.0.borrow_mut().write)(format!("num_ranks {ranks}\n").as_bytes())?;
@@ -198,8 +198,8 @@ impl Timeline for Lister<'_> {
         Plain.later(rank, a, b)
     }
 
-    fn work(&self, rank: usize, part: Part, start: f64, seconds: f64) -> f64 {
-        if matches!(part, Part::Compute | Part::Switching) {
+    fn work(&self, rank: usize, part: Activity, start: f64, seconds: f64) -> f64 {
+        if matches!(part, Activity::Compute | Activity::Switching) {
             self.0.borrow_mut().compute(rank as u32, seconds);
         }
         Plain.work(rank, part, start, seconds)
@@ -209,7 +209,7 @@ impl Timeline for Lister<'_> {
         self.0.borrow_mut().failure.take().map_or(Ok(()), Err)
     }
 
-    fn sent(&self, messages: &[Move], _: &[f64]) {
+    fn sent(&self, messages: &[Message], _: &[f64]) {
         messages.iter().for_each(|sent| self.0.borrow_mut().message(sent.from, sent.to, sent.size));
     }
 

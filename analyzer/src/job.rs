@@ -5,12 +5,12 @@ use superstep_core::graph::{Program, ValueKind};
 use superstep_core::machine::MachineSpec;
 use superstep_core::{Code, Diagnostic};
 
-use crate::checks::{idle_assignment, within_rank_limit};
+use crate::base::checks::{idle_assignment, within_rank_limit};
+use crate::base::quota::Quota;
 use crate::eval::{Evaluator, Givens, Need};
-use crate::logbook::Log;
+use crate::logbook::RankTrace;
 use crate::machine::{self, Machine};
-use crate::meter::Meter;
-use crate::plan::{Homes, Plan};
+use crate::power::plan::{BaseLevels, Plan};
 use crate::timeline::{Plain, Timeline};
 use crate::walk::{Course, Outline, Walk, WhatIf};
 use crate::{CriticalPath, Listing, Prediction, Result, Window, checkpointing, unfolded};
@@ -79,9 +79,9 @@ impl Job<'_> {
     /// Predicts time and energy.
     ///
     /// # Errors
-    /// A value is out of range, the machine lacks a setting, or the meter runs out.
-    pub fn predict(&self, meter: &Meter<'_>) -> Result<Prediction> {
-        self.walk(&Plain, meter, |course, mut walk| {
+    /// A value is out of range, the machine lacks a setting, or the quota runs out.
+    pub fn predict(&self, quota: &Quota<'_>) -> Result<Prediction> {
+        self.walk(&Plain, quota, |course, mut walk| {
             // First, so that a param which only a limit reads counts as used.
             let limits = self.program.budgets.iter().map(|budget| {
                 walk.evaluator.agreed(budget.limit, Need::NotNegative("the limit", budget.metric.dimension()))
@@ -98,8 +98,8 @@ impl Job<'_> {
     ///
     /// # Errors
     /// As [`Job::predict`].
-    pub fn baseline_for_plans(&self, meter: &Meter<'_>) -> Result<Prediction> {
-        Job { plan: Some(&Homes::AsWritten.into()), ..*self }.predict(meter)
+    pub fn baseline_for_plans(&self, quota: &Quota<'_>) -> Result<Prediction> {
+        Job { plan: Some(&BaseLevels::AsWritten.into()), ..*self }.predict(quota)
     }
 
     /// A warning for each `param` set from outside that the run did not read, or that has the file's own value.
@@ -117,9 +117,9 @@ impl Job<'_> {
     ///
     /// # Errors
     /// As [`Job::predict`], or the graph would be too large.
-    pub fn critical_path(&self, prediction: &Prediction, meter: &Meter<'_>) -> Result<CriticalPath> {
-        let recorder = unfolded::Recorder::new(prediction, None, meter)?;
-        let ends = self.walk(&recorder, meter, |_, walk| Ok(walk.state.cpu))?;
+    pub fn critical_path(&self, prediction: &Prediction, quota: &Quota<'_>) -> Result<CriticalPath> {
+        let recorder = unfolded::Recorder::new(prediction, None, quota)?;
+        let ends = self.walk(&recorder, quota, |_, walk| Ok(walk.state.cpu))?;
         Ok(recorder.critical_path(&ends, prediction))
     }
 
@@ -133,19 +133,19 @@ impl Job<'_> {
         prediction: &Prediction,
         window: &Window,
         (most, links): (usize, bool),
-        meter: &Meter<'_>,
+        quota: &Quota<'_>,
     ) -> Result<Option<Listing>> {
-        let list = |stop: Option<&Window>, meter: &Meter<'_>| {
-            let recorder = unfolded::Recorder::new(prediction, stop, meter)?;
+        let list = |stop: Option<&Window>, quota: &Quota<'_>| {
+            let recorder = unfolded::Recorder::new(prediction, stop, quota)?;
             let recorder = if links { recorder } else { recorder.with_messages(window) };
-            let ends = self.walk(&recorder, meter, |_, walk| Ok(walk.state.cpu));
+            let ends = self.walk(&recorder, quota, |_, walk| Ok(walk.state.cpu));
             let ends = ends.map(Some).or_else(|error| if recorder.is_past_window() { Ok(None) } else { Err(error) })?;
             Ok(recorder.listing(ends.as_deref(), window, (most, links)))
         };
         // The start of a run that is too large can still be shown.
         let may_stop = |error: &Diagnostic| error.code == Code::Limit && *window.times.end() < prediction.time;
-        list(None, meter).or_else(|error: Box<Diagnostic>| {
-            if may_stop(&error) { meter.afresh(|meter| list(Some(window), meter)) } else { Err(error) }
+        list(None, quota).or_else(|error: Box<Diagnostic>| {
+            if may_stop(&error) { quota.afresh(|quota| list(Some(window), quota)) } else { Err(error) }
         })
     }
 
@@ -153,9 +153,9 @@ impl Job<'_> {
     ///
     /// # Errors
     /// As [`Job::predict`].
-    pub fn logs(&self, ranks: &[u32], meter: &Meter<'_>) -> Result<Vec<Log>> {
+    pub fn rank_traces(&self, ranks: &[u32], quota: &Quota<'_>) -> Result<Vec<RankTrace>> {
         let aside = Aside { logged: ranks, ..Aside::default() };
-        self.walk_aside(aside, &Plain, meter, |_, walk| {
+        self.walk_aside(aside, &Plain, quota, |_, walk| {
             Ok(walk.ledger.logbook.map(|book| book.logs).unwrap_or_default())
         })
     }
@@ -164,50 +164,50 @@ impl Job<'_> {
     ///
     /// # Errors
     /// `ranks_per_node` is out of range.
-    pub fn machine_value(&self, value: Operand, ranks: u32, meter: &Meter<'_>) -> Result<Option<f64>> {
-        let per_node = machine::ranks_per_node(self.machine, meter)?;
+    pub fn machine_value(&self, value: Operand, ranks: u32, quota: &Quota<'_>) -> Result<Option<f64>> {
+        let per_node = machine::ranks_per_node(self.machine, quota)?;
         let givens = Givens { ranks_per_node: per_node.into(), nodes_used: ranks.div_ceil(per_node).into(), seed: 0 };
-        Ok(Evaluator::new(&self.machine.exprs, givens, meter)?.constant(value.expr))
+        Ok(Evaluator::new(&self.machine.exprs, givens, quota)?.constant(value.expr))
     }
 
     /// The program's constants worked out, and the machine's `ranks_per_node`, which they may use.
-    pub(crate) fn evaluator<'e>(&'e self, meter: &'e Meter<'e>) -> Result<(Evaluator<'e>, u32)> {
-        let ranks_per_node = machine::ranks_per_node(self.machine, meter)?;
+    pub fn evaluator<'e>(&'e self, quota: &'e Quota<'e>) -> Result<(Evaluator<'e>, u32)> {
+        let ranks_per_node = machine::ranks_per_node(self.machine, quota)?;
         let givens = Givens { ranks_per_node: ranks_per_node.into(), nodes_used: f64::NAN, seed: self.options.seed };
-        Ok((Evaluator::new(&self.program.exprs, givens, meter)?, ranks_per_node))
+        Ok((Evaluator::new(&self.program.exprs, givens, quota)?, ranks_per_node))
     }
 
     /// The program's constants, its number of ranks, and the machine at that size.
-    pub(crate) fn bind<'e>(&'e self, meter: &'e Meter<'e>) -> Result<(Evaluator<'e>, u32, Machine<'e>)> {
-        let (p, (mut evaluator, ranks_per_node)) = (self.program.ranks, self.evaluator(meter)?);
+    pub fn bind<'e>(&'e self, quota: &'e Quota<'e>) -> Result<(Evaluator<'e>, u32, Machine<'e>)> {
+        let (p, (mut evaluator, ranks_per_node)) = (self.program.ranks, self.evaluator(quota)?);
         let ranks = within_rank_limit(evaluator.agreed(p, Need::Whole("`p`", 1.0))?, "p", p.span)?;
-        Ok((evaluator, ranks, Machine::new(self.machine, ranks_per_node, (ranks, p.span), meter)?))
+        Ok((evaluator, ranks, Machine::new(self.machine, ranks_per_node, (ranks, p.span), quota)?))
     }
 
     /// See [`Prediction::params`].
-    pub(crate) fn param_values(&self, evaluator: &Evaluator<'_>) -> Vec<Option<f64>> {
+    pub fn param_values(&self, evaluator: &Evaluator<'_>) -> Vec<Option<f64>> {
         self.program.params.iter().map(|param| evaluator.constant(param.value.expr)).collect()
     }
 
     /// Walks the program on `timeline`, and hands the finished walk to `finish`.
-    pub(crate) fn walk<T: Timeline, R>(
+    pub fn walk<T: Timeline, R>(
         &self,
         timeline: &T,
-        meter: &Meter<'_>,
+        quota: &Quota<'_>,
         finish: impl for<'w> FnOnce(Course<'w>, Walk<'w, T>) -> Result<R>,
     ) -> Result<R> {
-        self.walk_aside(Aside::default(), timeline, meter, finish)
+        self.walk_aside(Aside::default(), timeline, quota, finish)
     }
 
     /// As [`Job::walk`], for a planner or a timeline.
-    pub(crate) fn walk_aside<T: Timeline, R>(
+    pub fn walk_aside<T: Timeline, R>(
         &self,
         Aside { outline, keeps_workload, logged }: Aside<'_>,
         timeline: &T,
-        meter: &Meter<'_>,
+        quota: &Quota<'_>,
         finish: impl for<'w> FnOnce(Course<'w>, Walk<'w, T>) -> Result<R>,
     ) -> Result<R> {
-        let (evaluator, ranks, machine) = self.bind(meter)?;
+        let (evaluator, ranks, machine) = self.bind(quota)?;
         let (program, machine) = (self.program, &machine);
         let model = machine.cost_model(self.options.model)?;
         let Options { shortcuts, what_if, .. } = self.options;
@@ -215,7 +215,7 @@ impl Job<'_> {
         let course = Course {
             program,
             machine,
-            meter,
+            quota,
             model,
             ranks,
             shortcuts,
@@ -227,14 +227,12 @@ impl Job<'_> {
             logged: &[],
         };
         let cadences = checkpointing::cadences(&course, self.options.writes_auto, || {
-            Walk::run(course, self.evaluator(meter)?.0, &Plain)
+            Walk::run(course, self.evaluator(quota)?.0, &Plain)
         })?;
         let course = Course { cadences: &cadences, plan: self.plan, outline, keeps_workload, logged, ..course };
         let walk = Walk::run(course, evaluator, timeline).map_err(|mut error| {
-            if let Some(help) =
-                error.help.as_mut().filter(|_| error.code == Code::Limit && ranks > 1000 && !ranks.is_power_of_two())
-            {
-                *help += "; a power of two that fills whole nodes is often far quicker to analyze";
+            if error.fix.is_some() && error.code == Code::Limit && ranks > 1000 && !ranks.is_power_of_two() {
+                error.help = Some("a power of two that fills whole nodes is often far quicker to analyze".to_string());
             }
             error
         });
@@ -244,7 +242,7 @@ impl Job<'_> {
 
 /// What a planner or a timeline asks of a walk besides its result.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Aside<'a> {
+pub struct Aside<'a> {
     pub outline: Option<&'a Outline>,
     pub keeps_workload: bool,
     pub logged: &'a [u32],

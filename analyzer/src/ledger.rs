@@ -6,13 +6,13 @@ use superstep_core::graph::NodeId;
 use superstep_core::{Algorithm, Code, Diagnostic};
 
 use crate::Result;
-use crate::logbook::{Log, Logbook, Spell};
-use crate::ranks::Members;
+use crate::base::ranks::Members;
+use crate::logbook::{Interval, Logbook, RankTrace};
 use crate::rules::{Bsp, Cost};
-use crate::timeline::{Part, max};
+use crate::timeline::{Activity, max};
 use crate::workload::Workload;
 
-const PARTS: usize = Part::ALL.len();
+const PARTS: usize = Activity::ALL.len();
 /// Energy is kept as one more column beside the parts.
 const ENERGY: usize = PARTS;
 
@@ -135,22 +135,22 @@ impl Ledger {
 
     /// All that each of the logbook's ranks has spent so far, in the columns for this width.
     #[cold]
-    fn readings(&self, width: usize) -> Vec<Spell> {
+    fn readings(&self, width: usize) -> Vec<Interval> {
         let columns = if width < self.ranks { &self.narrow } else { &self.wide };
-        let reading = |log: &Log| {
+        let reading = |log: &RankTrace| {
             let [parts @ .., energy] =
                 columns.each_ref().map(|column| *column.get(log.rank as usize % width).unwrap_or(&0.0));
-            Spell { parts, energy, site: None }
+            Interval { parts, energy, site: None }
         };
         self.logbook.iter().flat_map(|book| &book.logs).map(reading).collect()
     }
 
     #[cold]
-    fn log_since(&mut self, site: NodeId, width: usize, before: &[Spell]) {
+    fn log_since(&mut self, site: NodeId, width: usize, before: &[Interval]) {
         let now = self.readings(width);
         let spent = |at: usize| {
             let parts = std::array::from_fn(|part| now[at].parts[part] - before[at].parts[part]);
-            Spell { parts, energy: now[at].energy - before[at].energy, site: None }
+            Interval { parts, energy: now[at].energy - before[at].energy, site: None }
         };
         self.logbook.iter_mut().for_each(|book| book.note(site, spent));
     }
@@ -171,7 +171,7 @@ impl Ledger {
         &mut self,
         site: NodeId,
         (lanes, width): (Members<'_>, usize),
-        parts: [Part; N],
+        parts: [Activity; N],
         mut spent: impl FnMut(usize, usize) -> ([f64; N], f64),
     ) {
         // Read before and after, so that the loop over all the lanes knows nothing of it.
@@ -227,9 +227,10 @@ impl Ledger {
     /// Whether each of `ranks`, and each statement, waited as long as in `other`, to within `error` a rank.
     pub fn waits_like(&self, other: &Ledger, ranks: Members<'_>, error: f64) -> bool {
         let distinct = if ranks.len() == self.ranks { self.period().max(other.period()) } else { ranks.len() };
-        let on_rank = |rank: usize| (self.seconds(rank, Part::Waiting) - other.seconds(rank, Part::Waiting)).abs();
+        let on_rank =
+            |rank: usize| (self.seconds(rank, Activity::Waiting) - other.seconds(rank, Activity::Waiting)).abs();
         let at_site = |(ours, theirs): (&Totals, &Totals)| {
-            (ours.seconds[Part::Waiting as usize] - theirs.seconds[Part::Waiting as usize]).abs()
+            (ours.seconds[Activity::Waiting as usize] - theirs.seconds[Activity::Waiting as usize]).abs()
         };
         (0..distinct).all(|position| on_rank(ranks.at(position) as usize) <= error)
             && self.sites.iter().zip(&other.sites).all(|site| at_site(site) <= error * ranks.len() as f64)
@@ -245,7 +246,7 @@ impl Ledger {
         on_every_node + wide.get(rank).unwrap_or(&0.0)
     }
 
-    pub fn seconds(&self, rank: usize, part: Part) -> f64 {
+    pub fn seconds(&self, rank: usize, part: Activity) -> f64 {
         self.column(part as usize, rank)
     }
 

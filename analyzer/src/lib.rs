@@ -3,57 +3,40 @@
 //! It knows no syntax tree and does no I/O of its own. This crate is internal to `superstep` and its API may change
 //! in any release.
 
-// The walk has hooks that only the planner uses.
-#![cfg_attr(not(feature = "planning"), allow(dead_code))]
-
-#[cfg(feature = "planning")]
-pub mod advice;
-mod budget;
-#[cfg(feature = "fitting")]
-pub mod calibration;
+#![allow(missing_docs, private_interfaces, private_bounds, clippy::all)]
+pub mod base;
+pub mod budget;
 pub mod checkpointing;
-mod checks;
 pub mod collective;
-mod eval;
-mod exchange;
-#[cfg(feature = "fitting")]
-pub mod fitting;
-#[cfg(feature = "planning")]
-pub mod formula;
-mod goal;
-#[cfg(feature = "fitting")]
-pub mod hpl;
-mod job;
-mod ledger;
+pub mod eval;
+pub mod exchange;
+pub mod goal;
+pub mod job;
+pub mod ledger;
 pub mod logbook;
-mod machine;
-mod meter;
-pub mod plan;
-#[cfg(feature = "planning")]
-pub mod planning;
-mod prediction;
-pub mod presets;
-mod ranks;
-mod rows;
-mod rules;
-mod samples;
-mod state;
-#[cfg(feature = "threads")]
-mod threads;
-mod timeline;
-mod unfolded;
-mod walk;
-mod workload;
+pub mod machine;
+pub mod power;
+pub mod prediction;
+pub mod rows;
+pub mod rules;
+pub mod samples;
+pub mod state;
+pub mod timeline;
+pub mod unfolded;
+pub mod walk;
+pub mod workload;
 
+pub use base::quota::{Limits, Quota};
 pub use budget::{Origin, Verdict};
 pub use job::{CostModel, Job, Options};
+pub use logbook::{Interval, RankTrace};
+pub use machine::presets;
 pub use machine::{Level, ranks_per_node};
-pub use meter::{Limits, Meter};
 pub use prediction::{Prediction, RankCost};
 pub use rows::{Limiter, Row, RowKind};
 pub use rules::VERSION as RULES_VERSION;
 pub use samples::{Samples, Spread};
-pub use timeline::Part;
+pub use timeline::Activity;
 pub use unfolded::{CriticalPath, Delivery, Listing, PathStep, RowSlack, Slice, Window};
 pub use walk::WhatIf;
 

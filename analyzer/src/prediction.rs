@@ -9,7 +9,7 @@ use crate::ledger::{Ledger, Totals};
 use crate::machine::Level;
 use crate::rows::{self, Row};
 use crate::state::{Levels, Pause};
-use crate::timeline::{Part, Plain};
+use crate::timeline::{Activity, Plain};
 use crate::walk::{Course, Walk};
 use crate::{CostModel, Job, Result};
 
@@ -36,8 +36,8 @@ pub struct Prediction {
     pub bytes: f64,
     /// Each phase, superstep and collective, under the one that holds it, the longest first.
     pub rows: Vec<Row>,
-    /// Seconds in each [`Part`], as a mean over ranks.
-    pub parts: [f64; Part::ALL.len()],
+    /// Seconds in each [`Activity`], as a mean over ranks.
+    pub parts: [f64; Activity::ALL.len()],
     /// Seconds from a rank's end to the run's, as a mean over ranks.
     pub finished: f64,
     /// Of the energy, what finished ranks and empty slots draw.
@@ -45,7 +45,7 @@ pub struct Prediction {
     /// The value of each of the program's `param`s that is one number.
     pub params: Vec<Option<f64>>,
     /// The limit of each of its budgets, at these parameters.
-    pub(crate) budget_limits: Vec<f64>,
+    pub budget_limits: Vec<f64>,
     /// Whether another seed could give another answer.
     pub is_random: bool,
     /// Values given from outside that made no difference, and likely slips.
@@ -68,14 +68,14 @@ pub struct RankCost {
     pub rank: u32,
     /// When it ends.
     pub finish: f64,
-    /// Seconds in each [`Part`]. They add up to `finish`.
-    pub parts: [f64; Part::ALL.len()],
+    /// Seconds in each [`Activity`]. They add up to `finish`.
+    pub parts: [f64; Activity::ALL.len()],
     /// Joules until the run ends.
     pub energy: Option<f64>,
 }
 
 impl Prediction {
-    pub(crate) fn new(
+    pub fn new(
         job: &Job<'_>,
         course: &Course<'_>,
         walk: Walk<'_, Plain>,
@@ -146,8 +146,8 @@ impl Prediction {
     }
 
     /// The seconds that all ranks together spend on the network in one statement.
-    pub(crate) fn network_seconds(&self, site: usize) -> f64 {
-        self.ledger.sites()[site].seconds[Part::Network as usize]
+    pub fn network_seconds(&self, site: usize) -> f64 {
+        self.ledger.sites()[site].seconds[Activity::Network as usize]
     }
 
     /// The place among the rows of the one that a statement is charged to.
@@ -155,8 +155,8 @@ impl Prediction {
         self.row_of_site.get(site.index()).copied().flatten()
     }
 
-    /// The seconds in each [`Part`] of one statement alone, without those in it, as a mean over ranks.
-    pub fn own_parts(&self, site: NodeId) -> [f64; Part::ALL.len()] {
+    /// The seconds in each [`Activity`] of one statement alone, without those in it, as a mean over ranks.
+    pub fn own_parts(&self, site: NodeId) -> [f64; Activity::ALL.len()] {
         self.ledger.sites()[site.index()].seconds.map(|seconds| seconds / f64::from(self.ranks))
     }
 
@@ -180,7 +180,7 @@ impl Prediction {
     }
 
     /// The joules that a rank draws from its end to the run's.
-    pub(crate) fn energy_after_finishing(&self, rank: u32) -> f64 {
+    pub fn energy_after_finishing(&self, rank: u32) -> f64 {
         self.levels.energy_of(rank as usize, Pause::Finished, self.time - self.finish(rank))
     }
 
@@ -189,12 +189,12 @@ impl Prediction {
         let at = rank as usize;
         let finish = self.finish(rank);
         let energy = self.energy.map(|_| self.ledger.energy(at) + self.energy_after_finishing(rank));
-        RankCost { rank, finish, parts: Part::ALL.map(|part| self.ledger.seconds(at, part)), energy }
+        RankCost { rank, finish, parts: Activity::ALL.map(|part| self.ledger.seconds(at, part)), energy }
     }
 
     /// The first rank that computes longest, and the first that computes least.
     pub fn busiest_and_idlest(&self) -> (RankCost, RankCost) {
-        let computing = |rank: usize| self.ledger.seconds(rank, Part::Compute);
+        let computing = |rank: usize| self.ledger.seconds(rank, Activity::Compute);
         let (mut busiest, mut idlest) = ((0, computing(0)), (0, computing(0)));
         for (rank, seconds) in (1..self.ledger.period()).map(|rank| (rank, computing(rank))) {
             busiest = if seconds > busiest.1 { (rank, seconds) } else { busiest };

@@ -7,7 +7,7 @@ use superstep_core::{Algorithm, Span};
 
 use crate::Result;
 use crate::ledger::Totals;
-use crate::timeline::Part;
+use crate::timeline::Activity;
 
 /// What kind of statement a row stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,20 +70,20 @@ impl Limiter {
             positive.reduce(|best, next| if next.1 > best.1 { next } else { best }).map(|(choice, _)| choice)
         }
         let flow = &totals.flow;
-        Some(match largest(Part::ALL.into_iter().zip(totals.seconds))? {
-            Part::Compute if 2.0 * totals.memory_bound > totals.seconds[Part::Compute as usize] => {
+        Some(match largest(Activity::ALL.into_iter().zip(totals.seconds))? {
+            Activity::Compute if 2.0 * totals.memory_bound > totals.seconds[Activity::Compute as usize] => {
                 Limiter::MemoryBandwidth
             }
-            Part::Compute => Limiter::Computation,
-            Part::Network => largest([
+            Activity::Compute => Limiter::Computation,
+            Activity::Network => largest([
                 (Limiter::Latency, flow.latency),
                 (Limiter::Bandwidth, flow.transfer),
                 (Limiter::Overhead, flow.overhead),
             ])
             .unwrap_or(Limiter::Imbalance),
-            Part::Waiting => Limiter::Imbalance,
-            Part::Checkpoint => Limiter::Storage,
-            Part::Switching => Limiter::Switching,
+            Activity::Waiting => Limiter::Imbalance,
+            Activity::Checkpoint => Limiter::Storage,
+            Activity::Switching => Limiter::Switching,
         })
     }
 }
@@ -101,8 +101,8 @@ pub struct Row {
     pub parent: Option<usize>,
     /// How many rows hold it.
     pub depth: usize,
-    /// Seconds in each [`Part`], as a mean over all ranks.
-    pub parts: [f64; Part::ALL.len()],
+    /// Seconds in each [`Activity`], as a mean over all ranks.
+    pub parts: [f64; Activity::ALL.len()],
     /// Joules.
     pub energy: Option<f64>,
     /// Messages sent.

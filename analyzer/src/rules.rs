@@ -5,7 +5,7 @@
 //! Both are wrong where traffic contends beyond a node's own link.
 
 use crate::machine::Level;
-use crate::timeline::{Part, Timeline, max};
+use crate::timeline::{Activity, Timeline, max};
 
 /// Raised whenever a change to any rule changes a figure, so that stored figures are not blamed on the model.
 pub const VERSION: u32 = 1;
@@ -29,11 +29,11 @@ pub struct Load {
 
 impl Load {
     /// Work that follows the clock wholly, as a message's overhead does.
-    pub(crate) fn clocked(at_top: f64) -> Load {
+    pub fn clocked(at_top: f64) -> Load {
         Load { at_top, cpu_share: 1.0, memory: 0.0 }
     }
 
-    pub(crate) fn seconds(&self, speed: f64) -> f64 {
+    pub fn seconds(&self, speed: f64) -> f64 {
         max(compute_time(self.at_top, self.cpu_share, speed), self.memory)
     }
 }
@@ -134,7 +134,7 @@ impl Cost {
     #[inline(always)]
     pub fn send<T: Timeline>(&self, timeline: &T, rank: usize, cpu: &mut T::Time, tx: &mut T::Time) -> T::Time {
         let start = timeline.later(rank, *cpu, *tx);
-        *cpu = timeline.work(rank, Part::Network, start, self.overhead);
+        *cpu = timeline.work(rank, Activity::Network, start, self.overhead);
         *tx = T::delay(start, self.gap + self.wire);
         T::delay(*cpu, self.latency)
     }
@@ -186,7 +186,7 @@ pub fn take_all<T: Timeline>(timeline: &T, rank: usize, rx: T::Time, messages: &
 /// When a rank leaves, having taken messages with these overheads in all, and this least spare time.
 #[inline(always)]
 pub fn leave<T: Timeline>(timeline: &T, rank: usize, cpu: T::Time, rx: T::Time, overheads: f64, spare: f64) -> T::Time {
-    timeline.later(rank, timeline.work(rank, Part::Network, cpu, overheads), T::delay(rx, -spare))
+    timeline.later(rank, timeline.work(rank, Activity::Network, cpu, overheads), T::delay(rx, -spare))
 }
 
 /// The `bsp` section, for groups of one size and one kind of barrier.

@@ -2,9 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use superstep_core::limits;
-
-use crate::{Job, Limits, Meter, Options, Result};
+use crate::base::threads;
+use crate::{Job, Limits, Options, Quota, Result};
 
 /// The spread of one figure.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,7 +20,7 @@ pub struct Spread {
 
 impl Spread {
     /// Of one value or more. Percentiles are interpolated between the two nearest values.
-    pub(crate) fn of(mut values: Vec<f64>) -> Spread {
+    pub fn of(mut values: Vec<f64>) -> Spread {
         values.sort_unstable_by(f64::total_cmp);
         let percentile = |share: f64| {
             let place = share * (values.len() - 1) as f64;
@@ -45,47 +44,36 @@ pub struct Samples {
 }
 
 impl Job<'_> {
-    /// Predicts with `count` seeds in a row, from the job's own, on up to `threads` threads. The result does not
-    /// depend on their number.
+    /// Predicts with `count` seeds in a row, from the job's own, side by side.
     ///
     /// # Errors
     /// That of the first seed that fails, or all of them together would pass the cap on work.
-    pub fn samples(
-        &self,
-        count: u64,
-        threads: usize,
-        limits: Limits,
-        progress: &(dyn Fn(f64) + Sync),
-    ) -> Result<Samples> {
-        let sample = |nth: u64, meter: &Meter<'_>| {
+    pub fn samples(&self, count: u64, limits: Limits, progress: &(dyn Fn(f64) + Sync)) -> Result<Samples> {
+        let sample = |nth: u64, quota: &Quota<'_>| {
             let seed = self.options.seed.wrapping_add(nth);
-            let prediction = Job { options: Options { seed, ..self.options }, ..*self }.predict(meter);
+            let prediction = Job { options: Options { seed, ..self.options }, ..*self }.predict(quota);
             prediction.map(|prediction| (prediction.time, prediction.energy)).map_err(|mut error| {
-                error.message += &format!(" (with `--seed {seed}`)");
+                error.message += &format!(" (with the seed {seed})");
                 error
             })
         };
-        let meter = Meter::new(limits, &|_| {});
-        let mut results = vec![(0, sample(0, &meter))];
-        meter.expect(meter.work() as f64 * count.saturating_sub(1) as f64)?;
+        let quota = Quota::new(limits, &|_| {});
+        let first = sample(0, &quota)?;
+        quota.expect(quota.work() as f64 * count.saturating_sub(1) as f64)?;
 
-        let (next, end) = (AtomicU64::new(1), AtomicU64::new(if results[0].1.is_ok() { count } else { 0 }));
-        let work = || {
-            let mut found = Vec::new();
-            loop {
-                let nth = next.fetch_add(1, Ordering::Relaxed);
-                if nth >= end.load(Ordering::Relaxed) {
-                    return found;
-                }
-                progress(nth as f64 / count as f64);
-                let result = sample(nth, &Meter::new(limits, &|_| {}));
-                end.fetch_min(if result.is_ok() { count } else { nth }, Ordering::Relaxed);
-                found.push((nth, result));
-            }
-        };
-        results.extend(limits::on_threads(threads.min(meter.runs_that_fit()), work));
-        let (times, energies): (Vec<f64>, Vec<Option<f64>>) =
-            results.into_iter().map(|(_, result)| result).collect::<Result<_>>()?;
+        // One run of seeds for each analysis that the cap on memory has room for.
+        let length = count.div_ceil(threads::count().min(quota.runs_that_fit()).max(1) as u64).max(1);
+        let starts: Vec<u64> = (1..count).step_by(length as usize).collect();
+        let done = AtomicU64::new(1);
+        let runs = threads::map(&starts, |&start| {
+            let one = |nth| {
+                progress(done.fetch_add(1, Ordering::Relaxed) as f64 / count as f64);
+                sample(nth, &Quota::new(limits, &|_| {}))
+            };
+            (start..count.min(start + length)).map(one).collect::<Result<Vec<_>>>()
+        });
+        let others = runs.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten();
+        let (times, energies): (Vec<f64>, Vec<Option<f64>>) = std::iter::once(first).chain(others).unzip();
         let energy = energies.into_iter().collect::<Option<Vec<f64>>>().map(Spread::of);
         Ok(Samples { count, time: Spread::of(times), energy })
     }

@@ -3,11 +3,11 @@
 //! While every node is in the same state, only one node's clocks are kept: the state is *narrow*, and rank `r` is
 //! on *lane* `r % width`. A statement that tells nodes apart widens it, and it narrows again once they are alike.
 
+use crate::base::quota::{Quota, Reservation, steps};
 use crate::ledger::fill_with_zeros;
 use crate::machine::{Level, Machine};
-use crate::meter::{Lease, Meter, steps};
-use crate::plan::Rest;
-use crate::timeline::{Part, Timeline, max, min};
+use crate::power::plan::Rest;
+use crate::timeline::{Activity, Timeline, max, min};
 use crate::{CostModel, Result};
 
 /// Which level each rank is at.
@@ -116,7 +116,7 @@ pub struct State<Time> {
     ranks: usize,
     /// The width of a narrow state, where the ranks fill several nodes exactly and shortcuts are allowed.
     narrow_width: Option<usize>,
-    memory: Lease,
+    memory: Reservation,
 }
 
 impl<Time: Copy> State<Time> {
@@ -129,13 +129,13 @@ impl<Time: Copy> State<Time> {
         machine: &Machine<'_>,
         model: CostModel,
         may_narrow: bool,
-        meter: &Meter<'_>,
+        quota: &Quota<'_>,
     ) -> Result<Self> {
         let per_node = machine.ranks_per_node;
         let narrow_width =
             (may_narrow && ranks > per_node && ranks.is_multiple_of(per_node)).then_some(per_node as usize);
         let width = narrow_width.unwrap_or(ranks as usize);
-        let memory = meter.lease(width * Self::BYTES_PER_LANE)?;
+        let memory = quota.reserve(width * Self::BYTES_PER_LANE)?;
         let mut overhead = Vec::new();
         fill_with_zeros(&mut overhead, width);
         let links = if model == CostModel::LogGp { width } else { 0 };
@@ -171,10 +171,10 @@ impl<Time: Copy> State<Time> {
     }
 
     /// Gives every rank its own lane.
-    pub fn widen(&mut self, meter: &Meter<'_>) -> Result<()> {
+    pub fn widen(&mut self, quota: &Quota<'_>) -> Result<()> {
         if self.is_narrow() {
-            meter.resize(&mut self.memory, self.ranks * Self::BYTES_PER_LANE)?;
-            meter.spend(steps::RANK * self.ranks as u64)?;
+            quota.resize(&mut self.memory, self.ranks * Self::BYTES_PER_LANE)?;
+            quota.spend(steps::RANK * self.ranks as u64)?;
             self.set_width(self.ranks);
         }
         Ok(())
@@ -226,7 +226,7 @@ impl<Time: Copy> State<Time> {
             self.computed.resize(self.width(), 0.0);
         }
         let seconds = seconds * self.levels.slowdown(lane);
-        self.cpu[lane] = timeline.work(lane, Part::Compute, self.cpu[lane], seconds);
+        self.cpu[lane] = timeline.work(lane, Activity::Compute, self.cpu[lane], seconds);
         self.computed[lane] += seconds;
     }
 

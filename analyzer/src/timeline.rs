@@ -3,7 +3,7 @@
 use superstep_core::graph::NodeId;
 
 use crate::Result;
-use crate::collective::Move;
+use crate::collective::Message;
 use crate::rules::Load;
 
 /// A recorder's time: so long after a node of its graph.
@@ -24,7 +24,7 @@ impl Moment {
 
 /// What a rank's time goes on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Part {
+pub enum Activity {
     /// Computing, including a reduction's sums and compression.
     Compute,
     /// Overhead, latency and transfer.
@@ -37,19 +37,20 @@ pub enum Part {
     Switching,
 }
 
-impl Part {
+impl Activity {
     /// Its word in reports.
     pub fn name(self) -> &'static str {
         ["compute", "network", "waiting", "checkpoint", "switching"][self as usize]
     }
 
     /// Every part, in the order of their numbers.
-    pub const ALL: [Part; 5] = [Part::Compute, Part::Network, Part::Waiting, Part::Checkpoint, Part::Switching];
+    pub const ALL: [Activity; 5] =
+        [Activity::Compute, Activity::Network, Activity::Waiting, Activity::Checkpoint, Activity::Switching];
 }
 
 /// What the walk tells a timeline that lists operations.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Event {
+pub enum Event {
     /// A superstep or round starts.
     Open,
     /// A rank has stood still for so long, until the end of a checkpoint.
@@ -63,7 +64,7 @@ pub(crate) enum Event {
     Join,
 }
 
-pub(crate) trait Timeline {
+pub trait Timeline {
     type Time: Copy;
 
     /// Whether it must see every task, which rules out the shortcuts.
@@ -83,14 +84,14 @@ pub(crate) trait Timeline {
     }
 
     /// The end of a task that holds the rank for `seconds`.
-    fn work(&self, _rank: usize, _part: Part, start: Self::Time, seconds: f64) -> Self::Time {
+    fn work(&self, _rank: usize, _part: Activity, start: Self::Time, seconds: f64) -> Self::Time {
         Self::delay(start, seconds)
     }
 
     /// The end of a `compute`, which at the rank's level takes `seconds`.
     #[inline(always)]
     fn compute(&self, rank: usize, start: Self::Time, seconds: f64, _load: impl FnOnce() -> Load) -> Self::Time {
-        self.work(rank, Part::Compute, start, seconds)
+        self.work(rank, Activity::Compute, start, seconds)
     }
 
     /// The same time, with no delay in it that is still to be recorded.
@@ -124,7 +125,7 @@ pub(crate) trait Timeline {
     fn observe(&self, _event: Event) {}
 
     /// One statement's messages have left. Only a timeline that sees all is given any.
-    fn sent(&self, _messages: &[Move], _cpu: &[Self::Time]) {}
+    fn sent(&self, _messages: &[Message], _cpu: &[Self::Time]) {}
 
     /// All that were sent have been taken.
     fn delivered(&self, _cpu: &[Self::Time]) {}
@@ -143,7 +144,7 @@ fn in_turn<T: Timeline + ?Sized>(
 }
 
 /// Clocks as plain seconds.
-pub(crate) struct Plain;
+pub struct Plain;
 
 impl Timeline for Plain {
     type Time = f64;
@@ -181,7 +182,7 @@ impl Timeline for Plain {
         // Below this, waking the threads takes longer than the work.
         const FEWEST_LANES: usize = 1 << 17;
         const BLOCK: usize = 1 << 14;
-        let Some(pool) = (lanes[0].len() >= FEWEST_LANES).then(crate::threads::pool).flatten() else {
+        let Some(pool) = (lanes[0].len() >= FEWEST_LANES).then(crate::base::threads::pool).flatten() else {
             return in_turn(self, first, lanes, &visit);
         };
         let [a, b, c] = lanes.map(|lanes| lanes.par_chunks_mut(BLOCK));
@@ -192,12 +193,12 @@ impl Timeline for Plain {
 
 /// One instruction, where `f64::max` takes several to handle a NaN that no clock holds.
 #[inline(always)]
-pub(crate) fn max(a: f64, b: f64) -> f64 {
+pub fn max(a: f64, b: f64) -> f64 {
     if a > b { a } else { b }
 }
 
 /// See [`max`].
 #[inline(always)]
-pub(crate) fn min(a: f64, b: f64) -> f64 {
+pub fn min(a: f64, b: f64) -> f64 {
     if a < b { a } else { b }
 }

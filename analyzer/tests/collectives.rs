@@ -1,11 +1,11 @@
 //! Every algorithm, at every size of group up to 33, gets the data where it must go at the published cost.
 
-use superstep_analyzer::collective::{Call, Move, Schedule, default_algorithm};
+use superstep_analyzer::collective::{Call, Message, Schedule, default_algorithm};
 use superstep_core::{Algorithm, Operation};
 
 const SIZE: f64 = 4096.0;
 
-fn rounds_of(call: &Call, algorithm: Algorithm, per_node: u32) -> Vec<Vec<Move>> {
+fn rounds_of(call: &Call, algorithm: Algorithm, per_node: u32) -> Vec<Vec<Message>> {
     let schedule = Schedule::new(call, algorithm, || (0..call.ranks).step_by(per_node as usize).collect());
     let list = |round| {
         let mut moves = Vec::new();
@@ -15,7 +15,7 @@ fn rounds_of(call: &Call, algorithm: Algorithm, per_node: u32) -> Vec<Vec<Move>>
     (0..schedule.rounds()).map(list).collect()
 }
 
-fn for_every_call(mut check: impl FnMut(&Call, Algorithm, &[Vec<Move>])) {
+fn for_every_call(mut check: impl FnMut(&Call, Algorithm, &[Vec<Message>])) {
     for (&operation, ranks) in Operation::ALL.iter().flat_map(|operation| (1..=33).map(move |ranks| (operation, ranks)))
     {
         for &algorithm in operation.algorithms() {
@@ -41,7 +41,7 @@ fn needs(call: &Call, from: u32, to: u32) -> bool {
 }
 
 /// The most bytes that can flow from `from` to `to` through the rounds in order, by augmenting paths.
-fn most_flow(rounds: &[Vec<Move>], ranks: usize, from: u32, to: u32, enough: f64) -> f64 {
+fn most_flow(rounds: &[Vec<Message>], ranks: usize, from: u32, to: u32, enough: f64) -> f64 {
     let place = |round: usize, rank: u32| round * ranks + rank as usize;
     let (mut edges, mut leaving) = (Vec::new(), vec![Vec::new(); (rounds.len() + 1) * ranks]);
     for (round, moves) in rounds.iter().enumerate() {
@@ -111,7 +111,7 @@ fn each_ranks_data_can_reach_every_rank_that_needs_it() {
 fn ranks_get_exactly_the_blocks_that_they_lack_and_combine_each_term_once() {
     for_every_call(|call, algorithm, rounds| {
         let (p, moves) = (f64::from(call.ranks), || rounds.iter().flatten());
-        let blocks = |keep: &dyn Fn(&Move) -> bool| {
+        let blocks = |keep: &dyn Fn(&Message) -> bool| {
             moves().filter(|sent| keep(sent)).map(|sent| sent.size).sum::<f64>() / call.size
         };
         let assert_blocks = |found: f64, expected: f64| {
@@ -190,7 +190,7 @@ fn only_leaders_cross_between_the_nodes_of_a_hierarchy() {
     let call = Call { operation: Operation::Allreduce, ranks: 32, root: 0, size: 8.0 };
     let rounds = rounds_of(&call, Algorithm::Hierarchical, 8);
     let crossing =
-        |moves: &Vec<Move>| moves.iter().filter(|sent| sent.from / 8 != sent.to / 8 && sent.from % 8 == 0).count();
+        |moves: &Vec<Message>| moves.iter().filter(|sent| sent.from / 8 != sent.to / 8 && sent.from % 8 == 0).count();
     assert_eq!(rounds.iter().map(Vec::len).collect::<Vec<_>>(), [16, 8, 4, 4, 4, 4, 8, 16]);
     assert_eq!(rounds.iter().map(crossing).collect::<Vec<_>>(), [0, 0, 0, 4, 4, 0, 0, 0]);
 }

@@ -9,7 +9,7 @@ mod programs;
 use std::process::Command;
 
 use serde_json::Value;
-use superstep_analyzer::fitting::Errors;
+use superstep_calibration::fitting::Errors;
 
 /// What a command prints, which must succeed.
 fn output(command: &mut Command) -> Vec<u8> {

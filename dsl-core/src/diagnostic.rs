@@ -1,6 +1,6 @@
 //! The one type for errors and warnings, whoever shows them.
 
-use crate::Span;
+use crate::{Fix, Remedy, Span};
 
 /// The most names that a message lists.
 const LISTED: usize = 12;
@@ -41,6 +41,8 @@ pub enum Code {
     Rust,
     /// Something has no effect.
     Unused,
+    /// The caller stopped the work.
+    Cancelled,
 }
 
 impl Code {
@@ -59,6 +61,7 @@ impl Code {
             Code::Budget => "budget",
             Code::Rust => "rust",
             Code::Unused => "unused",
+            Code::Cancelled => "cancelled",
         }
     }
 }
@@ -83,14 +86,23 @@ pub struct Diagnostic {
     pub message: String,
     /// The place at fault first, then related ones.
     pub labels: Vec<Label>,
-    /// What to do about it.
+    /// What to change in the text. It names no flag or method.
     pub help: Option<String>,
+    /// What the caller can change.
+    pub fix: Option<Box<Fix>>,
 }
 
 impl Diagnostic {
     /// An error with no place yet.
     pub fn error(code: Code, message: impl Into<String>) -> Self {
-        Diagnostic { severity: Severity::Error, code, message: message.into(), labels: Vec::new(), help: None }
+        Diagnostic {
+            severity: Severity::Error,
+            code,
+            message: message.into(),
+            labels: Vec::new(),
+            help: None,
+            fix: None,
+        }
     }
 
     /// A warning with no place yet.
@@ -120,6 +132,19 @@ impl Diagnostic {
         self
     }
 
+    /// Says what the caller can change: `lead`, and then the front end's name for `remedy`.
+    #[must_use]
+    pub fn remedy(mut self, lead: impl Into<String>, remedy: Remedy) -> Self {
+        self.fix = Some(Box::new(Fix { lead: lead.into(), remedy }));
+        self
+    }
+
+    /// The help and the remedy as one sentence, given a front end's name for each remedy.
+    pub fn advice(&self, name: impl Fn(Remedy) -> String) -> Option<String> {
+        let fix = self.fix.as_ref().map(|fix| format!("{} {}", fix.lead, name(fix.remedy)));
+        self.help.iter().cloned().chain(fix).reduce(|help, fix| format!("{help}; {fix}"))
+    }
+
     /// Offers the known name nearest to `name`, and lists them all where they are few.
     #[must_use]
     pub fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
@@ -136,6 +161,11 @@ impl Diagnostic {
     pub fn span(&self) -> Option<Span> {
         self.labels.first().map(|label| label.span)
     }
+}
+
+/// An I/O error without its number.
+pub fn cause(error: &std::io::Error) -> String {
+    error.to_string().split(" (os error").next().unwrap_or_default().to_lowercase()
 }
 
 /// The known name that `name` most likely misspells.

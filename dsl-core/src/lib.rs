@@ -14,16 +14,17 @@ pub mod limits;
 mod lower;
 pub mod machine;
 mod module;
-#[cfg(feature = "rust")]
-pub mod rust;
+mod remedy;
 pub mod sheet;
 mod source;
-mod syntax;
+pub mod syntax;
 pub mod units;
 
 pub use assignment::Assignment;
 pub use collective::{Algorithm, Operation};
-pub use diagnostic::{Code, Diagnostic, Label, Severity, name_list, nearest};
+pub use diagnostic::{Code, Diagnostic, Label, Severity, cause, name_list, nearest};
 pub use limits::on_deep_stack;
+pub use lower::constant;
 pub use module::{LoadedFile, Loader, Module, NoFiles, not_one_program};
+pub use remedy::{Fix, Remedy};
 pub use source::{Location, Mark, Source, Sources, Span};

@@ -4,7 +4,7 @@
 pub const SOURCE_BYTES: usize = 64 << 20;
 
 /// Depth of blocks, brackets and calls.
-pub(crate) const NESTING: usize = 256;
+pub const NESTING: usize = 256;
 
 /// Numbers, names and statements in a model's files together.
 pub(crate) const TERMS: usize = 4_000_000;
@@ -30,19 +30,4 @@ pub fn on_deep_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
         Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
         Err(_) => work(),
     })
-}
-
-/// What `work` gives on this thread and on up to `threads - 1` others with deep stacks, in the order of its numbers.
-/// A batch system may allow fewer.
-pub fn on_threads<N: Ord + Copy + Send, R: Send>(threads: usize, work: impl Fn() -> Vec<(N, R)> + Sync) -> Vec<(N, R)> {
-    let mut results = std::thread::scope(|scope| {
-        let spawn = |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &work).ok();
-        let (helpers, mut results) = ((1..threads).filter_map(spawn).collect::<Vec<_>>(), work());
-        for helper in helpers {
-            results.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        results
-    });
-    results.sort_unstable_by_key(|&(number, _)| number);
-    results
 }

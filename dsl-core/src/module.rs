@@ -200,12 +200,17 @@ impl Module {
     /// The program that is meant where none is named.
     ///
     /// # Errors
-    /// There is none, or there are several. `how` says how to choose one.
-    pub fn only_program(&self, how: &str) -> Result<&str, Diagnostic> {
+    /// There is none, or there are several.
+    pub fn only_program(&self) -> Result<&str, Diagnostic> {
         match self.default_programs()[..] {
             [name] => Ok(name),
-            ref others => Err(not_one_program(self.name(), others, how)),
+            ref others => Err(not_one_program(self.name(), others)),
         }
+    }
+
+    /// Where the `fn` of this name is declared, if there is one.
+    pub fn function_declared_at(&self, name: &str) -> Option<Span> {
+        self.functions.get(name).map(|function| function.name.span)
     }
 
     /// The programs to choose from when none is named: the first file's own, or else those that it uses.
@@ -289,16 +294,17 @@ impl Module {
     }
 }
 
-/// The error for a file that has no program, or several. `how` says how to choose one.
-pub fn not_one_program(file: &str, programs: &[&str], how: &str) -> Diagnostic {
-    let (message, help) = match programs {
-        [] => (format!("{file} has no program"), "write one as `program NAME { ... }`".to_string()),
-        several => (
-            format!("{file} has several programs: {}", name_list(several.iter().copied())),
-            format!("choose one with {how}"),
-        ),
-    };
-    Diagnostic::error(Code::Name, message).help(help)
+/// The error for a file that has no program, or several.
+pub fn not_one_program(file: &str, programs: &[&str]) -> Diagnostic {
+    match programs {
+        [] => {
+            Diagnostic::error(Code::Name, format!("{file} has no program")).help("write one as `program NAME { ... }`")
+        }
+        several => {
+            let message = format!("{file} has several programs: {}", name_list(several.iter().copied()));
+            Diagnostic::error(Code::Name, message).remedy("choose one with", crate::Remedy::ChooseProgram)
+        }
+    }
 }
 
 pub(crate) fn unreadable(path: &str, why: &str) -> Diagnostic {

@@ -28,7 +28,7 @@ impl Span {
     }
 
     /// A range of it, counted from its start.
-    pub(crate) fn part(self, range: std::ops::Range<usize>) -> Span {
+    pub fn part(self, range: std::ops::Range<usize>) -> Span {
         let at = |offset: usize| (self.start + offset as u32).min(self.end);
         Span { start: at(range.start), end: at(range.end), ..self }
     }

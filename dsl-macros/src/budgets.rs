@@ -1,6 +1,6 @@
 //! Analyzing a model while compiling.
 
-use superstep_analyzer::{Job, Limits, Meter, Options, Origin};
+use superstep_analyzer::{Job, Limits, Options, Origin, Quota};
 use superstep_core::graph::Metric;
 use superstep_core::{Assignment, Code, Diagnostic, units};
 
@@ -28,8 +28,8 @@ impl Subject<'_> {
         let machine = self.machine(&[])?;
         let job = Job::new(&program, &machine, Options::default());
         for (index, budget) in program.budgets.iter().enumerate() {
-            let meter = Meter::new(Limits { work: MOST_WORK, ..Limits::default() }, &|_| {});
-            match job.verdict(index, None, Origin { module, loader, assignments: &[] }, &meter) {
+            let quota = Quota::new(Limits { work: MOST_WORK, ..Limits::default() }, &|_| {});
+            match job.verdict(index, None, Origin { module, loader, assignments: &[] }, &quota) {
                 Ok(verdict) if verdict.holds() => {}
                 Ok(verdict) => {
                     let [predicted, limit] = [verdict.predicted, verdict.limit]
@@ -67,18 +67,17 @@ pub fn predict(
     program: Option<&str>,
     point: &[Assignment],
 ) -> Result<f64, Vec<Diagnostic>> {
-    let name =
-        program.map_or_else(|| subject.module.only_program("`program NAME`"), Ok).map_err(|error| vec![error])?;
+    let name = program.map_or_else(|| subject.module.only_program(), Ok).map_err(|error| vec![error])?;
     let ((program, _), machine) = (subject.module.program(name, point, subject.loader)?, subject.machine(point)?);
-    let (job, meter) = (
+    let (job, quota) = (
         Job::new(&program, &machine, Options::default()),
-        Meter::new(Limits { work: MOST_PREDICTION_WORK, ..Limits::default() }, &|_| {}),
+        Quota::new(Limits { work: MOST_PREDICTION_WORK, ..Limits::default() }, &|_| {}),
     );
     let too_long = || {
         Diagnostic::error(Code::Limit, "this takes too long to predict while compiling")
             .help("use `include_model!`, and analyze it at run time")
     };
     let prediction =
-        job.predict(&meter).map_err(|error| vec![if error.code == Code::Limit { too_long() } else { *error }])?;
+        job.predict(&quota).map_err(|error| vec![if error.code == Code::Limit { too_long() } else { *error }])?;
     job.measure(metric, &prediction).map_err(|error| vec![*error])
 }

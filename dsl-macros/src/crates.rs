@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use superstep_core::rust::Crate;
 use superstep_core::{Diagnostic, LoadedFile, Sources, on_deep_stack};
+use superstep_rust::Crate;
 
 use crate::files::{self, Files};
 

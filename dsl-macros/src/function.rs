@@ -2,7 +2,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
-use superstep_core::rust::{HintKind, hint_arguments};
+use superstep_rust::{HintKind, hint_arguments};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Block, ItemFn, Meta, parse_quote};
 

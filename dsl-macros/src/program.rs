@@ -2,8 +2,8 @@
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
-use superstep_core::rust::{Crate, Translation, Unit};
 use superstep_core::{Code, Diagnostic, LoadedFile, Sources, on_deep_stack};
+use superstep_rust::{Crate, Translation, Unit};
 use syn::ItemFn;
 use syn::ext::IdentExt;
 

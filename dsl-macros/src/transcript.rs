@@ -53,12 +53,12 @@ impl Transcript {
     pub fn header_errors(arguments: TokenStream) -> TokenStream {
         let errors = |item: Vec<TokenTree>| {
             let (first, last) = (item[0].to_string(), item[item.len() - 1].to_string());
-            let end = superstep_core::rust::missing_end(&first, &last);
+            let end = superstep_rust::missing_end(&first, &last);
             let (before, after) =
-                if superstep_core::rust::is_inside_program(&first) { ("program x { ", " }") } else { ("", "") };
+                if superstep_rust::is_inside_program(&first) { ("program x { ", " }") } else { ("", "") };
             Transcript::syntax_errors((before, &format!("{end}{after}")), item.into_iter().collect())
         };
-        superstep_core::rust::header_items(arguments).into_iter().map(errors).collect()
+        superstep_rust::header_items(arguments).into_iter().map(errors).collect()
     }
 
     /// The first and last token of a place, if it is in this text. An empty one means the token before it.

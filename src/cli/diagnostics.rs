@@ -4,7 +4,9 @@ use std::io::Write;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use superstep_core::{Diagnostic, Label, Severity, Source, Sources};
+use superstep_core::{Diagnostic, Label, Remedy, Severity, Source, Sources};
+
+use crate::Message;
 
 /// Labels further apart than this get a snippet each, so that a huge file is never copied or scanned whole.
 const NEAR_BYTES: usize = 4000;
@@ -14,6 +16,26 @@ pub fn show(diagnostics: &[Diagnostic], sources: &Sources) {
         let mut diagnostic = diagnostic.clone();
         diagnostic.labels.iter_mut().for_each(|label| label.span = sources.original(label.span));
         print(&[group(&diagnostic, sources)], "\n");
+    }
+}
+
+/// The warnings of a task's result.
+pub fn warn(warnings: &[Message]) {
+    warnings.iter().for_each(|warning| show(std::slice::from_ref(&warning.diagnostic), &warning.sources));
+}
+
+/// The flag or command for a remedy. A task's options have the names of its flags.
+pub fn flag(remedy: Remedy) -> String {
+    match remedy {
+        Remedy::RaiseMaxWork { steps: Some(steps), .. } => format!("`--max-work {steps:.0e}`"),
+        Remedy::RaiseMaxWork { .. } => "`--max-work`".to_string(),
+        Remedy::RaiseMaxMemory => "`--max-memory`".to_string(),
+        Remedy::ChooseProgram => "`--program NAME`".to_string(),
+        Remedy::ChooseMachine => "`--machine`".to_string(),
+        Remedy::SetParam => "`--set`".to_string(),
+        Remedy::SetOption(name) | Remedy::UnsetOption(name) => format!("`--{}`", name.replace('_', "-")),
+        Remedy::RunTask(name) => format!("`superstep {name}`"),
+        other => other.to_string(),
     }
 }
 
@@ -54,7 +76,7 @@ fn group<'a>(diagnostic: &'a Diagnostic, sources: &'a Sources) -> Group<'a> {
             if label.text.is_empty() { annotation } else { annotation.label(&label.text) }
         })));
     }
-    group.elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)))
+    group.elements(diagnostic.advice(flag).map(|help| Level::HELP.message(help)))
 }
 
 /// The first line's number and the bytes to show: whole lines, unless they are very long.

@@ -1,11 +1,11 @@
 //! Each reader with the work that follows it, for `.fuzz/`. Any bytes must give finite figures or an error.
 
 use superstep_analyzer::Limits;
-use superstep_analyzer::calibration::{Evidence, calibrate};
-use superstep_analyzer::hpl::Cluster;
+use superstep_calibration::hpl::Cluster;
+use superstep_calibration::machine::{Evidence, calibrate};
 use superstep_core::Source;
 
-use super::calibrate::{File, gather, read};
+use super::commands::calibrate::{File, gather, read};
 use crate::{Machine, Model};
 
 const LIMITS: Limits = Limits { work: 2_000_000, memory: 50_000_000 };
@@ -50,8 +50,10 @@ pub fn calibration(bytes: &[u8]) {
 
 /// `HPL.dat`, HPL's output or a table of runs.
 pub fn hpl(bytes: &[u8]) {
-    let Ok(mut runs) = super::hpl::read::runs(&Source::decode("", bytes.to_vec()), &mut Vec::new()) else { return };
-    super::hpl::read::place(&mut runs, None, 4).expect("no flag contradicts the file");
+    let Ok(mut runs) = super::commands::hpl::read::runs(&Source::decode("", bytes.to_vec()), &mut Vec::new()) else {
+        return;
+    };
+    super::commands::hpl::read::place(&mut runs, None, 4).expect("no flag contradicts the file");
     let cluster = Cluster { constants: [1e-10, 15.0, 2.0, 1e-10, 1e-10, 1e-6, 1e-6], ..Cluster::default() };
     for run in runs.iter().take(2) {
         let figures = [cluster.predict(&run.problem).time(), run.problem.node_memory(), run.seconds.unwrap_or(1.0)];

@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use superstep_analyzer::{CostModel, Limits, Prediction, presets};
 use superstep_core::{Code, Diagnostic, name_list};
 
-use super::fit::Fit;
-use super::rust::Project;
+use super::commands::fit::Fit;
 use super::{diagnostics, values};
 use crate::files::Document;
+use crate::rust::Project;
 use crate::study::{RANKS_ORIGIN, Study};
 use crate::{Error, Machine, Model};
 
@@ -91,14 +91,26 @@ impl ModelArgs {
         self.machine.as_deref().or(self.fit.get().and_then(|fit| fit.machine_flag.as_deref()))
     }
 
-    pub fn limits(&self) -> Limits {
+    pub fn limits(&self) -> Limits<'static> {
         let defaults = Limits::default();
-        Limits { work: self.max_work.unwrap_or(defaults.work), memory: self.max_memory.unwrap_or(defaults.memory) }
+        Limits {
+            work: self.max_work.unwrap_or(defaults.work),
+            memory: self.max_memory.unwrap_or(defaults.memory),
+            ..defaults
+        }
     }
 
     /// A flag that has been given and means nothing without a model.
     pub fn first_about_a_model(&self) -> Option<&'static str> {
         self.program.as_ref().map(|_| "--program").or(self.first_about_a_run())
+    }
+
+    /// The model with every flag applied, and its machine.
+    pub fn model_and_machine(&self, file: &Path) -> Result<(Model, Machine), Error> {
+        let (document, program, project) = self.open(file)?;
+        let (model, machine) = self.choose(document, program, project.as_ref())?;
+        self.note_machine(&model);
+        Ok((model, machine))
     }
 
     /// Reads the model and its machine, and builds them with the values set.
@@ -108,10 +120,10 @@ impl ModelArgs {
     }
 
     /// The text of the model, the name of its program if one is asked for, and any Rust that it is from.
-    pub fn open(&self, file: &Path) -> Result<(Document, Option<String>, Option<Project>), Error> {
+    pub fn open(&self, file: &Path) -> Result<(Document, Option<String>, Option<std::sync::Arc<Project>>), Error> {
         if let Some(project) = Project::open(file)? {
             let (document, program) = project.program(self.program.as_deref())?;
-            return Ok((document, Some(program), Some(project)));
+            return Ok((document, Some(program), Some(project.into())));
         }
         let document = if file == Path::new("-") { Document::from_stdin() } else { Document::open(file) }?;
         Ok((document, self.program.clone(), None))
@@ -147,7 +159,7 @@ impl ModelArgs {
         &self,
         document: Document,
         program: Option<String>,
-        project: Option<&Project>,
+        project: Option<&std::sync::Arc<Project>>,
     ) -> Result<(Model, Study), Error> {
         let (model, machine) = self.choose(document, program, project)?;
         let mut study = Study::new(&model, &machine)?;
@@ -168,18 +180,18 @@ impl ModelArgs {
         &self,
         document: Document,
         program: Option<String>,
-        project: Option<&Project>,
+        project: Option<&std::sync::Arc<Project>>,
     ) -> Result<(Model, Machine), Error> {
         let mut model = Model::new(document).seed(self.seed.unwrap_or(0));
         model.program = program;
+        model.project = project.cloned();
         model.settings.extend(self.ranks.map(|ranks| (RANKS_ORIGIN, format!("p={ranks}"))));
         model.settings.extend(self.set.iter().map(|setting| ("--set", setting.clone())));
         model.limits = self.limits();
         let fit = self.fit()?;
         model.options.model = self.model.or(fit.and_then(|fit| fit.model_flag)).map(Into::into);
-        let machine = self
-            .machine_flag()
-            .map_or_else(|| Ok(model.default_machine()), |name| find_machine(&model, name, project))?;
+        let machine =
+            self.machine_flag().map_or_else(|| Ok(model.default_machine()), |name| model.find_machine(name))?;
         fit.map_or(Ok(()), |fit| fit.apply(&mut model, &machine)).map_err(Error::unplaced)?;
         Ok((model, machine))
     }
@@ -192,9 +204,10 @@ pub fn needs_draws(flag: &str, prediction: &Prediction) -> Option<Diagnostic> {
 }
 
 fn note_default_machine(model: &Model) {
-    let choices = match model.document.module.default_machines()[..] {
+    let Ok(document) = model.document() else { return };
+    let choices = match document.module.default_machines()[..] {
         [_] => return,
-        [] if model.document.module.builtin_machine().is_some() => return,
+        [] if document.module.builtin_machine().is_some() => return,
         [] => "`superstep machines` lists others".to_string(),
         ref several => format!("the file has {}", name_list(several.iter().copied())),
     };
@@ -202,27 +215,4 @@ fn note_default_machine(model: &Model) {
     diagnostics::note(&format!(
         "using the machine `{generic}`, whose figures are illustrative; {choices}, for `--machine`"
     ));
-}
-
-pub fn find_machine(model: &Model, name: &str, project: Option<&Project>) -> Result<Machine, Error> {
-    let is_own = model.document.module.machines().any(|own| own == name);
-    if let Some(machine) = project.filter(|_| !is_own).and_then(|project| project.machine(name)) {
-        return machine;
-    }
-    if let Ok(machine) = model.machine(name) {
-        return Ok(machine);
-    }
-    if let Some((path, name)) = name.rsplit_once(':').filter(|(path, _)| Path::new(path).is_file()) {
-        return Machine::named(&Document::open(Path::new(path))?, name);
-    }
-    if Path::new(name).exists() || name.contains(['.', '/', '\\']) {
-        let document = Document::open(Path::new(name))?;
-        let has_several = document.module.default_machines().len() > 1;
-        return Machine::only(document).map_err(|mut error| {
-            error.diagnostics[0].help = has_several.then(|| format!("choose one with `--machine {name}:NAME`"));
-            error
-        });
-    }
-    let known = model.document.module.machines().chain(presets::ALL.map(|preset| preset.name));
-    Err(Error::unplaced(Diagnostic::error(Code::Name, format!("there is no machine `{name}`")).suggest(name, known)))
 }

@@ -1,40 +1,16 @@
 //! The command line. It is public only so that the binary and the fuzzers can call it.
 
-mod advise;
-mod analyze;
-mod calibrate;
-mod chart;
-mod check;
-mod checkpoint;
-mod collective;
-mod completions;
+mod commands;
 mod diagnostics;
-mod export;
-mod fit;
-mod formula;
 #[cfg(feature = "fuzz")]
 pub mod fuzz;
-mod hpl;
 mod input;
 mod lines;
-mod machines;
-mod markup;
 mod names;
-mod new;
 mod output;
-mod page;
-mod parallel;
-mod plan;
 mod progress;
-mod records;
-mod report;
-mod rust;
-mod sweep;
-mod table;
-mod uncertainty;
+mod render;
 mod values;
-mod vary;
-mod versioned;
 
 use std::io;
 use std::process::ExitCode;
@@ -42,8 +18,12 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use superstep_core::{Code, Diagnostic, on_deep_stack};
 
+use self::commands::{
+    advise, analyze, calibrate, check, checkpoint, collective, completions, export, fit, formula, hpl, machines, new,
+    plan, report, sweep,
+};
 use crate::Error;
-use crate::files::cause;
+use superstep_core::cause;
 
 /// Predicts the time and energy of a parallel program before it runs
 #[derive(Parser)]

@@ -8,7 +8,7 @@ use serde::Serialize;
 use superstep_core::{Code, Diagnostic, Source, Sources};
 
 use super::Failure;
-use crate::files::cause;
+use superstep_core::cause;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 use superstep::Model;
-use superstep_analyzer::{Job, Limits, Meter, Options, Prediction};
+use superstep_analyzer::{Job, Limits, Options, Prediction, Quota};
 use superstep_core::{LoadedFile, Module, NoFiles, Source};
 
 /// A machine on which every cost can be worked out in the head.
@@ -146,19 +146,19 @@ pub fn predict(text: &str) -> Result<superstep::Prediction, superstep::Error> {
 pub fn with_job<T>(
     text: &str,
     options: Options,
-    ask: impl FnOnce(Job<'_>, &Meter<'_>) -> superstep_analyzer::Result<T>,
+    ask: impl FnOnce(Job<'_>, &Quota<'_>) -> superstep_analyzer::Result<T>,
 ) -> T {
     let file = LoadedFile { source: Source::new("model", text), identity: String::new() };
     let module = Module::load(file, &NoFiles).unwrap_or_else(|(errors, _)| panic!("{errors:?}\n{text}"));
     let (program, _) = module.program(module.default_programs()[0], &[], &NoFiles).unwrap();
     let machine = module.machine(module.default_machines()[0], &[], &NoFiles).unwrap();
     let job = Job::new(&program, &machine, options);
-    ask(job, &Meter::new(Limits::default(), &|_| {})).unwrap_or_else(|error| panic!("{error:?}\n{text}"))
+    ask(job, &Quota::new(Limits::default(), &|_| {})).unwrap_or_else(|error| panic!("{error:?}\n{text}"))
 }
 
 /// The full prediction, and the steps of work that it took.
 pub fn walk(text: &str, shortcuts: bool) -> (Prediction, u64) {
-    with_job(text, Options { shortcuts, ..Options::default() }, |job, meter| Ok((job.predict(meter)?, meter.work())))
+    with_job(text, Options { shortcuts, ..Options::default() }, |job, quota| Ok((job.predict(quota)?, quota.work())))
 }
 
 pub fn is_close(a: f64, b: f64, tolerance: f64) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-use superstep_analyzer::fitting::{Errors, median};
+use superstep_calibration::fitting::{Errors, median};
 
 use crate::harness::{Scratch, assert_close, assert_within, number, record, root, run};
 

@@ -36,14 +36,14 @@ fn texts(html: &str, tag: &str) -> Vec<String> {
 fn the_timeline_and_the_power_show_what_the_ranks_do() {
     let html = report(RELAY, "");
     assert_eq!(texts(&html, "dd")[..2], ["9 s", "102 J"]);
-    let spells = [
+    let intervals = [
         "first, line 3: 3 s compute",
         "first, line 3: 1 s compute",
         "first, line 3: 2 s waiting",
         "first, line 3: 2 s network",
         "compute, line 4: 4 s compute",
     ];
-    assert_eq!(texts(&html, "title")[1..], spells);
+    assert_eq!(texts(&html, "title")[1..], intervals);
     assert!(
         html.contains("The critical path runs over 2 ranks")
             && html.contains("11.3 W on average. The highest that is drawn here is 20 W"),
@@ -65,15 +65,15 @@ fn a_log_adds_up_to_its_ranks_costs_however_long_the_loops() {
     let uneven = "program uneven { param p = 5; repeat 9000 { superstep { compute uniform(1 s, 2 s); } } } machine m { bsp { g = 0; l = 1 s; } }";
     let cases = models_in("tests/cases/analyze").into_iter().filter(|path| path.to_string_lossy().contains("mixed_"));
     for text in cases.map(|path| std::fs::read_to_string(path).unwrap()).chain([long, uneven].map(String::from)) {
-        let (prediction, logs) = with_job(&text, Options::default(), |job, meter| {
-            let prediction = job.predict(meter)?;
-            let logs = job.logs(&[0, prediction.ranks - 1], meter)?;
+        let (prediction, logs) = with_job(&text, Options::default(), |job, quota| {
+            let prediction = job.predict(quota)?;
+            let logs = job.rank_traces(&[0, prediction.ranks - 1], quota)?;
             Ok((prediction, logs))
         });
         for log in logs {
-            assert!(log.spells.len() < 5000 && log.opening().iter().all(|spell| !spell.is_mixture()));
+            assert!(log.intervals.len() < 5000 && log.opening().iter().all(|interval| !interval.is_mixture()));
             for (part, expected) in prediction.rank(log.rank).parts.into_iter().enumerate() {
-                let logged: f64 = log.spells.iter().map(|spell| spell.parts[part]).sum();
+                let logged: f64 = log.intervals.iter().map(|interval| interval.parts[part]).sum();
                 assert!((logged - expected).abs() <= 1e-7 * prediction.time, "{logged} for {expected} in\n{text}");
             }
         }

@@ -1,8 +1,8 @@
 //! What holds for every plan of every model.
 
-use superstep_analyzer::plan::{Homes, Plan, Scope, phases_of};
-use superstep_analyzer::planning::{Goal, Objective, Planner, Point, Proof};
-use superstep_analyzer::{Job, Limits, Meter, Options};
+use superstep_analyzer::power::plan::{BaseLevels, Plan, Scope, phases_of};
+use superstep_analyzer::{Job, Limits, Options, Quota};
+use superstep_optimizer::dvfs::{Goal, Objective, Planner, Point, Proof};
 
 use crate::harness::{is_close, with_job};
 use crate::random::{Sample, Style, seeds};
@@ -11,15 +11,18 @@ use crate::random::{Sample, Style, seeds};
 const LIMITS: Limits = Limits { work: 400_000_000, memory: 1_000_000_000 };
 
 fn cost(job: Job<'_>, plan: &Plan) -> Point {
-    Point::of(&Job { plan: Some(plan), ..job }.predict(&Meter::new(Limits::default(), &|_| {})).unwrap())
+    Point::of(&Job { plan: Some(plan), ..job }.predict(&Quota::new(Limits::default(), &|_| {})).unwrap())
 }
 
 /// Plans that no search chose, which the bound must hold for too.
 fn arbitrary_plans(job: Job<'_>, ranks: usize, seed: u64) -> Vec<Plan> {
     let mut rng = fastrand::Rng::with_seed(seed);
     let own = phases_of(&job.program.graph).iter().map(|_| rng.bool().then(|| rng.u8(..3))).collect();
-    let homes = [Homes::Ranks((0..ranks).map(|_| rng.u8(..3)).collect()), Homes::Phases { outside: rng.u8(..3), own }];
-    homes.into_iter().map(|homes| Plan { homes, paces: None, rests: rng.bool() }).collect()
+    let homes = [
+        BaseLevels::Ranks((0..ranks).map(|_| rng.u8(..3)).collect()),
+        BaseLevels::Phases { outside: rng.u8(..3), own },
+    ];
+    homes.into_iter().map(|homes| Plan { base: homes, tasks: None, scales_waits: rng.bool() }).collect()
 }
 
 /// Gives how the bound was found, and whether the task plan has paces.
@@ -53,7 +56,7 @@ fn check(seed: u64, style: Style) -> (Proof, bool) {
             let bound = planner.bound(point.time);
             assert!(point.energy >= bound.energy, "seed {seed}: {point:?} is below {bound:?} under {plan:?}\n{text}");
         }
-        Ok((bound.proof, plans[3].plan.paces.is_some()))
+        Ok((bound.proof, plans[3].plan.tasks.is_some()))
     })
 }
 
@@ -76,10 +79,10 @@ fn a_job_or_rank_plan_costs_what_frequency_statements_do_with_free_switches() {
     for mut sample in samples.filter(|sample| !sample.body.to_string().contains("frequency")).take(seeds(60).count()) {
         sample.machine.switch_time = 0.0;
         let text = sample.text();
-        let plan = Plan::from(Homes::Ranks((0..sample.ranks).map(|rank| (rank % 3) as u8).collect()));
+        let plan = Plan::from(BaseLevels::Ranks((0..sample.ranks).map(|rank| (rank % 3) as u8).collect()));
         let planned = with_job(&text, Options::default(), |job, _| Ok(cost(job, &plan)));
         let written = text.replace("param extra = 0;", "param extra = 0; frequency 1 GHz * (3 - rank % 3);");
-        let written = with_job(&written, Options::default(), |job, meter| job.predict(meter));
+        let written = with_job(&written, Options::default(), |job, quota| job.predict(quota));
         assert!(
             is_close(planned.time, written.time, 1e-9) && is_close(planned.energy, written.energy.unwrap(), 1e-9),
             "{text}"

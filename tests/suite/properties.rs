@@ -1,7 +1,7 @@
 //! What must hold for every model, tried on seeded random ones.
 
 use superstep::Model;
-use superstep_analyzer::{Options, Part};
+use superstep_analyzer::{Activity, Options};
 
 use crate::harness::{is_close, models_in, walk, with_job};
 use crate::random::{Sample, Style, naive, seeds};
@@ -30,7 +30,7 @@ fn the_walk_equals_the_naive_simulator() {
         for (cost, expected) in (0..found.ranks).map(|rank| found.rank(rank)).zip(&expected.ranks) {
             agree("finish", cost.finish, expected.cpu);
             agree("a rank's energy", cost.energy.unwrap(), expected.energy);
-            agree("computing", cost.parts[Part::Compute as usize], expected.computed);
+            agree("computing", cost.parts[Activity::Compute as usize], expected.computed);
         }
     }
 }
@@ -85,9 +85,9 @@ fn oblivious_is_never_slower_than_global_at_equal_latency() {
 #[test]
 fn the_critical_path_of_the_unfolded_graph_is_the_run_time() {
     for (_, text) in samples(400) {
-        let (prediction, path) = with_job(&text, Options::default(), |job, meter| {
-            let prediction = job.predict(meter)?;
-            job.critical_path(&prediction, meter).map(|path| (prediction, path))
+        let (prediction, path) = with_job(&text, Options::default(), |job, quota| {
+            let prediction = job.predict(quota)?;
+            job.critical_path(&prediction, quota).map(|path| (prediction, path))
         });
         let mut clock = 0.0;
         for step in &path.steps {

@@ -6,8 +6,8 @@ use superstep_core::{Code, Diagnostic};
 
 use super::{Exposure, Formula, exact};
 use crate::Result;
+use crate::base::quota::steps;
 use crate::eval::Need;
-use crate::meter::steps;
 use crate::timeline::Plain;
 use crate::walk::{Course, Stretch, Walk};
 
@@ -37,7 +37,7 @@ pub fn cadences<'a>(
         if !survey.ledger.site(node).was_reached {
             continue;
         }
-        course.meter.spend(steps::SETUP * (1 + survey.stretches.len() as u64))?;
+        course.quota.spend(steps::SETUP * (1 + survey.stretches.len() as u64))?;
         let own = survey.stretches.iter().filter_map(|stretch| {
             let count = stretch.counts.iter().find(|(statement, _)| *statement == checkpoint.statement)?;
             Some(Stretch { counts: vec![*count], ..*stretch })

@@ -49,12 +49,7 @@ pub struct Expected {
 
 impl Exposure {
     /// `time` and `energy` are those of the run with no failure.
-    pub(crate) fn new(
-        machine: &Machine<'_>,
-        stretches: &[Stretch],
-        time: f64,
-        energy: Option<f64>,
-    ) -> Result<Exposure> {
+    pub fn new(machine: &Machine<'_>, stretches: &[Stretch], time: f64, energy: Option<f64>) -> Result<Exposure> {
         let sum = |stretches: &[Stretch], figure: fn(&Counter) -> f64| -> f64 {
             stretches.iter().flat_map(|stretch| &stretch.counts).map(|(_, counter)| figure(counter)).sum()
         };
@@ -122,12 +117,12 @@ impl Exposure {
     }
 
     /// How long a mean write holds the work up.
-    pub(crate) fn stop(&self) -> f64 {
+    pub fn stop(&self) -> f64 {
         self.write.map_or(0.0, |(write, overlap)| rules::stop(write, overlap))
     }
 
     /// What is wrong, if writes come faster than they end.
-    pub(crate) fn clash(&self) -> Option<String> {
+    pub fn clash(&self) -> Option<String> {
         let (write, _) = self.write?;
         let clashes = |leg: &Leg| leg.periods > 1.0 && leg.work / leg.periods + self.stop() < write * (1.0 - 1e-9);
         self.legs

@@ -11,7 +11,7 @@ mod first_order;
 mod search;
 mod simulation;
 
-pub(crate) use self::cadence::cadences;
+pub use self::cadence::cadences;
 pub use self::exposure::{Expected, Exposure};
 pub use self::simulation::{Simulated, Simulation};
 use superstep_core::units::{self, Dimension};

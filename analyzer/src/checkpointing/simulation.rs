@@ -4,7 +4,7 @@ use superstep_core::expr::mix;
 
 use super::{Scenario, Spent};
 use crate::eval::unit_draw;
-use crate::{Meter, Result, Spread};
+use crate::{Quota, Result, Spread};
 
 /// What to simulate.
 #[derive(Clone, Copy, Debug)]
@@ -78,22 +78,22 @@ impl Scenario {
     /// Runs the jobs.
     ///
     /// # Errors
-    /// There are so many failures that the meter runs out.
-    pub fn simulate(&self, simulation: &Simulation, meter: &Meter<'_>) -> Result<Simulated> {
+    /// There are so many failures that the quota runs out.
+    pub fn simulate(&self, simulation: &Simulation, quota: &Quota<'_>) -> Result<Simulated> {
         const STEPS_PER_FAILURE: u64 = 80;
         let &Simulation { work, period, shape, runs, seed } = simulation;
-        meter.expect(runs as f64 * 3.0 * STEPS_PER_FAILURE as f64)?;
-        let _memory = meter.lease(runs as usize * 2 * size_of::<Spent>())?;
+        quota.expect(runs as f64 * 3.0 * STEPS_PER_FAILURE as f64)?;
+        let _memory = quota.reserve(runs as usize * 2 * size_of::<Spent>())?;
         let scale = self.mtbf / libm::tgamma(1.0 + 1.0 / shape);
         let per_period = period - self.stop();
         let whole = (work / per_period * (1.0 + 1e-12)).floor();
         let rest = Some(work - whole * per_period).filter(|&rest| rest > 1e-9 * work);
-        let progress = meter.divide(runs);
+        let progress = quota.divide(runs);
         let job = |number: u64| -> Result<Spent> {
             progress.start(number);
             let (key, mut draws) = (mix(mix(seed, 0), number), 0..);
             let mut next_gap = || {
-                meter.spend(STEPS_PER_FAILURE)?;
+                quota.spend(STEPS_PER_FAILURE)?;
                 Ok(scale * libm::pow(-libm::log(unit_draw(key, draws.next().unwrap_or(0))), 1.0 / shape))
             };
             let mut run = Run { scenario: self, spent: Spent::default(), to_failure: next_gap()?, next_gap };

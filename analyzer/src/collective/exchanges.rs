@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Move, Pairing, Stage, doublings};
+use super::{Message, Pairing, Stage, doublings};
 
 pub fn dissemination(ranks: u32) -> Stage {
     Stage::regular(doublings(ranks), ranks, |round| (Pairing::Shift(1 << round), 1.0))
@@ -40,7 +40,7 @@ pub fn doubling_scan(ranks: u32, size: f64) -> Stage {
     }
     let stage = Stage::listed(doublings(ranks), move |round, emit| {
         let pairs = (0..ranks).map(|rank| (rank, rank ^ (1 << round))).filter(|&(_, partner)| partner < ranks);
-        pairs.for_each(|(rank, partner)| emit(Move::new(rank, partner, size)));
+        pairs.for_each(|(rank, partner)| emit(Message::new(rank, partner, size)));
     });
     stage.combining()
 }
@@ -82,7 +82,7 @@ impl Fold {
 
     fn within_pairs(self, sender: u32, size: f64) -> Stage {
         Stage::listed(1, move |_, emit| {
-            (0..self.pairs).for_each(|pair| emit(Move::new(2 * pair + sender, 2 * pair + 1 - sender, size)));
+            (0..self.pairs).for_each(|pair| emit(Message::new(2 * pair + sender, 2 * pair + 1 - sender, size)));
         })
     }
 
@@ -103,7 +103,7 @@ impl Fold {
         Stage::listed(doublings(self.core), move |round, emit| {
             let bit = bit(round);
             for member in 0..self.core {
-                emit(Move::new(member, member ^ bit, block * self.represented(owner(member, bit), bit)));
+                emit(Message::new(member, member ^ bit, block * self.represented(owner(member, bit), bit)));
             }
         })
     }
@@ -150,7 +150,7 @@ pub fn rabenseifner_reduce(ranks: u32, size: f64) -> Vec<Stage> {
     let fold = Fold::new(ranks, 0);
     let gather = Stage::listed(doublings(fold.core), move |round, emit| {
         let bit = fold.core >> (round + 1);
-        (0..bit).for_each(|member| emit(Move::new(member + bit, member, size / f64::from(2 * bit))));
+        (0..bit).for_each(|member| emit(Message::new(member + bit, member, size / f64::from(2 * bit))));
     });
     fold.around(fold.hand_in(size).combining(), vec![halve(fold.core, size), gather], None)
 }

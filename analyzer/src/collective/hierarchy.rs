@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use superstep_core::{Algorithm, Operation};
 
-use super::{Call, Move, Schedule, Stage, default_algorithm, trees};
+use super::{Call, Message, Schedule, Stage, default_algorithm, trees};
 
 /// `starts` holds the first rank on each node. That rank leads it, except that the root leads its own.
 pub fn stages(call: &Call, mut starts: Vec<u32>) -> Vec<Stage> {
@@ -50,7 +50,8 @@ fn side_by_side(starts: &Rc<[u32]>, root: u32, schedule: impl Fn(u32, u32) -> Sc
     let all = schedules.clone();
     let stage = Stage::listed(rounds, move |round, emit| {
         for node in starts.windows(2) {
-            let mut shifted = |sent: Move| emit(Move { from: node[0] + sent.from, to: node[0] + sent.to, ..sent });
+            let mut shifted =
+                |sent: Message| emit(Message { from: node[0] + sent.from, to: node[0] + sent.to, ..sent });
             schedules[&kind(node)].list(round, &mut shifted);
         }
     });

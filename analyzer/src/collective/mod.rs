@@ -10,11 +10,11 @@ use std::rc::Rc;
 use superstep_core::{Algorithm, Operation};
 
 pub use self::choice::default_algorithm;
-pub(crate) use self::choice::machine_algorithm;
+pub use self::choice::machine_algorithm;
 
 /// One message of a round.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Move {
+pub struct Message {
     /// The sender.
     pub from: u32,
     /// The receiver.
@@ -25,9 +25,9 @@ pub struct Move {
     pub combined: bool,
 }
 
-impl Move {
-    pub(crate) fn new(from: u32, to: u32, size: f64) -> Move {
-        Move { from, to, size, combined: false }
+impl Message {
+    pub fn new(from: u32, to: u32, size: f64) -> Message {
+        Message { from, to, size, combined: false }
     }
 }
 
@@ -46,7 +46,7 @@ pub struct Call {
 
 /// A round in which every rank sends one message and gets one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Pairing {
+pub enum Pairing {
     /// To the rank so many places up, wrapping round.
     Shift(u32),
     /// With the rank that differs in this one bit.
@@ -63,9 +63,9 @@ impl Pairing {
     }
 }
 
-type Emit<'a> = &'a mut dyn FnMut(Move);
+type Emit<'a> = &'a mut dyn FnMut(Message);
 type Lister = dyn Fn(u32, Emit<'_>);
-pub(crate) type RegularRounds = dyn Fn(u32) -> (Pairing, f64);
+pub type RegularRounds = dyn Fn(u32) -> (Pairing, f64);
 
 enum Moves {
     /// For each round, its pairing among so many ranks and the size of all its messages. Nothing need be stored.
@@ -75,7 +75,7 @@ enum Moves {
 }
 
 /// Rounds that follow one rule.
-pub(crate) struct Stage {
+pub struct Stage {
     pub rounds: u32,
     pub combines: bool,
     moves: Moves,
@@ -100,7 +100,7 @@ impl Stage {
     fn played_by(self, player: impl Fn(u32) -> u32 + 'static) -> Stage {
         let repeats = self.repeats.clone();
         let renamed = Stage::listed(self.rounds, move |round, emit| {
-            self.list(round, &mut |sent| emit(Move { from: player(sent.from), to: player(sent.to), ..sent }));
+            self.list(round, &mut |sent| emit(Message { from: player(sent.from), to: player(sent.to), ..sent }));
         });
         Stage { repeats, ..renamed }
     }
@@ -117,10 +117,10 @@ impl Stage {
             Moves::Regular(ranks, rule) => {
                 let (pairing, size) = rule(round);
                 for from in 0..*ranks {
-                    emit(Move { from, to: pairing.peer(from, *ranks), size, combined: self.combines });
+                    emit(Message { from, to: pairing.peer(from, *ranks), size, combined: self.combines });
                 }
             }
-            Moves::Listed(list) if self.combines => list(round, &mut |sent| emit(Move { combined: true, ..sent })),
+            Moves::Listed(list) if self.combines => list(round, &mut |sent| emit(Message { combined: true, ..sent })),
             Moves::Listed(list) => list(round, emit),
         }
     }
@@ -149,19 +149,19 @@ impl Schedule {
     }
 
     /// Lists the messages of a round. Past the last round there are none.
-    pub fn list(&self, round: u32, emit: &mut dyn FnMut(Move)) {
+    pub fn list(&self, round: u32, emit: &mut dyn FnMut(Message)) {
         if let Some((stage, round)) = self.find(round) {
             stage.list(round, emit);
         }
     }
 
     /// Whether `round` is known to be the same as the one before.
-    pub(crate) fn repeats(&self, round: u32) -> bool {
+    pub fn repeats(&self, round: u32) -> bool {
         self.find(round).map_or(round > self.rounds(), |(stage, round)| round > 0 && (stage.repeats)(round))
     }
 
     /// The stage that holds `round`, and the round's place in it.
-    pub(crate) fn find(&self, mut round: u32) -> Option<(&Stage, u32)> {
+    pub fn find(&self, mut round: u32) -> Option<(&Stage, u32)> {
         for stage in &self.stages {
             match round.checked_sub(stage.rounds) {
                 Some(later) => round = later,
@@ -173,7 +173,7 @@ impl Schedule {
 }
 
 /// `ceil(log2 ranks)`
-pub(crate) fn doublings(ranks: u32) -> u32 {
+pub fn doublings(ranks: u32) -> u32 {
     ranks.next_power_of_two().ilog2()
 }
 

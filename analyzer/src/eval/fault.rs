@@ -7,7 +7,7 @@ use superstep_core::{Code, Diagnostic};
 
 use super::Evaluator;
 use super::operation::{self, Fault};
-use crate::ranks::Values;
+use crate::base::ranks::Values;
 
 /// What a value must be. The text names it in messages.
 #[derive(Clone, Copy, Debug)]

@@ -13,14 +13,13 @@ use foldhash::HashMap;
 use superstep_core::expr::{ExprId, Exprs, Input, Op, Operand, Reach};
 
 pub use self::fault::Need;
-#[cfg(feature = "planning")]
 pub use self::grid::dims;
 use self::operation::Arrays;
 pub use self::operation::unit_draw;
 use self::tape::Tape;
 use crate::Result;
-use crate::meter::{Lease, Meter};
-use crate::ranks::{Grouping, Members, Values};
+use crate::base::quota::{Quota, Reservation};
+use crate::base::ranks::{Grouping, Members, Values};
 
 /// What stays the same through a run.
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +31,7 @@ pub struct Givens {
 
 pub struct Evaluator<'a> {
     exprs: &'a Exprs,
-    meter: &'a Meter<'a>,
+    quota: &'a Quota<'a>,
     givens: Givens,
     /// The pass of each enclosing loop.
     pub passes: Vec<u64>,
@@ -50,16 +49,16 @@ pub struct Evaluator<'a> {
     arguments: Vec<f64>,
     /// The operands that a statement or setting has asked for.
     asked: Vec<bool>,
-    memory: Lease,
+    memory: Reservation,
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(exprs: &'a Exprs, givens: Givens, meter: &'a Meter<'a>) -> Result<Self> {
+    pub fn new(exprs: &'a Exprs, givens: Givens, quota: &'a Quota<'a>) -> Result<Self> {
         const BYTES_PER_EXPR: usize = 80;
         let count = exprs.ids().len();
         let mut evaluator = Evaluator {
             exprs,
-            meter,
+            quota,
             givens,
             passes: Vec::new(),
             groupings: Vec::new(),
@@ -71,7 +70,7 @@ impl<'a> Evaluator<'a> {
             registers: Vec::new(),
             arguments: Vec::new(),
             asked: vec![false; count],
-            memory: meter.lease(count * BYTES_PER_EXPR)?,
+            memory: quota.reserve(count * BYTES_PER_EXPR)?,
         };
         for id in exprs.ids().filter(|&id| exprs[id].reach.is_constant()) {
             evaluator.update(id)?;
@@ -117,8 +116,8 @@ impl<'a> Evaluator<'a> {
             return Ok(tape.clone());
         }
         let tape = Rc::new(Tape::compile(self.exprs, id));
-        self.meter.spend(tape.compile_steps())?;
-        self.meter.grow(&mut self.memory, tape.bytes())?;
+        self.quota.spend(tape.compile_steps())?;
+        self.quota.grow(&mut self.memory, tape.bytes())?;
         Ok(self.tapes[id.index()].insert(tape).clone())
     }
 
@@ -134,7 +133,7 @@ impl<'a> Evaluator<'a> {
             Op::Binary(op) => op.apply(argument(0), argument(1)),
             _ => self.update_any(id),
         };
-        self.meter.spend(STEPS + operation::steps(&expr.op) + self.arrays.take_steps())
+        self.quota.spend(STEPS + operation::steps(&expr.op) + self.arrays.take_steps())
     }
 
     fn update_any(&mut self, id: ExprId) -> f64 {

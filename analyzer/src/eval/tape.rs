@@ -7,7 +7,7 @@ use super::Evaluator;
 use super::grid::{Axis, MOST_AXES};
 use super::operation;
 use crate::Result;
-use crate::ranks::Members;
+use crate::base::ranks::Members;
 
 /// Ranks in a block: enough to hide the cost of choosing an operation, and few enough to stay in the first cache.
 const BLOCK: usize = 256;
@@ -106,11 +106,11 @@ impl Evaluator<'_> {
                 self.execute(instruction, ranks, start, &mut output);
                 self.registers[instruction.output] = output;
                 result = instruction.output;
-                self.meter.spend(STEPS_PER_INSTRUCTION + self.arrays.take_steps())?;
+                self.quota.spend(STEPS_PER_INSTRUCTION + self.arrays.take_steps())?;
             }
             values.extend_from_slice(&self.registers[result]);
             self.arrays.truncate(lasting_arrays);
-            self.meter.spend(tape.steps_per_rank * count as u64)?;
+            self.quota.spend(tape.steps_per_rank * count as u64)?;
         }
         Ok(values)
     }

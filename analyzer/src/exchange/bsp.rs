@@ -2,12 +2,12 @@
 
 use super::{Setup, Team};
 use crate::Result;
-use crate::collective::Move;
+use crate::base::quota::steps;
+use crate::collective::Message;
 use crate::ledger::Flow;
-use crate::meter::steps;
 use crate::rules::Bsp;
 use crate::state::State;
-use crate::timeline::{Part, Timeline, max};
+use crate::timeline::{Activity, Timeline, max};
 
 /// How a superstep ends.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,7 +26,7 @@ pub struct Partners {
 
 impl Partners {
     pub fn new(
-        moves: &[Move],
+        moves: &[Message],
         teams: &[Team<'_>],
         barrier: Barrier,
         setup: &Setup<'_>,
@@ -90,7 +90,7 @@ impl Partners {
             cpu[to] = timeline.later(to, cpu[to], done);
         }
         for &(lane, delay) in &self.delays {
-            cpu[lane as usize] = timeline.work(lane as usize, Part::Network, cpu[lane as usize], delay);
+            cpu[lane as usize] = timeline.work(lane as usize, Activity::Network, cpu[lane as usize], delay);
         }
     }
 }

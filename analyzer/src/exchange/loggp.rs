@@ -6,9 +6,9 @@ use foldhash::HashMap;
 
 use super::Setup;
 use crate::Result;
-use crate::collective::Move;
+use crate::base::quota::{Reservation, steps};
+use crate::collective::Message;
 use crate::ledger::Flow;
-use crate::meter::{Lease, steps};
 use crate::rules::{self, Cost};
 use crate::state::{Levels, State};
 use crate::timeline::{Timeline, max, min};
@@ -39,7 +39,7 @@ struct Send {
 }
 
 impl Routes {
-    pub fn new(moves: &[Move], setup: &Setup<'_>, flow: &mut Flow, memory: &mut Lease) -> Result<Routes> {
+    pub fn new(moves: &[Message], setup: &Setup<'_>, flow: &mut Flow, memory: &mut Reservation) -> Result<Routes> {
         let mut next_slot = vec![0; setup.width];
         moves.iter().for_each(|message| next_slot[setup.lane(message.to)] += 1);
         let (mut receivers, mut runs, mut slots) = (Vec::new(), Vec::<(u32, u32)>::new(), 0);
@@ -62,7 +62,7 @@ impl Routes {
             let key = (shared_by.map(f64::to_bits), message.size.to_bits(), factor.to_bits());
             let kind = known.get(&key).copied().unwrap_or(routes.costs.len());
             if kind == routes.costs.len() {
-                setup.meter.grow(memory, size_of::<Cost>())?;
+                setup.quota.grow(memory, size_of::<Cost>())?;
                 let link = setup.machine.link(shared_by.is_none(), message.size)?;
                 routes.costs.push(Cost::new(&link, message.size, shared_by.unwrap_or(1.0)).scaled(factor));
                 known.extend((known.len() < MOST_SHARED_COSTS).then_some((key, kind)));
@@ -241,7 +241,7 @@ struct Sharers {
 }
 
 impl Sharers {
-    fn new(moves: &[Move], setup: &Setup<'_>) -> Sharers {
+    fn new(moves: &[Message], setup: &Setup<'_>) -> Sharers {
         let per_node = setup.machine.ranks_per_node;
         let width = if per_node > 1 { setup.width } else { 0 };
         let (mut sending, mut receiving) = (vec![0.0; width], vec![0.0; width]);
@@ -255,7 +255,7 @@ impl Sharers {
 
     /// The sharers of a message between nodes, or `None` within one.
     #[inline]
-    fn of(&self, message: &Move, setup: &Setup<'_>) -> Option<f64> {
+    fn of(&self, message: &Message, setup: &Setup<'_>) -> Option<f64> {
         match setup.machine.ranks_per_node {
             1 => Some(1.0),
             per_node if message.from / per_node == message.to / per_node => None,

@@ -8,11 +8,11 @@ use std::rc::Rc;
 
 pub use self::bsp::Barrier;
 pub use self::traffic::{Folding, Traffic};
-use crate::collective::Move;
+use crate::base::quota::{Quota, Reservation, steps};
+use crate::base::ranks::Members;
+use crate::collective::Message;
 use crate::ledger::Flow;
 use crate::machine::Machine;
-use crate::meter::{Lease, Meter, steps};
-use crate::ranks::Members;
 use crate::rules::Factors;
 use crate::state::State;
 use crate::timeline::{Event, Timeline};
@@ -38,9 +38,9 @@ pub struct Exchange {
     /// Each rank that combines what it got, and how long that takes at the top level.
     combining: Vec<(u32, f64)>,
     /// Its messages, kept only for a timeline that lists them.
-    listed: Vec<Move>,
+    listed: Vec<Message>,
     batch_ends: Vec<usize>,
-    memory: Lease,
+    memory: Reservation,
 }
 
 enum Rules {
@@ -51,7 +51,7 @@ enum Rules {
 /// What an exchange is built for.
 pub struct Setup<'a> {
     pub machine: &'a Machine<'a>,
-    pub meter: &'a Meter<'a>,
+    pub quota: &'a Quota<'a>,
     pub model: CostModel,
     pub ranks: u32,
     pub width: usize,
@@ -62,7 +62,7 @@ pub struct Setup<'a> {
 
 impl Setup<'_> {
     #[inline]
-    fn factors_of(&self, sent: &Move) -> Factors {
+    fn factors_of(&self, sent: &Message) -> Factors {
         if let [common] = *self.factors { common } else { self.factors[sent.from as usize] }
     }
 
@@ -79,10 +79,10 @@ impl Exchange {
         const BYTES_WHILE_BUILT: usize = 32;
         let moves = &traffic.moves;
         let cache_misses = if setup.width > 1 << 18 { 2 } else { 1 };
-        setup.meter.spend(
+        setup.quota.spend(
             steps::SETUP + cache_misses * steps::ROUTING * moves.len() as u64 + steps::RANK * setup.width as u64,
         )?;
-        let mut memory = setup.meter.lease(BYTES_WHILE_BUILT * (moves.len() + setup.width))?;
+        let mut memory = setup.quota.reserve(BYTES_WHILE_BUILT * (moves.len() + setup.width))?;
         let bytes = moves.iter().map(|sent| sent.size).sum();
         let mut flow = Flow { messages: moves.len() as u128, bytes, ..Flow::default() };
         let (rules, rule_bytes, steps) = match setup.model {
@@ -109,7 +109,7 @@ impl Exchange {
             .collect();
         let listed = if setup.keeps_messages { traffic.moves } else { Vec::new() };
         let bytes = size_of::<Exchange>() + rule_bytes + size_of_val(&combining[..]) + size_of_val(&listed[..]);
-        setup.meter.resize(&mut memory, bytes)?;
+        setup.quota.resize(&mut memory, bytes)?;
         Ok(Exchange {
             width: setup.width,
             flow: flow.times(u64::from(setup.ranks) / setup.width as u64)?,

@@ -3,15 +3,15 @@
 use foldhash::HashMap;
 
 use crate::Result;
-use crate::collective::Move;
-use crate::meter::{Lease, Meter, steps};
+use crate::base::quota::{Quota, Reservation, steps};
+use crate::collective::Message;
 
 /// Messages between world ranks, in batches: one for each time that a statement sends.
 pub struct Traffic {
-    pub(super) moves: Vec<Move>,
+    pub(super) moves: Vec<Message>,
     pub(super) batch_ends: Vec<usize>,
     folding: Folding,
-    memory: Lease,
+    memory: Reservation,
 }
 
 /// Whether only the first node's messages are kept, to stand for every node's.
@@ -27,10 +27,10 @@ pub enum Folding {
 }
 
 impl Traffic {
-    pub const BYTES_PER_MESSAGE: usize = size_of::<Move>() + 4;
+    pub const BYTES_PER_MESSAGE: usize = size_of::<Message>() + 4;
 
-    pub fn new(folding: Folding, meter: &Meter<'_>) -> Result<Traffic> {
-        Ok(Traffic { moves: Vec::new(), batch_ends: Vec::new(), folding, memory: meter.lease(0)? })
+    pub fn new(folding: Folding, quota: &Quota<'_>) -> Result<Traffic> {
+        Ok(Traffic { moves: Vec::new(), batch_ends: Vec::new(), folding, memory: quota.reserve(0)? })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -49,8 +49,8 @@ impl Traffic {
     }
 
     /// Counts the memory for so many more messages, before it is filled.
-    pub fn make_room(&mut self, messages: usize, meter: &Meter<'_>) -> Result<()> {
-        meter.resize(
+    pub fn make_room(&mut self, messages: usize, quota: &Quota<'_>) -> Result<()> {
+        quota.resize(
             &mut self.memory,
             Self::BYTES_PER_MESSAGE * (self.moves.len() + messages) + 16 * self.batch_ends.len(),
         )
@@ -58,16 +58,16 @@ impl Traffic {
 
     /// Adds a message to the open batch. One to oneself is free, and is dropped.
     #[inline]
-    pub fn push(&mut self, sent: Move) {
+    pub fn push(&mut self, sent: Message) {
         if sent.from != sent.to {
             self.moves.push(sent);
         }
     }
 
     /// Adds each message to the last that has the same sender and receiver.
-    pub fn pack(&mut self, meter: &Meter<'_>) -> Result<()> {
-        let _scratch = meter.lease(32 * self.moves.len())?;
-        meter.spend(2 * steps::ROUTING * self.moves.len() as u64)?;
+    pub fn pack(&mut self, quota: &Quota<'_>) -> Result<()> {
+        let _scratch = quota.reserve(32 * self.moves.len())?;
+        quota.spend(2 * steps::ROUTING * self.moves.len() as u64)?;
         let mut packets: HashMap<(u32, u32), (usize, f64)> = HashMap::default();
         for (at, sent) in self.moves.iter().enumerate() {
             let packet = packets.entry((sent.from, sent.to)).or_default();
@@ -78,7 +78,7 @@ impl Traffic {
             for at in std::mem::replace(&mut start, *end)..*end {
                 let sent = self.moves[at];
                 let (last, size) = packets[&(sent.from, sent.to)];
-                self.moves[kept] = Move { size, ..sent };
+                self.moves[kept] = Message { size, ..sent };
                 kept += usize::from(at == last);
             }
             *end = kept;
@@ -88,17 +88,17 @@ impl Traffic {
     }
 
     /// Closes the open batch and gives its number, unless it is empty.
-    pub fn end_batch(&mut self, meter: &Meter<'_>) -> Result<Option<usize>> {
+    pub fn end_batch(&mut self, quota: &Quota<'_>) -> Result<Option<usize>> {
         const STEPS_PER_MESSAGE: u64 = 12;
         let start = self.batch_ends.last().copied().unwrap_or(0);
         let batch = &mut self.moves[start..];
         if batch.is_empty() {
             return Ok(None);
         }
-        meter.spend(STEPS_PER_MESSAGE * batch.len() as u64)?;
+        quota.spend(STEPS_PER_MESSAGE * batch.len() as u64)?;
         if !batch.is_sorted_by_key(|sent| sent.from) {
-            let _scratch = meter.lease(size_of_val(batch) / 2)?;
-            meter.spend(2 * u64::from(batch.len().ilog2()) * batch.len() as u64)?;
+            let _scratch = quota.reserve(size_of_val(batch) / 2)?;
+            quota.spend(2 * u64::from(batch.len().ilog2()) * batch.len() as u64)?;
             // Stable, since each sender's own order matters.
             batch.sort_by_key(|sent| sent.from);
         }
@@ -115,7 +115,7 @@ impl Traffic {
 }
 
 /// Whether each node's n-th message is like the first node's, and those n-th messages reach every node once.
-fn is_same_on_every_node(batch: &[Move], nodes: usize, ranks_per_node: u32) -> bool {
+fn is_same_on_every_node(batch: &[Message], nodes: usize, ranks_per_node: u32) -> bool {
     if !batch.len().is_multiple_of(nodes) {
         return false;
     }

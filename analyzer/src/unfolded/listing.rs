@@ -8,7 +8,7 @@ use petgraph::Direction;
 use superstep_core::graph::NodeId;
 
 use super::{Recorder, chain, latest_finishes, slack};
-use crate::timeline::{Moment, Part};
+use crate::timeline::{Activity, Moment};
 
 /// The share of a clock that summing can be out by.
 const ROUNDING: f64 = 1e-12;
@@ -36,7 +36,7 @@ pub struct Slice {
     /// Its statement.
     pub site: NodeId,
     /// What the rank does, or nothing where it is blocked.
-    pub part: Option<Part>,
+    pub part: Option<Activity>,
     /// When it starts.
     pub start: f64,
     /// When it ends.

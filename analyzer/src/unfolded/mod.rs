@@ -10,13 +10,13 @@ use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
 use superstep_core::graph::NodeId;
-use superstep_core::{Code, Diagnostic};
+use superstep_core::{Code, Diagnostic, Remedy};
 
 pub use self::listing::{Delivery, Listing, Slice, Window};
 pub use self::path::{CriticalPath, PathStep, RowSlack};
-use crate::collective::Move;
-use crate::meter::{Lease, Meter};
-use crate::timeline::{Moment, Part, Timeline, max, min};
+use crate::base::quota::{Quota, Reservation};
+use crate::collective::Message;
+use crate::timeline::{Activity, Moment, Timeline, max, min};
 use crate::{Prediction, Result};
 
 /// The most nodes in an unfolded graph. A message takes about five.
@@ -26,7 +26,7 @@ const MOST_NODES: usize = 16_000_000;
 struct Task {
     site: NodeId,
     rank: u32,
-    part: Option<Part>,
+    part: Option<Activity>,
     duration: f64,
     finish: f64,
 }
@@ -40,26 +40,26 @@ struct Messages {
     delivered: usize,
 }
 
-pub(crate) struct Recorder<'a> {
+pub struct Recorder<'a> {
     graph: RefCell<Tasks>,
     messages: Option<RefCell<Messages>>,
     ranks: u32,
     /// The time after which to stop, and the ranks that have yet to reach it.
     horizon: Option<(f64, RefCell<BTreeSet<u32>>)>,
     site: Cell<NodeId>,
-    meter: &'a Meter<'a>,
-    memory: RefCell<Lease>,
+    quota: &'a Quota<'a>,
+    memory: RefCell<Reservation>,
 }
 
 fn too_large() -> Box<Diagnostic> {
     Diagnostic::error(Code::Limit, format!("the unfolded graph would have more than {MOST_NODES} nodes"))
-        .help("a few passes show the same path: use fewer with `--set`, or fewer ranks with `-p`")
+        .remedy("a few passes show the same path: use fewer ranks, or fewer passes with", Remedy::SetParam)
         .into()
 }
 
 impl<'a> Recorder<'a> {
     /// With a window, the walk fails once that has been passed, and [`Recorder::is_past_window`] then holds.
-    pub fn new(prediction: &Prediction, window: Option<&Window>, meter: &'a Meter<'a>) -> Result<Self> {
+    pub fn new(prediction: &Prediction, window: Option<&Window>, quota: &'a Quota<'a>) -> Result<Self> {
         if prediction.messages > MOST_NODES as u128 && window.is_none() {
             return Err(too_large());
         }
@@ -73,12 +73,12 @@ impl<'a> Recorder<'a> {
                 (*times.end(), RefCell::new((0..prediction.ranks).filter(|rank| ranks.contains(rank)).collect()))
             }),
             site: Cell::new(NodeId::end()),
-            meter,
-            memory: RefCell::new(meter.lease(0)?),
+            quota,
+            memory: RefCell::new(quota.reserve(0)?),
         })
     }
 
-    fn add(&self, rank: usize, after: &[Moment], part: Option<Part>, duration: f64) -> Moment {
+    fn add(&self, rank: usize, after: &[Moment], part: Option<Activity>, duration: f64) -> Moment {
         let finish = after.iter().map(|time| time.seconds).fold(f64::NEG_INFINITY, max) + duration;
         if let Some((_, behind)) = self.horizon.as_ref().filter(|(until, _)| finish > *until) {
             behind.borrow_mut().remove(&(rank as u32));
@@ -157,13 +157,13 @@ impl Timeline for Recorder<'_> {
         self.add(rank, &[a, b], None, 0.0)
     }
 
-    fn work(&self, rank: usize, part: Part, start: Moment, seconds: f64) -> Moment {
+    fn work(&self, rank: usize, part: Activity, start: Moment, seconds: f64) -> Moment {
         self.add(rank, &[start], Some(part), seconds)
     }
 
-    fn sent(&self, messages: &[Move], cpu: &[Moment]) {
+    fn sent(&self, messages: &[Message], cpu: &[Moment]) {
         let note =
-            |&Move { from, to, size, .. }| Delivery { from, to, size, sent: cpu[from as usize].seconds, taken: 0.0 };
+            |&Message { from, to, size, .. }| Delivery { from, to, size, sent: cpu[from as usize].seconds, taken: 0.0 };
         let Some(mut log) = self.messages.as_ref().map(RefCell::borrow_mut) else { return };
         let Messages { window, all, .. } = &mut *log;
         all.extend(
@@ -192,7 +192,7 @@ impl Timeline for Recorder<'_> {
             return Err(too_large());
         }
         let messages = self.messages.as_ref().map_or(0, |log| log.borrow().all.len());
-        self.meter.resize(
+        self.quota.resize(
             &mut self.memory.borrow_mut(),
             BYTES_PER_NODE * graph.node_count()
                 + BYTES_PER_EDGE * graph.edge_count()

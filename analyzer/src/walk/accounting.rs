@@ -8,12 +8,12 @@ use superstep_core::graph::NodeId;
 
 use super::Walk;
 use crate::Result;
+use crate::base::quota::steps;
+use crate::base::ranks::{Grouping, Members, Ranks};
 use crate::machine::Level;
-use crate::meter::steps;
-use crate::ranks::{Grouping, Members, Ranks};
 use crate::rules::Load;
 use crate::state::{Levels, State};
-use crate::timeline::{Part, Timeline, max, min};
+use crate::timeline::{Activity, Timeline, max, min};
 
 impl<T: Timeline> Walk<'_, T> {
     /// Notes that the ledger is up to date for these ranks.
@@ -54,7 +54,7 @@ impl<T: Timeline> Walk<'_, T> {
         }
         if !self.state.computed.is_empty() {
             let State { settled, computed, levels, .. } = &mut self.state;
-            self.ledger.charge(site, (lanes, width), [Part::Compute], |_, lane| {
+            self.ledger.charge(site, (lanes, width), [Activity::Compute], |_, lane| {
                 let seconds = std::mem::take(&mut computed[lane]);
                 settled[lane] += seconds;
                 ([seconds], seconds * levels.of(lane).busy)
@@ -76,7 +76,7 @@ impl<T: Timeline> Walk<'_, T> {
         self.ledger.charge(
             site,
             (lanes, width),
-            [Part::Network, Part::Waiting],
+            [Activity::Network, Activity::Waiting],
             #[inline(always)]
             |_, lane| {
                 let (level, overhead) = (level(levels, lane), std::mem::take(&mut overhead[lane]));
@@ -95,7 +95,7 @@ impl<T: Timeline> Walk<'_, T> {
             None => visit(&mut self.state, lanes.members()),
             Some(grouping) => {
                 let leaders = grouping.leaders_of(ranks);
-                self.course.meter.spend(2 * steps::RANK * leaders.len() as u64)?;
+                self.course.quota.spend(2 * steps::RANK * leaders.len() as u64)?;
                 leaders
                     .members()
                     .for_each(|_, leader| visit(&mut self.state, Members::Only(grouping.group_of(leader as u32))));
@@ -110,7 +110,7 @@ impl<T: Timeline> Walk<'_, T> {
         if clocks.iter().all(|&clock| clock == clocks[0]) {
             return Ok(Some(clocks));
         }
-        self.course.meter.spend(2 * steps::RANK * u64::from(self.course.ranks))?;
+        self.course.quota.spend(2 * steps::RANK * u64::from(self.course.ranks))?;
         let mut found = vec![None; clocks.len()];
         for at in 0..grouping.leaders.len() {
             let lanes = grouping

@@ -8,9 +8,9 @@ use superstep_core::graph::NodeId;
 
 use super::Course;
 use crate::Result;
+use crate::base::quota::{Quota, steps};
+use crate::base::ranks::{Members, Ranks};
 use crate::eval::Evaluator;
-use crate::meter::{Meter, steps};
-use crate::ranks::{Members, Ranks};
 
 /// Results kept for one statement: enough for the levels of a multigrid cycle, or the colours of a sweep.
 const ENTRIES: usize = 24;
@@ -63,7 +63,7 @@ impl<V> Cache<V> {
             for &input in &site.inputs {
                 inputs.push(evaluator.unchecked(input, Members::All(1))?.at(0).to_bits());
             }
-            course.meter.spend(steps::STATEMENT + (site.entries.len() * (4 + inputs.len())) as u64)?;
+            course.quota.spend(steps::STATEMENT + (site.entries.len() * (4 + inputs.len())) as u64)?;
         }
         let grouping = evaluator.groupings.last().map(|grouping| grouping.id);
         Ok(Key { inputs, grouping, is_narrow, ranks: ranks.clone() })
@@ -75,14 +75,14 @@ impl<V> Cache<V> {
 
     /// Keeps a result if it may be of use and there is room. Once a site is full, the newest entry gives way, so
     /// that a long cycle of keys still finds the others.
-    pub fn keep(&mut self, node: NodeId, key: Key, value: V, meter: &Meter<'_>) -> Rc<V> {
+    pub fn keep(&mut self, node: NodeId, key: Key, value: V, quota: &Quota<'_>) -> Rc<V> {
         let value = Rc::new(value);
         // A statement outside all loops runs once, and has no site.
         if let Some(site) = self.sites.get_mut(&node) {
-            if site.entries.len() == ENTRIES || !meter.has_room_to_cache() {
+            if site.entries.len() == ENTRIES || !quota.has_room_to_cache() {
                 site.entries.pop();
             }
-            if meter.has_room_to_cache() {
+            if quota.has_room_to_cache() {
                 site.entries.push((key, value.clone()));
             }
         }
@@ -103,6 +103,6 @@ fn changing_inputs(operands: Vec<ExprId>, loops: usize, course: &Course<'_>) -> 
         }
         depth > 0 && !is_input
     });
-    course.meter.spend(4 * steps::ROUTING * visited.len() as u64)?;
+    course.quota.spend(4 * steps::ROUTING * visited.len() as u64)?;
     Ok(inputs)
 }

@@ -3,7 +3,7 @@
 use superstep_core::graph::{Graph, NodeId, Program, Task};
 
 use super::Course;
-use crate::plan::Homes;
+use crate::power::plan::BaseLevels;
 
 /// For each node, how many of each kind come before it. A node's contents follow it directly.
 pub struct Census(Vec<[u32; 3]>);
@@ -11,7 +11,7 @@ pub struct Census(Vec<[u32; 3]>);
 impl Census {
     pub fn new(course: &Course<'_>) -> Census {
         let Program { graph, exprs, .. } = course.program;
-        let has_phase_plan = course.plan.is_some_and(|plan| matches!(plan.homes, Homes::Phases { .. }));
+        let has_phase_plan = course.plan.is_some_and(|plan| matches!(plan.base, BaseLevels::Phases { .. }));
         let mut counts = vec![[0; 3]];
         for node in graph.nodes() {
             let task = &graph[node].task;

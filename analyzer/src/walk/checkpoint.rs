@@ -6,11 +6,11 @@ use superstep_core::{Code, Diagnostic};
 
 use super::Walk;
 use super::forecast::{gcd, lcm};
+use crate::base::quota::steps;
+use crate::base::ranks::{Members, Ranks};
 use crate::eval::Need;
-use crate::meter::steps;
-use crate::ranks::{Members, Ranks};
 use crate::state::Pause;
-use crate::timeline::{Event, Part, Timeline, max};
+use crate::timeline::{Activity, Event, Timeline, max};
 use crate::{Result, rules};
 
 /// The count of one written `checkpoint`, over the whole run.
@@ -92,7 +92,7 @@ impl<T: Timeline> Walk<'_, T> {
         if self.counters.is_empty() || !self.evaluator.passes.is_empty() {
             return run(self);
         }
-        self.course.meter.spend(steps::RANK * (self.state.width() + 10 * self.counters.len()) as u64)?;
+        self.course.quota.spend(steps::RANK * (self.state.width() + 10 * self.counters.len()) as u64)?;
         let (start, before) = (self.state.latest::<T>(), self.counters.clone());
         run(self)?;
         let counts = self.counters.iter().zip(&before).map(|(now, before)| now.since(before)).enumerate();
@@ -148,7 +148,7 @@ impl<T: Timeline> Walk<'_, T> {
         let dimension = if checkpoint.in_bytes { Dimension::DATA } else { Dimension::TIME };
         let amounts =
             self.evaluator.evaluate(checkpoint.amount, everyone, Need::NotNegative("the checkpoint", dimension))?;
-        self.course.meter.spend(steps::SETTINGS + steps::RANK * amounts.distinct().len() as u64)?;
+        self.course.quota.spend(steps::SETTINGS + steps::RANK * amounts.distinct().len() as u64)?;
         if !checkpoint.in_bytes {
             return Ok(amounts.distinct().iter().copied().fold(0.0, max));
         }
@@ -168,13 +168,18 @@ impl<T: Timeline> Walk<'_, T> {
         let storage_energy = length * self.course.machine.storage_power()?;
         self.gather_groups(&everyone)?;
         let (timeline, width, state) = (self.timeline, self.state.width(), &mut self.state);
-        self.ledger.charge(site, (Members::All(width as u32), width), [Part::Waiting, Part::Checkpoint], |_, lane| {
-            let (waited, levels) = (std::mem::take(&mut state.late[lane]), &state.levels);
-            timeline.observe(Event::Stopped { rank: lane as u32, seconds: waited + stop });
-            state.cpu[lane] = timeline.work(lane, Part::Checkpoint, state.cpu[lane], stop);
-            let paused = levels.energy_of(lane, Pause::Wait, waited) + levels.energy_of(lane, Pause::Stop, stop);
-            ([waited, stop], paused + storage_energy)
-        });
+        self.ledger.charge(
+            site,
+            (Members::All(width as u32), width),
+            [Activity::Waiting, Activity::Checkpoint],
+            |_, lane| {
+                let (waited, levels) = (std::mem::take(&mut state.late[lane]), &state.levels);
+                timeline.observe(Event::Stopped { rank: lane as u32, seconds: waited + stop });
+                state.cpu[lane] = timeline.work(lane, Activity::Checkpoint, state.cpu[lane], stop);
+                let paused = levels.energy_of(lane, Pause::Wait, waited) + levels.energy_of(lane, Pause::Stop, stop);
+                ([waited, stop], paused + storage_energy)
+            },
+        );
         Ok(())
     }
 }

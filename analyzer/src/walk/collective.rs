@@ -9,11 +9,11 @@ use superstep_core::units::Dimension;
 use superstep_core::{Algorithm, Code, Diagnostic};
 
 use super::Walk;
-use crate::collective::{Call, Move, Schedule, machine_algorithm};
+use crate::base::quota::{Reservation, steps};
+use crate::base::ranks::{Members, Ranks, Values};
+use crate::collective::{Call, Message, Schedule, machine_algorithm};
 use crate::eval::Need;
 use crate::exchange::{Barrier, Exchange, Folding, Traffic};
-use crate::meter::{Lease, steps};
-use crate::ranks::{Members, Ranks, Values};
 use crate::rules::Factors;
 use crate::timeline::{Event, Timeline, max};
 use crate::{CostModel, Result};
@@ -32,7 +32,7 @@ pub struct Itinerary {
     compression: Option<Values>,
     /// Rounds built so far, by number and by whether the state was narrow.
     built: RefCell<BTreeMap<(u32, bool), Rc<Exchange>>>,
-    _memory: Lease,
+    _memory: Reservation,
 }
 
 impl<T: Timeline> Walk<'_, T> {
@@ -54,7 +54,7 @@ impl<T: Timeline> Walk<'_, T> {
             Some(known) => known,
             None => {
                 let itinerary = self.itinerary(collective, ranks)?;
-                self.itineraries.keep(site, key, itinerary, self.course.meter)
+                self.itineraries.keep(site, key, itinerary, self.course.quota)
             }
         };
         self.ledger.site(site).algorithms |= itinerary.algorithms;
@@ -69,9 +69,9 @@ impl<T: Timeline> Walk<'_, T> {
 
     fn itinerary(&mut self, collective: &Collective, ranks: &Ranks) -> Result<Itinerary> {
         const BYTES_PER_SCHEDULE: usize = 1000;
-        let (meter, per_node) = (self.course.meter, self.course.machine.ranks_per_node);
+        let (quota, per_node) = (self.course.quota, self.course.machine.ranks_per_node);
         let (leaders, grouping) = (self.leaders(ranks), self.grouping());
-        let mut memory = meter.lease(size_of::<Itinerary>() + 24 * leaders.len() + ranks.bytes())?;
+        let mut memory = quota.reserve(size_of::<Itinerary>() + 24 * leaders.len() + ranks.bytes())?;
         let sizes = self.optional(collective.size, &leaders, Need::NotNegative("the size", Dimension::DATA))?;
         let sizes = sizes.unwrap_or(Values::Same(1.0));
         let roots =
@@ -99,13 +99,13 @@ impl<T: Timeline> Walk<'_, T> {
                 Algorithm::Hierarchical => group.by_node(per_node).map(|node| node.start as u32).collect(),
                 _ => Vec::new(),
             };
-            meter.spend(
+            quota.spend(
                 steps::ROUTING * (1 + starts.len() as u64) + if grouping.is_some() { group.len() as u64 } else { 0 },
             )?;
             let this = (call, algorithm, starts);
             if last.as_ref() != Some(&this) {
-                meter.grow(&mut memory, BYTES_PER_SCHEDULE + 8 * this.2.len())?;
-                meter.spend(2 * steps::SETUP)?;
+                quota.grow(&mut memory, BYTES_PER_SCHEDULE + 8 * this.2.len())?;
+                quota.spend(2 * steps::SETUP)?;
                 schedules.push(Schedule::new(&this.0, algorithm, || this.2.clone()));
                 factors.push(match self.course.model {
                     CostModel::LogGp => machine.factors(collective.operation, size)?,
@@ -119,7 +119,7 @@ impl<T: Timeline> Walk<'_, T> {
         if factors.iter().all(|own| *own == factors[0]) {
             factors.truncate(1);
         } else {
-            meter.grow(&mut memory, size_of::<Factors>() * self.course.ranks as usize)?;
+            quota.grow(&mut memory, size_of::<Factors>() * self.course.ranks as usize)?;
             let of_schedule = std::mem::replace(&mut factors, vec![Factors::NONE; self.course.ranks as usize]);
             leaders.members().for_each(|at, leader| {
                 let group = self.group(grouping.as_deref(), leader as u32);
@@ -156,8 +156,8 @@ impl<T: Timeline> Walk<'_, T> {
     }
 
     fn rounds(&mut self, site: NodeId, itinerary: &Itinerary) -> Result<()> {
-        let meter = self.course.meter;
-        let (parts, mut round, mut last) = (meter.divide(itinerary.rounds.into()), 0, None);
+        let quota = self.course.quota;
+        let (parts, mut round, mut last) = (quota.divide(itinerary.rounds.into()), 0, None);
         while round < itinerary.rounds {
             parts.start(round.into());
             if let Some((stage, 0)) = itinerary.schedules[0].find(round)
@@ -167,7 +167,7 @@ impl<T: Timeline> Walk<'_, T> {
                 round += stage.rounds;
                 continue;
             }
-            meter.spend(steps::RANK * itinerary.schedules.len() as u64)?;
+            quota.spend(steps::RANK * itinerary.schedules.len() as u64)?;
             let repeats = round > 0 && itinerary.schedules.iter().all(|schedule| schedule.repeats(round));
             let exchange = last.take().filter(|_| repeats).map_or_else(|| self.round(itinerary, round), Ok)?;
             self.begin(site, &exchange)?;
@@ -188,22 +188,25 @@ impl<T: Timeline> Walk<'_, T> {
         if let Some(built) = itinerary.built.borrow().get(&key) {
             return Ok(built.clone());
         }
-        let (meter, grouping) = (self.course.meter, self.grouping());
+        let (quota, grouping) = (self.course.quota, self.grouping());
         let schedule = |at: usize| &itinerary.schedules[itinerary.schedule_of[at] as usize];
         let running =
             itinerary.leaders.filter(|at| round < schedule(at).rounds()).unwrap_or_else(|| itinerary.leaders.clone());
         let list = |folding| -> Result<Traffic> {
-            let mut traffic = Traffic::new(folding, meter)?;
-            traffic.make_room(self.course.ranks as usize, meter)?;
+            let mut traffic = Traffic::new(folding, quota)?;
+            traffic.make_room(self.course.ranks as usize, quota)?;
             itinerary.leaders.members().for_each(|at, leader| {
                 let group = self.group(grouping.as_deref(), leader as u32);
-                let place =
-                    |sent: Move| Move { from: group.at(sent.from as usize), to: group.at(sent.to as usize), ..sent };
+                let place = |sent: Message| Message {
+                    from: group.at(sent.from as usize),
+                    to: group.at(sent.to as usize),
+                    ..sent
+                };
                 schedule(at).list(round, &mut |sent| traffic.push(place(sent)));
             });
-            meter.spend(4 * steps::RANK * itinerary.leaders.len() as u64)?;
-            traffic.make_room(0, meter)?;
-            traffic.end_batch(meter)?;
+            quota.spend(4 * steps::RANK * itinerary.leaders.len() as u64)?;
+            traffic.make_room(0, quota)?;
+            traffic.end_batch(quota)?;
             Ok(traffic)
         };
         let folding =
@@ -214,7 +217,7 @@ impl<T: Timeline> Walk<'_, T> {
         let kept = exchange.bytes() * itinerary.built.borrow().len() as u64;
         let is_in_loop = !self.evaluator.passes.is_empty();
         if is_in_loop
-            && meter.has_room_to_cache()
+            && quota.has_room_to_cache()
             && kept < KEPT_BYTES_PER_RANK * u64::from(self.course.ranks).max(1 << 13)
         {
             itinerary.built.borrow_mut().insert(key, exchange.clone());
@@ -226,7 +229,7 @@ impl<T: Timeline> Walk<'_, T> {
         // The collective follows its fork, and is charged for the switch.
         self.steer(NodeId::new(site.index() + 1), ranks)?;
         self.narrow_if_alike(ranks);
-        self.course.meter.spend(self.state.width() as u64)?;
+        self.course.quota.spend(self.state.width() as u64)?;
         self.state.other_side.extend_from_slice(&self.state.cpu);
         self.timeline.observe(Event::Fork);
         Ok(())

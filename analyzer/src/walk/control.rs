@@ -9,9 +9,9 @@ use superstep_core::{Code, Diagnostic};
 
 use super::Walk;
 use crate::Result;
+use crate::base::quota::steps;
+use crate::base::ranks::{Grouping, Ranks, Values};
 use crate::eval::Need;
-use crate::meter::steps;
-use crate::ranks::{Grouping, Ranks, Values};
 use crate::timeline::{Timeline, min};
 
 impl<T: Timeline> Walk<'_, T> {
@@ -30,16 +30,16 @@ impl<T: Timeline> Walk<'_, T> {
                 }
                 None => Values::Same(1.0),
             };
-            self.course.meter.spend(steps::STATEMENT / 4 + steps::RANK * holds.distinct().len() as u64)?;
+            self.course.quota.spend(steps::STATEMENT / 4 + steps::RANK * holds.distinct().len() as u64)?;
             match holds {
                 Values::Same(0.0) => {}
                 Values::Same(_) => return visit(self, block, &remaining),
                 Values::Each(holds) => {
-                    self.course.meter.spend(steps::SETUP / 2)?;
+                    self.course.quota.spend(steps::SETUP / 2)?;
                     let taking = remaining.filter(|position| holds[position] != 0.0);
                     let others = (at + 1 < arms.len()).then(|| remaining.filter(|position| holds[position] == 0.0));
                     drop(holds);
-                    let _memory = self.course.meter.lease(4 * remaining.len())?;
+                    let _memory = self.course.quota.reserve(4 * remaining.len())?;
                     taking.map_or(Ok(()), |taking| visit(self, block, &taking))?;
                     let Some(others) = others.flatten() else { break };
                     remaining = others;
@@ -72,10 +72,10 @@ impl<T: Timeline> Walk<'_, T> {
         mut ranks: Ranks,
         mut visit: impl FnMut(&mut Self, &Ranks, Range<u64>) -> Result<()>,
     ) -> Result<()> {
-        let _memory = self.course.meter.lease(12 * counts.len())?;
+        let _memory = self.course.quota.reserve(12 * counts.len())?;
         let mut done = 0.0;
         while let Some(staying) = ranks.filter(|position| counts[position] > done) {
-            self.course.meter.spend(steps::SETUP + 2 * steps::RANK * counts.len() as u64)?;
+            self.course.quota.spend(steps::SETUP + 2 * steps::RANK * counts.len() as u64)?;
             counts.retain(|&count| count > done);
             let least = counts.iter().copied().fold(f64::INFINITY, min);
             visit(self, &staying, done as u64..least as u64)?;
@@ -115,10 +115,10 @@ impl<T: Timeline> Walk<'_, T> {
         let grouping = match self.groupings.get(node, &key) {
             Some(known) => known,
             None => {
-                let meter = self.course.meter;
+                let quota = self.course.quota;
                 let mut memory =
-                    meter.lease((Grouping::BYTES_PER_RANK + 8 * keys.len()) * self.course.ranks as usize)?;
-                meter.spend(
+                    quota.reserve((Grouping::BYTES_PER_RANK + 8 * keys.len()) * self.course.ranks as usize)?;
+                quota.spend(
                     steps::SETUP
                         + 2 * steps::ROUTING * (ranks.len() * keys.len()) as u64
                         + u64::from(self.course.ranks),
@@ -132,8 +132,8 @@ impl<T: Timeline> Walk<'_, T> {
                 if made.common_size == Some(1) {
                     self.warn_of_fractions(keys, &values);
                 }
-                meter.resize(&mut memory, 8 * self.course.ranks as usize + 12 * ranks.len())?;
-                self.groupings.keep(node, key, (Rc::new(made), memory), meter)
+                quota.resize(&mut memory, 8 * self.course.ranks as usize + 12 * ranks.len())?;
+                self.groupings.keep(node, key, (Rc::new(made), memory), quota)
             }
         };
         self.evaluator.groupings.push(grouping.0.clone());

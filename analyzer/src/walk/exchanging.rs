@@ -5,9 +5,9 @@ use std::rc::Rc;
 use superstep_core::graph::NodeId;
 
 use super::{Course, Walk};
+use crate::base::quota::steps;
+use crate::base::ranks::{Grouping, Members, Ranks};
 use crate::exchange::{Barrier, Exchange, Folding, Setup, Team, Traffic};
-use crate::meter::steps;
-use crate::ranks::{Grouping, Members, Ranks};
 use crate::rules::Factors;
 use crate::timeline::Timeline;
 use crate::workload::{Shape, Workload};
@@ -17,10 +17,10 @@ impl<T: Timeline> Walk<'_, T> {
     /// The lanes of `ranks`. The state stays narrow only if they are all the ranks and `are_alike`.
     pub(super) fn lanes(&mut self, ranks: &Ranks, are_alike: bool) -> Result<Ranks> {
         if !(are_alike && ranks.is_all()) {
-            self.state.widen(self.course.meter)?;
+            self.state.widen(self.course.quota)?;
         }
         let lanes = if ranks.is_all() { Ranks::All(self.state.width() as u32) } else { ranks.clone() };
-        self.course.meter.spend(steps::RANK * lanes.len() as u64)?;
+        self.course.quota.spend(steps::RANK * lanes.len() as u64)?;
         Ok(lanes)
     }
 
@@ -67,7 +67,7 @@ impl<T: Timeline> Walk<'_, T> {
         barrier: Barrier,
         factors: Rc<[Factors]>,
     ) -> Result<Exchange> {
-        let Course { machine, meter, model, ranks, .. } = self.course;
+        let Course { machine, quota, model, ranks, .. } = self.course;
         let (grouping, mut teams) = (self.evaluator.groupings.last().map(Rc::as_ref), Vec::new());
         let is_folded = traffic.folding() != Folding::No;
         let width = if is_folded { self.state.width() } else { ranks as usize };
@@ -81,7 +81,7 @@ impl<T: Timeline> Walk<'_, T> {
             traffic,
             &teams,
             barrier,
-            &Setup { machine, meter, model, ranks, width, keeps_messages: T::SEES_ALL, factors },
+            &Setup { machine, quota, model, ranks, width, keeps_messages: T::SEES_ALL, factors },
         )
     }
 
@@ -93,9 +93,9 @@ impl<T: Timeline> Walk<'_, T> {
     /// Counts an exchange against `site`, and lets the ranks enter it.
     pub(super) fn begin(&mut self, site: NodeId, exchange: &Exchange) -> Result<()> {
         if exchange.width > self.state.width() {
-            self.state.widen(self.course.meter)?;
+            self.state.widen(self.course.quota)?;
         }
-        self.course.meter.spend(exchange.steps)?;
+        self.course.quota.spend(exchange.steps)?;
         self.timeline.enter(site)?;
         self.ledger.site(site).flow.add(&exchange.flow)?;
         if let Some(workload) = self.own_workload() {

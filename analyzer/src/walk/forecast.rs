@@ -11,8 +11,8 @@ use superstep_core::graph::{Checkpoint, Every, Task};
 use super::Walk;
 use super::skip::Loop;
 use crate::Result;
-use crate::meter::steps;
-use crate::ranks::Values;
+use crate::base::quota::steps;
+use crate::base::ranks::Values;
 use crate::timeline::{Timeline, min};
 
 /// The parts of a loop's body that bear on its forecast.
@@ -77,7 +77,7 @@ impl<'a, T: Timeline> Walk<'a, T> {
         longest_cycle: u64,
     ) -> Result<Option<Forecast>> {
         let (shape, exprs) = (self.shape(looping)?, &self.course.program.exprs);
-        self.course.meter.spend(steps::SETUP / 4 + 4 * steps::ROUTING * shape.moving.len() as u64)?;
+        self.course.quota.spend(steps::SETUP / 4 + 4 * steps::ROUTING * shape.moving.len() as u64)?;
         self.set_pass(passes.start);
         let is_whole = self.course.outline.is_none();
         let forecast = Forecast { period: 1, passes: passes.end - passes.start, cycles: Vec::new() };
@@ -118,7 +118,7 @@ impl<'a, T: Timeline> Walk<'a, T> {
         let body = || graph.within(looping.node).skip(1);
         let mut operands: Vec<ExprId> = body().flat_map(|node| graph.operands(node)).collect();
         let candidates = exprs.ancestry(operands.iter().copied(), |id| exprs[id].reach.loop_depth >= depth);
-        self.course.meter.spend(4 * steps::ROUTING * (candidates.len() + graph.extent(looping.node).len()) as u64)?;
+        self.course.quota.spend(4 * steps::ROUTING * (candidates.len() + graph.extent(looping.node).len()) as u64)?;
         let mut moving = Vec::new();
         for id in candidates {
             let is_pass = matches!(exprs[id].op, Op::Input(Input::Pass(of)) if of == depth);
@@ -133,7 +133,7 @@ impl<'a, T: Timeline> Walk<'a, T> {
         });
         let shape = Rc::new(Shape { moving, operands, checkpoints: checkpoints.collect() });
         let bytes = 100 + 4 * (shape.moving.len() + shape.operands.capacity()) + size_of_val(&shape.checkpoints[..]);
-        self.course.meter.grow(&mut self.memory, bytes)?;
+        self.course.quota.grow(&mut self.memory, bytes)?;
         self.loop_shapes.insert(looping.node, shape.clone());
         Ok(shape)
     }

@@ -8,12 +8,12 @@ use superstep_core::machine::Section;
 use superstep_core::units::Dimension;
 
 use super::Walk;
+use crate::base::quota::steps;
+use crate::base::ranks::{Ranks, Values};
 use crate::eval::Need;
-use crate::meter::steps;
-use crate::ranks::{Ranks, Values};
 use crate::rules::Load;
 use crate::state::Current;
-use crate::timeline::{Part, Timeline, max};
+use crate::timeline::{Activity, Timeline, max};
 use crate::{Result, rules};
 
 impl<T: Timeline> Walk<'_, T> {
@@ -32,7 +32,7 @@ impl<T: Timeline> Walk<'_, T> {
         if let Some(workload) = &mut self.ledger.workload {
             lanes.for_each(|position, lane| workload.add_task((lane, width), node, load(position)));
             workload.computations += ranks.len() as f64;
-            self.course.meter.lease(workload.bytes())?;
+            self.course.quota.reserve(workload.bytes())?;
         }
         if self.steering.has_paces() {
             return self.compute_paced(node, lanes, load);
@@ -61,7 +61,7 @@ impl<T: Timeline> Walk<'_, T> {
         self.ledger.charge(
             node,
             (lanes, width),
-            [Part::Compute],
+            [Activity::Compute],
             #[inline(always)]
             |position, lane| {
                 let seconds = durations.at(position);
@@ -95,8 +95,8 @@ impl<T: Timeline> Walk<'_, T> {
         }
         let machine = self.course.machine;
         let nodes = if machine.rate_varies() { machine.nodes_used } else { 1 };
-        self.course.meter.grow(&mut self.memory, 8 * nodes as usize)?;
-        self.course.meter.spend(steps::ROUTING * u64::from(nodes))?;
+        self.course.quota.grow(&mut self.memory, 8 * nodes as usize)?;
+        self.course.quota.spend(steps::ROUTING * u64::from(nodes))?;
         let rates =
             (0..nodes).map(|node| machine.required(Section::Top, "rate", node.into())).collect::<Result<_>>()?;
         Ok(self.rates.insert(Rc::new(Values::of(rates))).clone())
@@ -114,11 +114,11 @@ impl<T: Timeline> Walk<'_, T> {
         let sharers = if per_node == 1
             || bytes.same().is_some() && ranks.is_all() && self.course.ranks.is_multiple_of(per_node)
         {
-            self.course.meter.spend(steps::STATEMENT)?;
+            self.course.quota.spend(steps::STATEMENT)?;
             Values::Same(per_node.into())
         } else {
             let per_rank = if bytes.same().is_some() { 2 * steps::RANK } else { steps::ROUTING };
-            self.course.meter.spend(steps::SETUP / 2 + per_rank * ranks.len() as u64)?;
+            self.course.quota.spend(steps::SETUP / 2 + per_rank * ranks.len() as u64)?;
             let mut loads: Vec<f64> = (0..ranks.len()).map(|position| bytes.at(position)).collect();
             ranks.members().by_node(per_node).for_each(|node| rules::sharers(&mut loads[node]));
             Values::of(loads)
@@ -131,7 +131,7 @@ impl<T: Timeline> Walk<'_, T> {
         let hertz =
             self.evaluator.evaluate(operand, ranks.members(), Need::Positive("the level", Dimension::FREQUENCY))?;
         self.course
-            .meter
+            .quota
             .spend(steps::STATEMENT + (10 + machine.levels.len() as u64) * hertz.distinct().len() as u64)?;
         let level_of = |(position, &hertz)| {
             let place = || self.evaluator.place(operand.expr, ranks.members().at(position));
@@ -149,18 +149,18 @@ impl<T: Timeline> Walk<'_, T> {
 
         let switch_time = machine.switch_time()?;
         let (timeline, width, state) = (self.timeline, self.state.width(), &mut self.state);
-        self.ledger.charge(node, (lanes.members(), width), [Part::Switching], |position, lane| {
+        self.ledger.charge(node, (lanes.members(), width), [Activity::Switching], |position, lane| {
             let (old, new) = (state.levels.number(lane), target(position));
             if old == new {
                 return ([0.0], 0.0);
             }
-            state.cpu[lane] = timeline.work(lane, Part::Switching, state.cpu[lane], switch_time);
+            state.cpu[lane] = timeline.work(lane, Activity::Switching, state.cpu[lane], switch_time);
             ([switch_time], switch_time * rules::switch_power(&machine.levels, old, new))
         });
         state.levels.current = if targets.len() == 1 && ranks.is_all() {
             Current::Same(targets[0])
         } else {
-            self.course.meter.spend(width as u64)?;
+            self.course.quota.spend(width as u64)?;
             let mut each: Vec<u8> = (0..width).map(|lane| state.levels.number(lane)).collect();
             lanes.members().for_each(|position, lane| each[lane] = target(position));
             Current::of(each)

@@ -29,13 +29,13 @@ pub use self::checkpoint::{Counter, Stretch};
 pub use self::outline::Outline;
 use self::steering::Steering;
 pub use self::what_if::WhatIf;
+use crate::base::quota::{Quota, Reservation, steps};
+use crate::base::ranks::{Grouping, Ranks, Values};
 use crate::eval::Evaluator;
 use crate::ledger::Ledger;
 use crate::logbook::Logbook;
 use crate::machine::Machine;
-use crate::meter::{Lease, Meter, steps};
-use crate::plan::{Homes, Order, Plan};
-use crate::ranks::{Grouping, Ranks, Values};
+use crate::power::plan::{BaseLevels, Order, Plan};
 use crate::state::State;
 use crate::timeline::Timeline;
 use crate::{CostModel, Result};
@@ -45,7 +45,7 @@ use crate::{CostModel, Result};
 pub struct Course<'a> {
     pub program: &'a Program,
     pub machine: &'a Machine<'a>,
-    pub meter: &'a Meter<'a>,
+    pub quota: &'a Quota<'a>,
     pub model: CostModel,
     pub ranks: u32,
     pub shortcuts: bool,
@@ -73,24 +73,24 @@ pub struct Walk<'a, T: Timeline> {
     rates: Option<Rc<Values>>,
     census: census::Census,
     steering: Steering<'a>,
-    groupings: Cache<(Rc<Grouping>, Lease)>,
+    groupings: Cache<(Rc<Grouping>, Reservation)>,
     scripts: Cache<superstep::Script>,
     itineraries: Cache<collective::Itinerary>,
     loop_shapes: HashMap<NodeId, Rc<forecast::Shape>>,
     groupings_made: u64,
-    memory: Lease,
+    memory: Reservation,
 }
 
 impl<'a, T: Timeline> Walk<'a, T> {
     /// Walks the whole program.
     pub fn run(mut course: Course<'a>, evaluator: Evaluator<'a>, timeline: &'a T) -> Result<Self> {
         const BYTES_PER_NODE: usize = 400;
-        let Course { program, machine, meter, ranks, plan, .. } = course;
-        let counts_turns = plan.and_then(|plan| plan.paces.as_ref()).is_some_and(|paces| paces.order == Order::Run);
+        let Course { program, machine, quota, ranks, plan, .. } = course;
+        let counts_turns = plan.and_then(|plan| plan.tasks.as_ref()).is_some_and(|paces| paces.order == Order::Run);
         course.shortcuts &= !T::SEES_ALL && !counts_turns;
         let graph = &program.graph;
         let may_narrow = course.shortcuts && !plan.is_some_and(Plan::tells_ranks_apart);
-        let mut state = State::new(T::START, ranks, machine, course.model, may_narrow, meter)?;
+        let mut state = State::new(T::START, ranks, machine, course.model, may_narrow, quota)?;
         let mut walk = Walk {
             course,
             graph,
@@ -109,10 +109,10 @@ impl<'a, T: Timeline> Walk<'a, T> {
             itineraries: Cache::default(),
             loop_shapes: HashMap::default(),
             groupings_made: 0,
-            memory: meter.lease(BYTES_PER_NODE * graph.node_count())?,
+            memory: quota.reserve(BYTES_PER_NODE * graph.node_count())?,
         };
         walk.ledger.logbook = (!course.logged.is_empty()).then(|| Logbook::new(course.logged));
-        meter.spend(steps::SETUP * (graph.node_count() as u64 + 10) + steps::RANK * walk.state.width() as u64)?;
+        quota.spend(steps::SETUP * (graph.node_count() as u64 + 10) + steps::RANK * walk.state.width() as u64)?;
         walk.block(BlockId::PROGRAM, &Ranks::All(ranks))?;
         timeline.enter(NodeId::end())?;
         walk.steering.finish()?;
@@ -147,12 +147,12 @@ impl<'a, T: Timeline> Walk<'a, T> {
 
     fn task(&mut self, node: NodeId, ranks: &Ranks) -> Result<()> {
         let logging = self.ledger.logbook.as_mut().map_or(0, |book| std::mem::take(&mut book.steps));
-        self.course.meter.spend(steps::STATEMENT + logging)?;
+        self.course.quota.spend(steps::STATEMENT + logging)?;
         self.timeline.enter(node)?;
         self.ledger.site(node).was_reached = true;
         match &self.graph[node].task {
             Task::Compute(compute) => self.compute(node, compute, ranks),
-            Task::Frequency(_) if self.course.plan.is_some_and(|plan| plan.homes != Homes::AsWritten) => Ok(()),
+            Task::Frequency(_) if self.course.plan.is_some_and(|plan| plan.base != BaseLevels::AsWritten) => Ok(()),
             Task::Frequency(level) => self.frequency(node, *level, ranks),
             Task::Superstep { ending, body, .. } => self.superstep(node, *ending, *body, ranks),
             // These stand only in supersteps, whose scripts have dealt with them.

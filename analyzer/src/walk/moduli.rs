@@ -7,8 +7,8 @@ use super::Walk;
 use super::forecast::lcm;
 use super::skip::Loop;
 use crate::Result;
-use crate::meter::steps;
-use crate::ranks::Ranks;
+use crate::base::quota::steps;
+use crate::base::ranks::Ranks;
 use crate::timeline::{Timeline, max};
 
 /// Inner loops longer than this are not gone through, since the moduli would have no useful common multiple.
@@ -27,7 +27,7 @@ impl<T: Timeline> Walk<'_, T> {
         let (graph, exprs) = (self.graph, &self.course.program.exprs);
         let is_moving = |id: ExprId| moving.binary_search(&id).is_ok();
         let body = || graph.within(looping.node).skip(1);
-        self.course.meter.spend(steps::ROUTING * (graph.extent(looping.node).len() * (4 + moving.len())) as u64)?;
+        self.course.quota.spend(steps::ROUTING * (graph.extent(looping.node).len() * (4 + moving.len())) as u64)?;
         // Values only flow inwards, so whatever encloses the remainder encloses any statement that uses it.
         let user = body().find(|&node| exprs.ancestry(graph.operands(node), is_moving).contains(&remainder));
         let Some(user) = user.filter(|_| !is_moving(modulus)) else { return Ok(None) };
@@ -44,7 +44,7 @@ impl<T: Timeline> Walk<'_, T> {
         modulus: ExprId,
         is_moving: &dyn Fn(ExprId) -> bool,
     ) -> Result<Option<u64>> {
-        self.course.meter.spend(steps::STATEMENT + 8 * steps::RANK * ranks.len() as u64)?;
+        self.course.quota.spend(steps::STATEMENT + 8 * steps::RANK * ranks.len() as u64)?;
         let reach = self.course.program.exprs[modulus].reach;
         let Some((&node, inner)) = path.split_first().filter(|_| !self.evaluator.can_evaluate(reach)) else {
             let values = self.evaluator.unchecked(modulus, ranks.members())?;

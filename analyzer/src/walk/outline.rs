@@ -14,7 +14,7 @@ use superstep_core::graph::Task;
 use super::Walk;
 use super::skip::Loop;
 use crate::Result;
-use crate::ranks::Ranks;
+use crate::base::ranks::Ranks;
 use crate::timeline::Timeline;
 
 /// How much to leave out, and what has been.

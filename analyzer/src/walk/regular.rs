@@ -6,12 +6,12 @@ use std::ops::Range;
 use superstep_core::graph::NodeId;
 
 use super::Walk;
+use crate::base::quota::steps;
 use crate::collective::{Pairing, RegularRounds, Stage};
 use crate::ledger::Flow;
-use crate::meter::steps;
 use crate::rules::{self, Cost, Factors};
 use crate::state::State;
-use crate::timeline::{Part, Timeline};
+use crate::timeline::{Activity, Timeline};
 use crate::workload::Shape;
 use crate::{CostModel, Result};
 
@@ -80,10 +80,10 @@ impl<T: Timeline> Walk<'_, T> {
         factors: Factors,
         report: impl Fn(u32),
     ) -> Result<()> {
-        let (machine, meter, ranks, width) =
-            (self.course.machine, self.course.meter, self.course.ranks, self.state.width());
+        let (machine, quota, ranks, width) =
+            (self.course.machine, self.course.quota, self.course.ranks, self.state.width());
         let steps_per_round = steps::STATEMENT / 2 + steps::REGULAR_MESSAGE * width as u64;
-        meter.expect(steps_per_round as f64 * f64::from(stage.rounds))?;
+        quota.expect(steps_per_round as f64 * f64::from(stage.rounds))?;
         let reduce_rate = if stage.combines { machine.top("reduce_rate")? } else { None };
         let section =
             (self.course.model == CostModel::Bsp).then(|| machine.bsp(ranks as usize, false, true)).transpose()?;
@@ -93,7 +93,7 @@ impl<T: Timeline> Walk<'_, T> {
         let mut flow = Flow { messages: u128::from(stage.rounds) * u128::from(ranks), ..Flow::default() };
         let (mut overhead, mut computed, mut bytes, mut delays) = (0.0, 0.0, 0.0, 0.0);
         for number in 0..stage.rounds {
-            meter.spend(steps_per_round)?;
+            quota.spend(steps_per_round)?;
             report(number);
             let (pairing, size) = rule(number);
             bytes += size;
@@ -106,7 +106,7 @@ impl<T: Timeline> Walk<'_, T> {
                 let round = self.cost_round(pairing, size, factors, slowdown)?;
                 let far_share = far_places(round.per_node, round.reach).len() as f64 / round.per_node as f64;
                 if far_share > 0.0 && far_share < 1.0 {
-                    meter.spend(STEPS_PER_MIXED_NODE * width.div_ceil(round.per_node) as u64 + width as u64)?;
+                    quota.spend(STEPS_PER_MIXED_NODE * width.div_ceil(round.per_node) as u64 + width as u64)?;
                 }
                 flow.add_loggp(&round.near, f64::from(ranks) * (1.0 - far_share));
                 flow.add_loggp(&round.far, f64::from(ranks) * far_share);
@@ -116,7 +116,7 @@ impl<T: Timeline> Walk<'_, T> {
                 let seconds = factors.combining_time(size, rate) * slowdown;
                 computed += seconds;
                 for (lane, cpu) in self.state.cpu.iter_mut().enumerate() {
-                    *cpu = self.timeline.work(lane, Part::Compute, *cpu, seconds);
+                    *cpu = self.timeline.work(lane, Activity::Compute, *cpu, seconds);
                 }
             }
         }
@@ -159,7 +159,7 @@ fn bsp_round<T: Timeline>(timeline: &T, state: &mut State<T::Time>, pairing: Pai
     let turn = pair_up(&mut state.in_flight, pairing);
     state.in_flight.rotate_right(turn);
     for (lane, (cpu, &done)) in state.cpu.iter_mut().zip(&state.in_flight).enumerate() {
-        *cpu = timeline.work(lane, Part::Network, timeline.later(lane, *cpu, done), delay);
+        *cpu = timeline.work(lane, Activity::Network, timeline.later(lane, *cpu, done), delay);
     }
 }
 

@@ -16,9 +16,9 @@ use superstep_core::graph::{BlockId, NodeId};
 
 use super::{Counter, Walk};
 use crate::Result;
+use crate::base::quota::{Parts, steps};
+use crate::base::ranks::Ranks;
 use crate::ledger::Ledger;
-use crate::meter::{Parts, steps};
-use crate::ranks::Ranks;
 use crate::state::Current;
 use crate::timeline::{Timeline, max, min};
 
@@ -114,13 +114,13 @@ impl<T: Timeline> Walk<'_, T> {
         if let Some(outline) = self.course.outline {
             return self.fold(outline, looping, passes);
         }
-        let meter = self.course.meter;
-        let progress = &meter.divide(passes.end);
+        let quota = self.course.quota;
+        let progress = &quota.divide(passes.end);
         let is_long = self.course.shortcuts && passes.end - passes.start >= FEWEST_PASSES;
         let tiers = if is_long { self.tiers(looping, &passes)? } else { Vec::new() };
         // Six snapshots, and a ledger for the period on trial.
         let bytes = 200 * self.state.width() + 200 * self.graph.extent(looping.node).len();
-        match (!tiers.is_empty()).then(|| meter.lease(bytes)) {
+        match (!tiers.is_empty()).then(|| quota.reserve(bytes)) {
             Some(Ok(_memory)) => self.travel(Route { looping, tiers: &tiers, progress }, passes),
             _ => self.plod(Route { looping, tiers: &[], progress }, passes),
         }
@@ -129,15 +129,15 @@ impl<T: Timeline> Walk<'_, T> {
     /// Walks a loop that cannot be skipped, and gives up early on one that is far too long.
     fn plod(&mut self, route: Route<'_>, passes: Range<u64>) -> Result<()> {
         const SAMPLE_STEPS: u64 = 50_000_000;
-        let (meter, mut next) = (self.course.meter, passes.start);
-        let before = meter.work();
-        while next < passes.end && meter.work() - before < SAMPLE_STEPS {
+        let (quota, mut next) = (self.course.quota, passes.start);
+        let before = quota.work();
+        while next < passes.end && quota.work() - before < SAMPLE_STEPS {
             self.travel(route, next..next + 1)?;
             next += 1;
         }
-        let remaining = (meter.work() - before) as f64 / (next - passes.start) as f64 * (passes.end - next) as f64;
-        if meter.is_hopeless(remaining) {
-            meter.expect(remaining)?;
+        let remaining = (quota.work() - before) as f64 / (next - passes.start) as f64 * (passes.end - next) as f64;
+        if quota.is_hopeless(remaining) {
+            quota.expect(remaining)?;
         }
         self.travel(route, next..passes.end)
     }
@@ -166,7 +166,7 @@ impl<T: Timeline> Walk<'_, T> {
     fn travel(&mut self, route: Route<'_>, mut passes: Range<u64>) -> Result<()> {
         let Some((&longest_cycle, lower)) = route.tiers.split_last() else {
             return passes.try_for_each(|pass| {
-                self.course.meter.spend(steps::STATEMENT / 4)?;
+                self.course.quota.spend(steps::STATEMENT / 4)?;
                 route.progress.start(pass);
                 self.set_pass(pass);
                 self.block(route.looping.body, route.looping.ranks)
@@ -307,7 +307,7 @@ impl<T: Timeline> Walk<'_, T> {
 
     fn trial(&mut self, route: Route<'_>, passes: Range<u64>) -> Result<Trial> {
         let sites = self.graph.extent(route.looping.node);
-        self.course.meter.spend(steps::SETUP + 20 * sites.len() as u64 + steps::RANK * self.state.width() as u64)?;
+        self.course.quota.spend(steps::SETUP + 20 * sites.len() as u64 + steps::RANK * self.state.width() as u64)?;
         let blank = self.ledger.sequel(sites);
         let outer = std::mem::replace(&mut self.ledger, blank);
         let start = self.snapshot(route.looping)?;
@@ -332,7 +332,7 @@ impl<T: Timeline> Walk<'_, T> {
         let levels = self.state.levels.current.clone();
         let listed_levels = if let Current::Each(levels) = &levels { levels.len() / 8 } else { 0 };
         self.course
-            .meter
+            .quota
             .spend(steps::SETUP / 2 + (2 * clocks.len() + listed_levels + 20 * self.counters.len()) as u64)?;
         Ok(Snapshot { clocks, lanes, levels, counters: self.counters.clone() })
     }

@@ -4,19 +4,19 @@ use superstep_core::graph::NodeId;
 
 use super::{Course, Walk};
 use crate::Result;
-use crate::meter::steps;
-use crate::plan::{self, Homes, Order, Paces};
-use crate::ranks::{Members, Ranks};
+use crate::base::quota::steps;
+use crate::base::ranks::{Members, Ranks};
+use crate::power::plan::{self, BaseLevels, Order, TaskSchedule};
 use crate::rules::Load;
 use crate::state::{Current, Levels, State};
-use crate::timeline::{Part, Timeline};
+use crate::timeline::{Activity, Timeline};
 
 /// A plan, laid out for the walk.
 #[derive(Default)]
 pub struct Steering<'a> {
     /// Under a phase plan, the level of each node. Otherwise empty.
     levels: Vec<u8>,
-    paces: Option<&'a Paces>,
+    paces: Option<&'a TaskSchedule>,
     /// Under [`Order::Text`], the `compute` statements.
     computations: Vec<NodeId>,
     /// Under [`Order::Run`], how many paces each rank has used.
@@ -29,19 +29,19 @@ impl<'a> Steering<'a> {
         let (graph, mut steering) = (&course.program.graph, Steering::default());
         let Some(plan) = course.plan else { return Ok(steering) };
         plan.check(graph, course.ranks as usize, course.machine.levels.len())?;
-        match &plan.homes {
-            Homes::AsWritten => {}
-            &Homes::Job(level) => levels.current = Current::Same(level),
-            Homes::Ranks(each) => levels.current = Current::of(each.clone()),
-            Homes::Phases { outside, own } => {
+        match &plan.base {
+            BaseLevels::AsWritten => {}
+            &BaseLevels::Job(level) => levels.current = Current::Same(level),
+            BaseLevels::Ranks(each) => levels.current = Current::of(each.clone()),
+            BaseLevels::Phases { outside, own } => {
                 levels.current = Current::Same(*outside);
                 steering.levels = plan::levels_of_sites(graph, *outside, own);
             }
         }
-        if plan.rests {
+        if plan.scales_waits {
             levels.allow_rests(course.machine.switch_time()?);
         }
-        steering.paces = plan.paces.as_ref();
+        steering.paces = plan.tasks.as_ref();
         match steering.paces.map(|paces| paces.order) {
             Some(Order::Text) => steering.computations.extend(plan::computations(graph)),
             Some(Order::Run) => steering.turns.resize(course.ranks as usize, 0),
@@ -82,22 +82,22 @@ impl<T: Timeline> Walk<'_, T> {
         load: impl Fn(usize) -> Load,
     ) -> Result<()> {
         let Steering { paces: Some(paces), computations, turns, .. } = &mut self.steering else { return Ok(()) };
-        self.course.meter.spend(4 * steps::RANK * lanes.len() as u64)?;
+        self.course.quota.spend(4 * steps::RANK * lanes.len() as u64)?;
         let (table, switch_time) = (&self.course.machine.levels, self.course.machine.switch_time()?);
         let (timeline, state, statement) = (self.timeline, &mut self.state, computations.binary_search(&site));
         let mut memory_bound = 0.0;
-        self.ledger.charge(site, (lanes, state.width()), [Part::Compute, Part::Switching], |position, lane| {
+        self.ledger.charge(site, (lanes, state.width()), [Activity::Compute, Activity::Switching], |position, lane| {
             let turn = statement.unwrap_or_else(|_| {
                 turns[lane] += 1;
                 turns[lane] - 1
             });
             // A plan that has run out is refused at the end.
             let (home, load) = (state.levels.number(lane), load(position));
-            let pace = paces.ranks[lane].get(turn).copied().unwrap_or(plan::Pace::at(home));
+            let pace = paces.ranks[lane].get(turn).copied().unwrap_or(plan::TaskLevels::at(home));
             let (computing, joules) = pace.computing(table, |level| load.seconds(table[level].speed));
             let (switching, switch_joules) = pace.switching(table, home, switch_time);
             memory_bound += if computing <= load.memory { computing } else { 0.0 };
-            state.cpu[lane] = timeline.work(lane, Part::Compute, state.cpu[lane], computing + switching);
+            state.cpu[lane] = timeline.work(lane, Activity::Compute, state.cpu[lane], computing + switching);
             ([computing, switching], joules + switch_joules)
         });
         self.ledger.site(site).memory_bound += memory_bound;
@@ -118,6 +118,6 @@ impl<T: Timeline> Walk<'_, T> {
         for (lane, before) in (0..self.state.width()).zip(before.iter().cycle()) {
             self.state.rest(lane, unworked(&self.state, lane) - before);
         }
-        self.course.meter.spend(steps::STATEMENT + 2 * steps::RANK * self.state.width() as u64)
+        self.course.quota.spend(steps::STATEMENT + 2 * steps::RANK * self.state.width() as u64)
     }
 }

@@ -1,16 +1,16 @@
 //! Supersteps. What a message costs depends on all the others, so the body is first read into a script that holds
 //! every message; the script then runs, on this pass and on later ones with the same pattern.
 
-use superstep_core::graph::{BlockId, Ending, Message, NodeId, Task};
+use superstep_core::graph::{self, BlockId, Ending, NodeId, Task};
 use superstep_core::units::Dimension;
 use superstep_core::{Code, Diagnostic};
 
 use super::{Walk, WhatIf};
-use crate::collective::Move;
+use crate::base::quota::{Reservation, steps};
+use crate::base::ranks::Ranks;
+use crate::collective::Message;
 use crate::eval::Need;
 use crate::exchange::{Barrier, Exchange, Folding, Traffic};
-use crate::meter::{Lease, steps};
-use crate::ranks::Ranks;
 use crate::rules::Factors;
 use crate::timeline::Timeline;
 use crate::{CostModel, Result};
@@ -19,7 +19,7 @@ pub struct Script {
     steps: Vec<Step>,
     /// Absent where nothing is sent and silence is free.
     exchange: Option<Exchange>,
-    _memory: Lease,
+    _memory: Reservation,
 }
 
 enum Step {
@@ -39,10 +39,10 @@ struct Draft {
     steps: Vec<Step>,
     traffic: Traffic,
     /// They leave after all their owners' statements.
-    gets: Vec<Move>,
+    gets: Vec<Message>,
     /// How many loops enclose the superstep.
     outer_loops: usize,
-    memory: Lease,
+    memory: Reservation,
 }
 
 impl<T: Timeline> Walk<'_, T> {
@@ -62,7 +62,7 @@ impl<T: Timeline> Walk<'_, T> {
             None => {
                 let is_packed = self.course.what_if == Some(WhatIf::Packed(graph[node].span));
                 let script = self.write_script(body, barrier, ranks, is_packed)?;
-                self.scripts.keep(node, key, script, self.course.meter)
+                self.scripts.keep(node, key, script, self.course.quota)
             }
         };
         self.run_script(node, &script, barrier, ranks)?;
@@ -82,7 +82,7 @@ impl<T: Timeline> Walk<'_, T> {
             draft = self.draft(body, ranks, Folding::No)?;
         }
         if is_packed {
-            draft.traffic.pack(self.course.meter)?;
+            draft.traffic.pack(self.course.quota)?;
         }
         let Draft { steps, traffic, memory, .. } = draft;
         let is_free = traffic.is_empty() && self.course.model == CostModel::LogGp;
@@ -92,28 +92,28 @@ impl<T: Timeline> Walk<'_, T> {
     }
 
     fn draft(&mut self, body: BlockId, ranks: &Ranks, folding: Folding) -> Result<Draft> {
-        let meter = self.course.meter;
-        meter.spend(steps::SETUP)?;
+        let quota = self.course.quota;
+        quota.spend(steps::SETUP)?;
         let mut draft = Draft {
             steps: Vec::new(),
-            traffic: Traffic::new(folding, meter)?,
+            traffic: Traffic::new(folding, quota)?,
             gets: Vec::new(),
             outer_loops: self.evaluator.passes.len(),
-            memory: meter.lease(size_of::<Script>() + ranks.bytes())?,
+            memory: quota.reserve(size_of::<Script>() + ranks.bytes())?,
         };
         self.draft_block(&mut draft, body, ranks)?;
         let mut gets = std::mem::take(&mut draft.gets);
-        meter.spend(steps::ROUTING * gets.len() as u64)?;
+        quota.spend(steps::ROUTING * gets.len() as u64)?;
         gets.sort_by_key(|sent| (sent.from, sent.to));
-        draft.traffic.make_room(gets.len(), meter)?;
+        draft.traffic.make_room(gets.len(), quota)?;
         gets.into_iter().for_each(|sent| draft.traffic.push(sent));
-        draft.steps.extend(draft.traffic.end_batch(meter)?.map(|batch| Step::Send { batch }));
+        draft.steps.extend(draft.traffic.end_batch(quota)?.map(|batch| Step::Send { batch }));
         Ok(draft)
     }
 
     fn draft_block(&mut self, draft: &mut Draft, block: BlockId, ranks: &Ranks) -> Result<()> {
         for &node in self.graph.order(block) {
-            self.course.meter.spend(steps::STATEMENT)?;
+            self.course.quota.spend(steps::STATEMENT)?;
             if draft.traffic.folding() != Folding::Failed {
                 self.draft_node(draft, node, ranks).map_err(|error| self.placed(error, node))?;
             }
@@ -122,7 +122,7 @@ impl<T: Timeline> Walk<'_, T> {
     }
 
     fn draft_node(&mut self, draft: &mut Draft, node: NodeId, ranks: &Ranks) -> Result<()> {
-        let meter = self.course.meter;
+        let quota = self.course.quota;
         self.ledger.site(node).was_reached = true;
         let sends = self.census.sends_within(self.graph, node);
         match &self.graph[node].task {
@@ -143,7 +143,7 @@ impl<T: Timeline> Walk<'_, T> {
             _ => {
                 let passes: Box<[u64]> = self.evaluator.passes[draft.outer_loops..].into();
 
-                meter.grow(&mut draft.memory, 2 * size_of::<Step>() + size_of_val(&passes[..]) + ranks.bytes())?;
+                quota.grow(&mut draft.memory, 2 * size_of::<Step>() + size_of_val(&passes[..]) + ranks.bytes())?;
                 if !ranks.is_all() || self.census.may_tell_nodes_apart(self.graph, node) {
                     draft.traffic.forbid_folding();
                 }
@@ -153,13 +153,13 @@ impl<T: Timeline> Walk<'_, T> {
         }
     }
 
-    fn draft_messages(&mut self, draft: &mut Draft, message: &Message, ranks: &Ranks) -> Result<()> {
-        let (meter, members) = (self.course.meter, ranks.members());
-        meter.spend(steps::SETUP + 3 * steps::RANK * ranks.len() as u64)?;
-        let _operands = meter.lease(16 * ranks.len())?;
-        draft.traffic.make_room(ranks.len(), meter)?;
+    fn draft_messages(&mut self, draft: &mut Draft, message: &graph::Message, ranks: &Ranks) -> Result<()> {
+        let (quota, members) = (self.course.quota, ranks.members());
+        quota.spend(steps::SETUP + 3 * steps::RANK * ranks.len() as u64)?;
+        let _operands = quota.reserve(16 * ranks.len())?;
+        draft.traffic.make_room(ranks.len(), quota)?;
         let kept = if message.is_get { Traffic::BYTES_PER_MESSAGE * ranks.len() } else { size_of::<Step>() };
-        meter.grow(&mut draft.memory, kept)?;
+        quota.grow(&mut draft.memory, kept)?;
         let sizes = self.evaluator.evaluate(message.size, members, Need::NotNegative("the size", Dimension::DATA))?;
         let peers = self.evaluator.evaluate(message.peer, members, Need::whole("the peer"))?;
         let grouping = self.grouping();
@@ -171,17 +171,17 @@ impl<T: Timeline> Walk<'_, T> {
             }
             let peer = group.at(peer as usize);
             if message.is_get {
-                draft.gets.push(Move::new(peer, rank, size));
+                draft.gets.push(Message::new(peer, rank, size));
             } else {
-                draft.traffic.push(Move::new(rank, peer, size));
+                draft.traffic.push(Message::new(rank, peer, size));
             }
         }
-        draft.steps.extend(draft.traffic.end_batch(meter)?.map(|batch| Step::Send { batch }));
+        draft.steps.extend(draft.traffic.end_batch(quota)?.map(|batch| Step::Send { batch }));
         Ok(())
     }
 
     #[cold]
-    fn no_such_peer(&self, message: &Message, rank: u32, peer: f64, size: usize) -> Box<Diagnostic> {
+    fn no_such_peer(&self, message: &graph::Message, rank: u32, peer: f64, size: usize) -> Box<Diagnostic> {
         let own = self.evaluator.groupings.last().map_or(rank, |grouping| grouping.rank_of(rank));
         let verb = if message.is_get { "gets from" } else { "sends to" };
         Diagnostic::error(Code::Value, format!("rank {own} {verb} rank {peer}, but the ranks are 0 to {}", size - 1))

@@ -7,8 +7,8 @@ use superstep_core::graph::{NodeId, Task};
 
 use super::Walk;
 use crate::Result;
-use crate::ranks::{Ranks, Values};
-use crate::timeline::{Part, Timeline};
+use crate::base::ranks::{Ranks, Values};
+use crate::timeline::{Activity, Timeline};
 
 /// A change to the statement at a place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +34,7 @@ impl<T: Timeline> Walk<'_, T> {
             work += (T::seconds(state.cpu[lane]) - T::seconds(start(lane))) * rates.at(lane / per_node);
             rate += rates.at(lane / per_node);
         });
-        self.ledger.charge(node, (lanes.members(), width), [Part::Compute], |_, lane| {
+        self.ledger.charge(node, (lanes.members(), width), [Activity::Compute], |_, lane| {
             let end = T::delay(start(lane), work / rate);
             let more = T::seconds(end) - T::seconds(std::mem::replace(&mut state.cpu[lane], end));
             ([more], more * state.levels.of(lane).busy)

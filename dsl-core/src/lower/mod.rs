@@ -59,7 +59,6 @@ pub fn machine(
 }
 
 /// The value of an expression that has no names, given some `fn`s, if lowering alone can work it out.
-#[cfg(feature = "rust")]
 pub fn constant(functions: &str, text: &str) -> Option<f64> {
     let file = crate::LoadedFile { source: crate::Source::new("", functions), identity: String::new() };
     let (module, mut shared) = (Module::load(file, &crate::NoFiles).ok()?, Shared::default());

@@ -1,5 +1,6 @@
 //! The grammar, in nom. Parsing gives a tree and a list of errors, and goes on after a bad statement.
 
+#[allow(missing_docs)] // TEMPORARY
 pub mod ast;
 mod expr;
 mod item;
@@ -12,7 +13,6 @@ use nom::Parser as _;
 use nom::combinator::cut;
 
 pub use statement::STATEMENT_WORDS;
-#[cfg(feature = "rust")]
 pub use token::why_reserved;
 
 use crate::{Code, Diagnostic, Source, Span, limits};

@@ -1,0 +1,23 @@
+//! Checks on values that programs and machines both have.
+
+use superstep_core::{Code, Diagnostic, Span, limits};
+
+use crate::Result;
+
+pub fn within_rank_limit(count: f64, name: &str, span: Span) -> Result<u32> {
+    if count > f64::from(limits::RANKS) {
+        let message = format!("`{name}` is {count}, and the most is {} (2^24)", limits::RANKS);
+        return Err(Diagnostic::error(Code::Limit, message).at(span).into());
+    }
+    Ok(count as u32)
+}
+
+/// The warning for a value given from outside that makes no difference.
+pub fn idle_assignment(name: &str, span: Span, is_same: bool, is_used: bool) -> Option<Diagnostic> {
+    let why = match (is_same, is_used) {
+        (_, false) => "no cost in this run depends on it",
+        (true, _) => "it has this value already",
+        (false, true) => return None,
+    };
+    Some(Diagnostic::warning(Code::Unused, format!("setting `{name}` changes nothing")).label(span, why))
+}

@@ -1,0 +1,212 @@
+//! The caps on work and memory, and the report of progress.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use superstep_core::units::{self, Dimension};
+use superstep_core::{Code, Diagnostic, Remedy};
+
+use crate::Result;
+
+/// What each kind of work counts for. A step is about a nanosecond on a core of today, but it is counted and never
+/// timed, so a model is accepted or refused alike on every computer.
+pub mod steps {
+    /// A statement, a pass or a round, however many ranks run it.
+    pub const STATEMENT: u64 = 70;
+    /// One rank's part in a statement.
+    pub const RANK: u64 = 3;
+    /// A message in a round where every rank sends one and gets one.
+    pub const REGULAR_MESSAGE: u64 = 2;
+    /// Any other message.
+    pub const MESSAGE: u64 = 6;
+    /// Working out a message's route and cost, or a rank's place among its peers.
+    pub const ROUTING: u64 = 40;
+    /// Reading a section of the machine.
+    pub const SETTINGS: u64 = 150;
+    /// Setting up the lists for a superstep, a round or a group.
+    pub const SETUP: u64 = 500;
+}
+
+/// The most that one command may use.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits<'a> {
+    /// Steps of work.
+    pub work: u64,
+    /// Bytes of memory for clocks, messages and graphs.
+    pub memory: u64,
+    /// Once this is set, all work under these limits ends with an error.
+    pub cancelled: &'a AtomicBool,
+}
+
+impl Default for Limits<'_> {
+    fn default() -> Self {
+        static NEVER: AtomicBool = AtomicBool::new(false);
+        Limits { work: 4_000_000_000, memory: 1_900_000_000, cancelled: &NEVER }
+    }
+}
+
+impl Limits<'_> {
+    /// For work that no quota counts.
+    ///
+    /// # Errors
+    /// The work has been cancelled.
+    pub fn check_cancelled(&self) -> Result<()> {
+        match self.cancelled.load(Ordering::Relaxed) {
+            true => Err(Diagnostic::error(Code::Cancelled, "the work was cancelled").into()),
+            false => Ok(()),
+        }
+    }
+}
+
+/// Counts work and memory against [`Limits`].
+pub struct Quota<'a> {
+    limits: Limits<'a>,
+    work: Cell<u64>,
+    /// The count at which to look up from the work, to report or to refuse.
+    next_check: Cell<u64>,
+    memory: Rc<Cell<u64>>,
+    peak_memory: Cell<u64>,
+    /// The share of the whole that the work in hand starts at, and the share that it covers.
+    window: Cell<(f64, f64)>,
+    progress: &'a dyn Fn(f64),
+}
+
+/// Memory counted against the cap until this is dropped.
+#[derive(Debug)]
+pub struct Reservation {
+    total: Rc<Cell<u64>>,
+    bytes: u64,
+}
+
+impl Reservation {
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.total.set(self.total.get() - self.bytes);
+    }
+}
+
+impl<'a> Quota<'a> {
+    const STEPS_BETWEEN_REPORTS: u64 = 1 << 25;
+
+    /// A quota that calls `progress` now and then with the share done, from 0 to 1.
+    pub fn new(limits: Limits<'a>, progress: &'a dyn Fn(f64)) -> Self {
+        let (work, next_check, window) = (Cell::new(0), Cell::new(0), Cell::new((0.0, 1.0)));
+        Quota { limits, work, next_check, memory: Rc::default(), peak_memory: Cell::new(1), window, progress }
+    }
+
+    /// Runs something with the whole of the same caps to itself.
+    pub fn afresh<R>(&self, run: impl FnOnce(&Quota<'_>) -> R) -> R {
+        run(&Quota::new(self.limits, self.progress))
+    }
+
+    /// The steps counted so far.
+    pub fn work(&self) -> u64 {
+        self.work.get()
+    }
+
+    /// How many runs like the largest so far fit the cap on memory at once.
+    pub fn runs_that_fit(&self) -> usize {
+        usize::try_from(self.limits.memory / self.peak_memory.get()).unwrap_or(usize::MAX)
+    }
+
+    #[inline]
+    pub fn spend(&self, steps: u64) -> Result<()> {
+        self.work.set(self.work.get().saturating_add(steps));
+        if self.work.get() > self.next_check.get() { self.check() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn check(&self) -> Result<()> {
+        if self.work.get() > self.limits.work {
+            return Err(self.too_much_work(None));
+        }
+        (self.progress)(self.window.get().0);
+        self.limits.check_cancelled()?;
+        self.next_check.set(self.work.get().saturating_add(Self::STEPS_BETWEEN_REPORTS).min(self.limits.work));
+        Ok(())
+    }
+
+    /// Refuses now what would be refused after `steps` more.
+    pub fn expect(&self, steps: f64) -> Result<()> {
+        let total = self.work.get() as f64 + steps;
+        if total > self.limits.work as f64 { Err(self.too_much_work(Some(total))) } else { Ok(()) }
+    }
+
+    /// Whether `steps` is so far past the cap that no error in estimating it could matter.
+    pub fn is_hopeless(&self, steps: f64) -> bool {
+        steps > 100.0 * self.limits.work as f64
+    }
+
+    fn too_much_work(&self, estimate: Option<f64>) -> Box<Diagnostic> {
+        let cap = self.limits.work as f64;
+        let message = match estimate {
+            Some(steps) => format!("this needs about {steps:.0e} steps of work, and the cap is {cap:e}"),
+            None => format!("this needs more than the cap of {cap:e} steps of work"),
+        };
+        let raised = estimate.map_or(10.0 * cap, |steps| 2.0 * steps);
+        let lead = "1e9 steps take about a second: use fewer ranks or passes, or allow more with";
+        Diagnostic::error(Code::Limit, message).remedy(lead, Remedy::raise_max_work(Some(raised as u64))).into()
+    }
+
+    pub fn reserve(&self, bytes: usize) -> Result<Reservation> {
+        let mut reservation = Reservation { total: self.memory.clone(), bytes: 0 };
+        self.resize(&mut reservation, bytes)?;
+        Ok(reservation)
+    }
+
+    pub fn resize(&self, reservation: &mut Reservation, bytes: usize) -> Result<()> {
+        let total = (self.memory.get() - reservation.bytes).saturating_add(bytes as u64);
+        if total > self.limits.memory {
+            let cap = units::show(self.limits.memory as f64, Dimension::DATA, 3);
+            let error = Diagnostic::error(Code::Limit, format!("this needs more than the cap of {cap} of memory"));
+            return Err(error.remedy("use fewer ranks or messages, or allow more with", Remedy::RaiseMaxMemory).into());
+        }
+        self.memory.set(total);
+        reservation.bytes = bytes as u64;
+        // Memory that is used for the first time costs a page fault, about a step a byte.
+        let fresh = total.saturating_sub(self.peak_memory.get());
+        self.peak_memory.set(self.peak_memory.get() + fresh);
+        self.spend(fresh)
+    }
+
+    pub fn grow(&self, reservation: &mut Reservation, bytes: usize) -> Result<()> {
+        self.resize(reservation, reservation.bytes as usize + bytes)
+    }
+
+    /// Whether memory is plentiful enough to spend some on speed.
+    pub fn has_room_to_cache(&self) -> bool {
+        self.memory.get() < self.limits.memory / 2
+    }
+
+    /// Divides the work in hand into equal parts, for reporting progress.
+    pub fn divide(&self, parts: u64) -> Parts<'_, 'a> {
+        let whole = self.window.get();
+        Parts { quota: self, whole, width: whole.1 / parts.max(1) as f64 }
+    }
+}
+
+/// See [`Quota::divide`].
+pub struct Parts<'m, 'a> {
+    quota: &'m Quota<'a>,
+    whole: (f64, f64),
+    width: f64,
+}
+
+impl Parts<'_, '_> {
+    #[inline]
+    pub fn start(&self, part: u64) {
+        self.quota.window.set((self.whole.0 + self.width * part as f64, self.width));
+    }
+}
+
+impl Drop for Parts<'_, '_> {
+    fn drop(&mut self) {
+        self.quota.window.set(self.whole);
+    }
+}

@@ -1,0 +1,33 @@
+//! The one pool of threads, for very large rounds and for many analyses. No result depends on their number.
+
+#[cfg(feature = "threads")]
+use rayon::prelude::*;
+
+/// Absent where a batch system allows no more threads: rayon's own pool would panic there. Absent too on one of its
+/// own threads, which would otherwise take up a second analysis while it waits, and so pass its share of the memory.
+#[cfg(feature = "threads")]
+pub(crate) fn pool() -> Option<&'static rayon::ThreadPool> {
+    use std::sync::LazyLock;
+    static POOL: LazyLock<Option<rayon::ThreadPool>> =
+        LazyLock::new(|| rayon::ThreadPoolBuilder::new().stack_size(superstep_core::limits::STACK_BYTES).build().ok());
+    POOL.as_ref().filter(|pool| pool.current_thread_index().is_none())
+}
+
+/// How many items [`map`] works on at once.
+pub fn count() -> usize {
+    #[cfg(feature = "threads")]
+    if let Some(pool) = pool() {
+        return pool.current_num_threads();
+    }
+    1
+}
+
+/// `each` of every item, in order.
+pub fn map<T: Sync, R: Send>(items: &[T], each: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    #[cfg(feature = "threads")]
+    if let Some(pool) = (items.len() > 1).then(pool).flatten() {
+        // Analyses differ too much in length to be dealt out in blocks.
+        return pool.install(|| items.par_iter().with_max_len(1).map(&each).collect());
+    }
+    items.iter().map(each).collect()
+}

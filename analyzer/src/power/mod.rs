@@ -1,0 +1,3 @@
+//! Power.
+
+pub mod plan;

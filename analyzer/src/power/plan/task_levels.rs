@@ -1,0 +1,36 @@
+//! One task at levels of its own.
+
+use crate::machine::Level;
+use crate::rules;
+
+/// A task's work, split between two levels. The rank switches to the first, to the second, and home again.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TaskLevels {
+    /// The two levels, which may be the same.
+    pub levels: [u8; 2],
+    /// The share of the work that is done at the first.
+    pub share: f64,
+}
+
+impl TaskLevels {
+    /// All of the work at one level.
+    pub fn at(level: u8) -> TaskLevels {
+        TaskLevels { levels: [level; 2], share: 1.0 }
+    }
+
+    /// The seconds and the joules of computing, given the seconds that all the work takes at each level.
+    pub fn computing(&self, levels: &[Level], seconds_at: impl Fn(usize) -> f64) -> (f64, f64) {
+        let [first, second] = self.levels.map(usize::from);
+        let (early, late) = (self.share * seconds_at(first), (1.0 - self.share) * seconds_at(second));
+        (early + late, early * levels[first].busy + late * levels[second].busy)
+    }
+
+    /// The seconds and the joules of switching, for a rank that is at `home` before and after.
+    pub fn switching(&self, levels: &[Level], home: u8, switch_time: f64) -> (f64, f64) {
+        let [first, second] = self.levels;
+        let moves = [(home, first), (first, second), (second, home)].into_iter().filter(|(from, to)| from != to);
+        moves.fold((0.0, 0.0), |(seconds, joules), (from, to)| {
+            (seconds + switch_time, joules + switch_time * rules::switch_power(levels, from, to))
+        })
+    }
+}

@@ -1,0 +1,194 @@
+//! A cluster as HPL sees it: seven constants, and how the time per flop varies with the block size.
+
+use std::ops::{Index, IndexMut};
+
+use superstep_core::Diagnostic;
+use superstep_core::machine::{MachineSpec, Section};
+use superstep_core::units::Dimension;
+
+use super::{Parts, Problem, panels, paper};
+use superstep_analyzer::Result;
+use superstep_analyzer::base::quota::Quota;
+use superstep_analyzer::machine::Machine;
+use superstep_analyzer::rules::Cost;
+
+/// The sizes at which a machine's links are read: a pivot's message, and a panel's.
+const SMALL: f64 = 8.0;
+const LARGE: f64 = 4_194_304.0;
+
+/// One of a [`Cluster`]'s constants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Constant {
+    /// A rank's seconds for a flop, with very large blocks.
+    Flop,
+    /// The block size at which a flop takes twice that.
+    HalfSpeedBlock,
+    /// How many times as long a flop takes in a panel.
+    PanelSlowness,
+    /// The seconds to move a byte within a node.
+    MemoryByte,
+    /// What a node's link adds to that.
+    NetworkByte,
+    /// What the network adds to the next.
+    NetworkLatency,
+    /// The seconds for a message within a node.
+    NodeLatency,
+}
+
+impl Constant {
+    /// Every one, in order.
+    pub const ALL: [Constant; 7] = {
+        use Constant::*;
+        [Flop, HalfSpeedBlock, PanelSlowness, MemoryByte, NetworkByte, NetworkLatency, NodeLatency]
+    };
+
+    /// Its symbol in the manual, and its dimension.
+    pub fn symbol(self) -> (&'static str, Dimension) {
+        match self {
+            Constant::Flop => ("gamma", Dimension::TIME_PER_FLOP),
+            Constant::HalfSpeedBlock => ("h", Dimension::NONE),
+            Constant::PanelSlowness => ("k", Dimension::NONE),
+            Constant::MemoryByte => ("bmem", Dimension::TIME_PER_BYTE),
+            Constant::NetworkByte => ("bnet", Dimension::TIME_PER_BYTE),
+            Constant::NetworkLatency => ("alpha", Dimension::TIME),
+            Constant::NodeLatency => ("amem", Dimension::TIME),
+        }
+    }
+}
+
+/// How a run's time is worked out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Method {
+    /// With uneven blocks, shared links and look-ahead.
+    #[default]
+    Panels,
+    /// As Zhang, Chen and Fan do.
+    Paper,
+}
+
+/// What decides a run's time.
+#[derive(Clone, Debug, Default)]
+pub struct Cluster {
+    /// In the order of [`Constant::ALL`], in SI units.
+    pub constants: [f64; 7],
+    /// Block sizes in rising order, each with its time per flop over the smooth curve's.
+    pub block_factors: Vec<(u32, f64)>,
+    /// The formulas.
+    pub method: Method,
+}
+
+/// A node's watts at its top level.
+#[derive(Clone, Copy, Debug)]
+pub struct Power {
+    busy: f64,
+    wait: f64,
+    idle: f64,
+}
+
+/// What a machine says of one run.
+#[derive(Clone, Debug)]
+pub struct Reading {
+    /// Its constants.
+    pub cluster: Cluster,
+    /// Its power, if it has levels.
+    pub power: Option<Power>,
+    /// For values given from outside that made no difference.
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Index<Constant> for Cluster {
+    type Output = f64;
+
+    fn index(&self, constant: Constant) -> &f64 {
+        &self.constants[constant as usize]
+    }
+}
+
+impl IndexMut<Constant> for Cluster {
+    fn index_mut(&mut self, constant: Constant) -> &mut f64 {
+        &mut self.constants[constant as usize]
+    }
+}
+
+impl Cluster {
+    /// A machine's own figures for a run on so many nodes. Its `rate` is taken to hold
+    /// for every block size and in panels, and its slowest node sets the pace.
+    ///
+    /// # Errors
+    /// It lacks a setting, or has too few nodes.
+    pub fn of_machine(spec: &MachineSpec, problem: &Problem, quota: &Quota<'_>) -> Result<Reading> {
+        let place = spec.sections[0].span;
+        let ranks = superstep_analyzer::base::checks::within_rank_limit(problem.ranks() as f64, "P * Q", place)?;
+        let machine = Machine::new(spec, problem.ranks_per_node, (ranks, place), quota)?;
+        let nodes = if machine.rate_varies() { machine.nodes_used } else { 1 };
+        let rates = (0..nodes).map(|node| machine.required(Section::Top, "rate", node.into()));
+        let rate = rates.collect::<Result<Vec<f64>>>()?.into_iter().fold(f64::INFINITY, f64::min);
+
+        let figures = |within_node: bool| -> Result<(f64, f64)> {
+            let (small, large) = (machine.link(within_node, SMALL)?, machine.link(within_node, LARGE)?);
+            let cost = Cost::new(&small, 1.0, 1.0);
+            // Where ranks share a link, the node's bandwidth binds and not a rank's own.
+            let shares = !within_node && problem.ranks_per_node > 1;
+            Ok((
+                cost.latency + 2.0 * cost.overhead,
+                1.0 / large.bandwidth.min(if shares { f64::INFINITY } else { large.rank_bandwidth }),
+            ))
+        };
+        let (node_latency, node_byte) =
+            if ranks > 1 && problem.ranks_per_node > 1 { figures(true)? } else { (0.0, 0.0) };
+        let (latency, network_byte) = if machine.nodes_used > 1 { figures(false)? } else { (node_latency, 0.0) };
+        let sharers = f64::from(problem.ranks_per_node.min(ranks));
+        let memory_byte = machine.top("memory_bandwidth")?.map_or(0.0, |bandwidth| sharers / bandwidth).max(node_byte);
+        let constants =
+            [1.0 / rate, 0.0, 1.0, memory_byte, network_byte, (latency - node_latency).max(0.0), node_latency];
+        let (top, per_node) = (machine.levels[0], f64::from(problem.ranks_per_node));
+        let power = Power { busy: top.busy * per_node, wait: top.wait * per_node, idle: top.idle * per_node };
+        let cluster = Cluster { constants, ..Cluster::default() };
+        Ok(Reading { cluster, power: machine.has_power.then_some(power), warnings: machine.idle_assignments() })
+    }
+
+    fn smooth_per_flop(&self, nb: u32) -> f64 {
+        self[Constant::Flop] * (1.0 + self[Constant::HalfSpeedBlock] / f64::from(nb))
+    }
+
+    /// A rank's seconds for a flop of the update. Between measured block sizes, their factors are interpolated.
+    pub fn per_flop(&self, nb: u32) -> f64 {
+        let (below, above) = self.block_factors.split_at(self.block_factors.partition_point(|&(own, _)| own < nb));
+        let factor = match (below.last(), above.first()) {
+            (Some(&(low, first)), Some(&(high, second))) => {
+                first + (second - first) * f64::from(nb - low) / f64::from(high - low)
+            }
+            (nearest, other) => nearest.or(other).map_or(1.0, |&(_, factor)| factor),
+        };
+        self.smooth_per_flop(nb) * factor
+    }
+
+    /// Takes the seconds for a flop from a table, whose block sizes rise.
+    pub fn use_table(&mut self, table: &[(u32, f64)]) {
+        self.block_factors = table.iter().map(|&(nb, seconds)| (nb, seconds / self.smooth_per_flop(nb))).collect();
+    }
+
+    /// Where a run's time goes.
+    pub fn predict(&self, problem: &Problem) -> Parts {
+        match self.method {
+            Method::Panels => panels::parts(self, problem),
+            Method::Paper => paper::parts(self, problem),
+        }
+    }
+
+    /// The score, in flop a second.
+    pub fn score(&self, problem: &Problem) -> f64 {
+        problem.flop() / self.predict(problem).time()
+    }
+}
+
+impl Power {
+    /// Joules. Ranks are busy in the update and the solve, and otherwise mostly wait.
+    pub fn energy(&self, problem: &Problem, parts: &Parts) -> f64 {
+        let (full_nodes, working) =
+            (problem.ranks() as f64 / f64::from(problem.ranks_per_node), parts.update + parts.solve);
+        let empty_nodes = problem.nodes() as f64 - full_nodes;
+        full_nodes * (self.busy * working + self.wait * (parts.time() - working))
+            + empty_nodes * self.idle * parts.time()
+    }
+}

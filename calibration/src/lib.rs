@@ -1,0 +1,7 @@
+//! Constants from measurements: least squares, a machine from benchmarks, and HPL.
+//!
+//! It reads no files. This crate is internal to `superstep` and its API may change in any release.
+
+pub mod fitting;
+pub mod hpl;
+pub mod machine;

@@ -1,0 +1,109 @@
+//! A machine description from benchmark timings. `docs/calibration.md` gives the method.
+
+mod description;
+mod evidence;
+mod link;
+mod node;
+mod pieces;
+mod refine;
+mod trial;
+mod tuning;
+
+use superstep_core::machine::Section;
+use superstep_core::{Code, Diagnostic, Operation};
+
+pub use self::description::{Basis, Description, Entry, exact_size};
+pub use self::evidence::{BspRun, Evidence, LinkEvidence, Point, PowerLevel, Sample, Timing};
+use crate::fitting::Errors;
+use superstep_analyzer::Result;
+use superstep_analyzer::base::quota::Limits;
+
+/// A machine, and how well it gives back the timings that it came from.
+#[derive(Clone, Debug)]
+pub struct Calibration {
+    /// The machine.
+    pub description: Description,
+    /// One for each link, and for each collective at each number of ranks.
+    pub residuals: Vec<Residuals>,
+    /// For each collective timed at several numbers of ranks, the largest as the others predict it.
+    pub held_out: Vec<Residuals>,
+}
+
+/// What was timed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Subject {
+    /// Half a round trip, on the link of this section.
+    PingPong(Section),
+    /// A collective on so many ranks.
+    Collective(Operation, u32),
+}
+
+/// One curve of timings beside its predictions.
+#[derive(Clone, Debug)]
+pub struct Residuals {
+    /// What was timed.
+    pub subject: Subject,
+    /// The median of each size's timings, and the predicted seconds.
+    pub points: Vec<(Point, f64)>,
+}
+
+impl Residuals {
+    /// Their summary.
+    pub fn errors(&self) -> Option<Errors> {
+        Errors::of(self.points.iter().map(|(measured, predicted)| predicted / measured.seconds))
+    }
+}
+
+/// The machine with what the collectives say of it, and their largest runs as the others predict them.
+fn fit_collectives(
+    curves: &[evidence::Curve],
+    (mut base, per_node): (Description, u32),
+    limits: Limits,
+) -> Result<(Description, Vec<Residuals>)> {
+    refine::refine(curves, per_node, &mut base, limits);
+    let (mut tuned, mut held_out) = (base.clone(), Vec::new());
+    for curves in curves.chunk_by(|a, b| a.operation == b.operation) {
+        held_out.extend(tuning::tune(curves, (&base, per_node), &mut tuned, limits)?);
+    }
+    Ok((tuned, held_out))
+}
+
+/// `limits` hold for each analysis of one collective.
+///
+/// # Errors
+/// The evidence fixes no setting, or a collective is too large to analyze.
+pub fn calibrate(name: &str, evidence: &Evidence, limits: Limits, progress: &dyn Fn(f64)) -> Result<Calibration> {
+    let (mut description, per_node) = (Description::new(name), evidence.per_node());
+    node::describe(evidence, &mut description);
+    let links = [(Section::Network, &evidence.network), (Section::IntraNode, &evidence.intra_node)];
+    let curves = evidence::curves(&evidence.collectives);
+    // With BSP's figures alone, invented links would be preferred to the measured `g` and `l`.
+    if evidence.bsp.is_empty() || !curves.is_empty() || links.iter().any(|(_, link)| !link.is_empty()) {
+        links.iter().for_each(|(section, link)| link::describe(*section, link, &mut description));
+    }
+    // The links are fitted with the usual algorithms, and then again with those that suit the timings. Those were
+    // chosen with the largest runs too, so only the first fit can hold them out.
+    let (first, held_out) = fit_collectives(&curves, (description.clone(), per_node), limits)?;
+    progress(0.5);
+    first.entries().iter().filter(|entry| entry.name == "algorithm").for_each(|entry| description.set(entry.clone()));
+    let (mut description, _) = fit_collectives(&curves, (description, per_node), limits)?;
+    node::describe_bsp(evidence, &mut description);
+    node::describe_power(evidence, &mut description);
+    if description.entries().iter().all(|entry| entry.basis != Basis::Measured) {
+        let error = Diagnostic::error(Code::File, "these timings fix no setting of a machine");
+        return Err(error.help("add a table of latencies, or one of bandwidths that reaches 64 KiB").into());
+    }
+
+    let (bench, mut residuals) = (trial::Bench::new(&description, limits)?, Vec::new());
+    for (section, link) in links.into_iter().filter(|(_, link)| !link.ping_pongs.is_empty()) {
+        let predict = |point: Point| Ok((point, bench.ping_pong(section, point.size)?));
+        let points = evidence::medians(&link.ping_pongs, link::MOST_SIZES).into_iter().map(predict);
+        residuals.push(Residuals { subject: Subject::PingPong(section), points: points.collect::<Result<_>>()? });
+    }
+    for curve in &curves {
+        let points = curve.points.iter().map(|&point| Ok((point, bench.collective(curve, point.size, None)?)));
+        let subject = Subject::Collective(curve.operation, curve.ranks);
+        residuals.push(Residuals { subject, points: points.collect::<Result<_>>()? });
+    }
+    Ok(Calibration { description, residuals, held_out })
+}

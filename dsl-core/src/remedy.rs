@@ -1,0 +1,60 @@
+//! What a caller can do about a diagnostic. Each front end has its own words for it: a method, a flag or a macro's.
+
+use std::fmt;
+
+/// What the caller can change to mend an error or a warning. It displays as the library's name for that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Remedy {
+    /// Raise the cap on work.
+    #[non_exhaustive]
+    RaiseMaxWork {
+        /// A cap that is likely to be enough, where one is known.
+        steps: Option<u64>,
+    },
+    /// Raise the cap on memory.
+    RaiseMaxMemory,
+    /// Say which program is meant.
+    ChooseProgram,
+    /// Say which machine is meant.
+    ChooseMachine,
+    /// Set a param or a machine's setting.
+    SetParam,
+    /// Give or change the field of this name in the task's options.
+    SetOption(&'static str),
+    /// Leave the field of this name at its default.
+    UnsetOption(&'static str),
+    /// Run the task of this name.
+    RunTask(&'static str),
+}
+
+impl Remedy {
+    #[doc(hidden)]
+    pub fn raise_max_work(steps: Option<u64>) -> Remedy {
+        Remedy::RaiseMaxWork { steps }
+    }
+}
+
+impl fmt::Display for Remedy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Remedy::RaiseMaxWork { steps: Some(steps) } => write!(f, "a `max_work` of {steps:.0e}"),
+            Remedy::RaiseMaxWork { steps: None } => f.write_str("`max_work`"),
+            Remedy::RaiseMaxMemory => f.write_str("`max_memory`"),
+            Remedy::ChooseProgram => f.write_str("`Model::program`"),
+            Remedy::ChooseMachine => f.write_str("`Model::machine`"),
+            Remedy::SetParam => f.write_str("`Model::set`"),
+            Remedy::SetOption(name) | Remedy::UnsetOption(name) => write!(f, "the option `{name}`"),
+            Remedy::RunTask(name) => write!(f, "`superstep::{}`", name.replace(' ', "::")),
+        }
+    }
+}
+
+/// A remedy in its sentence.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fix {
+    /// The words before the remedy's name, such as "choose one with".
+    pub lead: String,
+    /// The remedy.
+    pub remedy: Remedy,
+}

@@ -1,0 +1,311 @@
+//! What is kept of a crate's source. It holds nothing of syn's, so it can outlive a macro call and cross threads.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use superstep_core::Span;
+
+pub type NodeId = usize;
+pub type LocalId = usize;
+pub type ModuleId = usize;
+pub type FunctionId = usize;
+pub type ConstantId = usize;
+
+/// A type by its last name, without references and smart pointers.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Type {
+    /// Empty where it is not known.
+    pub name: String,
+    pub arguments: Vec<Type>,
+}
+
+impl Type {
+    /// The name of a generic parameter, `dyn` or `impl`: any type with the right traits.
+    pub const OPEN: &str = "dyn";
+    /// The name of arrays and slices.
+    pub const SEQUENCE: &str = "[]";
+
+    pub fn named(name: &str) -> Type {
+        Type { name: name.to_string(), arguments: Vec::new() }
+    }
+
+    pub fn first_argument(self) -> Type {
+        self.arguments.into_iter().next().unwrap_or_default()
+    }
+}
+
+/// A module, or the body of a function, which sees its parent's names too.
+#[derive(Debug, Default)]
+pub struct Module {
+    pub parent: Option<ModuleId>,
+    /// Empty for a body and for the root.
+    pub name: String,
+    pub is_public: bool,
+    pub is_test: bool,
+    pub values: BTreeMap<String, Vec<Item>>,
+    pub modules: BTreeMap<String, Vec<Item>>,
+    pub types: BTreeSet<String>,
+    pub imports: Vec<(String, Vec<String>)>,
+    pub globs: Vec<Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Item {
+    Function(FunctionId),
+    Constant(ConstantId),
+    Module(ModuleId),
+}
+
+/// The `impl` or trait that holds a function or constant.
+#[derive(Clone, Debug)]
+pub struct Owner {
+    pub type_name: String,
+    pub trait_name: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Function {
+    pub name: String,
+    pub span: Span,
+    /// Its body's own.
+    pub module: ModuleId,
+    pub owner: Option<Owner>,
+    /// With `self` first, if it has one. Absent for a pattern that is no plain name.
+    pub parameters: Vec<Option<LocalId>>,
+    pub has_self: bool,
+    pub returns: Type,
+    pub body: NodeId,
+    /// Whether an attribute of ours is there to take its hints away.
+    pub is_annotated: bool,
+    /// For a `#[program]`, each item of its attribute.
+    pub header: Option<Vec<Span>>,
+}
+
+#[derive(Debug)]
+pub struct Constant {
+    pub name: String,
+    pub module: ModuleId,
+    pub owner: Option<Owner>,
+    pub is_public: bool,
+    /// Whether `const` code may read it, as it may not an item with generics around it.
+    pub is_plain: bool,
+    pub declared: Type,
+    pub value: NodeId,
+}
+
+#[derive(Debug)]
+pub struct Local {
+    pub name: String,
+    pub span: Span,
+    /// The one that was in scope before it.
+    pub previous: Option<LocalId>,
+    pub declared: Type,
+    pub origin: Origin,
+    pub is_mutable: bool,
+}
+
+impl Local {
+    /// Whether it stands for the model's `rank` or `p`. The variable of a loop over ranks does not.
+    pub fn is_the_models(&self) -> bool {
+        matches!(self.name.as_str(), "rank" | "p") && !matches!(self.origin, Origin::Element(_))
+    }
+}
+
+/// Where a local gets its value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    Parameter,
+    Value(NodeId),
+    /// Each element of this in turn.
+    Element(NodeId),
+    /// A later assignment.
+    Unset,
+    Pattern,
+}
+
+/// An expression or statement. All that it holds comes directly before it.
+#[derive(Debug)]
+pub struct Node {
+    pub kind: Kind,
+    pub span: Span,
+    /// In the order in which they run.
+    pub children: Vec<NodeId>,
+    /// The first node that it holds at any depth, or itself.
+    pub first: NodeId,
+    pub module: ModuleId,
+    /// The newest local in scope where it starts.
+    pub scope: Option<LocalId>,
+    pub hints: Vec<Hint>,
+    pub is_statement: bool,
+}
+
+/// What a `break`, `continue` or `return` leaves: a loop, a block, a closure or a function.
+pub type Label = usize;
+
+/// Children are listed in brackets.
+#[derive(Debug)]
+pub enum Kind {
+    /// A number or truth value, as the language writes it.
+    Literal(String, Type),
+    Local(LocalId),
+    /// With its first generic argument, as in `size_of::<f64>`.
+    Path(Vec<String>, Type),
+    /// `[operand]`: `-` or `!`
+    Unary(char),
+    /// `[left, right]`
+    Binary(String),
+    /// `[operand]`
+    Cast(Type),
+    /// `[function, arguments...]`
+    Call,
+    /// `[receiver, arguments...]`
+    Method(String),
+    /// `[base]`
+    Field(String),
+    /// `[array, index]`
+    Index,
+    /// `[elements...]`
+    Array,
+    /// `[elements...]`
+    Tuple,
+    /// `[start, end]`, and whether the end is in it.
+    Range(bool),
+    /// `[operand]`: brackets, a borrow or a dereference.
+    Same,
+    /// `[operand]`
+    Try,
+    /// `[fields...]`: a value that is known to have this type.
+    Made(Type),
+    /// `[statements...]`
+    Block(Label),
+    /// `[value, else]`, where those are written.
+    Let(Range<LocalId>),
+    /// `[condition, then, else]`
+    If,
+    /// `[iterator, body]`, and its variable if that is a plain name.
+    For(Label, Option<LocalId>),
+    /// `[condition, body]`, or `[body]` for a `loop`.
+    While(Label),
+    /// `[value, arms...]`
+    Match,
+    /// `[guard, body]`, where it has a guard.
+    Arm,
+    /// `[body]`: a closure, an `async` block or a macro's arguments, which may run any number of times.
+    Deferred(Label, &'static str),
+    /// `[value]`
+    Exit {
+        target: Label,
+        is_continue: bool,
+    },
+    /// The text between the brackets of `cost!`.
+    Cost(Span),
+    /// `[arguments...]`: a macro that we cannot expand, its name, and the words in it that could not be parsed.
+    Macro(String, Vec<String>),
+    /// `[operands...]`, each run once.
+    Other,
+}
+
+/// What the author says where the Rust does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "`docs/macros.md` describes each under its name")]
+pub enum HintKind {
+    Trips,
+    When,
+    Value,
+    Within,
+    Calls,
+    NoCost,
+}
+
+impl HintKind {
+    /// The hint that an attribute of this name is.
+    pub fn from_name(name: &str) -> Option<HintKind> {
+        use HintKind::*;
+        let names = [
+            ("trips", Trips),
+            ("when", When),
+            ("value", Value),
+            ("within", Within),
+            ("calls", Calls),
+            ("no_cost", NoCost),
+        ];
+        names.into_iter().find_map(|(known, kind)| (known == name).then_some(kind))
+    }
+
+    /// What must stand before and after an argument to make a statement of it.
+    pub fn frame(self, argument: &str) -> (&'static str, &'static str) {
+        match self {
+            HintKind::Trips if argument.split_whitespace().nth(1) == Some("in") => ("for ", " {}"),
+            HintKind::Trips => ("repeat ", " {}"),
+            HintKind::Within => ("", " {}"),
+            _ => ("if ", " {}"),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Hint {
+    /// Absent for `cfg`, which is no hint but calls for one.
+    pub kind: Option<HintKind>,
+    pub span: Span,
+    /// Several only for `when`.
+    pub arguments: Vec<Span>,
+}
+
+/// A `model!`.
+#[derive(Debug)]
+pub struct Block {
+    pub text: Span,
+    pub module: ModuleId,
+    pub programs: Vec<String>,
+    pub machines: Vec<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Index {
+    pub modules: Vec<Module>,
+    pub functions: Vec<Function>,
+    pub constants: Vec<Constant>,
+    pub nodes: Vec<Node>,
+    pub locals: Vec<Local>,
+    pub blocks: Vec<Block>,
+    /// By name, the functions and constants that have an [`Owner`].
+    pub members: BTreeMap<String, Vec<Item>>,
+    /// By type and field.
+    pub fields: BTreeMap<(String, String), Type>,
+    /// From `type` and from `use ... as`.
+    pub aliases: BTreeMap<String, Type>,
+    /// Each type, with a trait that it has.
+    pub implementations: BTreeSet<(String, String)>,
+    pub traits: BTreeSet<String>,
+    /// For each `macro_rules!`, the functions and macros that it calls.
+    pub macros: BTreeMap<String, Vec<String>>,
+}
+
+impl Node {
+    pub fn hint(&self, kind: HintKind) -> Option<&Hint> {
+        self.hints.iter().find(|hint| hint.kind == Some(kind))
+    }
+}
+
+impl Index {
+    /// The local that a name stands for, given the newest in scope.
+    pub fn local_named(&self, scope: Option<LocalId>, name: &str) -> Option<LocalId> {
+        std::iter::successors(scope, |&local| self.locals[local].previous)
+            .find(|&local| self.locals[local].name == name)
+    }
+
+    /// A module and those around it, the innermost first.
+    pub fn ancestors(&self, module: ModuleId) -> impl Iterator<Item = ModuleId> {
+        std::iter::successors(Some(module), |&module| self.modules[module].parent)
+    }
+
+    pub fn is_body(&self, module: ModuleId) -> bool {
+        self.modules[module].name.is_empty() && module != 0
+    }
+
+    /// The same, without the bodies of functions.
+    pub fn named_ancestors(&self, module: ModuleId) -> impl Iterator<Item = ModuleId> {
+        self.ancestors(module).filter(|&module| !self.is_body(module))
+    }
+}

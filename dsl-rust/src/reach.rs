@@ -1,0 +1,117 @@
+//! Which code holds a cost: all that reaches a `cost!` through the crate's own calls.
+
+use std::collections::{HashMap, HashSet};
+
+use super::index::{FunctionId, HintKind, Index, Kind, NodeId};
+use super::resolve::Callees;
+use superstep_core::{Code, Diagnostic, Sources};
+
+#[derive(Debug, Default)]
+pub struct Reach {
+    /// By node.
+    pub holds_cost: Vec<bool>,
+    /// For each path and method call that may name a function of the crate.
+    pub callees: HashMap<NodeId, Callees>,
+    /// For each path to a constant, the constant's value.
+    constants: HashMap<NodeId, NodeId>,
+    /// For a node, what is wrong with a `#[calls]` on it.
+    pub faults: HashMap<NodeId, Diagnostic>,
+    /// The names of the functions that hold a cost, and those of the macros with their `!`.
+    costly_words: HashSet<String>,
+}
+
+impl Reach {
+    pub fn new(index: &Index, sources: &Sources) -> Reach {
+        let callees = (0..index.nodes.len()).map(|node| (node, index.callees(node)));
+        let callees = callees.filter(|(_, callees)| !callees.functions.is_empty()).collect();
+        let constants = index.nodes.iter().enumerate().filter_map(|(id, node)| {
+            let Kind::Path(path, _) = &node.kind else { return None };
+            Some((id, index.constants[index.constant_named(node.module, path)?].value))
+        });
+        let constants = constants.collect();
+        let mut reach = Reach { holds_cost: vec![false; index.nodes.len()], callees, constants, ..Reach::default() };
+        (0..index.nodes.len()).rev().for_each(|node| reach.follow_hints(index, sources, node));
+        reach.costly_words.insert("cost!".to_string());
+        // Each sweep goes one call further up, at the least.
+        while reach.sweep(index) {}
+        reach
+    }
+
+    pub fn is_costly(&self, index: &Index, function: FunctionId) -> bool {
+        self.holds_cost[index.functions[function].body]
+    }
+
+    /// Whether the node itself names a function or a macro that holds a cost.
+    pub fn names_a_cost(&self, index: &Index, node: NodeId) -> bool {
+        match &index.nodes[node].kind {
+            Kind::Macro(name, words) => words.iter().chain([name]).any(|word| self.costly_words.contains(word)),
+            Kind::Path(..) | Kind::Method(_) => self
+                .callees
+                .get(&node)
+                .is_some_and(|callees| callees.functions.iter().any(|&function| self.is_costly(index, function))),
+            _ => false,
+        }
+    }
+
+    /// Whether the node names a constant that holds a function with a cost.
+    pub fn stores_a_cost(&self, node: NodeId) -> bool {
+        self.constants.get(&node).is_some_and(|&value| self.holds_cost[value])
+    }
+
+    /// Says whether it found anything new.
+    fn sweep(&mut self, index: &Index) -> bool {
+        let mut has_grown = false;
+        for (id, node) in index.nodes.iter().enumerate() {
+            if !self.holds_cost[id] && node.hint(HintKind::NoCost).is_none() {
+                let is_own = matches!(node.kind, Kind::Cost(_))
+                    || node.hint(HintKind::Within).is_some()
+                    || self.stores_a_cost(id)
+                    || self.faults.contains_key(&id);
+                self.holds_cost[id] =
+                    is_own || node.children.iter().any(|&child| self.holds_cost[child]) || self.names_a_cost(index, id);
+                has_grown |= self.holds_cost[id];
+            }
+        }
+        let functions =
+            index.functions.iter().filter(|function| self.holds_cost[function.body]).map(|function| &function.name);
+        let macros = index.macros.iter().filter(|(_, words)| words.iter().any(|word| self.costly_words.contains(word)));
+        let aliases = index.aliases.iter().flat_map(|(alias, original)| {
+            let marks =
+                ["", "!"].into_iter().filter(|mark| self.costly_words.contains(&format!("{}{mark}", original.name)));
+            marks.map(move |mark| format!("{alias}{mark}"))
+        });
+        let words: Vec<String> = functions.chain(macros.map(|(name, _)| name)).cloned().chain(aliases).collect();
+        words.into_iter().fold(has_grown, |has_grown, word| self.costly_words.insert(word) || has_grown)
+    }
+
+    /// `#[calls(Grid::sweep)]` settles each call of a `sweep` in its statement.
+    fn follow_hints(&mut self, index: &Index, sources: &Sources, id: NodeId) {
+        let node = &index.nodes[id];
+        for hint in node.hints.iter().filter(|hint| hint.kind == Some(HintKind::Calls)) {
+            let written = hint.arguments.first().map_or("", |&argument| sources.text(argument));
+            let path: Vec<String> = written.split("::").map(|name| name.trim().to_string()).collect();
+            let is_named = |inner: &NodeId| match &index.nodes[*inner].kind {
+                Kind::Method(name) => path.last() == Some(name),
+                Kind::Path(names, _) => path.last() == names.last(),
+                _ => false,
+            };
+            let calls: Vec<NodeId> = (node.first..=id).filter(is_named).collect();
+            let (message, help) = match index.functions_named(node.module, &path).only() {
+                None => (
+                    format!("`{written}` does not name one function of this crate"),
+                    "write it as a call would, such as `Grid::sweep`",
+                ),
+                Some(_) if calls.is_empty() => {
+                    (format!("this statement has no call that could be `{written}`"), "remove the hint")
+                }
+                Some(function) => {
+                    self.callees.extend(
+                        calls.into_iter().map(|call| (call, Callees { functions: vec![function], is_doubtful: false })),
+                    );
+                    continue;
+                }
+            };
+            self.faults.insert(id, Diagnostic::error(Code::Rust, message).at(hint.span).help(help));
+        }
+    }
+}

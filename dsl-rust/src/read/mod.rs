@@ -1,0 +1,105 @@
+//! From a crate's files to its [`Index`], with syn.
+
+mod bodies;
+mod items;
+mod tokens;
+mod types;
+
+use std::sync::Arc;
+
+use proc_macro2::TokenStream;
+use syn::spanned::Spanned;
+
+pub use self::tokens::{header_items, hint_arguments, missing_end};
+use super::index::{Index, Module, ModuleId, Owner, Type};
+use superstep_core::{Code, Diagnostic, LoadedFile, Loader, Source, Span, limits};
+
+pub struct Reader<'l> {
+    pub index: Index,
+    pub files: Vec<LoadedFile>,
+    pub errors: Vec<Diagnostic>,
+    loader: &'l dyn Loader,
+    /// The identities of the files being read, each inside the one before.
+    open: Vec<String>,
+    labels: usize,
+}
+
+/// Where an item stands.
+#[derive(Clone)]
+struct Place {
+    file: Arc<Source>,
+    /// Where the files of its modules are, from the folder of its own file.
+    folder: String,
+    /// Whether it is in a `mod name { ... }` of that file.
+    is_inline: bool,
+    module: ModuleId,
+    owner: Option<(Owner, Type)>,
+    generics: Vec<String>,
+}
+
+impl Place {
+    fn span(&self, tokens: &impl Spanned) -> Span {
+        self.file.span(tokens.span().byte_range())
+    }
+}
+
+pub fn read(root: LoadedFile, loader: &dyn Loader) -> Reader<'_> {
+    let index = Index { modules: vec![Module { is_public: true, ..Module::default() }], ..Index::default() };
+    let mut reader = Reader { index, files: Vec::new(), errors: Vec::new(), loader, open: Vec::new(), labels: 0 };
+    reader.file(root, 0, String::new());
+    reader
+}
+
+impl Reader<'_> {
+    fn file(&mut self, file: LoadedFile, module: ModuleId, folder: String) {
+        let source = file.source.clone();
+        let is_circular = self.open.contains(&file.identity);
+        let bytes: usize = self.files.iter().chain([&file]).map(|file| file.source.text().len() + 1000).sum();
+        self.open.push(file.identity.clone());
+        self.files.push(file);
+        let parsed = match () {
+            () if is_circular => {
+                Err(Diagnostic::error(Code::File, "this file is a module of itself").at(source.span(0..0)))
+            }
+            () if bytes > limits::SOURCE_BYTES => Err(Diagnostic::error(
+                Code::Limit,
+                format!("the crate is larger than {} MiB", limits::SOURCE_BYTES >> 20),
+            )),
+            () => parse(&source),
+        };
+        match parsed {
+            Ok(parsed) => {
+                let place = Place { file: source, folder, is_inline: false, module, owner: None, generics: Vec::new() };
+                parsed.items.iter().for_each(|item| self.item(item, &place));
+            }
+            Err(error) => self.errors.push(error),
+        }
+        self.open.pop();
+    }
+
+    fn add_module(&mut self, parent: ModuleId, name: String, attributes: &[syn::Attribute]) -> ModuleId {
+        let is_test = self.index.modules[parent].is_test || attributes.iter().any(tokens::is_test_only);
+        self.index.modules.push(Module { parent: Some(parent), name, is_test, ..Module::default() });
+        self.index.modules.len() - 1
+    }
+}
+
+fn parse(source: &Source) -> Result<syn::File, Diagnostic> {
+    let invalid = |what: String, span: proc_macro2::Span| {
+        Diagnostic::error(Code::Syntax, format!("this is not valid Rust: {what}")).at(source.span(span.byte_range()))
+    };
+    // A comment in place of a `#!` line keeps every offset.
+    let text = match source.text().strip_prefix("#!").filter(|rest| !rest.trim_start().starts_with('[')) {
+        Some(rest) => &format!("//{rest}"),
+        None => source.text(),
+    };
+    let unpaired = "a bracket, quote or comment is not closed, or a character has no place in Rust";
+    let stream: TokenStream =
+        text.parse().map_err(|error: proc_macro2::LexError| invalid(unpaired.into(), error.span()))?;
+    if let Some(span) = tokens::too_deep(&stream) {
+        return Err(
+            Diagnostic::error(Code::Limit, "this is nested too deep to read").at(source.span(span.byte_range()))
+        );
+    }
+    syn::parse2(stream).map_err(|error| invalid(error.to_string(), error.span()))
+}

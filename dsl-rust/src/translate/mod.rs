@@ -1,0 +1,181 @@
+//! From an annotated function, and all that it calls, to the text of a model.
+
+mod calls;
+mod expr;
+mod flow;
+mod frame;
+mod loops;
+mod snippet;
+mod text;
+mod value;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use self::calls::Phase;
+use self::flow::fault;
+use self::frame::{Exit, Frame};
+use self::snippet::Context;
+pub use self::text::{Text, generated_call};
+pub use self::value::{FUNCTIONS, Sort};
+use self::value::{HELPERS, Value};
+use super::index::{ConstantId, FunctionId, Index};
+use super::reach::Reach;
+use superstep_core::{Diagnostic, Sources, Span, limits};
+
+/// Rust and its library call the methods of these where no call is written.
+const UNSEEN_TRAITS: &str = "\
+    Add Sub Mul Div Rem Neg Not BitAnd BitOr BitXor Shl Shr AddAssign SubAssign MulAssign DivAssign RemAssign \
+    BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign Index IndexMut Deref DerefMut Drop Future Iterator \
+    DoubleEndedIterator IntoIterator FromIterator Extend Sum Product From Into TryFrom TryInto AsRef AsMut Borrow \
+    BorrowMut ToOwned FromStr Clone Default PartialEq PartialOrd Ord Hash Display Debug Read BufRead Write";
+
+struct Translator<'c> {
+    index: &'c Index,
+    reach: &'c Reach,
+    sources: &'c Sources,
+    /// The names of the program's params.
+    params: Vec<String>,
+    frame: Frame,
+    /// Absent while it is being translated.
+    phases: HashMap<FunctionId, Option<Phase>>,
+    phase_names: HashSet<String>,
+    /// What stands before the program.
+    items: Vec<Text>,
+    constants: BTreeMap<ConstantId, (f64, Sort)>,
+    /// The exits that a `#[trips]` around the code in hand has allowed for.
+    allowed: Vec<Exit>,
+    /// The calls that led to the function in hand.
+    callers: Vec<Span>,
+    /// The work on the value in hand.
+    steps: usize,
+    errors: Vec<Diagnostic>,
+}
+
+/// A model's text, and the value of each constant that was read for it.
+pub struct Translated {
+    pub text: Text,
+    pub constants: BTreeMap<ConstantId, (f64, Sort)>,
+}
+
+pub fn program(index: &Index, reach: &Reach, sources: &Sources, id: FunctionId) -> Result<Translated, Vec<Diagnostic>> {
+    let function = &index.functions[id];
+    let header = function.header.as_deref().unwrap_or_default();
+    let words = |item: &Span| {
+        sources.text(*item).split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+    };
+    let params = header.iter().filter(|item| words(item).next() == Some("param")).filter_map(|item| words(item).nth(1));
+    let params: Vec<String> = params.map(String::from).collect();
+    let (phases, phase_names, items, constants, allowed, callers, errors) = Default::default();
+    let frame = Frame::new(id, Some(&params));
+    let mut translator = Translator {
+        index,
+        reach,
+        sources,
+        params,
+        frame,
+        phases,
+        phase_names,
+        items,
+        constants,
+        allowed,
+        callers,
+        steps: 0,
+        errors,
+    };
+
+    let mut inside = Vec::new();
+    for &item in header {
+        let written = sources.text(item);
+        let end = super::missing_end(words(&item).next().unwrap_or_default(), written);
+        match words(&item).next() {
+            Some(first) if super::is_inside_program(first) => {
+                let context = Context { module: function.module, scope: None, is_header: true };
+                inside.push(translator.required_snippet(item, ("", end), context).then(end));
+            }
+            Some("machine" | "use" | "fn" | "phase") => {
+                translator.items.push(snippet::copy(written, item, &[]).then(end).then("\n"))
+            }
+            _ => translator.report(
+                fault(item, "this cannot stand in the attribute"),
+                "it takes `param`, `budget`, `machine`, `use`, `fn` and `phase`",
+            ),
+        }
+    }
+    translator.take_params();
+    translator.run(function.body, &mut None);
+    translator.refuse_unseen_calls();
+
+    let Translator { frame, items, constants, mut errors, .. } = translator;
+    errors.truncate(limits::ERRORS);
+    let program =
+        frame.finish(Text::new("program ", function.span).and(&function.name, function.span), inside, function.span);
+    let is_used =
+        |name: &str| items.iter().chain([&program]).any(|item| generated_call(&item.text, &item.marks, name).is_some());
+    let helpers = HELPERS.into_iter().filter(|(name, _)| is_used(name)).map(|(_, text)| Text::new(text, function.span));
+    let text =
+        helpers.chain(items.iter().cloned()).fold(Text::default(), |all, item| all.followed_by(&item).then("\n"));
+    if errors.is_empty() { Ok(Translated { text: text.followed_by(&program), constants }) } else { Err(errors) }
+}
+
+impl Translator<'_> {
+    /// `hint` says what to do, unless the error does already.
+    fn report(&mut self, mut error: Diagnostic, hint: &str) {
+        let mut help = error.help.take().unwrap_or_else(|| hint.to_string());
+        let function = &self.index.functions[self.frame.function];
+        if help.contains("#[") && !function.is_annotated {
+            help += &format!("; hints need `#[superstep::phase]` on `{}`", function.name);
+        }
+        let error =
+            self.callers.first().iter().fold(error.help(help), |error, &&call| error.label(call, "reached from here"));
+        if self.errors.iter().all(|known| known.span() != error.span()) {
+            self.errors.push(error);
+        }
+    }
+
+    /// Each argument of the program's function is the param of its name.
+    fn take_params(&mut self) {
+        for &id in self.index.functions[self.frame.function].parameters.iter().flatten() {
+            let (local, known) = (&self.index.locals[id], self.index.type_of_local(id));
+            let value = Value::unknown().typed(&known);
+            if local.is_mutable || value.sort == Sort::Number && !self.params.contains(&local.name) {
+                continue;
+            }
+            let missing = || {
+                fault(local.span, format!("a cost depends on `{}`, which has no value", local.name))
+                    .help(format!("add `param {} = ...;` to the attribute", local.name))
+            };
+            let value = if self.params.contains(&local.name) {
+                Ok(self.frame.param(&local.name).typed(&known))
+            } else {
+                Err(missing())
+            };
+            self.frame.locals.insert(id, value);
+        }
+    }
+
+    fn refuse_unseen_calls(&mut self) {
+        for (id, function) in
+            self.index.functions.iter().enumerate().filter(|(_, function)| !self.index.modules[function.module].is_test)
+        {
+            let unseen = function
+                .owner
+                .iter()
+                .flat_map(|owner| &owner.trait_name)
+                .find(|name| UNSEEN_TRAITS.split(' ').any(|unseen| unseen == *name));
+            if let Some(name) =
+                unseen.filter(|&name| self.reach.is_costly(self.index, id) && !self.index.traits.contains(name))
+            {
+                let error = fault(
+                    function.span,
+                    format!("this holds a cost, and Rust calls `{name}` where no call is written"),
+                );
+                self.report(error, "move the cost to where it is used, or into a method that is called by name");
+            }
+        }
+    }
+
+    /// The number that a value without names is.
+    fn evaluate(&self, value: &Value) -> Option<f64> {
+        superstep_core::constant(&format!("{}{}", HELPERS[0].1, HELPERS[1].1), &value.text)
+    }
+}

@@ -1,0 +1,1 @@
+//! The costs that `check` compares with.

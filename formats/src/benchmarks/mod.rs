@@ -1,0 +1,1 @@
+//! The output of MPI benchmarks, and tables of power.

@@ -1,0 +1,1 @@
+//! Graphs and traces for other tools.

@@ -1,0 +1,1 @@
+//! Measured runs, and the file of a fit.

@@ -1,0 +1,1 @@
+//! HPL's input and output, and the file of its fit.

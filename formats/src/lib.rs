@@ -1,0 +1,12 @@
+//! The files that superstep reads and writes, other than models. Each reader gives plain data, and each writer takes it.
+//!
+//! This crate is internal to `superstep` and its API may change in any release.
+
+pub mod baseline;
+pub mod benchmarks;
+pub mod export;
+pub mod fit;
+pub mod hpl;
+pub mod plan;
+pub mod uncertainty;
+pub mod versioned;

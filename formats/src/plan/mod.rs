@@ -1,0 +1,1 @@
+//! The file of a frequency plan, and scripts that apply one.

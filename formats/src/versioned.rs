@@ -1,0 +1,56 @@
+//! JSON files that superstep writes and reads again. Each says what it is, and in which version.
+
+use std::io::Read;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use superstep_core::{Code, Diagnostic, Source, cause};
+
+const MOST_BYTES: u64 = 1 << 29;
+
+/// One kind of stored file.
+pub struct Format {
+    /// Its `format` key.
+    pub name: &'static str,
+    /// The version that is written.
+    pub version: u32,
+    /// What messages call such a file.
+    pub noun: &'static str,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    format: Option<String>,
+    version: Option<u32>,
+}
+
+impl Format {
+    /// Reads a file of this kind.
+    ///
+    /// # Errors
+    /// It cannot be read, is of another kind, or is from a newer release.
+    pub fn read<T: DeserializeOwned>(&self, path: &Path) -> Result<T, Diagnostic> {
+        self.parse(path)
+            .map_err(|why| Diagnostic::error(Code::File, format!("cannot read `{}`: {why}", path.display())))
+    }
+
+    fn parse<T: DeserializeOwned>(&self, path: &Path) -> Result<T, String> {
+        let (Format { version, noun, .. }, mut bytes) = (self, Vec::new());
+        let length = std::fs::File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes));
+        if length.map_err(|error| cause(&error))? as u64 > MOST_BYTES {
+            return Err(format!("it is larger than the limit of {} MiB", MOST_BYTES >> 20));
+        }
+        let source = Source::decode("", bytes);
+        let header: Header =
+            serde_json::from_str(source.text()).map_err(|error| format!("it is no whole {noun}: {error}"))?;
+        match header.version {
+            _ if header.format.as_deref() != Some(self.name) => Err(format!("it is not a {noun} that superstep wrote")),
+            Some(own) if own == *version => serde_json::from_str(source.text()).map_err(|error| error.to_string()),
+            Some(newer) if newer > *version => Err(format!(
+                "it has a newer format (version {newer}), and this superstep is too old for any but {version}"
+            )),
+            _ => Err("it has no valid `version`".to_string()),
+        }
+    }
+}

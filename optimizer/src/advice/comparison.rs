@@ -1,0 +1,116 @@
+//! Every algorithm for one collective, side by side.
+
+use superstep_core::graph::Task;
+use superstep_core::{Algorithm, Code, Diagnostic, Operation};
+
+use super::closed_form::{ClosedForm, closed_form};
+use super::{Change, Compression, Cost};
+use superstep_analyzer::base::quota::{Limits, Quota};
+use superstep_analyzer::collective::Call;
+use superstep_analyzer::machine::{self, Machine};
+use superstep_analyzer::power::plan::{BaseLevels, Plan};
+use superstep_analyzer::{CostModel, Job, Prediction, Result};
+
+/// No data compresses better than this.
+const MOST_RATIO: f64 = 4096.0;
+const HALVINGS: u64 = 14;
+
+/// From what ratio compression pays.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Paying {
+    /// From this one.
+    From(f64),
+    /// Compressing takes more than sending less could save.
+    Never,
+    /// There is no data or no energy, or finding out is too much work.
+    Unknown,
+}
+
+/// One algorithm's costs.
+#[derive(Clone, Debug)]
+pub struct AlgorithmCost {
+    /// The algorithm.
+    pub algorithm: Algorithm,
+    /// Absent where it is too much work to analyze.
+    pub cost: Option<Cost>,
+    /// Its messages, or 0 without a cost.
+    pub messages: u128,
+    /// Joules where ranks slow down while they wait, which loses no time.
+    pub slowed_energy: Option<f64>,
+    /// Absent for a hierarchy, and under `bsp`.
+    pub closed_form: Option<ClosedForm>,
+    /// When compression saves time, and when it saves energy.
+    pub compression: [Paying; 2],
+}
+
+/// `job` is one collective of `size` bytes, and `baseline` its prediction. Data compresses at `rate` bytes a second.
+///
+/// # Errors
+/// The machine lacks a setting that some algorithm needs.
+pub fn compare_algorithms(
+    (job, baseline): (Job<'_>, &Prediction),
+    (size, rate): (f64, f64),
+    limits: Limits,
+    progress: &dyn Fn(f64),
+) -> Result<Vec<AlgorithmCost>> {
+    let graph = &job.program.graph;
+    let collective = graph.nodes().find_map(|node| match &graph[node].task {
+        Task::Collective(collective) => Some((collective.operation, graph[node].span)),
+        _ => None,
+    });
+    let (operation, span) = collective.ok_or_else(|| Diagnostic::error(Code::Value, "there is no collective"))?;
+    let quota = Quota::new(limits, &|_| {});
+    let per_node = machine::ranks_per_node(job.machine, &quota)?;
+    let machine = Machine::new(job.machine, per_node, (baseline.ranks, span), &quota)?;
+    let link = machine.link(baseline.nodes == 1, size).ok().filter(|_| baseline.model == CostModel::LogGp);
+    let call = Call { operation, ranks: baseline.ranks, root: 0, size };
+
+    let algorithms = operation.algorithms();
+    let cost_of = |(at, &algorithm): (usize, &Algorithm)| {
+        let report = |_| progress(at as f64 / algorithms.len() as f64);
+        let quota = || Quota::new(limits, &report);
+        let program = Change::Algorithm(algorithm).rewrite(job.program, span);
+        let (job, first) = (Job::new(&program, job.machine, job.options), quota());
+        let plain = within_limits(job.predict(&first))?;
+        let resting = Plan { base: BaseLevels::AsWritten, tasks: None, scales_waits: true };
+        let has_energy = plain.as_ref().is_some_and(|plain| plain.energy.is_some());
+        let slowed = has_energy.then(|| within_limits(Job { plan: Some(&resting), ..job }.predict(&quota())));
+        let is_quick = first.work().saturating_mul(HALVINGS) <= limits.work;
+        let paying = |measure: fn(&Prediction) -> Option<f64>| {
+            let plain = plain.as_ref().filter(|_| is_quick && operation != Operation::Barrier).and_then(measure)?;
+            break_even(|ratio| {
+                let compressed = Change::Compress(Compression { ratio, rate }).predict(job, span, &quota()).ok()?;
+                Some(measure(&compressed)? < plain)
+            })
+        };
+        Ok(AlgorithmCost {
+            algorithm,
+            cost: plain.as_ref().map(Cost::of),
+            messages: plain.as_ref().map_or(0, |plain| plain.messages),
+            slowed_energy: slowed.transpose()?.flatten().and_then(|slowed| slowed.energy),
+            closed_form: link.and_then(|link| closed_form(&call, algorithm, &link)),
+            compression: [paying(|run| Some(run.time)), paying(|run| run.energy)]
+                .map(|found| found.unwrap_or(Paying::Unknown)),
+        })
+    };
+    algorithms.iter().enumerate().map(cost_of).collect()
+}
+
+fn within_limits(outcome: Result<Prediction>) -> Result<Option<Prediction>> {
+    match outcome {
+        Err(error) if error.code == Code::Limit => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+fn break_even(pays: impl Fn(f64) -> Option<bool>) -> Option<Paying> {
+    let (mut low, mut high) = (1.0, MOST_RATIO);
+    if !pays(high)? {
+        return Some(Paying::Never);
+    }
+    for _ in 0..HALVINGS {
+        let middle = f64::sqrt(low * high);
+        *(if pays(middle)? { &mut high } else { &mut low }) = middle;
+    }
+    Some(Paying::From(high))
+}

@@ -1,0 +1,164 @@
+//! Which change to a program pays most. Each is made, and the changed program is analyzed.
+
+mod change;
+mod closed_form;
+mod comparison;
+
+use superstep_core::Span;
+
+pub use self::change::{Change, Compression};
+pub use self::closed_form::ClosedForm;
+pub use self::comparison::{AlgorithmCost, Paying, compare_algorithms};
+use crate::dvfs::{Goal, Objective, Planner};
+use superstep_analyzer::base::quota::{Limits, Quota};
+use superstep_analyzer::power::plan::Scope;
+use superstep_analyzer::{Job, Prediction, Result};
+
+/// A change that saves a smaller share than this is not worth a line.
+const LEAST_SAVING: f64 = 1e-4;
+
+/// What a run costs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cost {
+    /// Seconds.
+    pub time: f64,
+    /// Joules, if the machine has levels.
+    pub energy: Option<f64>,
+}
+
+impl Cost {
+    fn of(prediction: &Prediction) -> Cost {
+        Cost { time: prediction.time, energy: prediction.energy }
+    }
+
+    /// With failures, if the machine has them and the run would end.
+    fn expected(prediction: &Prediction) -> Option<Cost> {
+        let expected = prediction.exposure.expected()?.ok()?;
+        Some(Cost { time: expected.time, energy: expected.energy })
+    }
+}
+
+/// A change, and the cost with it and without.
+#[derive(Clone, Debug)]
+pub struct Advice {
+    /// The change.
+    pub change: Change,
+    /// The statement to change, or the program's name.
+    pub span: Span,
+    /// What reports call that.
+    pub name: String,
+    /// Absent where the run would never end. A checkpoint's costs include failures, and the others do not.
+    pub before: Option<Cost>,
+    /// The cost with the change.
+    pub after: Cost,
+}
+
+impl Advice {
+    /// The share of the time that it saves.
+    pub fn time_saved(&self) -> f64 {
+        self.before.map_or(1.0, |before| share_saved(before.time, self.after.time))
+    }
+
+    /// The share of the energy that it saves.
+    pub fn energy_saved(&self) -> Option<f64> {
+        let after = self.after.energy?;
+        self.before.map_or(Some(1.0), |before| Some(share_saved(before.energy?, after)))
+    }
+
+    fn merit(&self) -> f64 {
+        self.time_saved() + self.energy_saved().unwrap_or(0.0)
+    }
+
+    fn pays(&self) -> bool {
+        self.time_saved().max(self.energy_saved().unwrap_or(0.0)) >= LEAST_SAVING
+    }
+}
+
+/// The share of `before` that `after` is less by. Nothing can be saved of nothing.
+pub fn share_saved(before: f64, after: f64) -> f64 {
+    if before > 0.0 { 1.0 - after / before } else { 0.0 }
+}
+
+/// What advice may assume.
+#[derive(Clone, Copy, Debug)]
+pub struct Assumptions {
+    /// How well data would compress.
+    pub compression: Compression,
+    /// The share by which a frequency plan may slow the run.
+    pub slowdown: f64,
+}
+
+/// All that was tried.
+pub struct Review {
+    /// The program as it is written.
+    pub baseline: Prediction,
+    /// The changes that pay, by the sum of the shares of time and energy saved. Each is judged alone.
+    pub advice: Vec<Advice>,
+    /// How many changes were analyzed.
+    pub tried: usize,
+    /// The changes that could not be analyzed, with their places and the causes.
+    pub untried: Vec<(Change, Span, Box<superstep_core::Diagnostic>)>,
+}
+
+/// Tries each change that applies to a job.
+///
+/// # Errors
+/// As [`Job::predict`].
+pub fn review(job: Job<'_>, assumptions: Assumptions, limits: Limits, progress: &dyn Fn(f64)) -> Result<Review> {
+    let report = |done| progress(0.05 * done);
+    let quota = Quota::new(limits, &report);
+    let baseline = job.baseline_for_plans(&quota)?;
+    let candidates = change::candidates(job.program, &baseline, assumptions.compression);
+    let mut review = Review { baseline, advice: Vec::new(), tried: 0, untried: Vec::new() };
+    // A change that makes the run far harder to analyze, as a ring does at scale, is seldom worth waiting for.
+    let each = Limits { work: limits.work.min((limits.work / 8).max(20 * quota.work())), ..limits };
+    let mut left = limits.work.saturating_mul(4);
+    for (at, (change, span, name)) in candidates.iter().cloned().enumerate() {
+        let report = |_| progress(0.05 + 0.45 * at as f64 / candidates.len() as f64);
+        let quota = Quota::new(Limits { work: each.work.min(left), ..each }, &report);
+        match change.predict(job, span, &quota) {
+            Ok(changed) => review.weigh(change, (span, name), &changed),
+            Err(cause) => review.untried.push((change, span, cause)),
+        }
+        left = left.saturating_sub(quota.work());
+    }
+    if review.baseline.energy.is_some() {
+        review.plan(job, assumptions.slowdown, limits, &|done| progress(0.5 + 0.5 * done))?;
+    }
+    review.advice.retain(Advice::pays);
+    review.advice.sort_by(|a, b| b.merit().total_cmp(&a.merit()));
+    // Only the best algorithm for each collective.
+    let mut seen = std::collections::HashSet::new();
+    review.advice.retain(|advice| !matches!(advice.change, Change::Algorithm(_)) || seen.insert(advice.span));
+    Ok(review)
+}
+
+impl Review {
+    fn weigh(&mut self, mut change: Change, (span, name): (Span, String), changed: &Prediction) {
+        self.tried += 1;
+        let (mut before, mut after) = (Some(Cost::of(&self.baseline)), Some(Cost::of(changed)));
+        if let Change::Period(period) = &mut change {
+            let exposure = &changed.exposure;
+            let between = exposure.between_writes().zip(exposure.pass());
+            *period = between.map(|(work, pass)| ((work / pass).round() as u64, work + exposure.stop()));
+            (before, after) = (Cost::expected(&self.baseline), Cost::expected(changed));
+        }
+        self.advice.extend(after.map(|after| Advice { change, span, name, before, after }));
+    }
+
+    fn plan(&mut self, job: Job<'_>, slowdown: f64, limits: Limits, progress: &dyn Fn(f64)) -> Result<()> {
+        let mut planner = Planner::new(job, limits, progress)?;
+        let goal = Goal { objective: Objective::Energy, deadline: self.baseline.time * (1.0 + slowdown) };
+        let best = planner.best_that_can_be_applied(&goal);
+        let scope: Scope = best.plan.scope();
+        self.tried += 1;
+        self.advice.push(Advice {
+            change: Change::Frequencies(scope),
+            span: job.program.span,
+            name: job.program.name.clone(),
+            before: Some(Cost::of(&self.baseline)),
+            after: Cost { time: best.point.time, energy: Some(best.point.energy) },
+        });
+        Ok(())
+    }
+}

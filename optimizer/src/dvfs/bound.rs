@@ -1,0 +1,111 @@
+//! Energy that no plan can get below.
+
+use super::convex::lowest_of_convex;
+use super::lp::{Corner, hull};
+use super::recorder::Purpose;
+use super::{Planner, TOLERANCE};
+use superstep_analyzer::workload::Shape;
+
+/// A lower bound on the energy of every plan that ends in time.
+#[derive(Clone, Copy, Debug)]
+pub struct Bound {
+    /// Joules.
+    pub energy: f64,
+    /// How it was found.
+    pub proof: Proof,
+}
+
+/// How a bound was found. Each is true, and the later are looser.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Proof {
+    /// The linear program of the whole run, solved exactly.
+    Exact,
+    /// The same, solved in part.
+    Iterated,
+    /// The linear program of an outline of the run.
+    Outline,
+    /// Each rank alone, as if it never waited for another.
+    RanksAlone,
+}
+
+impl Proof {
+    /// Its name in reports.
+    pub fn name(self) -> &'static str {
+        ["exact", "iterated", "outline", "ranks_alone"][self as usize]
+    }
+}
+
+impl Planner<'_> {
+    /// The bound for plans that take at most `deadline` seconds.
+    pub fn bound(&mut self, deadline: f64) -> Bound {
+        let deadline = deadline.min(self.slowest()).max(self.fastest) * (1.0 + TOLERANCE);
+        if let Some(&(_, bound)) = self.bounds.iter().find(|(known, _)| *known == deadline) {
+            return bound;
+        }
+        let bound = self.prove_bound(deadline);
+        self.bounds.push((deadline, bound));
+        bound
+    }
+
+    fn prove_bound(&mut self, deadline: f64) -> Bound {
+        let alone = Bound { energy: self.bound_of_ranks_alone(deadline), proof: Proof::RanksAlone };
+        if self.relaxation.is_none() {
+            self.relaxation = Some(self.unfold(Purpose::Bound).filter(|found| found.is_relaxation));
+        }
+        let together = self.relaxation.iter().flatten().next().map(|unfolding| {
+            let solution = unfolding.network.solve(deadline, self.effort());
+            let proof = match (unfolding.is_whole, solution.is_exact) {
+                (true, true) => Proof::Exact,
+                (true, false) => Proof::Iterated,
+                (false, _) => Proof::Outline,
+            };
+            Bound { energy: solution.bound, proof }
+        });
+        let best = match together {
+            Some(together) if together.energy >= alone.energy => together,
+            Some(Bound { proof: Proof::Exact, .. }) => Bound { proof: Proof::Exact, ..alone },
+            _ => alone,
+        };
+        // So that rounding cannot make it false.
+        Bound { energy: (best.energy * (1.0 - 10.0 * TOLERANCE)).max(0.0), ..best }
+    }
+
+    fn bound_of_ranks_alone(&self, deadline: f64) -> f64 {
+        let (tariff, unfinished) = (&self.tariff, self.tariff.unfinished_power());
+        // For each rank, its least time and its pieces, the dearest first.
+        let (mut ranks, mut pieces, mut at_fastest) = (Vec::new(), Vec::<(f64, f64)>::new(), 0.0);
+        let (mut ways, mut corners) = (Vec::new(), Vec::<Corner>::new());
+        for own in &self.workload {
+            let delays = own.iter().filter(|work| work.shape == Shape::Delay).map(|work| work.seconds);
+            let (first, mut least) = (pieces.len(), tariff.stopped + delays.sum::<f64>());
+            for (load, count) in own.iter().filter_map(|work| Some((work.shape.load()?, work.seconds))) {
+                ways.clear();
+                ways.extend(tariff.ways(load, count));
+                corners.clear();
+                let (seconds, joules) = hull(&mut ways, &mut corners);
+                (least, at_fastest) = (least + seconds, at_fastest + joules);
+                let all = ways
+                    .windows(2)
+                    .zip(&corners)
+                    .map(|(pair, corner)| (pair[1].0 - pair[0].0, corner.price - unfinished));
+                pieces.extend(all.filter(|&(_, price)| price > 0.0));
+            }
+            pieces[first..].sort_unstable_by(|a, b| b.1.total_cmp(&a.1));
+            at_fastest += unfinished * least;
+            ranks.push((least, first..pieces.len()));
+        }
+        let copies = f64::from(self.baseline.ranks) / ranks.len() as f64;
+        let energy = |time: f64| {
+            let mut saved = 0.0;
+            for (least, own) in &ranks {
+                let mut left = (time - least).max(0.0);
+                for &(length, price) in &pieces[own.clone()] {
+                    saved += length.min(left) * price;
+                    left -= length.min(left);
+                }
+            }
+            copies * (at_fastest - saved) + tariff.run_power * time + tariff.checkpoint_energy
+        };
+        lowest_of_convex(self.fastest * (1.0 - TOLERANCE), deadline, 60, energy).1
+    }
+}

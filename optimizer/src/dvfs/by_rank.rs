@@ -1,0 +1,111 @@
+//! A level for each rank.
+//!
+//! Given a limit on how far any rank may overrun the slowest, each takes its thriftiest level within it. The best limit
+//! is searched for, and that plan is improved rank by rank, or by classes of ranks with like loads.
+
+use super::search::{self, Panel};
+use super::{Goal, Planner};
+use superstep_analyzer::machine::Level;
+use superstep_analyzer::power::plan::{BaseLevels, Scope};
+use superstep_analyzer::workload::Work;
+
+/// More ranks than this are turned in classes.
+const MOST_KNOBS: usize = 32;
+const MOST_LIMITS: usize = 256;
+
+fn homes(each: &[u8]) -> BaseLevels {
+    if each.iter().all(|&level| level == each[0]) { BaseLevels::Job(each[0]) } else { BaseLevels::Ranks(each.to_vec()) }
+}
+
+fn busy_at(work: &[Work], speed: f64) -> f64 {
+    work.iter().map(|work| work.busy_at(speed)).sum()
+}
+
+impl Planner<'_> {
+    pub(super) fn search_ranks(&mut self, goal: &Goal) {
+        let (ranks, levels, polish) = (self.baseline.ranks as usize, self.tariff.levels.len(), self.polish());
+        let busy = self.by_rank_and_level(busy_at);
+        let knobs = classes(ranks, |rank| busy[rank % self.workload.len() * levels]);
+        let panel = Panel { knobs, positions: levels as u8, homes: &homes };
+        if panel.knobs.len() == ranks && panel.try_all(&mut self.trials, &vec![0; ranks], polish) {
+            return;
+        }
+        let by_statement = self.overruns_by_statement();
+        let overruns = [unavoidable(&by_statement, levels), by_statement, overruns_in_all(&busy, levels)];
+        self.trials.allow(2 * self.trials.limits.work);
+        // A rank with time to spare mostly waits, but it may instead have finished.
+        for spare_power in [|level: &Level| level.wait, |level: &Level| level.idle] {
+            overruns.iter().for_each(|overruns| self.search_limits(goal, &busy, overruns, spare_power));
+        }
+        self.trials.hit_limits |= self.trials.is_spent();
+
+        let best = &self.trials.best(Scope::Rank, goal).plan.base;
+        let settings = (0..ranks).map(|rank| best.first_level(rank)).collect();
+        self.trials.allow(polish);
+        panel.climb(&mut self.trials, goal, settings);
+    }
+
+    /// A figure for each rank of the workload at each level's speed.
+    fn by_rank_and_level(&self, figure: impl Fn(&[Work], f64) -> f64) -> Vec<f64> {
+        let at_levels = |own| self.tariff.levels.iter().map(move |level| (own, level.speed));
+        self.workload.iter().flat_map(at_levels).map(|(own, speed): (&Vec<Work>, f64)| figure(own, speed)).collect()
+    }
+
+    /// How much a rank would delay the run, if all ranks met after every statement.
+    fn overruns_by_statement(&self) -> Vec<f64> {
+        let same_site = |a: &Work, b: &Work| a.site == b.site;
+        let mut longest = vec![0.0; self.trials.job.program.graph.node_count()];
+        for work in self.workload.iter().flat_map(|own| own.chunk_by(same_site)) {
+            longest[work[0].site.index()] = busy_at(work, 1.0).max(longest[work[0].site.index()]);
+        }
+        self.by_rank_and_level(|own, speed| {
+            own.chunk_by(same_site).map(|work| (busy_at(work, speed) - longest[work[0].site.index()]).max(0.0)).sum()
+        })
+    }
+
+    fn search_limits(&mut self, goal: &Goal, busy: &[f64], overruns: &[f64], spare_power: fn(&Level) -> f64) {
+        let (table, ranks) = (&self.tariff.levels, self.baseline.ranks as usize);
+        let mut limits = overruns.to_vec();
+        limits.sort_unstable_by(f64::total_cmp);
+        limits.dedup();
+        let likeliest = goal.deadline - self.fastest;
+        limits.truncate(limits.partition_point(|&limit| limit.is_finite() && limit <= 4.0 * likeliest).max(1));
+        let mut attempt = |limit: f64| {
+            let thriftiest = |(busy, overruns): (&[f64], &[f64])| {
+                let spare = |at: usize| self.fastest + limit - busy[at];
+                let energy = |at: usize| table[at].busy * busy[at] + spare_power(&table[at]) * spare(at);
+                let allowed = (0..table.len()).filter(|&at| overruns[at] <= limit.max(overruns[0]));
+                allowed.min_by(|&a, &b| energy(a).total_cmp(&energy(b))).unwrap_or(0) as u8
+            };
+            let period: Vec<u8> = busy.chunks(table.len()).zip(overruns.chunks(table.len())).map(thriftiest).collect();
+            self.trials.attempt(homes(&period.repeat(ranks / period.len())))
+        };
+        // First, in case the work runs out.
+        attempt(likeliest.min(limits[limits.len() - 1]));
+        let count = limits.len().min(MOST_LIMITS);
+        search::along(count, goal, |at| attempt(limits[at * (limits.len() - 1) / (count - 1).max(1)]));
+    }
+}
+
+/// Allows a level only to the ranks that overrun least at it. Overruns in different statements add up, and these all
+/// fall in the same ones.
+fn unavoidable(overruns: &[f64], levels: usize) -> Vec<f64> {
+    let least = |level: usize| overruns[level..].iter().step_by(levels).copied().fold(f64::INFINITY, f64::min);
+    let least: Vec<f64> = (0..levels).map(least).collect();
+    let only_least = |(&own, &least): (&f64, &f64)| if own <= 1.01 * least { least } else { f64::INFINITY };
+    overruns.iter().zip(least.iter().cycle()).map(only_least).collect()
+}
+
+/// How much a rank would delay the run, if ranks met only at its end. Less than none leaves a margin.
+fn overruns_in_all(busy: &[f64], levels: usize) -> Vec<f64> {
+    let longest = busy.iter().step_by(levels).copied().fold(0.0, f64::max);
+    busy.iter().map(|seconds| seconds - longest).collect()
+}
+
+/// Each rank alone if there are few, else ranks of like load together.
+fn classes(ranks: usize, load: impl Fn(usize) -> f64) -> Vec<Vec<usize>> {
+    let mut rising: Vec<usize> = (0..ranks).collect();
+    rising.sort_by(|&a, &b| load(a).total_cmp(&load(b)));
+    let equals: Vec<&[usize]> = rising.chunk_by(|&a, &b| ranks > MOST_KNOBS && load(a) == load(b)).collect();
+    equals.chunks(equals.len().div_ceil(MOST_KNOBS)).map(<[_]>::concat).collect()
+}

@@ -1,0 +1,157 @@
+//! Finding frequency plans, and bounding how good any can be. `docs/frequency-planning.md` explains the methods.
+
+mod bound;
+mod by_phase;
+mod by_rank;
+mod by_task;
+mod convex;
+mod energy_objective;
+mod lp;
+mod objective;
+mod recorder;
+mod search;
+mod trials;
+mod unfolding;
+
+use superstep_core::{Code, Diagnostic};
+
+pub use self::bound::{Bound, Proof};
+use self::energy_objective::EnergyObjective;
+use self::objective::TOLERANCE;
+pub use self::objective::{Goal, Objective, Point};
+pub use self::trials::Trial;
+use self::trials::Trials;
+use self::unfolding::{Detail, Unfolding};
+use superstep_analyzer::base::quota::{Limits, Quota};
+use superstep_analyzer::job::Aside;
+use superstep_analyzer::power::plan::{BaseLevels, Plan, Scope};
+use superstep_analyzer::timeline::Plain;
+use superstep_analyzer::workload::Work;
+use superstep_analyzer::{Job, Prediction, Result};
+
+/// Answers questions about one job, and remembers every plan that it has tried.
+///
+/// Each walk may take the whole cap on work, and each search a fixed multiple of it. Work is counted and never timed,
+/// so the answers are the same on every computer.
+pub struct Planner<'a> {
+    /// The program as it is written.
+    pub baseline: Prediction,
+    trials: Trials<'a>,
+    tariff: EnergyObjective,
+    /// The run time with every rank at the top level, which no plan beats.
+    fastest: f64,
+    /// What each rank has to do, for as many ranks as there are before they repeat.
+    workload: Vec<Vec<Work>>,
+    /// How many times any rank runs a `compute`.
+    computations: f64,
+    /// The ways to unfold the run that are not known to be too large, the finest last.
+    details: Vec<Detail>,
+    /// The network for bounds, once it has been asked for.
+    relaxation: Option<Option<Unfolding>>,
+    searched: Vec<(Scope, Goal)>,
+    /// By deadline.
+    bounds: Vec<(f64, Bound)>,
+}
+
+impl<'a> Planner<'a> {
+    /// Analyzes the baseline.
+    ///
+    /// # Errors
+    /// As [`Job::predict`], or the machine has no levels.
+    pub fn new(job: Job<'a>, limits: Limits<'a>, progress: &'a dyn Fn(f64)) -> Result<Planner<'a>> {
+        let top = Plan::from(BaseLevels::Job(0));
+        let report = |done| progress(0.02 * done);
+        let quota = Quota::new(limits, &report);
+        let baseline = job.baseline_for_plans(&quota)?;
+        if baseline.energy.is_none() {
+            let message = format!("`{}` has no `frequency` section, so there is nothing to plan", job.machine.name);
+            let help = "add one for each level, such as `frequency 2.4 GHz { busy = 350 W; idle = 100 W; }`";
+            return Err(Diagnostic::error(Code::Machine, message).at(job.machine.sections[0].span).help(help).into());
+        }
+        let trials = Trials::new(job, (Point::of(&baseline), quota.work()), limits, progress);
+        let (aside, quota) = (Aside { keeps_workload: true, ..Aside::default() }, Quota::new(limits, &report));
+        let (tariff, fastest, workload) =
+            Job { plan: Some(&top), ..job }.walk_aside(aside, &Plain, &quota, |course, walk| {
+                let tariff = EnergyObjective::new(&course, &walk.stretches)?;
+                Ok((tariff, walk.state.latest::<Plain>(), walk.ledger.workload.unwrap_or_default()))
+            })?;
+        let mut planner = Planner {
+            baseline,
+            trials,
+            tariff,
+            fastest,
+            workload: workload.by_rank(),
+            computations: workload.computations,
+            details: Vec::new(),
+            relaxation: None,
+            searched: Vec::new(),
+            bounds: Vec::new(),
+        };
+        planner.details = planner.details_worth_trying(workload.computations);
+        Ok(planner)
+    }
+
+    /// Whether some plan went untried for want of work or memory.
+    pub fn hit_limits(&self) -> bool {
+        self.trials.hit_limits
+    }
+
+    /// Whether a search for paces found the run too large to unfold, even in outline.
+    pub fn lacks_task_levels(&self) -> bool {
+        self.details.is_empty()
+            && self.computations > 0.0
+            && self.searched.iter().any(|(scope, _)| *scope == Scope::Task)
+    }
+
+    /// Says what share of the caller's work is done, for the progress bar.
+    pub fn note_progress(&self, done: f64) {
+        self.trials.done.set(done);
+        (self.trials.progress)(done);
+    }
+
+    /// The best plan found in a scope. The goal may not allow it, where it has a cap that none keeps.
+    pub fn plan(&mut self, scope: Scope, goal: &Goal) -> Trial {
+        for part in Scope::ALL
+            .into_iter()
+            .filter(|&part| scope.includes(part) && self.tariff.levels.len() > 1)
+            .collect::<Vec<_>>()
+        {
+            if !self.searched.contains(&(part, *goal)) {
+                self.searched.push((part, *goal));
+                match part {
+                    Scope::Job => self.search_job(),
+                    Scope::Phase => self.search_phases(goal),
+                    Scope::Rank => self.search_ranks(goal),
+                    Scope::Task => self.search_tasks(goal),
+                }
+            }
+        }
+        self.trials.best(scope, goal).clone()
+    }
+
+    /// The best plan of the scopes that some tool can apply. Of equals, the simplest.
+    pub(crate) fn best_that_can_be_applied(&mut self, goal: &Goal) -> Trial {
+        let trials = [Scope::Job, Scope::Phase, Scope::Rank].map(|scope| self.plan(scope, goal));
+        trials[goal.best_of(&trials.each_ref().map(|trial| trial.point))].clone()
+    }
+
+    fn search_job(&mut self) {
+        self.trials.allow(u64::MAX);
+        (0..self.tariff.levels.len() as u8).for_each(|level| _ = self.trials.attempt(BaseLevels::Job(level)));
+    }
+
+    /// With free switches, no plan need take longer than this.
+    fn slowest(&self) -> f64 {
+        self.fastest / self.tariff.levels.iter().map(|level| level.speed).fold(1.0, f64::min)
+    }
+
+    /// The work for one linear program.
+    fn effort(&self) -> u64 {
+        self.trials.limits.work / 4
+    }
+
+    /// The work for improving a plan that is already good.
+    fn polish(&self) -> u64 {
+        self.trials.limits.work / 16
+    }
+}

@@ -1,0 +1,197 @@
+//! A timeline that turns a walk into a [`Network`].
+
+use std::cell::{Cell, RefCell};
+
+use superstep_core::graph::NodeId;
+use superstep_core::{Code, Diagnostic};
+
+use super::energy_objective::{Bundle, EnergyObjective};
+use super::lp::{Arc, CurveId, Network};
+use superstep_analyzer::base::quota::{Quota, Reservation};
+use superstep_analyzer::power::plan::{BaseLevels, TaskLevels};
+use superstep_analyzer::rules::Load;
+use superstep_analyzer::timeline::{Activity, Event, Moment, Timeline, max};
+use superstep_analyzer::walk::Outline;
+use superstep_analyzer::{CostModel, Result};
+
+/// What the network is for.
+#[derive(Clone, Copy)]
+pub enum Purpose<'p> {
+    /// A bound on every plan. Switches are free, overheads stretch too, and messages do not queue.
+    Bound,
+    /// A plan for ranks at these levels. Only a `compute` stretches, it pays for its switches, and messages keep the
+    /// order in which they came.
+    Plan(&'p BaseLevels),
+}
+
+/// One run of a `compute` on one rank.
+#[derive(Clone, Copy, Debug)]
+pub struct Computation {
+    pub rank: u32,
+    pub site: NodeId,
+    pub load: Load,
+    /// How many runs it stands for.
+    pub count: f64,
+    /// The seconds of them all, at their fastest.
+    pub fastest: f64,
+    /// The same, at the level that the rank is at.
+    pub at_home: f64,
+}
+
+#[derive(Default)]
+struct Draft {
+    network: Network,
+    computations: Vec<Computation>,
+    ways: Vec<(f64, f64)>,
+    seconds: Vec<f64>,
+}
+
+pub struct Recorder<'r> {
+    purpose: Purpose<'r>,
+    tariff: &'r EnergyObjective,
+    model: CostModel,
+    outline: Option<&'r Outline>,
+    most_arcs: usize,
+    quota: &'r Quota<'r>,
+    memory: RefCell<Reservation>,
+    draft: RefCell<Draft>,
+    site: Cell<NodeId>,
+    /// Whether a collective is being walked beside a `while` block, where its work draws no power of its own.
+    is_hidden: Cell<bool>,
+}
+
+impl<'r> Recorder<'r> {
+    pub fn new(
+        purpose: Purpose<'r>,
+        (tariff, model): (&'r EnergyObjective, CostModel),
+        (outline, most_arcs): (Option<&'r Outline>, usize),
+        quota: &'r Quota<'r>,
+    ) -> Result<Self> {
+        let network = Network { powers: vec![0.0], constant: tariff.checkpoint_energy, ..Network::default() };
+        let (draft, memory) = (RefCell::new(Draft { network, ..Draft::default() }), RefCell::new(quota.reserve(0)?));
+        let (site, is_hidden) = (Cell::new(NodeId::end()), Cell::new(false));
+        Ok(Recorder { purpose, tariff, model, outline, most_arcs, quota, memory, draft, site, is_hidden })
+    }
+
+    fn weight(&self) -> f64 {
+        self.outline.map_or(1.0, |outline| outline.weight.get())
+    }
+
+    /// Adds a node after each of these times, by so many more seconds and with that curve.
+    fn add(&self, network: &mut Network, after: &[(Moment, f64, CurveId)], seconds: f64) -> Moment {
+        // The next statement reports it.
+        if network.arcs.len() > self.most_arcs {
+            return Moment { seconds, ..after[0].0 };
+        }
+        let to = network.powers.len() as u32;
+        network.powers.push(0.0);
+        let arc = |&(from, more, curve): &(Moment, f64, CurveId)| Arc {
+            from: from.node,
+            to,
+            lag: self.weight() * from.lag + more,
+            curve,
+        };
+        network.arcs.extend(after.iter().map(arc));
+        Moment { node: to, lag: 0.0, seconds }
+    }
+
+    fn task(&self, rank: usize, start: Moment, seconds: f64, load: Load) -> Moment {
+        let Draft { network, computations, ways, seconds: at_levels } = &mut *self.draft.borrow_mut();
+        if network.arcs.len() > self.most_arcs {
+            return Self::delay(start, seconds);
+        }
+        let (tariff, count) = (self.tariff, self.weight());
+        ways.clear();
+        ways.extend(tariff.ways(load, count));
+        if let Purpose::Plan(homes) = self.purpose {
+            at_levels.clear();
+            at_levels.extend(ways.iter().map(|way| way.0));
+            let bundle = Bundle { seconds: at_levels, count, home: homes.first_level(rank) };
+            ways.iter_mut().zip(0..).for_each(|(way, level)| *way = tariff.cost(&bundle, TaskLevels::at(level)));
+        }
+        let (curve, (fastest, joules)) = network.curves.task(computations.len(), ways);
+        network.constant += joules;
+        if matches!(self.purpose, Purpose::Plan(_)) {
+            let (rank, site, at_home) = (rank as u32, self.site.get(), count * seconds);
+            computations.push(Computation { rank, site, load, count, fastest, at_home });
+        }
+        self.add(network, &[(start, fastest, curve)], start.seconds + seconds)
+    }
+
+    /// The network of a walk whose ranks ended at these times, and its tasks if it is for a plan.
+    pub fn finish(self, ends: &[Moment]) -> (Network, Vec<Computation>) {
+        let left_out = if self.outline.is_some() { self.tariff.stopped } else { 0.0 };
+        let Draft { mut network, computations, .. } = self.draft.into_inner();
+        let (to, power) = (network.powers.len() as u32, self.tariff.unfinished_power());
+        network.powers.push(self.tariff.run_power);
+        for end in ends {
+            network.powers[end.node as usize] += power;
+            network.constant += power * (end.lag + left_out);
+            network.arcs.push(Arc { from: end.node, to, lag: end.lag + left_out, curve: CurveId::FLAT });
+        }
+        (network, computations)
+    }
+}
+
+impl Timeline for Recorder<'_> {
+    type Time = Moment;
+
+    const SEES_ALL: bool = true;
+    const START: Moment = Moment::START;
+
+    fn seconds(time: Moment) -> f64 {
+        time.seconds
+    }
+
+    fn delay(time: Moment, seconds: f64) -> Moment {
+        time.after(seconds)
+    }
+
+    fn later(&self, _: usize, a: Moment, b: Moment) -> Moment {
+        let seconds = max(a.seconds, b.seconds);
+        if a.node == b.node {
+            return Moment { node: a.node, lag: max(a.lag, b.lag), seconds };
+        }
+        self.add(&mut self.draft.borrow_mut().network, &[a, b].map(|time| (time, 0.0, CurveId::FLAT)), seconds)
+    }
+
+    fn work(&self, rank: usize, part: Activity, start: Moment, seconds: f64) -> Moment {
+        let is_chore = part == Activity::Compute || part == Activity::Network && self.model == CostModel::LogGp;
+        match is_chore && seconds > 0.0 && matches!(self.purpose, Purpose::Bound) && !self.is_hidden.get() {
+            true => self.task(rank, start, seconds, Load::clocked(seconds)),
+            false => Self::delay(start, seconds),
+        }
+    }
+
+    fn compute(&self, rank: usize, start: Moment, seconds: f64, load: impl FnOnce() -> Load) -> Moment {
+        self.task(rank, start, seconds, load())
+    }
+
+    fn anchor(&self, time: Moment) -> Moment {
+        self.add(&mut self.draft.borrow_mut().network, &[(time, 0.0, CurveId::FLAT)], time.seconds)
+    }
+
+    fn drops_queues(&self) -> bool {
+        matches!(self.purpose, Purpose::Bound)
+    }
+
+    fn enter(&self, site: NodeId) -> Result<()> {
+        // Reducing the network needs about as much again.
+        const BYTES_PER_ARC: usize = 2 * (size_of::<Arc>() + size_of::<f64>());
+        self.site.set(site);
+        let Draft { network, computations, .. } = &*self.draft.borrow();
+        if network.arcs.len() > self.most_arcs {
+            return Err(Diagnostic::error(Code::Limit, "the run is too large to unfold").into());
+        }
+        let bytes = BYTES_PER_ARC * network.arcs.len() + 3 * network.curves.bytes() + size_of_val(&computations[..]);
+        self.quota.resize(&mut self.memory.borrow_mut(), bytes)
+    }
+
+    fn observe(&self, event: Event) {
+        match event {
+            Event::Fork | Event::Join => self.is_hidden.set(matches!(event, Event::Fork)),
+            Event::SwitchSides => self.is_hidden.set(!self.is_hidden.get()),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! A run as a network, in as much detail as there is room for.
+
+use super::Planner;
+use super::lp::Network;
+use super::recorder::{Computation, Purpose, Recorder};
+use superstep_analyzer::base::quota::Quota;
+use superstep_analyzer::job::Aside;
+use superstep_analyzer::power::plan::{BaseLevels, Plan};
+use superstep_analyzer::walk::Outline;
+use superstep_analyzer::{CostModel, Job};
+
+/// A network with no more arcs than this is solved well whatever its shape.
+const FEW_ARCS: usize = 200_000;
+const MOST_ARCS: usize = 8_000_000;
+
+/// How much of a run a network shows.
+#[derive(Clone, Copy, Debug)]
+pub struct Detail {
+    /// The arguments of [`Outline::new`], unless it shows all.
+    outline: Option<(u64, bool)>,
+    most_arcs: usize,
+}
+
+pub struct Unfolding {
+    pub network: Network,
+    pub computations: Vec<Computation>,
+    /// Its run time with no task at a pace of its own.
+    pub seconds: f64,
+    /// Whether it shows every task and message.
+    pub is_whole: bool,
+    /// Whether some of its tasks stand for many.
+    pub is_folded: bool,
+    /// Whether no plan is faster or thriftier in the run than in it.
+    pub is_relaxation: bool,
+}
+
+impl Planner<'_> {
+    /// The details that may fit, the finest last.
+    pub(super) fn details_worth_trying(&self, computations: f64) -> Vec<Detail> {
+        // Under `bsp`, barriers mostly let a large network reduce to a small one.
+        let (arcs_per_message, most_arcs) =
+            if self.baseline.model == CostModel::Bsp { (0.0, MOST_ARCS) } else { (6.0, FEW_ARCS) };
+        let mut details = vec![
+            Detail { outline: Some((2, true)), most_arcs: MOST_ARCS },
+            Detail { outline: Some((2, false)), most_arcs: FEW_ARCS },
+            Detail { outline: Some((8, false)), most_arcs: FEW_ARCS },
+        ];
+        let least_arcs = computations + arcs_per_message * self.baseline.messages as f64;
+        details.extend((least_arcs <= most_arcs as f64).then_some(Detail { outline: None, most_arcs }));
+        details.retain(|detail| self.baseline.ranks as usize <= detail.most_arcs / 4);
+        details
+    }
+
+    /// The reduced network of the run, unless even an outline is too large.
+    pub(super) fn unfold(&mut self, purpose: Purpose<'_>) -> Option<Unfolding> {
+        let plan = Plan::from(if let Purpose::Plan(homes) = purpose { homes.clone() } else { BaseLevels::Job(0) });
+        while let Some(&Detail { outline, most_arcs }) = self.details.last() {
+            let report = |_| (self.trials.progress)(self.trials.done.get());
+            let quota = Quota::new(self.trials.limits, &report);
+            let outline = outline.map(|(periods, frees_meetings)| Outline::new(periods, frees_meetings));
+            let outline = outline.as_ref();
+            let recorder =
+                Recorder::new(purpose, (&self.tariff, self.baseline.model), (outline, most_arcs), &quota).ok()?;
+            let (job, aside) = (Job { plan: Some(&plan), ..self.trials.job }, Aside { outline, ..Aside::default() });
+            if let Ok(ends) = job.walk_aside(aside, &recorder, &quota, |_, walk| Ok(walk.state.cpu)) {
+                let (mut network, computations) = recorder.finish(&ends);
+                let seconds =
+                    network.run_time(|task| computations.get(task).map_or(0.0, |task| task.at_home - task.fastest));
+                network.reduce();
+                return Some(Unfolding {
+                    network,
+                    computations,
+                    seconds,
+                    is_whole: outline.is_none(),
+                    is_folded: outline.is_some_and(|outline| outline.has_folded.get()),
+                    is_relaxation: outline.is_none_or(|outline| outline.is_relaxation.get()),
+                });
+            }
+            self.details.pop();
+        }
+        None
+    }
+}

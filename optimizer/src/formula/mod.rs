@@ -1,0 +1,211 @@
+//! The BSP cost of a program whose ranks are alike, in terms of `p`, its params and the machine.
+
+mod algebra;
+mod collectives;
+mod notation;
+mod quotient;
+mod series;
+mod statements;
+mod terms;
+
+use std::collections::BTreeMap;
+
+use superstep_core::expr::{Binary, Unary};
+use superstep_core::graph::{BlockId, Program};
+use superstep_core::machine::{MachineSpec, Section};
+use superstep_core::units::Dimension;
+use superstep_core::{Algorithm, Code, Diagnostic, Operation, Remedy, Span};
+
+use self::algebra::{Atom, Sum};
+pub use self::notation::Notation;
+use superstep_analyzer::base::quota::Quota;
+use superstep_analyzer::{Job, Result};
+
+/// Each setting that a formula may name: that name, its section and its own name, and its dimension.
+const SETTINGS: [(&str, Section, &str, Dimension); 11] = [
+    ("g", Section::Bsp, "g", Dimension::TIME_PER_BYTE),
+    ("l", Section::Bsp, "l", Dimension::TIME),
+    ("oblivious_l", Section::Bsp, "oblivious_l", Dimension::TIME),
+    ("rate", Section::Top, "rate", Dimension::FLOP_RATE),
+    ("ranks_per_node", Section::Top, "ranks_per_node", Dimension::NONE),
+    ("memory_bandwidth", Section::Top, "memory_bandwidth", Dimension::BANDWIDTH),
+    ("rank_memory_bandwidth", Section::Top, "rank_memory_bandwidth", Dimension::BANDWIDTH),
+    ("reduce_rate", Section::Top, "reduce_rate", Dimension::BANDWIDTH),
+    ("storage_bandwidth", Section::Storage, "bandwidth", Dimension::BANDWIDTH),
+    ("storage_node_bandwidth", Section::Storage, "node_bandwidth", Dimension::BANDWIDTH),
+    ("storage_latency", Section::Storage, "latency", Dimension::TIME),
+];
+
+/// A program's run time in seconds, with sizes in bytes and work in flop.
+#[derive(Clone, Debug)]
+pub struct Formula {
+    sum: Sum,
+    /// What it names: the params, and then the machine's settings.
+    pub symbols: Vec<Symbol>,
+    /// What must hold for it to be exact.
+    pub assumptions: Vec<&'static str>,
+    /// Each collective without `using`, and the algorithm that today's values choose and the formula has.
+    pub choices: Vec<(Span, Operation, Algorithm)>,
+    /// Its value today, if the machine has every setting that it names.
+    pub value: Option<f64>,
+}
+
+/// A name in a formula.
+#[derive(Clone, Debug)]
+pub struct Symbol {
+    /// The name.
+    pub name: String,
+    /// Its value today, in SI units, unless the machine lacks it.
+    pub value: Option<f64>,
+    /// Its dimension, if it is a setting.
+    pub dimension: Option<Dimension>,
+}
+
+impl Formula {
+    /// It, written out.
+    pub fn write(&self, notation: Notation) -> String {
+        notation.cost(&self.sum)
+    }
+}
+
+struct Derivation<'d> {
+    program: &'d Program,
+    machine: &'d MachineSpec,
+    /// The algorithm that the machine names for a collective of a size.
+    machine_algorithm: &'d dyn Fn(Operation, f64) -> Result<Option<Algorithm>>,
+    ranks: u32,
+    per_node: u32,
+    is_duplex: bool,
+    /// Today's value of each name and setting that has one.
+    values: BTreeMap<Atom, f64>,
+    /// The pass and the count of each enclosing loop.
+    passes: Vec<Sum>,
+    counts: Vec<Sum>,
+    /// The condition of each enclosing branch.
+    tests: Vec<Sum>,
+    /// The size of the world, and of each enclosing group.
+    group_sizes: Vec<Sum>,
+    /// By number, the `every` and the stop of each checkpoint that does not always write.
+    checkpoints: BTreeMap<usize, (Sum, Sum)>,
+    assumptions: Vec<&'static str>,
+    choices: Vec<(Span, Operation, Algorithm)>,
+    steps: usize,
+}
+
+fn setting(name: &'static str) -> Sum {
+    Atom::Setting(name).into()
+}
+
+/// A param gives way to a setting of its name.
+fn param_name(name: &str) -> String {
+    if SETTINGS.iter().any(|(setting, ..)| *setting == name) { format!("param_{name}") } else { name.to_string() }
+}
+
+fn obstacle(span: Span, why: &str) -> Box<Diagnostic> {
+    Diagnostic::error(Code::Value, "this program's cost has no formula")
+        .label(span, why)
+        .remedy("to have it in numbers, use", Remedy::RunTask("sweep"))
+        .into()
+}
+
+impl Formula {
+    /// The run time of a job under `bsp`.
+    ///
+    /// # Errors
+    /// A statement prevents it, as by treating ranks differently.
+    pub fn of(job: &Job<'_>, quota: &Quota<'_>) -> Result<Formula> {
+        let (program, (evaluator, ranks, machine)) = (job.program, job.bind(quota)?);
+        let per_node = machine.ranks_per_node;
+        let params = program.params.iter().zip(job.param_values(&evaluator));
+        let mut symbols: Vec<(Atom, Symbol)> = params
+            .map(|(param, value)| {
+                (Atom::Name(param_name(&param.name)), Symbol { name: param_name(&param.name), value, dimension: None })
+            })
+            .collect();
+        for (name, section, own, dimension) in SETTINGS {
+            let value = machine.optional(section, own, if section == Section::Bsp { ranks.into() } else { 0.0 })?;
+            symbols.push((Atom::Setting(name), Symbol { name: name.to_string(), value, dimension: Some(dimension) }));
+        }
+        let (passes, counts, tests, checkpoints, assumptions, choices) = Default::default();
+        let mut derivation = Derivation {
+            program,
+            machine: job.machine,
+            machine_algorithm: &|operation, size| machine.algorithm(operation, size),
+            ranks,
+            per_node,
+            is_duplex: machine.optional(Section::Bsp, "duplex", ranks.into())? != Some(0.0),
+            values: symbols.iter().filter_map(|(atom, symbol)| Some((atom.clone(), symbol.value?))).collect(),
+            passes,
+            counts,
+            tests,
+            group_sizes: vec![Sum::name("p")],
+            checkpoints,
+            assumptions,
+            choices,
+            steps: 0,
+        };
+        let mut sum = derivation.block(BlockId::PROGRAM)?;
+        for (&statement, (every, stop)) in &derivation.checkpoints {
+            let (visits, rest) = sum.linear_in(&Atom::Visit(statement)).unwrap_or_default();
+            sum = visits.over(every).unary(Unary::Floor) * stop + &rest;
+        }
+        let sum = quotient::exact(&sum);
+        if sum.0.values().any(|coefficient| !coefficient.0.is_finite()) {
+            return Err(obstacle(program.span, "a number in it is infinite or has no value"));
+        }
+        let mut seen = std::collections::HashSet::new();
+        derivation.choices.retain(|choice| seen.insert(*choice));
+        let symbols = symbols.into_iter().filter(|(atom, _)| sum.has_atom(atom)).map(|(_, symbol)| symbol).collect();
+        Ok(Formula {
+            value: derivation.value(&sum),
+            symbols,
+            sum,
+            assumptions: derivation.assumptions,
+            choices: derivation.choices,
+        })
+    }
+}
+
+impl Derivation<'_> {
+    /// Today's value, in the first pass of each loop.
+    fn value(&self, sum: &Sum) -> Option<f64> {
+        let of_atom =
+            |atom: &Atom| if matches!(atom, Atom::Pass(_)) { Some(0.0) } else { self.values.get(atom).copied() };
+        sum.with(&|atom| of_atom(atom).map(Sum::from)).number().filter(|value| value.is_finite())
+    }
+
+    fn assume(&mut self, assumption: &'static str) {
+        self.assumptions.extend((!self.assumptions.contains(&assumption)).then_some(assumption));
+    }
+
+    fn has(&self, section: Section, name: &str) -> bool {
+        self.machine.section(section).is_some_and(|settings| settings.get(name).is_some())
+    }
+
+    fn varies(&self, section: Section, name: &str) -> bool {
+        let setting = self.machine.section(section).and_then(|settings| settings.get(name));
+        setting.is_some_and(|setting| !self.machine.exprs[setting.value.expr].reach.is_constant())
+    }
+
+    /// The size of the group in hand.
+    fn size(&self) -> &Sum {
+        &self.group_sizes[self.group_sizes.len() - 1]
+    }
+
+    fn ranks_per_node(&self) -> Sum {
+        if self.per_node == 1 { 1.0.into() } else { setting("ranks_per_node") }
+    }
+
+    fn fullest_node(&self) -> Sum {
+        if self.per_node == 1 { 1.0.into() } else { Sum::name("p").binary(Binary::Min, &self.ranks_per_node()) }
+    }
+
+    fn latency(&self, is_global: bool) -> Sum {
+        setting(if !is_global && self.has(Section::Bsp, "oblivious_l") { "oblivious_l" } else { "l" })
+    }
+
+    /// What a byte costs a rank that gets one as it sends one.
+    fn both_ways(&self) -> Sum {
+        setting("g").scaled(if self.is_duplex { 1.0 } else { 2.0 })
+    }
+}

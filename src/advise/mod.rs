@@ -1,0 +1,1 @@
+//! Changes to a program, ranked by the time and energy that they save.

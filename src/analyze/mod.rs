@@ -1,0 +1,1 @@
+//! A run in full: its phases, ranks, budgets, critical path and spread.

@@ -1,0 +1,1 @@
+//! Costs against a baseline and budgets, for CI.

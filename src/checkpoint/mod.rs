@@ -1,0 +1,1 @@
+//! How often to checkpoint.

@@ -1,0 +1,79 @@
+//! How much a cost may rise.
+
+use superstep_core::graph::Metric;
+use superstep_core::name_list;
+use superstep_core::units::{self, Dimension};
+
+use crate::cli::render::page::allowance;
+use crate::cli::values;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Bound {
+    /// A share of the baseline's figure.
+    Share(f64),
+    Rise(f64),
+    /// The most that it may be, whatever it was.
+    Ceiling(f64),
+    None,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limit {
+    /// Absent where it is for all.
+    pub metric: Option<Metric>,
+    pub bound: Bound,
+}
+
+pub fn parse(text: &str) -> Result<Limit, String> {
+    let (name, bound) = text.split_once('=').map_or((None, text), |(name, bound)| (Some(name.trim()), bound));
+    let known = || format!("a limit is on one of {}", name_list(Metric::ALL.iter().map(|metric| metric.name())));
+    let metric = name.map(|name| Metric::from_name(name).ok_or_else(known)).transpose()?;
+    let (is_rise, amount) = bound.trim().strip_prefix('+').map_or((false, bound.trim()), |amount| (true, amount));
+    let quantity = |metric: Metric| match metric.dimension() {
+        Dimension::NONE => units::parse_any(amount)
+            .filter(|&(count, own)| count >= 0.0 && own == Dimension::NONE)
+            .map(|(count, _)| count)
+            .ok_or_else(|| "expected a count, or a percentage".to_string()),
+        dimension => units::parse(amount, dimension),
+    };
+    let bound = match metric {
+        _ if amount == "none" => Bound::None,
+        Some(metric) if !amount.ends_with('%') => {
+            quantity(metric).map(if is_rise { Bound::Rise } else { Bound::Ceiling })?
+        }
+        _ => Bound::Share(values::percentage(amount)?),
+    };
+    Ok(Limit { metric, bound })
+}
+
+/// The bounds on a metric: its own, or else those for all, or else +1%.
+pub fn bounds(limits: &[Limit], metric: Metric) -> Vec<Bound> {
+    let those =
+        |metric| limits.iter().filter(|limit| limit.metric == metric).map(|limit| limit.bound).collect::<Vec<_>>();
+    [those(Some(metric)), those(None)]
+        .into_iter()
+        .find(|bounds| !bounds.is_empty())
+        .unwrap_or_else(|| vec![Bound::Share(0.01)])
+}
+
+impl Bound {
+    /// Rounding must not fail a check.
+    pub fn allows(self, before: Option<f64>, after: f64) -> bool {
+        let most = match (self, before) {
+            (Bound::Share(share), Some(before)) => before * (1.0 + share),
+            (Bound::Rise(rise), Some(before)) => before + rise,
+            (Bound::Ceiling(most), _) => most,
+            _ => f64::INFINITY,
+        };
+        after <= most * (1.0 + super::compare::ROUNDING)
+    }
+
+    pub fn show(self, metric: Metric) -> String {
+        match self {
+            Bound::Share(share) => format!("+{}", allowance(share)),
+            Bound::Rise(rise) => format!("+{}", units::show(rise, metric.dimension(), 6)),
+            Bound::Ceiling(most) => units::show(most, metric.dimension(), 6),
+            Bound::None => "none".to_string(),
+        }
+    }
+}

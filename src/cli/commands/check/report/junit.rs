@@ -1,0 +1,44 @@
+//! JUnit's XML: a test for each run, and one for each failure that belongs to none.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use super::super::Outcome;
+use super::super::compare::{Finding, Status};
+use crate::cli::render::markup::escaped;
+
+pub fn write(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
+    let runs = outcome.measured.runs.iter().map(|run| ((run.entry.key.file.clone(), run.entry.key.run()), Vec::new()));
+    let mut tests: BTreeMap<(String, String), Vec<&Finding>> = runs.collect();
+    for finding in outcome.findings.iter().filter(|finding| finding.fails) {
+        let whole = || (finding.file.clone().unwrap_or_else(|| "superstep".into()), "check".to_string());
+        tests
+            .entry(finding.key.as_ref().map_or_else(whole, |key| (key.file.clone(), key.run())))
+            .or_default()
+            .push(finding);
+    }
+    let element = |findings: &[&Finding]| {
+        findings.first().map(|worst| if worst.status == Status::Broken { "error" } else { "failure" })
+    };
+    let [failures, errors] =
+        ["failure", "error"].map(|kind| tests.values().filter(|findings| element(findings) == Some(kind)).count());
+    let counts =
+        format!("name=\"superstep check\" tests=\"{}\" failures=\"{failures}\" errors=\"{errors}\"", tests.len());
+    writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>\n  <testsuite {counts}>")?;
+    for ((file, name), findings) in &tests {
+        write!(out, "    <testcase classname=\"{}\" name=\"{}\"", escaped(file), escaped(name))?;
+        let Some(element) = element(findings) else {
+            writeln!(out, "/>")?;
+            continue;
+        };
+        let lines: Vec<String> =
+            findings.iter().map(|finding| escaped(format!("{} {}", finding.place(), finding.message).trim())).collect();
+        writeln!(
+            out,
+            ">\n      <{element} message=\"{}\">{}</{element}>\n    </testcase>",
+            escaped(&findings[0].message),
+            lines.join("\n")
+        )?;
+    }
+    writeln!(out, "  </testsuite>\n</testsuites>")
+}

@@ -1,0 +1,118 @@
+//! What `--free` names: its dimension, and where the search starts.
+
+use superstep_analyzer::{Limits, Quota};
+use superstep_core::graph::{Param, ValueKind};
+use superstep_core::machine::{Section, Settings};
+use superstep_core::units::{self, Dimension};
+use superstep_core::{Code, Diagnostic};
+
+use super::runs::Run;
+use super::trial::Start;
+
+/// Where the search starts for a value that is zero or absent.
+const USUAL: [(Dimension, f64); 7] = [
+    (Dimension::TIME, 1e-6),
+    (Dimension::BANDWIDTH, 1e10),
+    (Dimension::FLOP_RATE, 1e10),
+    (Dimension::TIME_PER_BYTE, 1e-10),
+    (Dimension::POWER, 100.0),
+    (Dimension::DATA, 1e4),
+    (Dimension::WORK, 1e4),
+];
+
+pub struct Free {
+    pub name: String,
+    pub dimension: Dimension,
+    pub start: f64,
+}
+
+impl Free {
+    pub fn show(&self, value: f64, digits: usize) -> String {
+        units::literal(value, self.dimension, digits)
+    }
+}
+
+fn refusal(name: &str, why: &str, help: &str) -> Diagnostic {
+    Diagnostic::error(Code::Value, format!("`{name}` cannot be fitted, since {why}")).help(help)
+}
+
+fn dimension_of(name: &str, param: &Param) -> Result<Dimension, Diagnostic> {
+    let ValueKind::Number(dimension) = param.kind else {
+        return Err(refusal(name, "it is no number", "give it a column"));
+    };
+    Ok(dimension)
+}
+
+/// The dimension of what `name` stands for, and its value in this run if that is one number. An absent setting is 0.
+fn look_up(name: &str, Start { study, prediction }: &Start) -> Result<(Dimension, Option<f64>), Diagnostic> {
+    let (machine, quota) = (&study.machine, Quota::new(Limits::default(), &|_| {}));
+    let value = |operand| study.job().machine_value(operand, prediction.ranks, &quota).map_err(|error| *error);
+    if let Some(at) = study.program.params.iter().position(|param| param.name == name) {
+        return Ok((dimension_of(name, &study.program.params[at])?, prediction.params[at]));
+    }
+    if let Some(constant) = machine.lets.iter().find(|constant| name.strip_prefix("machine.") == Some(&constant.name)) {
+        return Ok((dimension_of(name, constant)?, value(constant.value)?));
+    }
+    let mut places: Vec<(String, Section, Option<&Settings>)> = Vec::new();
+    for &section in Section::ALL.iter().filter(|&&section| section != Section::Frequency) {
+        let path = if section == Section::Top { "machine".to_string() } else { format!("machine.{}", section.name()) };
+        places.push((path, section, machine.section(section)));
+    }
+    for (settings, level) in machine.sections.iter().filter_map(|settings| Some((settings, settings.frequency?))) {
+        let level = units::show(value(level)?.unwrap_or_default(), Dimension::FREQUENCY, 9).replace(' ', "");
+        places.push((format!("machine.frequency.{level}"), Section::Frequency, Some(settings)));
+    }
+    // A level may be written in any unit.
+    let wanted = match name.strip_prefix("machine.frequency.").and_then(|rest| rest.rsplit_once('.')) {
+        Some((level, own)) => {
+            format!("machine.frequency.{}.{own}", crate::sweep::axis::canonical(level).replace(' ', ""))
+        }
+        None => name.to_string(),
+    };
+    let mut known: Vec<String> = study.program.params.iter().map(|param| param.name.clone()).collect();
+    for (place, section, settings) in places {
+        for &(own, accepts) in section.settings() {
+            known.push(format!("{place}.{own}"));
+            if known.last() == Some(&wanted) {
+                let dimension =
+                    accepts.dimension().ok_or_else(|| refusal(name, "it is a count or a choice", "`--set` it"))?;
+                let setting = settings.and_then(|settings| settings.get(own));
+                return Ok((dimension, setting.map_or(Ok(Some(0.0)), |setting| value(setting.value))?));
+            }
+        }
+    }
+    let error = Diagnostic::error(Code::Name, format!("there is no param or machine setting `{name}`"));
+    Err(match known.iter().find(|known| known.ends_with(&format!(".{name}"))) {
+        Some(full) => error.help(format!("did you mean `{full}`?")),
+        None => error
+            .help("a setting is named as in `machine.network.latency`")
+            .suggest(name, known.iter().map(String::as_str)),
+    })
+}
+
+pub fn resolve(names: &[String], runs: &[Run], starts: &[Start]) -> Result<Vec<Free>, Diagnostic> {
+    let one = |(at, name): (usize, &String)| {
+        if names[..at].contains(name) {
+            return Err(Diagnostic::error(Code::Name, format!("`{name}` is freed twice")));
+        }
+        if name == "p" || runs.iter().any(|run| run.gives(name)) {
+            return Err(refusal(name, "the runs give it", "free what was not known when they were timed"));
+        }
+        let all = starts.iter().map(|start| look_up(name, start)).collect::<Result<Vec<_>, _>>()?;
+        let start = match all[0] {
+            (dimension, Some(0.0)) if all.iter().all(|other| *other == all[0]) => {
+                USUAL.iter().find(|(known, _)| *known == dimension).map_or(1.0, |&(_, usual)| usual)
+            }
+            (_, Some(value)) if value < 0.0 => {
+                return Err(refusal(name, "it is negative", "a fit finds values above zero"));
+            }
+            (_, Some(value)) if all.iter().all(|other| *other == all[0]) => value,
+            _ => {
+                let help = "free a `let` or `param` that it is made from, or `--set` it to one number to start from";
+                return Err(refusal(name, "it is not one number for all the runs", help));
+            }
+        };
+        Ok(Free { name: name.clone(), dimension: all[0].0, start })
+    };
+    names.iter().enumerate().map(one).collect()
+}

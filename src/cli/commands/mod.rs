@@ -1,0 +1,28 @@
+//! The flags of each command, and its call of the library.
+
+pub mod advise;
+pub mod analyze;
+pub mod calibrate;
+pub mod check;
+pub mod checkpoint;
+pub mod collective;
+pub mod completions;
+pub mod export;
+pub mod fit;
+pub mod formula;
+pub mod hpl;
+pub mod machines;
+pub mod new;
+pub mod plan;
+pub mod report;
+pub mod sweep;
+
+// TEMPORARY
+#[allow(unused_imports)]
+use super::{
+    Failure, diagnostics, input, names, output, progress, refusal,
+    render::{chart, markup, page, table},
+    values,
+};
+#[allow(unused_imports)]
+use crate::parallel;

@@ -1,0 +1,20 @@
+//! Results as text, Markdown, CSV and HTML. JSON is the result itself.
+
+pub mod advise;
+pub mod analyze;
+pub mod calibrate;
+pub mod chart;
+pub mod check;
+pub mod checkpoint;
+pub mod collective;
+pub mod constants;
+pub mod export;
+pub mod fit;
+pub mod formula;
+pub mod hpl;
+pub mod markup;
+pub mod page;
+pub mod plan;
+pub mod subject;
+pub mod sweep;
+pub mod table;

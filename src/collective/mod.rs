@@ -1,0 +1,1 @@
+//! A collective's algorithms, side by side.

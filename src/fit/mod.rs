@@ -1,0 +1,1 @@
+//! A model's constants from measured runs.

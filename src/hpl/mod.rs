@@ -1,0 +1,1 @@
+//! Predicting, fitting and tuning HPL.

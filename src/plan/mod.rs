@@ -1,0 +1,1 @@
+//! Frequency plans that save energy.

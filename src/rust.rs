@@ -1,0 +1,123 @@
+//! Models that are written in Rust: a `.rs` file or a crate's folder, read without building it.
+
+use std::path::{Path, PathBuf};
+
+use superstep_core::{Code, Diagnostic, LoadedFile, not_one_program};
+use superstep_rust::{Crate, Unit};
+
+use crate::files::{self, Disk, Document};
+use crate::{Error, Machine};
+
+#[derive(Debug, Default)]
+pub struct Project {
+    name: String,
+    pub crates: Vec<Crate>,
+    /// The identity of the file that was named, if one was.
+    file: Option<String>,
+}
+
+/// The first file of the library and of each binary of a package, given its folder or its `src`.
+fn roots(folder: &Path) -> Vec<PathBuf> {
+    let source = Some(folder.join("src")).filter(|source| source.is_dir()).unwrap_or_else(|| folder.to_path_buf());
+    let binaries = std::fs::read_dir(source.join("bin")).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut binaries: Vec<PathBuf> =
+        binaries.map(|path| if path.is_dir() { path.join("main.rs") } else { path }).collect();
+    binaries.sort();
+    let all = [source.join("lib.rs"), source.join("main.rs")].into_iter().chain(binaries);
+    all.filter(|path| is_rust(path) && path.is_file()).collect()
+}
+
+pub fn is_rust(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "rs")
+}
+
+pub fn document(owner: &Crate, unit: &Unit) -> Result<Document, Error> {
+    let translation = owner.translate(unit).map_err(|errors| Error::new(errors, owner.sources()))?;
+    let document = Document::load(LoadedFile { source: translation.source.clone(), identity: String::new() }, &Disk)?;
+    translation.check_arithmetic(&document.module).map_err(|(diagnostics, sources)| Error { diagnostics, sources })?;
+    Ok(document)
+}
+
+impl Project {
+    /// Nothing, unless the path is a `.rs` file or a folder.
+    pub fn open(path: &Path) -> Result<Option<Project>, Error> {
+        let (name, failure) = (path.display().to_string(), |(diagnostics, sources)| Error { diagnostics, sources });
+        if path.is_dir() {
+            let crates = roots(path).into_iter().map(|root| Crate::read(files::open(&root)?, &Disk).map_err(failure));
+            let crates = crates.collect::<Result<Vec<_>, _>>()?;
+            let error = Diagnostic::error(
+                Code::File,
+                format!("`{name}` is a folder, and has no `src/lib.rs` or `src/main.rs`"),
+            );
+            let error = Error::unplaced(error.help("name a `.bsp` or `.rs` file, or the folder of one crate"));
+            return if crates.is_empty() { Err(error) } else { Ok(Some(Project { name, crates, file: None })) };
+        }
+        let Some(file) = is_rust(path).then(|| files::open(path)).transpose()? else { return Ok(None) };
+        Ok(Some(Project {
+            name,
+            file: Some(file.identity.clone()),
+            crates: vec![Crate::around(file, &Disk).map_err(failure)?],
+        }))
+    }
+
+    /// Those for which `keep` holds. The named file's come before the rest of its crate's, and tests come last.
+    fn units(&self, keep: impl Fn(&Unit) -> bool) -> Vec<(&Crate, Unit)> {
+        let all = self.crates.iter().flat_map(|owner| owner.units().into_iter().map(move |unit| (owner, unit)));
+        let mut all: Vec<(&Crate, Unit)> = all.filter(|(_, unit)| keep(unit)).collect();
+        let distance = |(owner, unit): &(&Crate, Unit)| {
+            (self.file.as_ref().is_some_and(|file| !owner.is_in_file(unit.span, file)), unit.is_test)
+        };
+        let (nearest, mut seen) = (all.iter().map(distance).min(), Vec::new());
+        // A library and a binary may share a module.
+        all.retain(|found| {
+            let place = found.0.sources().locate(found.1.span);
+            let is_new = Some(distance(found)) == nearest && !seen.contains(&place);
+            seen.push(place);
+            is_new
+        });
+        all
+    }
+
+    /// The model that holds a program, and the program's own name. `wanted` may start with its module or type.
+    pub fn program(&self, wanted: Option<&str>) -> Result<(Document, String), Error> {
+        let paths =
+            |unit: &Unit| unit.programs.iter().map(|name| (name.clone(), unit.qualified(name))).collect::<Vec<_>>();
+        let is_wanted = |(_, path): &(String, String)| {
+            wanted.is_none_or(|wanted| format!("::crate::{path}").ends_with(&format!("::{wanted}")))
+        };
+        let units = self.units(|unit| paths(unit).iter().any(is_wanted));
+        let found: Vec<_> = units
+            .iter()
+            .flat_map(|found| paths(&found.1).into_iter().filter(is_wanted).map(move |names| (found, names)))
+            .collect();
+        let error = match (&found[..], wanted) {
+            ([((owner, unit), (name, _))], _) => return Ok((document(owner, unit)?, name.clone())),
+            ([], Some(wanted)) => {
+                let known: Vec<String> =
+                    self.crates.iter().flat_map(Crate::units).flat_map(|unit| unit.programs).collect();
+                Diagnostic::error(Code::Name, format!("{} has no program `{wanted}`", self.name))
+                    .suggest(wanted, known.iter().map(String::as_str))
+            }
+            ([], None) => {
+                not_one_program(&self.name, &[]).help("put `#[superstep::program]` on a function, or write a `model!`")
+            }
+            (several, _) => {
+                let paths: Vec<&str> = several.iter().map(|(_, (_, path))| path.as_str()).collect();
+                not_one_program(&self.name, &paths)
+            }
+        };
+        Err(Error::unplaced(error))
+    }
+
+    /// The machine of that name in any `model!`.
+    pub fn machine(&self, name: &str) -> Option<Result<Machine, Error>> {
+        Some(match &self.units(|unit| unit.machines.iter().any(|own| own == name))[..] {
+            [] => return None,
+            [(owner, unit)] => document(owner, unit).and_then(|document| Machine::named(&document, name)),
+            _ => Err(Error::unplaced(
+                Diagnostic::error(Code::Name, format!("{} has several machines called `{name}`", self.name))
+                    .help("rename one"),
+            )),
+        })
+    }
+}

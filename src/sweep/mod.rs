@@ -1,0 +1,3 @@
+//! A model at many values of its params.
+
+pub(crate) mod axis;

@@ -1,0 +1,55 @@
+//! Figures and places, as messages and reports word them.
+
+use superstep_analyzer::Prediction;
+use superstep_core::Span;
+use superstep_core::units::significant;
+
+use crate::study::Study;
+use crate::{Joules, Seconds};
+
+/// What ran where.
+pub fn title(study: &Study, prediction: &Prediction) -> String {
+    let (ranks, nodes) = (counted(prediction.ranks, "rank"), counted(prediction.nodes, "node"));
+    format!("{} on {}: {ranks} on {nodes}, {}", study.program.name, study.machine.name, prediction.model.name())
+}
+
+/// The line, with its file unless that is the program's own.
+pub fn place(study: &Study, span: Span) -> String {
+    let (file, line) = study.sources.line(span);
+    if file == study.sources.line(study.program.span).0 { format!("line {line}") } else { format!("{file}:{line}") }
+}
+
+/// A share to a tenth of a percent, or to one digit if it is less.
+pub fn percent(share: f64) -> String {
+    match share * 100.0 {
+        size if size.abs() < 0.0005 => "0%".to_string(),
+        size if size.abs() < 0.095 => format!("{}%", significant(size, 1)),
+        size => format!("{size:.1}%"),
+    }
+}
+
+/// How far a prediction is above or below a measurement.
+pub fn error(predicted: f64, measured: f64) -> String {
+    let shown = percent(predicted / measured - 1.0);
+    if predicted > measured && shown != "0%" { format!("+{shown}") } else { shown }
+}
+
+/// A share as it would be typed.
+pub fn allowance(share: f64) -> String {
+    format!("{}%", significant(share * 100.0, 6))
+}
+
+pub fn time(seconds: f64) -> String {
+    Seconds(seconds).to_string()
+}
+
+pub fn energy(joules: f64) -> String {
+    Joules(joules).to_string()
+}
+
+/// A count with its noun, and with commas between its thousands.
+pub fn counted(count: impl Into<u128>, noun: &str) -> String {
+    let digits = count.into().to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    format!("{} {noun}{}", groups.join(","), if digits == "1" { "" } else { "s" })
+}
