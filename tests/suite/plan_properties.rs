@@ -8,7 +8,9 @@ use crate::harness::{is_close, with_job};
 use crate::random::{Sample, Style, seeds};
 
 /// Enough for any one walk of these models, and little enough to keep the searches short.
-const LIMITS: Limits = Limits { work: 400_000_000, memory: 1_000_000_000 };
+fn limits() -> Limits<'static> {
+    Limits { work: 400_000_000, memory: 1_000_000_000, ..Limits::default() }
+}
 
 fn cost(job: Job<'_>, plan: &Plan) -> Point {
     Point::of(&Job { plan: Some(plan), ..job }.predict(&Quota::new(Limits::default(), &|_| {})).unwrap())
@@ -32,7 +34,7 @@ fn check(seed: u64, style: Style) -> (Proof, bool) {
     sample.machine.switch_time *= f64::from(seed % 5 < 2);
     let text = sample.text();
     with_job(&text, Options::default(), |job, _| {
-        let mut planner = Planner::new(job, LIMITS, &|_| {})?;
+        let mut planner = Planner::new(job, limits(), &|_| {})?;
         let baseline = Point::of(&planner.baseline);
         let goal =
             Goal { objective: Objective::Energy, deadline: baseline.time * [1.0, 1.02, 1.1, 1.6][seed as usize % 4] };
@@ -98,12 +100,12 @@ fn the_iterative_method_brackets_the_exact_one() {
         frequency 2 GHz { busy = 55 W; idle = 10 W; wait = 20 W; } }";
     let solve = |work| {
         with_job(text, Options::default(), |job, _| {
-            let mut planner = Planner::new(job, Limits { work, ..LIMITS }, &|_| {})?;
+            let mut planner = Planner::new(job, Limits { work, ..limits() }, &|_| {})?;
             let goal = Goal { objective: Objective::Energy, deadline: 1.02 * planner.baseline.time };
             Ok((planner.bound(goal.deadline), planner.plan(Scope::Task, &goal).point.energy))
         })
     };
-    let ((exact, best), (near, planned)) = (solve(LIMITS.work), solve(30_000_000));
+    let ((exact, best), (near, planned)) = (solve(limits().work), solve(30_000_000));
     assert_eq!((exact.proof, near.proof), (Proof::Exact, Proof::Iterated));
     assert!(is_close(exact.energy, best, 1e-8));
     assert!(

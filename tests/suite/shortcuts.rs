@@ -149,9 +149,8 @@ fn results_do_not_depend_on_the_number_of_threads() {
 
     let noisy = format!("program noisy {{ repeat 5 {{ compute exponential(1 ms); barrier; }} }} {NET}");
     let samples = |threads| {
-        crate::harness::with_job(&noisy, Default::default(), |job, _| {
-            job.samples(50, threads, Default::default(), &|_| {})
-        })
+        let arguments = ["analyze", "-", "--samples", "50", "--format", "json"];
+        finish(command().args(arguments).env("RAYON_NUM_THREADS", threads), noisy.as_bytes()).json()
     };
-    assert_eq!(samples(1), samples(4));
+    assert_eq!(samples("1"), samples("4"));
 }
