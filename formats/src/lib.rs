@@ -5,6 +5,7 @@
 pub mod baseline;
 pub mod benchmarks;
 pub mod export;
+pub mod file;
 pub mod fit;
 pub mod hpl;
 pub mod plan;
