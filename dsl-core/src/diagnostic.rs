@@ -135,13 +135,31 @@ impl Diagnostic {
     /// Says what the caller can change: `lead`, and then the front end's name for `remedy`.
     #[must_use]
     pub fn remedy(mut self, lead: impl Into<String>, remedy: Remedy) -> Self {
-        self.fix = Some(Box::new(Fix { lead: lead.into(), remedy }));
+        self.fix = Some(Box::new(Fix { lead: lead.into(), remedy, others: Vec::new(), ending: String::new() }));
+        self
+    }
+
+    /// Goes on after [`Diagnostic::remedy`] with `words`, such as " and" or ", or raise", and another remedy.
+    #[must_use]
+    pub fn and_remedy(mut self, words: impl Into<String>, remedy: Remedy) -> Self {
+        if let Some(fix) = &mut self.fix {
+            fix.others.push((words.into(), remedy));
+        }
+        self
+    }
+
+    /// Ends the sentence of [`Diagnostic::remedy`] with `words`, such as ", or use fewer ranks".
+    #[must_use]
+    pub fn ending(mut self, words: impl Into<String>) -> Self {
+        if let Some(fix) = &mut self.fix {
+            fix.ending = words.into();
+        }
         self
     }
 
     /// The help and the remedy as one sentence, given a front end's name for each remedy.
     pub fn advice(&self, name: impl Fn(Remedy) -> String) -> Option<String> {
-        let fix = self.fix.as_ref().map(|fix| format!("{} {}", fix.lead, name(fix.remedy)));
+        let fix = self.fix.as_ref().map(|fix| fix.sentence(name));
         self.help.iter().cloned().chain(fix).reduce(|help, fix| format!("{help}; {fix}"))
     }
 

@@ -22,10 +22,14 @@ pub enum Remedy {
     SetParam,
     /// Give or change the field of this name in the task's options.
     SetOption(&'static str),
+    /// Give the field of this name this value.
+    SetOptionTo(&'static str, &'static str),
     /// Leave the field of this name at its default.
     UnsetOption(&'static str),
     /// Run the task of this name.
     RunTask(&'static str),
+    /// Run the task of this name, and save what it finds.
+    RunAndSave(&'static str),
 }
 
 impl Remedy {
@@ -45,7 +49,8 @@ impl fmt::Display for Remedy {
             Remedy::ChooseMachine => f.write_str("`Model::machine`"),
             Remedy::SetParam => f.write_str("`Model::set`"),
             Remedy::SetOption(name) | Remedy::UnsetOption(name) => write!(f, "the option `{name}`"),
-            Remedy::RunTask(name) => write!(f, "`superstep::{}`", name.replace(' ', "::")),
+            Remedy::SetOptionTo(name, value) => write!(f, "the option `{name}` set to {value}"),
+            Remedy::RunTask(name) | Remedy::RunAndSave(name) => write!(f, "`superstep::{}`", name.replace(' ', "::")),
         }
     }
 }
@@ -57,4 +62,16 @@ pub struct Fix {
     pub lead: String,
     /// The remedy.
     pub remedy: Remedy,
+    /// Any further remedies, each with the words before it.
+    pub others: Vec<(String, Remedy)>,
+    /// The words after the last.
+    pub ending: String,
+}
+
+impl Fix {
+    /// The sentence, given a front end's name for each remedy.
+    pub fn sentence(&self, name: impl Fn(Remedy) -> String) -> String {
+        let others: String = self.others.iter().map(|(words, remedy)| format!("{words} {}", name(*remedy))).collect();
+        format!("{} {}{others}{}", self.lead, name(self.remedy), self.ending)
+    }
 }

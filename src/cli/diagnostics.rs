@@ -34,7 +34,9 @@ pub fn flag(remedy: Remedy) -> String {
         Remedy::ChooseMachine => "`--machine`".to_string(),
         Remedy::SetParam => "`--set`".to_string(),
         Remedy::SetOption(name) | Remedy::UnsetOption(name) => format!("`--{}`", name.replace('_', "-")),
+        Remedy::SetOptionTo(name, value) => format!("`--{} {value}`", name.replace('_', "-")),
         Remedy::RunTask(name) => format!("`superstep {name}`"),
+        Remedy::RunAndSave(name) => format!("`superstep {name} --out`"),
         other => other.to_string(),
     }
 }

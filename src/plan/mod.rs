@@ -1,1 +1,5 @@
 //! Frequency plans that save energy.
+
+mod stored;
+
+pub use self::stored::Plan;

@@ -1,1 +1,6 @@
-//! The file of a frequency plan, and scripts that apply one.
+//! Frequency plans, as files.
+
+mod file;
+mod subject;
+
+pub use self::file::PlanFile;

@@ -13,7 +13,6 @@ use super::fit::{Fit, Trust};
 use super::input::{self, ModelArgs};
 use super::output::{self, Format};
 use super::page::Page;
-use super::plan::stored;
 use super::progress::Progress;
 use super::values;
 use super::{Failure, diagnostics};
@@ -95,7 +94,10 @@ fn analyze<'a>(
     let quota = Quota::new(model.limits, &report);
     let (plan, prediction) = match &args.plan {
         Some(path) => {
-            stored::replay(path, study, &quota, warnings).map(|(plan, prediction)| (Some(plan), prediction))?
+            let plan = crate::plan::Plan::open(path).map_err(|error| error.diagnostics[0].clone())?;
+            let replay = plan.replay(study, &quota)?;
+            warnings.extend(replay.warning);
+            (Some(replay.plan), replay.prediction)
         }
         None => (None, study.job().predict(&quota)?),
     };

@@ -5,7 +5,6 @@ mod emit;
 mod json;
 mod section;
 mod settings;
-pub mod stored;
 mod text;
 
 use std::path::PathBuf;
@@ -220,9 +219,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let findings = Findings { study: &study, baseline: &planner.baseline, goal, slowdown, outcomes, lead, frontier };
     diagnostics::show(&cautions::about_the_plan(&model, &findings), &study.sources);
     if let Some(path) = &args.out {
-        output::to_file(Some(path), &study.sources, |out| {
-            Ok(stored::write(out, &study, findings.baseline, &findings.lead().trial)?)
-        })?;
+        crate::plan::Plan::new(&study, findings.baseline, &findings.lead().trial).save(path)?;
     }
     let script = args.emit.map(|tool| emit::script(tool, &findings));
     Ok(output::to_stdout(|out| match (args.format, script) {
