@@ -8,6 +8,7 @@ pub mod export;
 pub mod file;
 pub mod fit;
 pub mod hpl;
+pub mod names;
 pub mod plan;
 pub mod uncertainty;
 pub mod versioned;

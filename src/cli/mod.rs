@@ -6,7 +6,6 @@ mod diagnostics;
 pub mod fuzz;
 mod input;
 mod lines;
-mod names;
 mod output;
 mod progress;
 mod render;

@@ -20,7 +20,7 @@ pub mod sweep;
 // TEMPORARY
 #[allow(unused_imports)]
 use super::{
-    Failure, diagnostics, input, names, output, progress, refusal,
+    Failure, diagnostics, input, output, progress, refusal,
     render::{chart, markup, page, table},
     values,
 };

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use superstep_core::{Code, Diagnostic};
+use superstep_formats::names;
 
-use super::{Failure, names, output};
+use super::{Failure, output};
 
 macro_rules! examples {
     ($($name:literal),*) => {

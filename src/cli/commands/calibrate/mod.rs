@@ -13,6 +13,7 @@ use superstep_analyzer::Limits;
 use superstep_calibration::machine::{Evidence, calibrate};
 use superstep_core::machine::Section;
 use superstep_core::{Code, Diagnostic, Sources, name_list};
+use superstep_formats::names;
 
 pub use self::gather::{File, gather};
 pub use self::read::read;
@@ -20,7 +21,7 @@ use self::report::Findings;
 use super::output::{self, Format};
 use super::progress::Progress;
 use super::values;
-use super::{Failure, diagnostics, names};
+use super::{Failure, diagnostics};
 use crate::files::Document;
 
 /// A calibration makes hundreds of analyses, so each gets less than the usual cap.
