@@ -20,7 +20,7 @@ pub struct Message {
     location: Option<Location>,
     pub(crate) diagnostic: Diagnostic,
     /// What its places point into.
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "analysis")]
     pub(crate) sources: Sources,
 }
 
@@ -32,6 +32,12 @@ impl Error {
     /// An error that points into no text.
     pub(crate) fn unplaced(diagnostic: Diagnostic) -> Error {
         Error { diagnostics: vec![diagnostic], sources: Sources::default() }
+    }
+
+    /// The same error, with a change to each of its diagnostics.
+    #[cfg(feature = "analysis")]
+    pub(crate) fn map(self, change: impl FnMut(Diagnostic) -> Diagnostic) -> Error {
+        Error { diagnostics: self.diagnostics.into_iter().map(change).collect(), ..self }
     }
 
     /// Each thing that is wrong.
@@ -63,7 +69,7 @@ impl Message {
                 .map_or_else(|| diagnostic.message.clone(), |label| format!("{} ({})", diagnostic.message, label.text)),
             location: diagnostic.span().and_then(|span| sources.locate(span)),
             diagnostic: diagnostic.clone(),
-            #[cfg(feature = "cli")]
+            #[cfg(feature = "analysis")]
             sources: sources.clone(),
         }
     }
@@ -75,11 +81,11 @@ impl Message {
     /// The cause, after its line if that is in a file.
     #[cfg(feature = "analysis")]
     pub(crate) fn one_line(&self) -> String {
-        let place = self
-            .location
-            .as_ref()
-            .filter(|place| !place.file.starts_with("--") && place.file != crate::study::RANKS_ORIGIN);
-        place.map_or(self.text.clone(), |place| format!("{}:{}: {}", place.file, place.line, self.text))
+        let is_in_a_file = self.diagnostic.span().is_some_and(|span| self.sources.set_by(span).is_none());
+        match &self.location {
+            Some(Location { file, line, .. }) if is_in_a_file => format!("{file}:{line}: {}", self.text),
+            _ => self.text.clone(),
+        }
     }
 
     /// The cause, in words that may improve from one release to the next.

@@ -1,9 +1,10 @@
 //! The public [`Prediction`].
 
 use superstep_analyzer::{Activity, Row};
+use superstep_core::on_deep_stack;
 
 use crate::study::Study;
-use crate::{Bytes, Joules, Message, Seconds, Watts};
+use crate::{Bytes, Error, Joules, Machine, Message, Model, Seconds, Watts};
 
 /// What a run costs, if nothing fails.
 #[derive(Clone, Debug)]
@@ -21,6 +22,19 @@ pub struct Phase {
     line: usize,
 }
 
+impl Model {
+    /// Predicts a run on `machine`.
+    ///
+    /// # Errors
+    /// A choice names nothing, a value is out of range, the machine lacks a setting, or a cap is reached.
+    pub fn analyze(&self, machine: &Machine) -> Result<Prediction, Error> {
+        on_deep_stack(|| {
+            let study = Study::new(self, machine)?;
+            Ok(Prediction::new(study.predict(self.limits)?, &study))
+        })
+    }
+}
+
 impl Prediction {
     pub(crate) fn new(inner: superstep_analyzer::Prediction, study: &Study) -> Prediction {
         let phase = |row: &Row| {
@@ -28,8 +42,11 @@ impl Prediction {
             Phase { row: row.clone(), file: file.to_string(), line }
         };
         let phases = inner.rows.iter().map(phase).collect();
-        let warnings = Message::all(&study.warnings(&inner), &study.sources);
-        Prediction { inner, phases, warnings }
+        let warnings = study.model_warnings(&inner);
+        #[cfg(feature = "analysis")]
+        let warnings =
+            Vec::from_iter(study.change_warning().into_iter().chain(warnings).chain(study.range_warning(&inner)));
+        Prediction { inner, phases, warnings: Message::all(&warnings, &study.sources) }
     }
 
     /// Until the last rank ends.
@@ -77,7 +94,7 @@ impl Prediction {
         &self.phases
     }
 
-    /// Parameters and settings that had no effect.
+    /// Parameters and settings that had no effect, and any reason to doubt the model's fit.
     pub fn warnings(&self) -> &[Message] {
         &self.warnings
     }

@@ -16,18 +16,10 @@ pub struct Assignment {
 impl Assignment {
     const MACHINE: &str = "machine.";
 
-    /// Parses `text`. Messages call it `origin`.
+    /// Parses the whole of a text.
     ///
     /// # Errors
     /// It is not `NAME=EXPR`. The text comes back too, for showing the error.
-    pub fn parse(origin: &str, text: &str) -> Result<Assignment, (Diagnostic, Arc<Source>)> {
-        Assignment::from_source(Source::new(origin, text))
-    }
-
-    /// As [`Assignment::parse`], for a text that the caller keeps.
-    ///
-    /// # Errors
-    /// The same.
     pub fn from_source(source: Arc<Source>) -> Result<Assignment, (Diagnostic, Arc<Source>)> {
         let text = source.text();
         let value = match text.split_once('=') {

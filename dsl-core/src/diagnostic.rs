@@ -135,7 +135,13 @@ impl Diagnostic {
     /// Says what the caller can change: `lead`, and then the front end's name for `remedy`.
     #[must_use]
     pub fn remedy(mut self, lead: impl Into<String>, remedy: Remedy) -> Self {
-        self.fix = Some(Box::new(Fix { lead: lead.into(), remedy, others: Vec::new(), ending: String::new() }));
+        self.fix = Some(Box::new(Fix {
+            lead: lead.into(),
+            remedy,
+            others: Vec::new(),
+            ending: String::new(),
+            is_in_message: false,
+        }));
         self
     }
 
@@ -157,9 +163,27 @@ impl Diagnostic {
         self
     }
 
+    /// Says that the message has `remedy` written into it as it displays, for [`Diagnostic::headline`] to reword.
+    #[must_use]
+    pub fn naming(mut self, remedy: Remedy) -> Self {
+        self = self.remedy("", remedy);
+        if let Some(fix) = &mut self.fix {
+            fix.is_in_message = true;
+        }
+        self
+    }
+
+    /// The message, given a front end's name for each remedy.
+    pub fn headline(&self, name: impl Fn(Remedy) -> String) -> String {
+        match &self.fix {
+            Some(fix) if fix.is_in_message => self.message.replace(&fix.remedy.to_string(), &name(fix.remedy)),
+            _ => self.message.clone(),
+        }
+    }
+
     /// The help and the remedy as one sentence, given a front end's name for each remedy.
     pub fn advice(&self, name: impl Fn(Remedy) -> String) -> Option<String> {
-        let fix = self.fix.as_ref().map(|fix| fix.sentence(name));
+        let fix = self.fix.as_ref().filter(|fix| !fix.is_in_message).map(|fix| fix.sentence(name));
         self.help.iter().cloned().chain(fix).reduce(|help, fix| format!("{help}; {fix}"))
     }
 

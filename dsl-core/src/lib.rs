@@ -27,4 +27,4 @@ pub use limits::on_deep_stack;
 pub use lower::constant;
 pub use module::{LoadedFile, Loader, Module, NoFiles, not_one_program};
 pub use remedy::{Fix, Remedy};
-pub use source::{Location, Mark, Source, Sources, Span};
+pub use source::{Location, Mark, SetBy, Source, Sources, Span};

@@ -20,6 +20,10 @@ pub enum Remedy {
     ChooseMachine,
     /// Set a param or a machine's setting.
     SetParam,
+    /// Choose no seed.
+    UnsetSeed,
+    /// Use no fit.
+    UnsetFit,
     /// Give or change the field of this name in the task's options.
     SetOption(&'static str),
     /// Give the field of this name this value.
@@ -48,6 +52,8 @@ impl fmt::Display for Remedy {
             Remedy::ChooseProgram => f.write_str("`Model::program`"),
             Remedy::ChooseMachine => f.write_str("`Model::machine`"),
             Remedy::SetParam => f.write_str("`Model::set`"),
+            Remedy::UnsetFit => f.write_str("`Model::fitted`"),
+            Remedy::UnsetSeed => f.write_str("`Model::seed`"),
             Remedy::SetOption(name) | Remedy::UnsetOption(name) => write!(f, "the option `{name}`"),
             Remedy::SetOptionTo(name, value) => write!(f, "the option `{name}` set to {value}"),
             Remedy::RunTask(name) | Remedy::RunAndSave(name) => write!(f, "`superstep::{}`", name.replace(' ', "::")),
@@ -66,12 +72,14 @@ pub struct Fix {
     pub others: Vec<(String, Remedy)>,
     /// The words after the last.
     pub ending: String,
+    /// Whether the message names the remedy, in place of a sentence of its own.
+    pub is_in_message: bool,
 }
 
 impl Fix {
     /// The sentence, given a front end's name for each remedy.
     pub fn sentence(&self, name: impl Fn(Remedy) -> String) -> String {
         let others: String = self.others.iter().map(|(words, remedy)| format!("{words} {}", name(*remedy))).collect();
-        format!("{} {}{others}{}", self.lead, name(self.remedy), self.ending)
+        format!("{} {}{others}{}", self.lead, name(self.remedy), self.ending).trim_start().to_string()
     }
 }

@@ -50,6 +50,37 @@ pub struct Mark {
     pub is_copy: bool,
 }
 
+/// What gave a `NAME=EXPR` that stands in no file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SetBy {
+    /// The number of ranks, given on its own.
+    Ranks,
+    /// The caller, by name.
+    Caller,
+    /// A fit.
+    Fit,
+    /// An axis of a sweep.
+    Vary,
+    /// A measured run.
+    Run,
+    /// A point at which a check measures.
+    Point,
+}
+
+impl SetBy {
+    /// What messages have in place of a file's name, unless a front end has a word of its own.
+    fn name(self) -> &'static str {
+        match self {
+            SetBy::Ranks => "<ranks>",
+            SetBy::Caller => "<set>",
+            SetBy::Fit => "<fit>",
+            SetBy::Vary => "<vary>",
+            SetBy::Run => "<run>",
+            SetBy::Point => "<point>",
+        }
+    }
+}
+
 /// One text with the name that messages give it.
 #[derive(Debug)]
 pub struct Source {
@@ -60,6 +91,7 @@ pub struct Source {
     /// Empty unless it is derived from `originals`.
     marks: Vec<Mark>,
     originals: Sources,
+    set_by: Option<SetBy>,
 }
 
 impl Source {
@@ -76,11 +108,22 @@ impl Source {
         Source::derived(name, text, Vec::new(), Sources::default())
     }
 
+    /// The text of a `NAME=EXPR` that stands in no file.
+    pub fn setting(set_by: SetBy, text: &str) -> Arc<Source> {
+        let source = Arc::into_inner(Source::new(set_by.name(), text)).expect("it has just been made");
+        Arc::new(Source { set_by: Some(set_by), ..source })
+    }
+
+    /// What gave it, if it is such a setting.
+    pub fn set_by(&self) -> Option<SetBy> {
+        self.set_by
+    }
+
     /// A text that was written from others. Its places are shown as theirs.
     pub fn derived(name: impl Into<String>, text: String, marks: Vec<Mark>, originals: Sources) -> Arc<Source> {
         static NEXT_ID: AtomicU32 = AtomicU32::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Arc::new(Source { id, name: name.into(), text, line_starts: OnceLock::new(), marks, originals })
+        Arc::new(Source { id, name: name.into(), text, line_starts: OnceLock::new(), marks, originals, set_by: None })
     }
 
     /// Where its pieces come from, if it is derived.
@@ -168,6 +211,11 @@ impl Sources {
     /// The text that `span` points into.
     pub fn of(&self, span: Span) -> Option<&Source> {
         self.0.binary_search_by_key(&span.source, |known| known.id).ok().map(|place| &*self.0[place])
+    }
+
+    /// What gave the setting that `span` points into, unless it points into a file.
+    pub fn set_by(&self, span: Span) -> Option<SetBy> {
+        self.of(span)?.set_by
     }
 
     /// The text under `span`.

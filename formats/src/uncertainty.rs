@@ -7,7 +7,7 @@ use superstep_calibration::fitting::Uncertainty;
 use superstep_core::{Code, Diagnostic};
 
 /// Part of two stored formats, so its keys never change.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StoredUncertainty {
     log_scatter: f64,

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use superstep_core::{Diagnostic, Label, Remedy, Severity, Source, Sources};
+use superstep_core::{Diagnostic, Label, Remedy, SetBy, Severity, Source, Sources};
 
 use crate::Message;
 
@@ -33,11 +33,23 @@ pub fn flag(remedy: Remedy) -> String {
         Remedy::ChooseProgram => "`--program NAME`".to_string(),
         Remedy::ChooseMachine => "`--machine`".to_string(),
         Remedy::SetParam => "`--set`".to_string(),
+        Remedy::UnsetFit => "`--fitted`".to_string(),
+        Remedy::UnsetSeed => "`--seed`".to_string(),
         Remedy::SetOption(name) | Remedy::UnsetOption(name) => format!("`--{}`", name.replace('_', "-")),
         Remedy::SetOptionTo(name, value) => format!("`--{} {value}`", name.replace('_', "-")),
         Remedy::RunTask(name) => format!("`superstep {name}`"),
         Remedy::RunAndSave(name) => format!("`superstep {name} --out`"),
         other => other.to_string(),
+    }
+}
+
+/// A file's name, or the flag that gave a setting.
+pub fn source_name(source: &Source) -> &str {
+    match source.set_by() {
+        Some(SetBy::Caller) => "--set",
+        Some(SetBy::Fit) => "--fitted",
+        Some(SetBy::Vary) => "--vary",
+        Some(SetBy::Ranks | SetBy::Run | SetBy::Point) | None => source.name(),
     }
 }
 
@@ -52,7 +64,7 @@ fn print(report: &[Group<'_>], after: &str) {
 
 fn group<'a>(diagnostic: &'a Diagnostic, sources: &'a Sources) -> Group<'a> {
     let level = if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
-    let mut group = Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.code.name()));
+    let mut group = Group::with_title(level.primary_title(diagnostic.headline(flag)).id(diagnostic.code.name()));
     let mut waiting: Vec<&Label> = diagnostic.labels.iter().collect();
     while let Some(&first) = waiting.first() {
         let is_near = |label: &&Label| {
@@ -66,9 +78,9 @@ fn group<'a>(diagnostic: &'a Diagnostic, sources: &'a Sources) -> Group<'a> {
         let mut snippet = Snippet::source(&source.text()[shown.clone()]).line_start(line);
         // The renderer counts columns from the start of what it is given, which may be inside a very long line.
         if shown.start == source.line_at(shown.start).1 {
-            snippet = snippet.path(source.name());
+            snippet = snippet.path(source_name(source));
         } else {
-            group = group.element(Origin::path(source.name()).line(location.line).char_column(location.column));
+            group = group.element(Origin::path(source_name(source)).line(location.line).char_column(location.column));
         }
         group = group.element(snippet.annotations(near.into_iter().map(|label| {
             let kind =

@@ -1,19 +1,17 @@
 //! The flags of every command that takes a model.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
 use clap::ValueEnum;
-use serde::{Deserialize, Serialize};
-use superstep_analyzer::{CostModel, Limits, Prediction, presets};
-use superstep_core::{Code, Diagnostic, name_list};
+use superstep_analyzer::{Limits, Prediction};
+use superstep_core::{Diagnostic, SetBy, name_list};
 
-use super::commands::fit::Fit;
 use super::{diagnostics, values};
 use crate::files::Document;
-use crate::rust::Project;
-use crate::study::{RANKS_ORIGIN, Study};
-use crate::{Error, Machine, Model};
+use crate::fit::Fit;
+use crate::model::Setting;
+use crate::study::Study;
+use crate::{CostModel, Error, Machine, Model};
 
 /// How fast a rank is taken to compress, unless a flag says.
 pub const COMPRESS_RATE: &str = "1GB/s";
@@ -30,7 +28,7 @@ pub struct ModelArgs {
 
     /// The number of ranks
     #[arg(short = 'p', long, value_name = "N")]
-    ranks: Option<u64>,
+    pub ranks: Option<u64>,
 
     /// Set a param or a machine setting: n=8192, machine.network.latency=2us
     #[arg(long, value_name = "NAME=EXPR")]
@@ -42,10 +40,7 @@ pub struct ModelArgs {
 
     /// Use the values that `fit --out` wrote
     #[arg(long, value_name = "FILE")]
-    fitted: Option<PathBuf>,
-
-    #[arg(skip)]
-    fit: OnceLock<Fit>,
+    pub fitted: Option<PathBuf>,
 
     /// Fixes the random draws [default: 0]
     #[arg(long, value_name = "N")]
@@ -53,15 +48,14 @@ pub struct ModelArgs {
 
     /// The cap on work, in steps of about a nanosecond [default: 4e9]
     #[arg(long, value_name = "STEPS", value_parser = values::count)]
-    max_work: Option<u64>,
+    pub max_work: Option<u64>,
 
     /// The cap on memory [default: 1.9GB]
     #[arg(long, value_name = "SIZE", value_parser = values::size)]
-    max_memory: Option<u64>,
+    pub max_memory: Option<u64>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum ModelName {
     Bsp,
     Loggp,
@@ -69,28 +63,107 @@ pub enum ModelName {
 
 impl From<ModelName> for CostModel {
     fn from(name: ModelName) -> CostModel {
-        if name == ModelName::Bsp { CostModel::Bsp } else { CostModel::LogGp }
+        match name {
+            ModelName::Bsp => CostModel::Bsp,
+            ModelName::Loggp => CostModel::LogGp,
+        }
     }
 }
 
 impl ModelArgs {
+    /// The model in a file with every flag applied, and its machine.
+    pub fn model_and_machine(&self, file: &Path) -> Result<(Model, Machine), Error> {
+        self.apply(self.open(file)?)
+    }
+
+    /// The model in a file, with only `--program` applied.
+    pub fn open(&self, file: &Path) -> Result<Model, Error> {
+        let model = if file == Path::new("-") {
+            Model { program: self.program.clone(), ..Model::new(Document::from_stdin()?) }
+        } else {
+            Model::open_program(file, self.program.as_deref())?
+        };
+        model.document()?;
+        Ok(model)
+    }
+
+    /// As [`ModelArgs::choose`], with a note where the machine is `generic` for want of a choice.
+    pub fn apply(&self, model: Model) -> Result<(Model, Machine), Error> {
+        let (model, machine) = self.choose(model)?;
+        if let Some(note) = self.machine_note(&model, &machine) {
+            // The note would only distract from a mistake.
+            model.validate(&machine)?;
+            diagnostics::note(&note);
+        }
+        Ok((model, machine))
+    }
+
+    /// The model with every flag but `--program` applied, and its machine. It warns of a change since the fit.
+    pub fn choose(&self, mut model: Model) -> Result<(Model, Machine), Error> {
+        // Unlike `Model::set`, these keep a name that is given twice, which is then refused.
+        model.settings.extend(self.ranks.map(|ranks| Setting::new(SetBy::Ranks, format!("p={ranks}"))));
+        model.settings.extend(self.set.iter().map(|text| Setting::new(SetBy::Caller, text)));
+        if let Some(name) = self.model {
+            model = model.cost_model(name.into());
+        }
+        if let Some(seed) = self.seed {
+            model = model.seed(seed);
+        }
+        if let Some(steps) = self.max_work {
+            model = model.max_work(steps);
+        }
+        if let Some(bytes) = self.max_memory {
+            model = model.max_memory(bytes);
+        }
+        if let Some(path) = &self.fitted {
+            model = model.fitted(&Fit::open(path)?);
+        }
+        let machine = model.choose_machine(self.machine.as_deref())?;
+        diagnostics::warn(model.verify_fit(&machine)?.as_slice());
+        Ok((model, machine))
+    }
+
+    /// What to say where the run is on `generic` for want of a choice.
+    pub fn machine_note(&self, model: &Model, machine: &Machine) -> Option<String> {
+        if self.machine.is_some() || self.fitted.is_some() {
+            return None;
+        }
+        let module = &model.document().ok()?.module;
+        let choices = match module.default_machines()[..] {
+            [_] => return None,
+            [] if module.builtin_machine().is_some() => return None,
+            [] => "`superstep machines` lists others".to_string(),
+            ref several => format!("the file has {}", name_list(several.iter().copied())),
+        };
+        let generic = machine.name();
+        Some(format!("using the machine `{generic}`, whose figures are illustrative; {choices}, for `--machine`"))
+    }
+
     /// Whether a flag makes it another run than the one that the file describes.
     pub fn changes_the_run(&self) -> bool {
         self.ranks.is_some() || !self.set.is_empty() || self.model.is_some() || self.seed.is_some()
     }
 
-    /// The file of `--fitted`, which is read once.
-    pub fn fit(&self) -> Result<Option<&Fit>, Error> {
-        if let Some(path) = self.fitted.as_deref().filter(|_| self.fit.get().is_none()) {
-            _ = self.fit.set(Fit::read(path).map_err(Error::unplaced)?);
-        }
-        Ok(self.fit.get())
+    /// A flag that has been given and means nothing without a model.
+    pub fn first_about_a_model(&self) -> Option<&'static str> {
+        self.program.as_ref().map(|_| "--program").or(self.first_about_a_run())
     }
 
-    fn machine_flag(&self) -> Option<&str> {
-        self.machine.as_deref().or(self.fit.get().and_then(|fit| fit.machine_flag.as_deref()))
+    /// A flag that has been given and that changes a run, which the text of a model cannot show.
+    pub fn first_about_a_run(&self) -> Option<&'static str> {
+        let flags = [
+            ("--machine", self.machine.is_some()),
+            ("--ranks", self.ranks.is_some()),
+            ("--set", !self.set.is_empty()),
+            ("--model", self.model.is_some()),
+            ("--fitted", self.fitted.is_some()),
+        ];
+        flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
     }
+}
 
+// TEMPORARY: each goes with its last caller.
+impl ModelArgs {
     pub fn limits(&self) -> Limits<'static> {
         let defaults = Limits::default();
         Limits {
@@ -100,119 +173,13 @@ impl ModelArgs {
         }
     }
 
-    /// A flag that has been given and means nothing without a model.
-    pub fn first_about_a_model(&self) -> Option<&'static str> {
-        self.program.as_ref().map(|_| "--program").or(self.first_about_a_run())
-    }
-
-    /// The model with every flag applied, and its machine.
-    pub fn model_and_machine(&self, file: &Path) -> Result<(Model, Machine), Error> {
-        let (document, program, project) = self.open(file)?;
-        let (model, machine) = self.choose(document, program, project.as_ref())?;
-        self.note_machine(&model);
-        Ok((model, machine))
-    }
-
-    /// Reads the model and its machine, and builds them with the values set.
     pub fn load(&self, file: &Path) -> Result<(Model, Study), Error> {
-        let (document, program, project) = self.open(file)?;
-        self.build(document, program, project.as_ref())
-    }
-
-    /// The text of the model, the name of its program if one is asked for, and any Rust that it is from.
-    pub fn open(&self, file: &Path) -> Result<(Document, Option<String>, Option<std::sync::Arc<Project>>), Error> {
-        if let Some(project) = Project::open(file)? {
-            let (document, program) = project.program(self.program.as_deref())?;
-            return Ok((document, Some(program), Some(project.into())));
-        }
-        let document = if file == Path::new("-") { Document::from_stdin() } else { Document::open(file) }?;
-        Ok((document, self.program.clone(), None))
-    }
-
-    /// A flag that has been given and that changes a run, which the text of a model cannot show.
-    pub fn first_about_a_run(&self) -> Option<&'static str> {
-        let given = [
-            self.machine.is_some(),
-            self.ranks.is_some(),
-            !self.set.is_empty(),
-            self.model.is_some(),
-            self.fitted.is_some(),
-        ];
-        ["--machine", "--ranks", "--set", "--model", "--fitted"]
-            .into_iter()
-            .zip(given)
-            .find_map(|(flag, given)| given.then_some(flag))
-    }
-
-    /// The study's warnings, and those for a `--seed` that changes nothing and a run outside the fitted range.
-    pub fn warnings(&self, study: &Study, prediction: &Prediction) -> Vec<Diagnostic> {
-        let seed = self.seed.and_then(|_| needs_draws("--seed", prediction));
-        study
-            .warnings(prediction)
-            .into_iter()
-            .chain(seed)
-            .chain(self.fit.get().and_then(|fit| fit.range_warning(study, prediction)))
-            .collect()
-    }
-
-    pub fn build(
-        &self,
-        document: Document,
-        program: Option<String>,
-        project: Option<&std::sync::Arc<Project>>,
-    ) -> Result<(Model, Study), Error> {
-        let (model, machine) = self.choose(document, program, project)?;
-        let mut study = Study::new(&model, &machine)?;
-        self.fitted.iter().for_each(|path| super::output::protect(&mut study.sources, path));
-        self.note_machine(&model);
+        let (model, machine) = self.model_and_machine(file)?;
+        let study = Study::new(&model, &machine)?;
         Ok((model, study))
     }
 
-    /// Says so, where the run is on `generic` for want of a choice.
-    pub fn note_machine(&self, model: &Model) {
-        if self.machine.is_none() && self.fitted.is_none() {
-            note_default_machine(model);
-        }
+    pub fn warnings(&self, study: &Study, prediction: &Prediction) -> Vec<Diagnostic> {
+        study.warnings(prediction)
     }
-
-    /// The model with the values set, and its machine.
-    pub fn choose(
-        &self,
-        document: Document,
-        program: Option<String>,
-        project: Option<&std::sync::Arc<Project>>,
-    ) -> Result<(Model, Machine), Error> {
-        let mut model = Model::new(document).seed(self.seed.unwrap_or(0));
-        model.program = program;
-        model.project = project.cloned();
-        model.settings.extend(self.ranks.map(|ranks| (RANKS_ORIGIN, format!("p={ranks}"))));
-        model.settings.extend(self.set.iter().map(|setting| ("--set", setting.clone())));
-        model.limits = self.limits();
-        let fit = self.fit()?;
-        model.options.model = self.model.or(fit.and_then(|fit| fit.model_flag)).map(Into::into);
-        let machine =
-            self.machine_flag().map_or_else(|| Ok(model.default_machine()), |name| model.find_machine(name))?;
-        fit.map_or(Ok(()), |fit| fit.apply(&mut model, &machine)).map_err(Error::unplaced)?;
-        Ok((model, machine))
-    }
-}
-
-/// The warning for a flag that matters only to a run with random draws.
-pub fn needs_draws(flag: &str, prediction: &Prediction) -> Option<Diagnostic> {
-    let message = format!("`{flag}` changes nothing, since the run has no random draws");
-    (!prediction.is_random).then(|| Diagnostic::warning(Code::Unused, message))
-}
-
-fn note_default_machine(model: &Model) {
-    let Ok(document) = model.document() else { return };
-    let choices = match document.module.default_machines()[..] {
-        [_] => return,
-        [] if document.module.builtin_machine().is_some() => return,
-        [] => "`superstep machines` lists others".to_string(),
-        ref several => format!("the file has {}", name_list(several.iter().copied())),
-    };
-    let generic = presets::GENERIC.name;
-    diagnostics::note(&format!(
-        "using the machine `{generic}`, whose figures are illustrative; {choices}, for `--machine`"
-    ));
 }

@@ -77,5 +77,5 @@ pub fn model(bundle: &'static Bundle, name: &str) -> Model {
 }
 
 pub fn machine(bundle: &'static Bundle, name: &str) -> Machine {
-    Machine { document: bundle.document(), name: name.to_string() }
+    Machine { document: bundle.document(), name: name.to_string(), choice: None }
 }

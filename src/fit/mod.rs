@@ -1,1 +1,6 @@
-//! A model's constants from measured runs.
+//! Params and machine settings, fitted to measured times and energies.
+
+mod trust;
+
+pub use self::trust::Trust;
+pub use crate::model::Fit;

@@ -1,1 +1,5 @@
-//! Measured runs, and the file of a fit.
+//! Fit files, and the measured runs that a fit is made from.
+
+mod stored;
+
+pub use stored::{CostModelName, Fit, Value, Witness};

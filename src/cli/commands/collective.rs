@@ -119,8 +119,9 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let (model, study) =
-        args.model.build(Document::parse("<collective>", &args.program()?)?, args.model.program.clone(), None)?;
+    let model = crate::Model::new(Document::parse("<collective>", &args.program()?)?);
+    let (model, machine) = args.model.apply(crate::Model { program: args.model.program.clone(), ..model })?;
+    let study = crate::study::Study::new(&model, &machine)?;
     let rate = args.compress_rate.or(values::positive_rate(input::COMPRESS_RATE).ok()).unwrap_or_default();
     let progress = Progress::new("comparing");
     let baseline = study.job().baseline_for_plans(&Quota::new(model.limits, &|_| progress.report(0.0)));

@@ -9,9 +9,9 @@ use superstep_analyzer::{Activity, Limiter, Prediction, RankCost};
 use superstep_core::graph::ValueKind;
 
 use super::Analysis;
-use crate::cli::commands::fit::Trust;
 use crate::cli::output::Format;
 use crate::cli::render::table;
+use crate::fit::Trust;
 use crate::records::{Heading, Percentiles};
 
 #[derive(Serialize)]

@@ -9,8 +9,7 @@ use superstep_analyzer::power::plan::{Plan, Scope};
 use superstep_analyzer::{CriticalPath, Job, Prediction, Quota, Samples, Verdict};
 use superstep_core::{Code, Diagnostic};
 
-use super::fit::{Fit, Trust};
-use super::input::{self, ModelArgs};
+use super::input::ModelArgs;
 use super::output::{self, Format};
 use super::page::Page;
 use super::progress::Progress;
@@ -18,6 +17,7 @@ use super::values;
 use super::{Failure, diagnostics};
 use crate::Model;
 use crate::cli::render::subject::Subject;
+use crate::fit::Trust;
 use crate::study::Study;
 
 /// Predict how long a program takes, how much energy it uses, and why
@@ -75,7 +75,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let analysis = analyze(args, &model, &study, &mut warnings);
     diagnostics::show(&warnings, &study.sources);
     let mut analysis = analysis.map_err(|error| study.error(*error))?;
-    analysis.trust = args.model.fit()?.map(|fit| fit.trust(&model, (&study, &analysis.prediction), model.limits));
+    analysis.trust = Trust::of(&study, &analysis.prediction, model.limits);
     Ok(output::to_stdout(|out| match args.format {
         Format::Json => output::json(out, &json::report(&analysis)),
         Format::Csv => json::write_csv(out, &analysis),
@@ -103,7 +103,9 @@ fn analyze<'a>(
     };
     let job = Job { plan: plan.as_ref(), ..study.job() };
     warnings.extend(args.model.warnings(study, &prediction));
-    warnings.extend(args.samples.and_then(|_| input::needs_draws("--samples", &prediction)));
+    warnings.extend(
+        args.samples.and_then(|_| crate::study::needs_draws(crate::Remedy::UnsetOption("samples"), &prediction)),
+    );
 
     if let Some(Err(why)) = prediction.exposure.expected() {
         warnings.push(
@@ -145,9 +147,9 @@ fn verdicts(
 
 impl<'a> Analysis<'a> {
     /// The plain analysis, for a report.
-    pub fn of(&Subject { model, study, prediction, .. }: &Subject<'a>, fit: Option<&Fit>) -> Analysis<'a> {
+    pub fn of(&Subject { model, study, prediction, .. }: &Subject<'a>) -> Analysis<'a> {
         let verdicts = verdicts(study.job(), (model, study), prediction, &Quota::new(model.limits, &|_| {}));
-        let trust = fit.map(|fit| fit.trust(model, (study, prediction), model.limits));
+        let trust = Trust::of(study, prediction, model.limits);
         Analysis {
             study,
             prediction: prediction.clone(),

@@ -14,9 +14,9 @@ use super::discovery::{Discovery, Found};
 use super::paths;
 use crate::cli::input::ModelArgs;
 use crate::cli::progress::Progress;
-use crate::model::name_in;
+use crate::model::Setting;
 use crate::parallel;
-use crate::study::{FIT_ORIGIN, Study};
+use crate::study::Study;
 use crate::sweep::axis as vary;
 use crate::{Error, Machine, Model};
 
@@ -85,7 +85,11 @@ pub fn all(settings: &Settings, flags: &ModelArgs) -> Result<Measured, Error> {
     flags.machine.clone_from(&settings.machine);
     let (mut tasks, mut applied) = (Vec::new(), BTreeSet::new());
     for found in &programs {
-        let chosen = flags.choose(found.document.clone(), Some(found.names.0.clone()), Some(&project));
+        let chosen = flags.choose(Model {
+            program: Some(found.names.0.clone()),
+            project: Some(project.clone()),
+            ..Model::new(found.document.clone())
+        });
         match chosen.and_then(|chosen| tasks_of(found, chosen, (settings, &flags), &mut applied)) {
             Ok(own) => tasks.extend(own),
             Err(error) => broken.push((found.file.clone(), error)),
@@ -138,15 +142,14 @@ fn tasks_of(
     applied: &mut BTreeSet<(Option<String>, String)>,
 ) -> Result<Vec<Task>, Error> {
     // A fit's values are no part of a key, so that a new fit is compared with the old.
-    let (fitted, given): (Vec<_>, Vec<_>) =
-        std::mem::take(&mut model.settings).into_iter().partition(|(origin, _)| *origin == FIT_ORIGIN);
-    let study = Study::new(&model, &machine)?;
+    let given = std::mem::take(&mut model.settings);
+    let study = Study::new(&Model { fit: None, ..model.clone() }, &machine)?;
     let mut has = |program: &Option<String>, name: &str| {
         let has = name.starts_with("machine.") || study.program.params.iter().any(|param| param.name == name);
         applied.extend(has.then(|| (program.clone(), name.to_string())));
         has
     };
-    let base: Point = given.iter().map(|(_, setting)| split(setting)).filter(|(name, _)| has(&None, name)).collect();
+    let base: Point = given.iter().map(|setting| split(&setting.text)).filter(|(name, _)| has(&None, name)).collect();
     let at =
         |point: &mut dyn Iterator<Item = (String, String)>| base.clone().into_iter().chain(point).collect::<Point>();
     let mut points: Vec<(Point, Option<usize>)> = vec![(base.clone(), None)];
@@ -160,7 +163,7 @@ fn tasks_of(
     }
 
     let options = [
-        ("--model", model.options.model.map(|model| model.name().to_string())),
+        ("--model", model.chosen_cost_model().map(|model| model.name().to_string())),
         ("--seed", flags.seed.map(|seed| seed.to_string())),
     ];
     let mut tasks: BTreeMap<Key, Task> = BTreeMap::new();
@@ -171,8 +174,10 @@ fn tasks_of(
             params.chain(options.iter().filter_map(|(flag, value)| Some((flag.to_string(), value.clone()?)))).collect();
         let key =
             Key { file: file.clone(), program: found.names.1.clone(), machine: machine.name().to_string(), params };
-        let kept = fitted.iter().filter(|(_, setting)| point.iter().all(|(name, _)| name != name_in(setting))).cloned();
-        let settings = point.iter().map(|(name, value)| ("<point>", format!("{name}={value}"))).chain(kept).collect();
+        let settings = point
+            .iter()
+            .map(|(name, value)| Setting::new(superstep_core::SetBy::Point, format!("{name}={value}")))
+            .collect();
         let task = Task {
             file: found.file.clone(),
             key: key.clone(),
@@ -226,15 +231,16 @@ fn measure(task: &Task, limits: Limits) -> Result<Run, Error> {
         [study.program.fingerprint(), study.machine.fingerprint()].map(|hash| format!("{hash:016x}"));
     let phases = rows().map(|(name, row)| (name, costs(row))).collect();
     // A point may well repeat a default, or not matter to every program.
-    let is_in_a_file =
-        |warning: &Diagnostic| warning.span().is_some_and(|span| study.sources.line(span).0 != "<point>");
+    let is_in_a_file = |warning: &Diagnostic| {
+        warning.span().is_some_and(|span| study.sources.set_by(span) != Some(superstep_core::SetBy::Point))
+    };
     Ok(Run {
         entry: Entry { key: task.key.clone(), cost_rules: RULES_VERSION, program_hash, machine_hash, total, phases },
         place: place(study.program.span),
         phase_places: rows().map(|(name, row)| (name, place(row.span))).collect(),
         budgets,
         warnings: study
-            .warnings(&run)
+            .model_warnings(&run)
             .into_iter()
             .filter(is_in_a_file)
             .map(|warning| (warning, study.sources.clone()))

@@ -82,8 +82,8 @@ fn read_program(args: &Args) -> Result<Option<(String, Exposure)>, Failure> {
     let prediction = job.predict(&Quota::new(model.limits, &|done| progress.report(done)));
     drop(progress);
     let prediction = prediction.map_err(|error| study.error(*error))?;
-    diagnostics::show(&study.warnings(&prediction), &study.sources);
-    let outside = args.model.fit()?.and_then(|fit| fit.range_warning(&study, &prediction));
+    diagnostics::show(&study.model_warnings(&prediction), &study.sources);
+    let outside = study.range_warning(&prediction);
     diagnostics::show(outside.as_slice(), &study.sources);
     let flags = [
         ("node_mtbf", "--mtbf", args.mtbf),

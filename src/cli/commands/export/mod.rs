@@ -173,9 +173,9 @@ fn text(args: &Args) -> Result<(), Failure> {
         let error = Diagnostic::error(Code::Value, format!("`{flag}` does not change the text of a model"));
         return Err(error.help("leave it out").into());
     }
-    let (document, program, _) = args.model.open(&args.file)?;
-    let module = &document.module;
-    if let Some(name) = program.filter(|name| module.programs().all(|known| known != name)) {
+    let model = args.model.open(&args.file)?;
+    let module = &model.document()?.module;
+    if let Some(name) = model.program.clone().filter(|name| module.programs().all(|known| known != name)) {
         return Err(module.lacks("program", &name, module.programs()).into());
     }
     let text = module.root_source().map_or("", |root| root.text());

@@ -6,7 +6,6 @@ mod report;
 mod runs;
 mod stored;
 mod trial;
-mod trust;
 
 use std::path::PathBuf;
 
@@ -15,16 +14,14 @@ use superstep_core::{Code, Diagnostic};
 
 use self::free::Free;
 use self::runs::Run;
-pub use self::stored::Fit;
 use self::trial::Trial;
-pub use self::trust::Trust;
 use super::input::ModelArgs;
 use super::output::{self, Format};
 use super::page::counted;
 use super::progress::Progress;
 use super::{Failure, diagnostics};
-use crate::model::name_in;
 use crate::study::Study;
+use superstep_formats::fit::Fit;
 
 /// Fit params and machine settings to measured times and energies
 #[derive(clap::Args)]
@@ -72,21 +69,18 @@ fn distinct_measurements(runs: &[Run]) -> usize {
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    if args.model.fit()?.is_some() {
+    if args.model.fitted.as_ref().map(crate::fit::Fit::open).transpose()?.is_some() {
         let error = Diagnostic::error(Code::Value, "a fit cannot start from another");
         return Err(error.help("leave out `--fitted`, and give values that are known with `--set`").into());
     }
-    let (document, program, project) = args.model.open(&args.file)?;
-    let (model, machine) = args.model.choose(document, program, project.as_ref())?;
+    let (model, machine) = args.model.model_and_machine(&args.file)?;
     let study = Study::new(&model, &machine)?;
-    args.model.note_machine(&model);
     let (mut sources, mut warnings) = (study.sources.clone(), Vec::new());
     let runs = runs::read(&args.runs, &study, &mut sources, &mut warnings);
     diagnostics::show(&warnings, &study.sources);
     let mut runs = runs?;
-    for (_, setting) in model.settings.iter().filter(|(_, setting)| runs.iter().all(|run| run.gives(name_in(setting))))
-    {
-        let message = format!("`{setting}` changes nothing, since every run gives its own");
+    for setting in model.settings.iter().filter(|setting| runs.iter().all(|run| run.gives(setting.name()))) {
+        let message = format!("`{}` changes nothing, since every run gives its own", setting.text);
         diagnostics::show(&[Diagnostic::warning(Code::Unused, message)], &study.sources);
     }
 
@@ -116,7 +110,13 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     });
     progress.finish();
 
-    let fit = Fit::new(&args.model, &free, (&runs, &starts), &solution, trial.time(&free, &solution.values, &runs[0])?);
+    let fit = stored::new(
+        (&model, &machine),
+        &free,
+        (&runs, &starts),
+        &solution,
+        trial.time(&free, &solution.values, &runs[0])?,
+    );
     if let Some(path) = &args.out {
         output::to_file(Some(path), &sources, |out| Ok(output::json(out, &fit)?))?;
     }

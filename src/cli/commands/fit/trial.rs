@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use superstep_analyzer::{Limits, Prediction, Quota};
+use superstep_analyzer::{Limits, Prediction};
 use superstep_calibration::fitting::{Prior, Problem, Solution};
 use superstep_core::{Code, Diagnostic};
 
@@ -33,9 +33,7 @@ pub struct Start {
 
 /// The model with these values in place of any given before.
 pub fn analyze(model: &Model, machine: &Machine, values: &[(String, String)], limits: Limits) -> Result<Start, Error> {
-    let model = values.iter().fold(model.clone(), |model, (name, value)| model.assign("<run>", name, value));
-    let study = Study::new(&model, machine)?;
-    let prediction = study.job().predict(&Quota::new(limits, &|_| {})).map_err(|error| study.error(*error))?;
+    let (study, prediction) = Study::at_run(model, machine, values.iter().cloned(), limits)?;
     Ok(Start { study, prediction })
 }
 

@@ -82,7 +82,9 @@ pub struct Figures {
 impl BasisArgs {
     fn machine(&self) -> Result<Study, Error> {
         let mut model = Model::new(Document::parse("<hpl>", "program hpl {}")?);
-        model.settings.extend(self.set.iter().map(|setting| ("--set", setting.clone())));
+        model
+            .settings
+            .extend(self.set.iter().map(|setting| crate::model::Setting::new(superstep_core::SetBy::Caller, setting)));
         let machine =
             self.machine.as_deref().map_or_else(|| Ok(model.default_machine()), |name| model.find_machine(name))?;
         Study::new(&model, &machine)

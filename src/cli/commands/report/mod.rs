@@ -68,7 +68,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         weight,
     };
 
-    let (analysis, timeline) = (analyze::Analysis::of(subject, args.model.fit()?), Timeline::new(subject));
+    let (analysis, timeline) = (analyze::Analysis::of(subject), Timeline::new(subject));
     let sections: [Section<'_>; 8] = [
         ("Timeline", &|page| timeline.write(page)),
         ("Where the time goes", &|page| analysis.breakdown(page)),

@@ -13,14 +13,14 @@ use superstep_core::{Code, Diagnostic, Sources};
 
 use self::scaling::Scaling;
 pub use self::section::section;
-use super::fit::{Fit, Trust};
 use super::input::ModelArgs;
 use super::output::{self, Format};
 use super::progress::Progress;
 use super::values;
 use super::{Failure, diagnostics, parallel};
-use crate::model::name_in;
-use crate::study::{FIT_ORIGIN, Study};
+use crate::fit::Trust;
+use crate::model::Setting;
+use crate::study::Study;
 use crate::sweep::axis::{self as vary, Axis, Point};
 use crate::{Error, Machine, Model};
 
@@ -101,17 +101,11 @@ struct Sweep<'a> {
     is_fitted: bool,
 }
 
-fn analyze(
-    model: &Model,
-    machine: &Machine,
-    fit: Option<&Fit>,
-    point: &Point,
-    limits: Limits,
-) -> Result<Figures, Error> {
+fn analyze(model: &Model, machine: &Machine, point: &Point, limits: Limits) -> Result<Figures, Error> {
     let mut model = model.clone();
-    let is_varied = |setting: &str| point.iter().any(|(name, _)| name_in(setting) == name);
-    model.settings.retain(|(origin, setting)| *origin != FIT_ORIGIN || !is_varied(setting));
-    model.settings.extend(point.iter().map(|(name, value)| ("--vary", format!("{name}={value}"))));
+    model
+        .settings
+        .extend(point.iter().map(|(name, value)| Setting::new(superstep_core::SetBy::Vary, format!("{name}={value}"))));
     let study = Study::new(&model, machine)?;
     let run = study.job().predict(&Quota::new(limits, &|_| {})).map_err(|error| study.error(*error))?;
     let longest = run
@@ -120,7 +114,7 @@ fn analyze(
         .map(|row| (row.name.clone(), study.sources.line(row.span).1, row.limiter.map(|limiter| limiter.name())));
     let warning = |warning: Diagnostic| crate::Message::new(&warning, &study.sources).text().to_string();
     let (unused, warnings): (Vec<_>, _) =
-        study.warnings(&run).into_iter().partition(|found| found.code == Code::Unused);
+        study.model_warnings(&run).into_iter().partition(|found| found.code == Code::Unused);
     Ok(Figures {
         ranks: run.ranks,
         nodes: run.nodes,
@@ -130,7 +124,7 @@ fn analyze(
         limit: longest,
         unused: unused.into_iter().map(warning).collect(),
         warnings: warnings.into_iter().map(|found| (found, study.sources.clone())).collect(),
-        trust: fit.map(|fit| fit.trust(&model, (&study, &run), limits)),
+        trust: Trust::of(&study, &run, limits),
     })
 }
 
@@ -141,10 +135,10 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         return Err(refusal("a plot is SVG, so its file must end in `.svg`".to_string()));
     }
     let points = vary::points(&args.vary.iter().collect::<Vec<_>>()).map_err(refusal)?;
-    let (document, program, project) = args.model.open(&args.file)?;
-    let (model, machine) = args.model.choose(document, program, project.as_ref())?;
-    args.model.note_machine(&model);
-    let fit = args.model.fit()?;
+    let (model, machine) = args.model.choose(args.model.open(&args.file)?)?;
+    if let Some(note) = args.model.machine_note(&model, &machine) {
+        diagnostics::note(&note);
+    }
     let along = args.vary.iter().position(|axis| axis.name == "p").unwrap_or(0);
     let (own, shards) = args.shard.unwrap_or((1, 1));
     let is_expression = |value: &&String| shards > 1 && superstep_core::units::parse_any(value).is_none();
@@ -161,7 +155,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         (0..points.len()).filter(is_own).chain(bases).collect::<BTreeSet<_>>().into_iter().collect();
     let progress = Progress::new("sweeping");
     let found = parallel::map(&needed, model.limits, &progress.monitor(), |&index, limits| {
-        analyze(&model, &machine, fit, &points[index], limits)
+        analyze(&model, &machine, &points[index], limits)
     });
     progress.finish();
     let row = |(index, figures): (usize, _)| Row {
@@ -187,7 +181,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         rows,
         min_efficiency: args.min_efficiency.unwrap_or(DEFAULT_EFFICIENCY),
         is_shard: shards > 1,
-        is_fitted: fit.is_some(),
+        is_fitted: model.fit.is_some(),
     };
     sweep.measure_scaling();
     sweep.rows.retain(|row| is_own(&row.index));

@@ -8,10 +8,10 @@ use serde_json::Value;
 use superstep_core::units::significant;
 
 use super::{Row, Sweep};
-use crate::cli::commands::fit::Trust;
 use crate::cli::output::{self, Format};
 use crate::cli::render::page::{Page, allowance, counted, energy, time};
 use crate::cli::render::table;
+use crate::fit::Trust;
 use crate::records::SCHEMA;
 use crate::sweep::axis as vary;
 

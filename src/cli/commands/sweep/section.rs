@@ -25,10 +25,10 @@ pub fn section(page: &mut Page<'_>, subject: &Subject<'_>) -> io::Result<()> {
     let mut points: Vec<_> = counts.map(|ranks| vec![("p".to_string(), ranks.to_string())]).collect();
     points.dedup();
     let mut model = subject.model.clone();
-    model.settings.retain(|(_, setting)| crate::model::name_in(setting) != "p");
+    model.settings.retain(|setting| setting.name() != "p");
     let machine = &subject.study.origin;
     let found = parallel::map(&points, subject.limits, &crate::Monitor::default(), |point, limits| {
-        analyze(&model, machine, None, point, limits)
+        analyze(&model, machine, point, limits)
     });
     let (failed, kept) = (
         found.iter().filter(|figures| figures.is_err()).count(),

@@ -1,14 +1,22 @@
 //! The public [`Model`].
 
+#[cfg(feature = "analysis")]
+mod fit;
+mod machines;
+mod setting;
+
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::path::Path;
 
-use superstep_analyzer::{Limits, Options, Quota, presets};
-use superstep_core::on_deep_stack;
+use superstep_analyzer::{Limits, Options};
+use superstep_core::{Assignment, Diagnostic, Remedy, SetBy, Source, Sources, on_deep_stack};
 
+#[cfg(feature = "analysis")]
+pub use self::fit::Fit;
+pub(crate) use self::setting::Setting;
+use crate::Error;
 use crate::files::Document;
-use crate::study::{RANKS_ORIGIN, Study};
-use crate::{Error, Machine, Prediction};
 
 /// How communication is costed, on a machine that describes both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,15 +39,17 @@ pub struct Model {
     #[cfg(feature = "analysis")]
     pub(crate) project: Option<std::sync::Arc<crate::rust::Project>>,
     pub(crate) program: Option<String>,
-    /// Each `NAME=EXPR`, with what messages call its origin.
-    pub(crate) settings: Vec<(&'static str, String)>,
+    /// The values given, without those of the fit.
+    pub(crate) settings: Vec<Setting>,
+    /// The choices made, without the cost model of the fit.
     pub(crate) options: Options,
+    pub(crate) is_seeded: bool,
     pub(crate) limits: Limits<'static>,
-}
-
-/// What stands left of the `=` in a setting.
-pub(crate) fn name_in(setting: &str) -> &str {
-    setting.split('=').next().unwrap_or_default().trim()
+    #[cfg(feature = "analysis")]
+    pub(crate) fit: Option<Fit>,
+    /// Whether the caller has been told of any change to the model since the fit.
+    #[cfg(feature = "analysis")]
+    pub(crate) is_fit_verified: bool,
 }
 
 #[cfg(feature = "analysis")]
@@ -67,17 +77,22 @@ impl Model {
     pub fn open(path: impl AsRef<Path>) -> Result<Model, Error> {
         let path = path.as_ref();
         on_deep_stack(|| {
-            #[cfg(feature = "analysis")]
-            if let Some(project) = crate::rust::Project::open(path)? {
-                let (document, program) = in_project(&project, None);
-                let model = Model { program, project: Some(project.into()), ..Model::of(document) };
-                return match &model.document {
-                    Err(error) if error.remedy() != Some(crate::Remedy::ChooseProgram) => Err(error.clone()),
-                    _ => Ok(model),
-                };
+            let model = Model::open_program(path, None)?;
+            match &model.document {
+                Err(error) if error.remedy() != Some(Remedy::ChooseProgram) => Err(error.clone()),
+                _ => Ok(model),
             }
-            Document::open(path).map(Model::new)
         })
+    }
+
+    /// Opens a file with its program chosen. Of annotated Rust, no other program is translated.
+    pub(crate) fn open_program(path: &Path, program: Option<&str>) -> Result<Model, Error> {
+        #[cfg(feature = "analysis")]
+        if let Some(project) = crate::rust::Project::open(path)? {
+            let (document, program) = in_project(&project, program);
+            return Ok(Model { program, project: Some(project.into()), ..Model::of(document) });
+        }
+        Ok(Model { program: program.map(str::to_string), ..Model::new(Document::open(path)?) })
     }
 
     pub(crate) fn new(document: Document) -> Model {
@@ -96,7 +111,12 @@ impl Model {
             program: None,
             settings: Vec::new(),
             options: Options::default(),
+            is_seeded: false,
             limits: Limits::default(),
+            #[cfg(feature = "analysis")]
+            fit: None,
+            #[cfg(feature = "analysis")]
+            is_fit_verified: false,
         }
     }
 
@@ -114,7 +134,7 @@ impl Model {
     /// Sets `p`, the number of ranks.
     #[must_use]
     pub fn ranks(self, ranks: u32) -> Model {
-        self.assign(RANKS_ORIGIN, "p", ranks)
+        self.assign(SetBy::Ranks, "p", ranks)
     }
 
     /// Sets a `param`, or a machine's setting, in place of any value given before. The value is a number, a
@@ -127,12 +147,12 @@ impl Model {
     /// ```
     #[must_use]
     pub fn set(self, name: &str, value: impl Display) -> Model {
-        self.assign("<set>", name, value)
+        self.assign(SetBy::Caller, name, value)
     }
 
-    pub(crate) fn assign(mut self, origin: &'static str, name: &str, value: impl Display) -> Model {
-        self.settings.retain(|(_, setting)| name_in(setting) != name);
-        self.settings.push((origin, format!("{name}={value:#}")));
+    pub(crate) fn assign(mut self, set_by: SetBy, name: &str, value: impl Display) -> Model {
+        self.settings.retain(|setting| setting.name() != name);
+        self.settings.push(Setting::new(set_by, format!("{name}={value:#}")));
         self
     }
 
@@ -150,6 +170,7 @@ impl Model {
     #[must_use]
     pub fn seed(mut self, seed: u64) -> Model {
         self.options.seed = seed;
+        self.is_seeded = true;
         self
     }
 
@@ -167,36 +188,51 @@ impl Model {
         self
     }
 
-    /// The machine of this name in the model's files, or else the built-in one.
-    ///
-    /// # Errors
-    /// There is neither.
-    pub fn machine(&self, name: &str) -> Result<Machine, Error> {
-        Machine::named(self.document()?, name).or_else(|error| Machine::builtin(name).or(Err(error)))
+    /// The program that is chosen, or else the only one. A fit settles it where there are several.
+    pub(crate) fn program_name(&self) -> Result<&str, Error> {
+        let module = &self.document()?.module;
+        if let Some(name) = &self.program {
+            return Ok(name);
+        }
+        let only = module.only_program();
+        #[cfg(feature = "analysis")]
+        if let Some(fit) = &self.fit {
+            return Ok(only.unwrap_or(fit.program()));
+        }
+        only.map_err(Error::unplaced)
     }
 
-    /// The machine that the model names with `machine = ...;`, or its only one, or else the built-in `generic`.
-    pub fn default_machine(&self) -> Machine {
-        let preset =
-            self.document.as_ref().map(|document| (document, presets::default_for(&document.module).ok().flatten()));
-        let machine = match preset {
-            Ok((document, None)) => Machine::only(document.clone()),
-            Ok((_, Some(preset))) => Machine::builtin(preset.name),
-            Err(_) => Machine::builtin(presets::GENERIC.name),
-        };
-        machine.expect("the choice was checked on loading, and the tests load every built-in machine")
+    /// The cost model that is chosen, here or by the fit.
+    pub(crate) fn chosen_cost_model(&self) -> Option<superstep_analyzer::CostModel> {
+        #[cfg(feature = "analysis")]
+        if let Some(fit) = &self.fit {
+            return self.options.model.or(fit.stored.cost_model.map(Into::into));
+        }
+        self.options.model
     }
 
-    /// Predicts a run on `machine`.
-    ///
-    /// # Errors
-    /// A choice names nothing, a value is out of range, the machine lacks a setting, or a cap is reached.
-    pub fn analyze(&self, machine: &Machine) -> Result<Prediction, Error> {
-        on_deep_stack(|| {
-            let study = Study::new(self, machine)?;
-            let prediction =
-                study.job().predict(&Quota::new(self.limits, &|_| {})).map_err(|error| study.error(*error))?;
-            Ok(Prediction::new(prediction, &study))
-        })
+    /// The settings that hold: those given, and any others of the fit.
+    fn all_settings(&self) -> Cow<'_, [Setting]> {
+        #[cfg(feature = "analysis")]
+        if let (Some(fit), Ok(program)) = (&self.fit, self.program_name()) {
+            let mut settings = self.settings.clone();
+            fit.complete(program, &mut settings);
+            return Cow::Owned(settings);
+        }
+        Cow::Borrowed(&self.settings)
+    }
+
+    /// The settings that hold, parsed, and what is wrong with those that cannot be. Their texts join `sources`.
+    pub(crate) fn assignments(&self, sources: &mut Sources) -> (Vec<Assignment>, Vec<Diagnostic>) {
+        let (mut assignments, mut errors) = (Vec::new(), Vec::new());
+        for setting in self.all_settings().iter() {
+            let source = Source::setting(setting.set_by, &setting.text);
+            sources.add(&source);
+            match Assignment::from_source(source) {
+                Ok(assignment) => assignments.push(assignment),
+                Err((error, _)) => errors.push(error),
+            }
+        }
+        (assignments, errors)
     }
 }

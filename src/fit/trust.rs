@@ -1,0 +1,84 @@
+//! How far a prediction from a fit can be trusted.
+
+use serde::Serialize;
+use superstep_analyzer::{Limits, Prediction};
+use superstep_calibration::fitting::Uncertainty;
+use superstep_core::{SetBy, name_list};
+
+use crate::study::Study;
+use crate::wording::time;
+
+/// The step in a constant's logarithm.
+const STEP: f64 = 0.01;
+
+/// How far a prediction from a fit can be trusted, taking the model's form to be right.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Trust {
+    /// The params whose values no fitted run reached.
+    pub outside_range: Vec<String>,
+    /// The lower end of where a new run's time should fall, 95 times in 100. There is none if that interval is over a
+    /// factor of 10 either way.
+    pub time_low_s: Option<f64>,
+    /// The upper end.
+    pub time_high_s: Option<f64>,
+    /// The fitted constants that the runs did not pin down.
+    pub unpinned: Vec<String>,
+}
+
+impl Trust {
+    /// Nothing, unless the model has a fit. It analyzes the model again for each fitted value.
+    pub(crate) fn of(study: &Study, prediction: &Prediction, limits: Limits<'_>) -> Option<Trust> {
+        let fit = study.model.fit.as_ref()?;
+        let uncertainty = Uncertainty::from(&fit.stored.uncertainty);
+        let time_with = |value: Option<(String, String)>| {
+            Study::at_run(&study.model, &study.origin, value, limits).ok().map(|(_, prediction)| prediction.time)
+        };
+        // The prediction itself may be under a frequency plan.
+        let written = if prediction.switch_time.is_some() { time_with(None) } else { Some(prediction.time) };
+        let is_from_fit = |name: &str| {
+            study
+                .assignments
+                .iter()
+                .any(|set| set.name() == name && study.sources.set_by(set.span()) == Some(SetBy::Fit))
+        };
+        let slope = |(name, expression): (&str, &str)| {
+            // A value that the caller replaces is taken as known.
+            if !is_from_fit(name) {
+                return Some(0.0);
+            }
+            [STEP, -STEP].into_iter().find_map(|step| {
+                let moved = (name.to_string(), format!("({expression}) * {}", step.exp()));
+                Some((time_with(Some(moved))? / written?).ln() / step)
+            })
+        };
+        let slopes: Option<Vec<f64>> = fit.values().map(slope).collect();
+        let factor = slopes.filter(|_| prediction.time > 0.0).and_then(|slopes| uncertainty.prediction_factor(&slopes));
+        let unpinned = fit.values().enumerate().filter(|&(at, _)| !uncertainty.is_pinned(at));
+        Some(Trust {
+            outside_range: study.extrapolations(prediction).iter().map(|outside| outside.name.to_string()).collect(),
+            time_low_s: factor.map(|factor| prediction.time / factor),
+            time_high_s: factor.map(|factor| prediction.time * factor),
+            unpinned: unpinned.map(|(_, (name, _))| name.to_string()).collect(),
+        })
+    }
+
+    pub(crate) fn interval(&self) -> String {
+        self.time_low_s
+            .zip(self.time_high_s)
+            .map_or("unbounded".into(), |(low, high)| format!("{} to {}", time(low), time(high)))
+    }
+
+    pub(crate) fn sentences(&self) -> Vec<String> {
+        let list = |names: &[String]| Some(name_list(names.iter().map(String::as_str))).filter(|list| !list.is_empty());
+        let interval = match self.time_low_s {
+            Some(_) => format!("From the fit, a run should take {}, 95 times in 100.", self.interval()),
+            None => "The fit cannot bound this time to within a factor of 10.".to_string(),
+        };
+        let outside = list(&self.outside_range).map(|names| {
+            format!("This is outside the fitted range of {names}, so the model may lack a cost that matters here.")
+        });
+        let unpinned = list(&self.unpinned).map(|names| format!("The runs did not pin down {names}."));
+        std::iter::once(interval).chain(outside).chain(unpinned).collect()
+    }
+}

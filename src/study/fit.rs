@@ -1,0 +1,118 @@
+//! Whether a model's fit holds for a run.
+
+use superstep_analyzer::{Limits, Prediction};
+use superstep_core::graph::ValueKind;
+use superstep_core::units::{self, Dimension};
+use superstep_core::{Code, Diagnostic, SetBy, Sources};
+use superstep_formats::fit::Witness;
+
+use super::Study;
+use crate::{Error, Machine, Message, Model, Seconds};
+
+/// The share by which the time of a fit's own run may move before the model counts as changed.
+const DRIFT: f64 = 0.005;
+
+/// A param or setting whose value no fitted run reached.
+pub(crate) struct Extrapolation<'a> {
+    pub name: &'a str,
+    value: f64,
+    dimension: Dimension,
+    range: [f64; 2],
+}
+
+impl Extrapolation<'_> {
+    fn sentence(&self) -> String {
+        let show = |value| units::show(value, self.dimension, 6);
+        let [least, most] = self.range;
+        let range =
+            if least == most { format!("only {}", show(most)) } else { format!("{} to {}", show(least), show(most)) };
+        format!("`{}` is {}, and the runs had {range}", self.name, show(self.value))
+    }
+}
+
+impl Study {
+    /// A model at one run of a fit, whose values replace any given before, and its prediction.
+    pub fn at_run(
+        model: &Model,
+        machine: &Machine,
+        values: impl IntoIterator<Item = (String, String)>,
+        limits: Limits<'_>,
+    ) -> Result<(Study, Prediction), Error> {
+        let model =
+            values.into_iter().fold(model.clone(), |model, (name, value)| model.assign(SetBy::Run, &name, value));
+        let study = Study::new(&model, machine)?;
+        let prediction = study.predict(limits)?;
+        Ok((study, prediction))
+    }
+
+    /// What is outside the range of the model's fit, if it has one.
+    pub fn extrapolations(&self, prediction: &Prediction) -> Vec<Extrapolation<'_>> {
+        let Some(fit) = &self.model.fit else { return Vec::new() };
+        let mut values = vec![("p", f64::from(prediction.ranks), Dimension::NONE)];
+        if self.program.name == fit.program() {
+            for (param, &value) in self.program.params.iter().zip(&prediction.params) {
+                if param.name != "p"
+                    && let (ValueKind::Number(dimension), Some(value)) = (&param.kind, value)
+                {
+                    values.push((&param.name, value, *dimension));
+                }
+            }
+        }
+        values.extend(self.assignments.iter().filter(|set| set.machine_path().is_some()).filter_map(|set| {
+            let (value, dimension) = units::parse_any(set.source()?.text().split_once('=')?.1)?;
+            Some((set.name(), value, dimension))
+        }));
+        let outside = values.into_iter().filter_map(|(name, value, dimension)| {
+            let range @ [least, most] = *fit.stored.range.get(name)?;
+            let is_outside = value < least - 1e-9 * least.abs() || value > most + 1e-9 * most.abs();
+            is_outside.then_some(Extrapolation { name, value, dimension, range })
+        });
+        outside.collect()
+    }
+
+    /// The warning for a run outside the fitted range.
+    pub fn range_warning(&self, prediction: &Prediction) -> Option<Diagnostic> {
+        let sentences: Vec<String> = self.extrapolations(prediction).iter().map(Extrapolation::sentence).collect();
+        let message = format!("this is outside the fitted range: {}", sentences.join("; "));
+        (!sentences.is_empty()).then(|| Diagnostic::warning(Code::Value, message))
+    }
+
+    /// The warning that the model has changed since its fit, unless [`Model::verify_fit`] has given it.
+    pub fn change_warning(&self) -> Option<Diagnostic> {
+        change_warning(&self.model, &self.origin)
+    }
+}
+
+impl Model {
+    /// Checks any fit against the model and the machine once, ahead of many studies. The warning says that one of them
+    /// has changed since the fit, and is not given again.
+    pub(crate) fn verify_fit(&mut self, machine: &Machine) -> Result<Option<Message>, Error> {
+        let Some(fit) = &self.fit else { return Ok(None) };
+        let program = self.program_name()?.to_string();
+        fit.check(&program, machine)?;
+        let warning = change_warning(self, machine);
+        self.program = Some(program);
+        self.is_fit_verified = true;
+        Ok(warning.map(|warning| Message::new(&warning, &Sources::default())))
+    }
+}
+
+/// Analyzes the fit's own smallest run again.
+fn change_warning(model: &Model, machine: &Machine) -> Option<Diagnostic> {
+    let fit = model.fit.as_ref().filter(|_| !model.is_fit_verified)?;
+    if model.program_name().ok()? != fit.program() {
+        return None;
+    }
+    let Witness { point, seed, time_s: then } = &fit.stored.witness;
+    let mut as_fitted = Model { settings: fit.settings().collect(), fit: None, ..model.clone().seed(*seed) };
+    as_fitted.options.model = fit.stored.cost_model.map(Into::into);
+    let (_, prediction) = Study::at_run(&as_fitted, machine, point.clone(), model.limits).ok()?;
+    let now = prediction.time;
+    let message = format!(
+        "the model or its machine has changed since the fit: a run that it gave {} now takes {}",
+        Seconds(*then),
+        Seconds(now)
+    );
+    ((now / then - 1.0).abs() > DRIFT)
+        .then(|| Diagnostic::warning(Code::Value, message).help("if the real ones have not, fit again"))
+}
