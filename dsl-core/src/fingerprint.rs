@@ -1,23 +1,44 @@
 //! A number that changes with what a program or machine says, and not with where or how it is written.
 //!
-//! Baselines store it, so the words that go into it must stay, and with them the names of `Op`'s variants.
+//! Baselines store it, so every string in this file must stay as it is, whatever the code comes to call that thing.
+//! A new variant gets a new string.
 
-use crate::expr::{Exprs, Op, mix};
-use crate::graph::{Every, Program, Task};
+use crate::expr::{Binary, Distribution, Exprs, Input, Op, Unary, mix};
+use crate::graph::{Collective, Ending, Every, Program, Task};
 use crate::machine::MachineSpec;
+use crate::{Algorithm, Operation};
 
 fn of_text(start: u64, text: &str) -> u64 {
     text.bytes().map(u64::from).fold(start, mix)
+}
+
+fn of_op(op: &Op) -> u64 {
+    let text = match *op {
+        Op::Table(ref numbers) => return numbers.iter().map(|number| number.to_bits()).fold(0, mix),
+        Op::Number(value) => format!("Number({value:?})"),
+        Op::Input(input) => format!("Input({})", input_text(input)),
+        Op::Named => "Named".into(),
+        Op::Unary(unary) => format!("Unary({})", unary_text(unary)),
+        Op::Binary(binary) => format!("Binary({})", binary_text(binary)),
+        Op::Select => "Select".into(),
+        Op::Array => "Array".into(),
+        Op::Index => "Index".into(),
+        Op::Len => "Len".into(),
+        Op::Fold(binary) => format!("Fold({})", binary_text(binary)),
+        Op::Dims => "Dims".into(),
+        Op::Coord => "Coord".into(),
+        Op::Neighbor => "Neighbor".into(),
+        Op::Stream => "Stream".into(),
+        Op::Draw(distribution, number) => format!("Draw({}, {number})", distribution_text(distribution)),
+    };
+    of_text(0, &text)
 }
 
 /// For each expression.
 fn of_exprs(exprs: &Exprs) -> Vec<u64> {
     let mut all: Vec<u64> = Vec::with_capacity(exprs.ids().len());
     for id in exprs.ids() {
-        let own = match &exprs[id].op {
-            Op::Table(numbers) => numbers.iter().map(|number| number.to_bits()).fold(0, mix),
-            op => of_text(0, &format!("{op:?}")),
-        };
+        let own = of_op(&exprs[id].op);
         all.push(exprs.arguments(id).iter().map(|argument| all[argument.index()]).fold(own, mix));
     }
     all
@@ -31,8 +52,8 @@ impl Program {
             let kind = match &graph[node].task {
                 Task::Compute(compute) => format!("compute {} {}", compute.in_flop, compute.memory.is_some()),
                 Task::Transfer => format!("transfer {}", graph.messages(node).any(|message| message.is_get)),
-                Task::Superstep { ending, .. } => format!("{ending:?}"),
-                Task::Collective(collective) => format!("{:?} {:?}", collective.operation, collective.algorithm),
+                Task::Superstep { ending, .. } => ending_text(*ending).into(),
+                Task::Collective(collective) => collective_text(collective),
                 Task::Checkpoint(checkpoint) => {
                     let every = match checkpoint.every {
                         Every::Pass => "pass",
@@ -73,5 +94,113 @@ impl MachineSpec {
                 .fold(head, u64::wrapping_add)
         };
         self.sections.iter().map(of_section).fold(0, u64::wrapping_add)
+    }
+}
+
+fn input_text(input: Input) -> String {
+    match input {
+        Input::RanksPerNode => "RanksPerNode".into(),
+        Input::NodesUsed => "NodesUsed".into(),
+        Input::Subject => "Subject".into(),
+        Input::Pass(depth) => format!("Pass({depth})"),
+        Input::Rank(depth) => format!("Rank({depth})"),
+        Input::GroupSize(depth) => format!("GroupSize({depth})"),
+        Input::Node => "Node".into(),
+    }
+}
+
+fn unary_text(unary: Unary) -> &'static str {
+    match unary {
+        Unary::Negate => "Negate",
+        Unary::Not => "Not",
+        Unary::Abs => "Abs",
+        Unary::Floor => "Floor",
+        Unary::Ceil => "Ceil",
+        Unary::Round => "Round",
+        Unary::Sqrt => "Sqrt",
+        Unary::Cbrt => "Cbrt",
+        Unary::Exp => "Exp",
+        Unary::Ln => "Ln",
+        Unary::Log2 => "Log2",
+        Unary::Whole => "Whole",
+    }
+}
+
+fn binary_text(binary: Binary) -> &'static str {
+    match binary {
+        Binary::Or => "Or",
+        Binary::And => "And",
+        Binary::Equal => "Equal",
+        Binary::NotEqual => "NotEqual",
+        Binary::Less => "Less",
+        Binary::LessOrEqual => "LessOrEqual",
+        Binary::Greater => "Greater",
+        Binary::GreaterOrEqual => "GreaterOrEqual",
+        Binary::Add => "Add",
+        Binary::Subtract => "Subtract",
+        Binary::Multiply => "Multiply",
+        Binary::Divide => "Divide",
+        Binary::Remainder => "Remainder",
+        Binary::Power => "Power",
+        Binary::Min => "Min",
+        Binary::Max => "Max",
+        Binary::Xor => "Xor",
+    }
+}
+
+fn distribution_text(distribution: Distribution) -> &'static str {
+    match distribution {
+        Distribution::Uniform => "Uniform",
+        Distribution::Normal => "Normal",
+        Distribution::Exponential => "Exponential",
+    }
+}
+
+fn ending_text(ending: Ending) -> &'static str {
+    match ending {
+        Ending::Oblivious => "Oblivious",
+        Ending::Global => "Global",
+        Ending::Barrier => "Barrier",
+    }
+}
+
+fn collective_text(collective: &Collective) -> String {
+    let operation = operation_text(collective.operation);
+    match collective.algorithm {
+        Some(algorithm) => format!("{operation} Some({})", algorithm_text(algorithm)),
+        None => format!("{operation} None"),
+    }
+}
+
+fn operation_text(operation: Operation) -> &'static str {
+    match operation {
+        Operation::Barrier => "Barrier",
+        Operation::Broadcast => "Broadcast",
+        Operation::Reduce => "Reduce",
+        Operation::Allreduce => "Allreduce",
+        Operation::Scan => "Scan",
+        Operation::Gather => "Gather",
+        Operation::Scatter => "Scatter",
+        Operation::Allgather => "Allgather",
+        Operation::Alltoall => "Alltoall",
+        Operation::ReduceScatter => "ReduceScatter",
+    }
+}
+
+fn algorithm_text(algorithm: Algorithm) -> &'static str {
+    match algorithm {
+        Algorithm::Dissemination => "Dissemination",
+        Algorithm::Central => "Central",
+        Algorithm::Tournament => "Tournament",
+        Algorithm::Binomial => "Binomial",
+        Algorithm::ScatterAllgather => "ScatterAllgather",
+        Algorithm::RecursiveDoubling => "RecursiveDoubling",
+        Algorithm::RecursiveHalving => "RecursiveHalving",
+        Algorithm::Rabenseifner => "Rabenseifner",
+        Algorithm::Ring => "Ring",
+        Algorithm::Bruck => "Bruck",
+        Algorithm::Pairwise => "Pairwise",
+        Algorithm::Linear => "Linear",
+        Algorithm::Hierarchical => "Hierarchical",
     }
 }

@@ -3,6 +3,9 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use encoding_rs::mem::decode_latin1;
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
 /// A range of bytes in one [`Source`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Span {
@@ -133,13 +136,19 @@ impl Source {
 
     /// Reads UTF-8, UTF-16 or, failing those, Latin-1.
     pub fn decode(name: impl Into<String>, bytes: Vec<u8>) -> Arc<Source> {
-        let utf16 = |unit: fn([u8; 2]) -> u16| {
-            String::from_utf16_lossy(&bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>())
+        let encoding = match bytes[..] {
+            // UTF-16 without a mark shows in the zero half of an ASCII character.
+            [1..=127, 0, ..] => UTF_16LE,
+            [0, 1..=127, ..] => UTF_16BE,
+            _ => Encoding::for_bom(&bytes).map_or(UTF_8, |(encoding, _)| encoding),
         };
-        let text = match bytes[..] {
-            [0xff, 0xfe, ..] | [1..=127, 0, ..] => utf16(u16::from_le_bytes),
-            [0xfe, 0xff, ..] | [0, 1..=127, ..] => utf16(u16::from_be_bytes),
-            _ => String::from_utf8(bytes).unwrap_or_else(|e| e.as_bytes().iter().map(|&b| char::from(b)).collect()),
+        let text = if encoding == UTF_8 {
+            // A statistical detector may take a lone `µ` or `°` for a letter of some other code page.
+            String::from_utf8(bytes).unwrap_or_else(|error| decode_latin1(error.as_bytes()).into_owned())
+        } else {
+            // An odd last byte is mostly a line end that some tool has added.
+            let whole_units = &bytes[..bytes.len() - bytes.len() % 2];
+            encoding.decode_without_bom_handling(whole_units).0.into_owned()
         };
         Source::new(name, text)
     }
@@ -268,7 +277,19 @@ mod tests {
             units().flat_map(u16::to_le_bytes).collect(),
             units().flat_map(u16::to_be_bytes).collect(),
             units().skip(1).flat_map(u16::to_le_bytes).collect(),
+            units().skip(1).flat_map(u16::to_be_bytes).collect(),
+            units().flat_map(u16::to_le_bytes).chain(*b"\n").collect(),
         ] {
+            assert_eq!(Source::decode("f", bytes).text(), text);
+        }
+    }
+
+    #[test]
+    fn latin_1_is_read_however_little_there_is_of_it() {
+        let every_character: String = (' '..='\u{ff}').collect();
+        for text in ["", "µ", "°", "5 µs", "20°", "time (µs);°C", "// Zürich, 21 °C\ncompute 3µs;", &every_character]
+        {
+            let bytes = text.chars().map(|character| u8::try_from(character).unwrap()).collect();
             assert_eq!(Source::decode("f", bytes).text(), text);
         }
     }

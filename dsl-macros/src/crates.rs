@@ -4,10 +4,10 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use superstep_core::{Diagnostic, LoadedFile, Sources, on_deep_stack};
+use superstep_core::{Diagnostic, LoadedFile, Sources, disk, on_deep_stack};
 use superstep_rust::Crate;
 
-use crate::files::{self, Files};
+use crate::files::Files;
 
 /// Runs one macro at a time. An editor may run several, and [`of`] changes how proc-macro2 works for all threads.
 pub fn expanding<R>(expand: impl FnOnce() -> R) -> R {
@@ -30,10 +30,10 @@ type Found = Result<Arc<Crate>, (Vec<Diagnostic>, Sources)>;
 /// The crate that a token is in, and the identity of its file. Nothing where it has no file, as in some editors.
 pub fn of(span: Span) -> Option<(Found, String)> {
     static LAST: Mutex<Option<Arc<Crate>>> = Mutex::new(None);
-    let file = files::read(&span.unwrap().local_file()?).ok().filter(|file| file.identity.ends_with(".rs"))?;
+    let file = disk::open_plain(&span.unwrap().local_file()?).ok().filter(|file| file.identity.ends_with(".rs"))?;
     let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
     let is_current = |known: &LoadedFile| {
-        files::read(Path::new(&known.identity)).is_ok_and(|now| now.source.text() == known.source.text())
+        disk::open_plain(Path::new(&known.identity)).is_ok_and(|now| now.source.text() == known.source.text())
     };
     let holds_file = |known: &Crate| known.files().iter().any(|known| known.identity == file.identity);
     if let Some(known) = last.clone().filter(|known| holds_file(known) && known.files().iter().all(is_current)) {
@@ -42,7 +42,7 @@ pub fn of(span: Span) -> Option<(Found, String)> {
     // rustc's own argument is the root, where this runs in rustc.
     let root =
         std::env::args_os().filter(|argument| Path::new(argument).extension().is_some_and(|ending| ending == "rs"));
-    let root = root.filter_map(|path| files::read(Path::new(&path)).ok()).next();
+    let root = root.filter_map(|path| disk::open_plain(Path::new(&path)).ok()).next();
     proc_macro2::fallback::force();
     let _lexer = OwnLexer;
     let found = on_deep_stack(|| match root.clone().map(|root| Crate::read(root, &Files::default())) {

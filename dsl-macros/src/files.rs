@@ -1,9 +1,11 @@
 //! The files that a macro reads.
 
-use std::path::{Path, PathBuf};
+use std::io::ErrorKind;
+use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use superstep_core::{LoadedFile, Loader, Source, limits};
+use superstep_core::disk::{self, Unreadable};
+use superstep_core::{LoadedFile, Loader};
 
 /// A file that was asked for by `path`, from the source named `from`.
 #[derive(Clone)]
@@ -17,19 +19,6 @@ pub struct Used {
 #[derive(Default)]
 pub struct Files(Mutex<Vec<Used>>);
 
-pub fn read(path: &Path) -> Result<LoadedFile, String> {
-    let cause = |error: std::io::Error| error.kind().to_string().replace("entity not found", "there is no such file");
-    let identity = path.canonicalize().map_err(cause)?;
-    if !identity.is_file() {
-        return Err("it is not a plain file".to_string());
-    }
-    if identity.metadata().map_err(cause)?.len() > limits::SOURCE_BYTES as u64 {
-        return Err(format!("it is larger than the limit of {} MiB", limits::SOURCE_BYTES >> 20));
-    }
-    let source = Source::decode(path.display().to_string(), std::fs::read(path).map_err(cause)?);
-    Ok(LoadedFile { source, identity: identity.display().to_string() })
-}
-
 impl Files {
     pub fn used(&self) -> Vec<Used> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
@@ -38,12 +27,11 @@ impl Files {
 
 impl Loader for Files {
     fn load(&self, from: &str, path: &str) -> Result<LoadedFile, String> {
-        let beside = Path::new(from).parent().unwrap_or(Path::new("")).join(path);
-        // From Rust, a path may start at the package too.
-        let package =
-            std::env::var_os("CARGO_MANIFEST_DIR").filter(|_| from.ends_with(".rs") && !path.ends_with(".rs"));
-        let file = read(&beside)
-            .or_else(|why| package.and_then(|package| read(&PathBuf::from(package).join(path)).ok()).ok_or(why))?;
+        let package = || std::env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
+        let file = disk::open_plain(&disk::resolve(from, path, package)).map_err(|why| match why {
+            Unreadable::Io(error) if error.kind() == ErrorKind::NotFound => "there is no such file".to_string(),
+            other => other.to_string(),
+        })?;
         let mut used = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if used.iter().all(|known| (known.from.as_str(), known.path.as_str()) != (from, path)) {
             used.push(Used { from: from.to_string(), path: path.to_string(), file: file.clone() });

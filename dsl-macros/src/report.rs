@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
-use superstep_core::{Diagnostic, Label, Severity, Sources};
+use superstep_core::{Diagnostic, Label, Remedy, Severity, Sources};
 
 pub struct Reporter<'r> {
     pub sources: &'r Sources,
@@ -33,7 +33,7 @@ impl Reporter<'_> {
         let (first, last) = own.unwrap_or((self.fallback, self.fallback));
         let mut message = diagnostic.message.clone();
         message.extend(diagnostic.labels.iter().filter_map(|label| self.remark(label)));
-        message.extend(diagnostic.help.iter().map(|help| format!("\nhelp: {help}")));
+        message.extend(diagnostic.advice(clause).map(|help| format!("\nhelp: {help}")));
         if diagnostic.severity == Severity::Warning {
             // Stable Rust lets a macro warn only through the use of something deprecated.
             let name = Ident::new("superstep_warning", Span::call_site());
@@ -50,5 +50,15 @@ impl Reporter<'_> {
         // `Span::join` is unstable, but an error over two tokens underlines all between them.
         let ends: TokenStream = [quote_spanned!(first=> first), quote_spanned!(last=> last)].into_iter().collect();
         syn::Error::new_spanned(ends, message).into_compile_error()
+    }
+}
+
+/// The clause of a macro's call for a remedy. Where the macros have none, it is left to the library, at run time.
+fn clause(remedy: Remedy) -> String {
+    match remedy {
+        Remedy::ChooseProgram => "`program NAME`".to_string(),
+        Remedy::ChooseMachine => "`on MACHINE`".to_string(),
+        Remedy::SetParam => "`at NAME = VALUE`".to_string(),
+        other => format!("{other}, at run time"),
     }
 }

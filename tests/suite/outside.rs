@@ -81,7 +81,8 @@ fn a_users_crate_builds_without_warnings_and_follows_its_edits() {
 
     assert_eq!(succeed(&mut cargo(folder, "run")), format!("{EXPECTED}corpus {cases}\n"));
     assert!(!folder.join("superstep-measure").exists());
-    let tree = succeed(&mut cargo(folder, "tree --edges normal,build --prefix none"));
+    // Apart from the text decoder.
+    let tree = succeed(&mut cargo(folder, "tree --edges normal,build --prefix none --prune encoding_rs"));
     let others: BTreeSet<&str> = tree
         .lines()
         .filter_map(|line| line.split(' ').next())

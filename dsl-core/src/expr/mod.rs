@@ -3,6 +3,25 @@
 //! Names are gone: a `let` is the expression that it stands for, and a `fn` is expanded. Every value is an `f64` in
 //! SI units; truth values are 0 and 1. A fault gives NaN, which spreads to its users but not out of a side that is
 //! not taken. So expressions can run eagerly over many ranks, and a fault matters only where a statement uses it.
+//!
+//! Here `rank * 2 ms` is three entries. Its [`Reach`] says that it differs by rank, and not by pass:
+//!
+//! ```
+//! use superstep_core::expr::{Binary, Input, Op};
+//! # use superstep_core::{LoadedFile, Module, NoFiles, Source};
+//!
+//! let text = "program x { compute rank * 2 ms; }";
+//! # let file = LoadedFile { source: Source::new("x.bsp", text), identity: String::new() };
+//! # let (program, _) = Module::load(file, &NoFiles).unwrap().program("x", &[], &NoFiles).unwrap();
+//! let compute = program.graph.nodes().next().unwrap();
+//! let amount = program.graph.operands(compute)[0];
+//!
+//! let exprs = &program.exprs;
+//! let ops: Vec<&Op> = exprs.ancestry([amount], |_| true).into_iter().map(|id| &exprs[id].op).collect();
+//! assert!(matches!(ops[..], [Op::Input(Input::Rank(0)), Op::Number(0.002), Op::Binary(Binary::Multiply)]));
+//! assert!(exprs[amount].reach.by_rank);
+//! assert_eq!(exprs[amount].reach.loop_depth, 0);
+//! ```
 
 mod arithmetic;
 

@@ -1,5 +1,28 @@
 //! From the syntax tree to the graph. Names, dimensions and alignment are checked on the way, and each call of a
 //! phase or `fn` is expanded with its own arguments, so that it is checked for them.
+//!
+//! So one phase may take work in one call and a time in the next, and only a call with a size is refused:
+//!
+//! ```
+//! use superstep_core::graph::Task;
+//! use superstep_core::{Code, LoadedFile, Module, NoFiles, Source};
+//!
+//! let load = |calls: &str| {
+//!     let text = format!("phase work(amount) {{ compute amount; }} program x {{ {calls} }}");
+//!     Module::load(LoadedFile { source: Source::new("x.bsp", text), identity: String::new() }, &NoFiles)
+//! };
+//!
+//! let (program, _) = load("work(1 Gflop); work(1 s);").unwrap().program("x", &[], &NoFiles).unwrap();
+//! let tasks: Vec<&Task> = program.graph.nodes().map(|node| &program.graph[node].task).collect();
+//! let [Task::Phase { .. }, Task::Compute(first), Task::Phase { .. }, Task::Compute(second)] = tasks[..] else {
+//!     panic!("each call has its own nodes");
+//! };
+//! assert!(first.in_flop && !second.in_flop);
+//!
+//! let (errors, sources) = load("work(1 s); work(1 GB);").unwrap_err();
+//! assert_eq!(errors[0].code, Code::Dimension);
+//! assert_eq!(sources.text(errors[0].labels.last().unwrap().span), "work(1 GB)");
+//! ```
 
 mod alignment;
 mod builtin;

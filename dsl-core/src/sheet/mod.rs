@@ -1,4 +1,20 @@
 //! CSV files, as spreadsheets and people save them.
+//!
+//! The header is looked for, and the delimiter, the decimal mark and the unit follow from the file. This one has a
+//! title, semicolons, decimal commas, a unit in its heading, and one cell with a unit of its own:
+//!
+//! ```
+//! use superstep_core::Source;
+//! use superstep_core::sheet::{Sheet, Wanted};
+//! use superstep_core::units::Dimension;
+//!
+//! let source = Source::new("runs.csv", "Runs in May\n\nranks;Time (min)\n1;2,5\n2;80 s\n");
+//! let time = Wanted { names: &["time"], dimension: Dimension::TIME };
+//!
+//! let sheet = Sheet::find(&source, &|heading| time.is_heading(heading)).unwrap().unwrap();
+//! assert_eq!(sheet.header_line(), 3);
+//! assert_eq!(sheet.quantities(time).unwrap().unwrap().values, [Some(150.0), Some(80.0)]);
+//! ```
 
 mod numbers;
 mod quantities;

@@ -1,6 +1,23 @@
 //! The grammar, in nom. Parsing gives a tree and a list of errors, and goes on after a bad statement.
+//!
+//! Here the second statement is reported and left out, and the third is still read:
+//!
+//! ```
+//! use std::cell::Cell;
+//!
+//! use superstep_core::Source;
+//! use superstep_core::syntax::ast::{Item, ProgramItem};
+//! use superstep_core::syntax::parse_file;
+//!
+//! let source = Source::new("x.bsp", "program x { param n = 8; compute 2 secs; allreduce n * 8 B; }");
+//! let (items, errors) = parse_file(&source, &Cell::new(0));
+//!
+//! let [Item::Program(program)] = &items[..] else { panic!("the file has one item") };
+//! assert!(matches!(program.items[..], [ProgramItem::Param(_), ProgramItem::Statement(_)]));
+//! assert_eq!(errors[0].message, "`secs` is not a unit");
+//! assert_eq!(errors[0].help.as_deref(), Some("write `s`"));
+//! ```
 
-#[allow(missing_docs)] // TEMPORARY
 pub mod ast;
 mod expr;
 mod item;
@@ -17,8 +34,9 @@ pub use token::why_reserved;
 
 use crate::{Code, Diagnostic, Source, Span, limits};
 
-/// Words that start an item of a file, and those that stand only directly in a program.
+/// Words that start an item of a file.
 const ITEM_WORDS: [&str; 5] = ["program", "machine", "phase", "fn", "use"];
+/// Words that stand only directly in a program.
 pub const PROGRAM_WORDS: [&str; 2] = ["param", "budget"];
 
 /// Parses a file. `terms` counts towards [`limits::TERMS`] over all the files of a model.
@@ -37,6 +55,14 @@ pub fn parse_expr(source: &Source, start: usize, end: Option<usize>) -> Result<a
     if token::skip_space(rest).is_empty() { Ok(expr) } else { Err(grammar.unexpected(rest, "the end of the value")) }
 }
 
+/// The word that stands as a unit and is none, if that is the first thing wrong with an expression.
+pub(crate) fn unknown_unit(source: &Source) -> Option<String> {
+    match Grammar::new(source, &Cell::new(0)).expr(source.text()) {
+        Err(nom::Err::Failure(Stop::UnknownUnit { unit, .. })) => Some(unit.to_string()),
+        _ => None,
+    }
+}
+
 /// Why a parser stopped.
 #[derive(Debug)]
 enum Stop<'a> {
@@ -44,6 +70,12 @@ enum Stop<'a> {
     Expected {
         input: &'a str,
         what: Expected,
+    },
+    /// A number is followed by a word that is no unit.
+    UnknownUnit {
+        amount: f64,
+        unit: &'a str,
+        span: Span,
     },
     Explained(Box<Diagnostic>),
 }
@@ -223,6 +255,7 @@ impl<'a> Grammar<'a> {
         match error {
             nom::Err::Error(stop) | nom::Err::Failure(stop) => match stop {
                 Stop::Explained(diagnostic) => *diagnostic,
+                Stop::UnknownUnit { amount, unit, span } => token::not_a_unit(amount, unit, span),
                 Stop::Expected { input, what: Expected::Token(token) } => self.unexpected(input, &format!("`{token}`")),
                 Stop::Expected { input, what: Expected::Thing(thing) } => self.unexpected(input, thing),
             },

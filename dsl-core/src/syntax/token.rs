@@ -9,7 +9,7 @@ use nom::combinator::{not, opt, recognize, verify};
 use super::ast::{ExprKind, Name};
 use super::{Expected, Grammar, Parsed, STATEMENT_WORDS, Stop, expected, fail};
 use crate::units::{self, DIVISOR_UNITS, Dimension};
-use crate::{Code, Diagnostic};
+use crate::{Code, Diagnostic, Span};
 
 /// Words that can follow an expression, and so are no misspelt unit.
 const CONNECTIVES: [&str; 8] = ["to", "from", "using", "while", "every", "at", "param", "budget"];
@@ -122,6 +122,14 @@ pub fn why_reserved(word: &str) -> Option<&'static str> {
     }
 }
 
+pub(super) fn not_a_unit(amount: f64, unit: &str, span: Span) -> Diagnostic {
+    let help = match units::accepted_spelling(unit) {
+        Some(spelling) => format!("write {spelling}"),
+        None => format!("to multiply by a name, write `{amount} * {unit}`"),
+    };
+    Diagnostic::error(Code::Syntax, format!("`{unit}` is not a unit")).at(span).help(help)
+}
+
 impl<'a> Grammar<'a> {
     pub(super) fn name(&self, input: &'a str) -> Parsed<'a, Name> {
         let (rest, text) = word(input)?;
@@ -160,12 +168,7 @@ impl<'a> Grammar<'a> {
             if starts_line || CONNECTIVES.contains(&unit) || STATEMENT_WORDS.contains(&unit) {
                 return Ok((input, (amount, Dimension::NONE)));
             }
-            let help = match units::accepted_spelling(unit) {
-                Some(spelling) => format!("write {spelling}"),
-                None => format!("to multiply by a name, write `{amount} * {unit}`"),
-            };
-            let error = Diagnostic::error(Code::Syntax, format!("`{unit}` is not a unit"));
-            return fail(error.at(self.span(input, rest)).help(help));
+            return Err(nom::Err::Failure(Stop::UnknownUnit { amount, unit, span: self.span(input, rest) }));
         };
         let divisor = verify(word, |unit: &str| DIVISOR_UNITS.contains(&unit));
         let (rest, divisor) = opt((symbol("/"), divisor)).parse(rest)?;

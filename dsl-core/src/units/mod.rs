@@ -1,4 +1,16 @@
 //! Dimensions, the units that carry them, and quantities as text.
+//!
+//! A unit lasts only until a literal is read. From then on a value is an `f64` in SI units with a [`Dimension`], and
+//! [`show`] chooses a unit again:
+//!
+//! ```
+//! use superstep_core::units::{self, Dimension};
+//!
+//! let bandwidth = units::parse("100 Gbit/s", Dimension::BANDWIDTH).unwrap();
+//! assert_eq!(bandwidth, 12.5e9);
+//! assert_eq!(units::show(1e6 / bandwidth, Dimension::TIME, 3), "80 us");
+//! assert_eq!(units::parse("100 GB", Dimension::BANDWIDTH).unwrap_err(), "it is a size, not a bandwidth");
+//! ```
 
 mod dimension;
 mod parse;

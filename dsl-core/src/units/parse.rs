@@ -1,8 +1,8 @@
 //! One quantity, read with the grammar of the language.
 
-use super::Dimension;
+use super::{Dimension, accepted_spelling};
 use crate::expr::{Binary, Unary};
-use crate::syntax::ast::ExprKind;
+use crate::syntax::{self, ast::ExprKind};
 
 /// The value in SI units and the dimension of a number, such as `-3`, `2^10` or `1.5 ms`.
 pub fn parse_any(text: &str) -> Option<(f64, Dimension)> {
@@ -17,7 +17,7 @@ pub fn parse_any(text: &str) -> Option<(f64, Dimension)> {
             _ => None,
         }
     }
-    number(&crate::syntax::parse_expr(&crate::Source::new("", text), 0, None).ok()?.kind)
+    number(&syntax::parse_expr(&crate::Source::new("", text), 0, None).ok()?.kind)
         .filter(|(value, _)| value.is_finite())
 }
 
@@ -43,7 +43,7 @@ pub fn parse(text: &str, wanted: Dimension) -> Result<f64, String> {
     }
     let example = wanted.example_unit().unwrap_or_default();
     let source = crate::Source::new("", text);
-    match crate::syntax::parse_expr(&source, 0, None).map(|expr| expr.kind) {
+    match syntax::parse_expr(&source, 0, None).map(|expr| expr.kind) {
         Ok(ExprKind::Number(value, dimension)) if dimension == wanted => Ok(value),
         Ok(ExprKind::Number(0.0, Dimension::NONE)) => Ok(0.0),
         Ok(ExprKind::Number(value, Dimension::NONE)) => {
@@ -58,15 +58,26 @@ pub fn parse(text: &str, wanted: Dimension) -> Result<f64, String> {
             Err(format!("it needs a unit: write {}", spellings.join(" or ")))
         }
         Ok(ExprKind::Number(_, dimension)) => Err(format!("it is {}, not {}", dimension.describe(), wanted.describe())),
-        Err(error)
-            if error.message.ends_with("not a unit")
-                && error.help.as_ref().is_some_and(|help| help.starts_with("write")) =>
+        Err(_)
+            if let Some(unit) = syntax::unknown_unit(&source)
+                && let Some(spelling) = accepted_spelling(&unit) =>
         {
-            Err(format!("{}: {}", error.message, error.help.unwrap_or_default()))
+            Err(format!("`{unit}` is not a unit: write {spelling}"))
         }
         _ => Err(format!(
             "expected {}: one number, not negative, and one unit, such as `1.5{example}`",
             wanted.describe()
         )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_misspelt_unit_gets_its_spelling_and_any_other_word_an_example() {
+        assert_eq!(parse("3 hours", Dimension::TIME).unwrap_err(), "`hours` is not a unit: write `h`");
+        assert!(parse("3 fortnights", Dimension::TIME).unwrap_err().starts_with("expected a time"));
     }
 }
