@@ -53,6 +53,8 @@ pub mod plan;
 pub mod sweep;
 
 #[cfg(feature = "analysis")]
+mod axis;
+#[cfg(feature = "analysis")]
 mod monitor;
 #[cfg(feature = "analysis")]
 mod parallel;

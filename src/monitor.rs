@@ -51,6 +51,15 @@ impl Monitor {
         Monitor { on_progress: None, cancelled: self.cancelled.clone() }
     }
 
+    /// One for a stage of some longer work, whose own progress takes this one's from `start` to `end`.
+    pub(crate) fn part(&self, start: f64, end: f64) -> Monitor {
+        let whole = self.clone();
+        Monitor {
+            cancelled: self.cancelled.clone(),
+            ..Monitor::new(move |done| whole.report(start + done * (end - start)))
+        }
+    }
+
     /// The same caps, under which all work ends once this is cancelled.
     pub(crate) fn limits<'a>(&'a self, caps: Limits<'_>) -> Limits<'a> {
         Limits { work: caps.work, memory: caps.memory, cancelled: &self.cancelled }

@@ -43,3 +43,15 @@ quantity!(
     /// An amount of data. Sizes in a model may be fractional.
     Bytes, DATA
 );
+
+/// `5%`, as a share.
+#[cfg(feature = "analysis")]
+pub(crate) fn percentage(text: &str) -> Result<f64, String> {
+    let number = text
+        .trim()
+        .strip_suffix('%')
+        .or((text == "0").then_some(text))
+        .and_then(|number| number.trim().parse::<f64>().ok());
+    let number = number.filter(|number| number.is_finite() && *number >= 0.0);
+    number.map(|percent| percent / 100.0).ok_or_else(|| "expected a percentage of 0% or more, such as `5%`".to_string())
+}

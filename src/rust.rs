@@ -8,10 +8,12 @@ use superstep_rust::{Crate, Unit};
 use crate::files::{self, Disk, Document};
 use crate::{Error, Machine};
 
-#[derive(Debug, Default)]
+/// Some crates, in which programs and machines are looked for by name.
+#[derive(Debug)]
 pub struct Project {
+    /// What messages call it.
     name: String,
-    pub crates: Vec<Crate>,
+    crates: Vec<Crate>,
     /// The identity of the file that was named, if one was.
     file: Option<String>,
 }
@@ -31,6 +33,16 @@ pub fn is_rust(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending == "rs")
 }
 
+/// The crate that a file belongs to.
+pub fn crate_around(file: LoadedFile) -> Result<Crate, Error> {
+    Crate::around(file, &Disk).map_err(|(diagnostics, sources)| Error { diagnostics, sources })
+}
+
+fn crate_at(root: &Path) -> Result<Crate, Error> {
+    Crate::read(files::open(root)?, &Disk).map_err(|(diagnostics, sources)| Error { diagnostics, sources })
+}
+
+/// The model that a `model!` or an annotated function stands for.
 pub fn document(owner: &Crate, unit: &Unit) -> Result<Document, Error> {
     let translation = owner.translate(unit).map_err(|errors| Error::new(errors, owner.sources()))?;
     let document = Document::load(LoadedFile { source: translation.source.clone(), identity: String::new() }, &Disk)?;
@@ -41,23 +53,26 @@ pub fn document(owner: &Crate, unit: &Unit) -> Result<Document, Error> {
 impl Project {
     /// Nothing, unless the path is a `.rs` file or a folder.
     pub fn open(path: &Path) -> Result<Option<Project>, Error> {
-        let (name, failure) = (path.display().to_string(), |(diagnostics, sources)| Error { diagnostics, sources });
+        let name = path.display().to_string();
         if path.is_dir() {
-            let crates = roots(path).into_iter().map(|root| Crate::read(files::open(&root)?, &Disk).map_err(failure));
-            let crates = crates.collect::<Result<Vec<_>, _>>()?;
-            let error = Diagnostic::error(
-                Code::File,
-                format!("`{name}` is a folder, and has no `src/lib.rs` or `src/main.rs`"),
-            );
-            let error = Error::unplaced(error.help("name a `.bsp` or `.rs` file, or the folder of one crate"));
-            return if crates.is_empty() { Err(error) } else { Ok(Some(Project { name, crates, file: None })) };
+            let crates = roots(path).iter().map(|root| crate_at(root)).collect::<Result<Vec<_>, _>>()?;
+            if crates.is_empty() {
+                let message = format!("`{name}` is a folder, and has no `src/lib.rs` or `src/main.rs`");
+                let help = "name a `.bsp` or `.rs` file, or the folder of one crate";
+                return Err(Error::unplaced(Diagnostic::error(Code::File, message).help(help)));
+            }
+            Ok(Some(Project { name, crates, file: None }))
+        } else if is_rust(path) {
+            let file = files::open(path)?;
+            Ok(Some(Project { name, file: Some(file.identity.clone()), crates: vec![crate_around(file)?] }))
+        } else {
+            Ok(None)
         }
-        let Some(file) = is_rust(path).then(|| files::open(path)).transpose()? else { return Ok(None) };
-        Ok(Some(Project {
-            name,
-            file: Some(file.identity.clone()),
-            crates: vec![Crate::around(file, &Disk).map_err(failure)?],
-        }))
+    }
+
+    /// Crates that have been read already, and have no one path.
+    pub fn of_crates(crates: Vec<Crate>) -> Project {
+        Project { name: String::new(), crates, file: None }
     }
 
     /// Those for which `keep` holds. The named file's come before the rest of its crate's, and tests come last.
@@ -67,7 +82,8 @@ impl Project {
         let distance = |(owner, unit): &(&Crate, Unit)| {
             (self.file.as_ref().is_some_and(|file| !owner.is_in_file(unit.span, file)), unit.is_test)
         };
-        let (nearest, mut seen) = (all.iter().map(distance).min(), Vec::new());
+        let nearest = all.iter().map(distance).min();
+        let mut seen = Vec::new();
         // A library and a binary may share a module.
         all.retain(|found| {
             let place = found.0.sources().locate(found.1.span);

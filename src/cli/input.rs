@@ -139,11 +139,6 @@ impl ModelArgs {
         Some(format!("using the machine `{generic}`, whose figures are illustrative; {choices}, for `--machine`"))
     }
 
-    /// Whether a flag makes it another run than the one that the file describes.
-    pub fn changes_the_run(&self) -> bool {
-        self.ranks.is_some() || !self.set.is_empty() || self.model.is_some() || self.seed.is_some()
-    }
-
     /// A flag that has been given and means nothing without a model.
     pub fn first_about_a_model(&self) -> Option<&'static str> {
         self.program.as_ref().map(|_| "--program").or(self.first_about_a_run())

@@ -3,6 +3,8 @@
 use superstep_core::limits;
 use superstep_core::units::{self, Dimension};
 
+pub(super) use crate::quantity::percentage;
+
 /// A whole number from 1, also as `1e6` or `1_000`.
 pub fn count(text: &str) -> Result<u64, String> {
     let number = text.replace('_', "").parse::<f64>().ok().filter(|number| *number >= 1.0 && number.fract() == 0.0);
@@ -13,17 +15,6 @@ pub fn count(text: &str) -> Result<u64, String> {
 pub fn ranks(text: &str) -> Result<u32, String> {
     let fits = u32::try_from(count(text)?).ok().filter(|&ranks| ranks <= limits::RANKS);
     fits.ok_or_else(|| format!("the most is {}", limits::RANKS))
-}
-
-/// `5%`, as a share.
-pub fn percentage(text: &str) -> Result<f64, String> {
-    let number = text
-        .trim()
-        .strip_suffix('%')
-        .or((text == "0").then_some(text))
-        .and_then(|number| number.trim().parse::<f64>().ok());
-    let number = number.filter(|number| number.is_finite() && *number >= 0.0);
-    number.map(|percent| percent / 100.0).ok_or_else(|| "expected a percentage of 0% or more, such as `5%`".to_string())
 }
 
 pub fn positive(text: &str, dimension: Dimension) -> Result<f64, String> {

@@ -1,3 +1,185 @@
-//! A model at many values of its params.
+//! A model at many values of its params, and where scaling stops paying.
+//!
+//! ```
+//! use superstep::sweep::{self, Axis};
+//! use superstep::{Machine, Model};
+//!
+//! let model = Model::parse("program amdahl { compute 16 s / p; compute 1 s; }")?;
+//! let mut options = sweep::Options::default();
+//! options.vary = vec![Axis::new("p", [1, 4, 16, 64])];
+//! let report = sweep::run(&model, &Machine::builtin("generic")?, &options)?;
+//!
+//! // 17 s fall to 2 s on 16 ranks, which is the last efficiency above a half.
+//! assert_eq!(report.rows[2].speedup, Some(8.5));
+//! assert!(report.rows[2].scaling_stops);
+//! # Ok::<(), superstep::Error>(())
+//! ```
 
-pub(crate) mod axis;
+#[cfg(feature = "cli")]
+pub(crate) mod curve;
+mod row;
+mod scaling;
+mod shard;
+mod warnings;
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use superstep_core::{Code, Diagnostic, Remedy, units};
+
+pub use self::row::Row;
+pub use self::shard::Shard;
+pub use crate::axis::Axis;
+use crate::records::SCHEMA;
+use crate::{Error, Machine, Message, Model, Monitor, axis, parallel};
+
+const DEFAULT_EFFICIENCY: f64 = 0.5;
+
+/// The points of a sweep.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// At least one axis. Several give every combination, and the last changes fastest. Speed-up is taken along `p`,
+    /// or else along the first.
+    pub vary: Vec<Axis>,
+    /// Scaling stops paying where the efficiency falls below this share. The default is 0.5.
+    pub min_efficiency: Option<f64>,
+    /// Runs only some of the points, as one task of a job array.
+    pub shard: Option<Shard>,
+    /// Follows the work, and cancels it.
+    pub monitor: Monitor,
+}
+
+/// A prediction at each point.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    schema: u32,
+    /// The program's name.
+    pub program: String,
+    /// The machine's name.
+    pub machine: String,
+    /// One for each point, in order.
+    pub rows: Vec<Row>,
+    /// Each once. That something changes nothing is said only where it holds at every point.
+    pub warnings: Vec<Message>,
+    #[serde(skip)]
+    #[cfg(feature = "cli")]
+    pub(crate) layout: Layout,
+}
+
+/// How the points were laid out and judged.
+#[derive(Clone, Debug)]
+pub(crate) struct Layout {
+    pub axes: Vec<Axis>,
+    /// The axis that speed-up is taken along.
+    pub along: usize,
+    pub min_efficiency: f64,
+    /// Whether only some of the points were run.
+    pub is_shard: bool,
+    /// Whether each row says how far a fit can be trusted, which takes further analyses.
+    pub has_trust: bool,
+}
+
+impl Layout {
+    pub fn main_axis(&self) -> &Axis {
+        &self.axes[self.along]
+    }
+}
+
+impl Options {
+    /// Refuses what is wrong whatever the model.
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        let refusal = |message: &str, lead: &str, option| {
+            Error::unplaced(Diagnostic::error(Code::Value, message).remedy(lead, Remedy::SetOption(option)))
+        };
+        if self.vary.is_empty() {
+            return Err(refusal("a sweep needs something to vary", "give it with", "vary"));
+        }
+        if self.min_efficiency.is_some_and(|share| !share.is_finite() || share < 0.0) {
+            return Err(refusal("an efficiency is a share of 0 or more", "change", "min_efficiency"));
+        }
+        axis::validate(&self.vary)
+    }
+
+    fn layout(&self, has_trust: bool) -> Result<Layout, Error> {
+        let layout = Layout {
+            axes: self.vary.clone(),
+            along: self.vary.iter().position(Axis::is_ranks).unwrap_or(0),
+            min_efficiency: self.min_efficiency.unwrap_or(DEFAULT_EFFICIENCY),
+            is_shard: self.shard.is_some_and(|shard| !shard.is_whole()),
+            has_trust,
+        };
+        let axis = layout.main_axis();
+        if layout.is_shard
+            && axis.is_ranks()
+            && let Some(value) = axis.values().iter().find(|value| units::parse_any(value).is_none())
+        {
+            let message = format!("a shard must know the least `p`, so write `{value}` as a number");
+            return Err(Error::unplaced(Diagnostic::error(Code::Value, message)));
+        }
+        Ok(layout)
+    }
+}
+
+/// Analyzes a model at each point, side by side. A point that fails keeps its row, with [`Row::error`].
+///
+/// # Errors
+/// An option is out of range, every point fails, or it is cancelled.
+pub fn run(model: &Model, machine: &Machine, options: &Options) -> Result<Report, Error> {
+    options.validate()?;
+    let layout = options.layout(model.fit.is_some())?;
+    options.monitor.run(|| sweep(model, machine, options, layout.clone()))
+}
+
+fn sweep(model: &Model, machine: &Machine, options: &Options, layout: Layout) -> Result<Report, Error> {
+    let mut model = model.clone();
+    let fit_warning = model.verify_fit(machine)?;
+    let points = axis::points(&layout.axes)?;
+
+    // A shard also runs the point that each of its rows is measured against.
+    let is_own = |index: usize| options.shard.is_none_or(|shard| shard.has(index));
+    let base_of = scaling::base_of(&layout);
+    let own = (0..points.len()).filter(|&index| is_own(index));
+    let needed = Vec::from_iter(own.flat_map(|index| [index, base_of(index)]).collect::<BTreeSet<_>>());
+    let blank = |index: usize| Row::blank(index, base_of(index), points[index].clone());
+    let outcomes = parallel::map(&needed, model.limits, &options.monitor, |&index, limits| {
+        blank(index).analyze(&model, machine, layout.has_trust, limits)
+    });
+
+    let mut rows = Vec::with_capacity(needed.len());
+    let mut warnings = warnings::Gathered::default();
+    for (index, outcome) in needed.into_iter().zip(outcomes) {
+        match outcome {
+            Ok((row, own)) => {
+                if is_own(index) {
+                    warnings.add(&row.params, own);
+                }
+                rows.push(row);
+            }
+            Err(error) => rows.push(Row { error: Some(error), ..blank(index) }),
+        }
+    }
+    scaling::measure(&mut rows, &layout);
+    rows.retain(|row| is_own(row.index));
+    if let Some(error) = error_of_all(&rows, layout.is_shard) {
+        return Err(error.clone());
+    }
+    Ok(Report {
+        schema: SCHEMA,
+        program: model.program_name()?.to_string(),
+        machine: machine.name().to_string(),
+        rows,
+        warnings: fit_warning.into_iter().chain(warnings.finish(layout.is_shard)).collect(),
+        #[cfg(feature = "cli")]
+        layout,
+    })
+}
+
+/// The first error, if every point fails. A shard cannot know that they do, unless the fault is in the text.
+fn error_of_all(rows: &[Row], is_shard: bool) -> Option<&Error> {
+    let is_in_text = |found: &Diagnostic| matches!(found.code, Code::Name | Code::Dimension | Code::Syntax);
+    let fails_everywhere = |error: &Error| !is_shard || error.diagnostics.iter().any(is_in_text);
+    let first = rows.first()?.error.as_ref()?;
+    rows.iter().all(|row| row.error.as_ref().is_some_and(fails_everywhere)).then_some(first)
+}

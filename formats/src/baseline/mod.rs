@@ -1,1 +1,147 @@
-//! The costs that `check` compares with.
+//! Baseline files. `docs/ci.md` describes the format, and every later release must read this one.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use superstep_analyzer::RULES_VERSION;
+use superstep_core::graph::Metric;
+use superstep_core::{Code, Diagnostic, Remedy, Sources};
+
+use crate::file;
+use crate::versioned::Format;
+
+const FORMAT: Format = Format { name: "superstep-baseline", version: 1, noun: "baseline" };
+
+/// The costs that later ones are compared with.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Baseline {
+    format: String,
+    version: u32,
+    /// One for each run.
+    pub entries: Vec<Entry>,
+}
+
+/// What tells one run from another. It displays as all but its file: `jacobi on lab at p=64`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Key {
+    /// The program's file, from the baseline's folder.
+    pub file: String,
+    /// The program's name.
+    pub program: String,
+    /// The machine's name.
+    pub machine: String,
+    /// Only those that are set from outside, so that a change to a default is compared.
+    pub params: BTreeMap<String, String>,
+}
+
+/// What one run cost.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Entry {
+    /// Which run it is.
+    pub key: Key,
+    /// The version of the cost rules.
+    pub cost_rules: u32,
+    /// The program's fingerprint.
+    pub program_hash: String,
+    /// The machine's fingerprint.
+    pub machine_hash: String,
+    /// The costs of the whole run.
+    pub total: Costs,
+    /// Those of each phase, by the names of the phases that hold it, and its own.
+    pub phases: BTreeMap<String, Costs>,
+}
+
+/// The costs of a run or of a phase.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Costs {
+    /// Seconds.
+    pub time_s: f64,
+    /// Of that time, how long ranks wait for others.
+    pub waiting_s: f64,
+    /// Joules, if the machine has frequency levels.
+    pub energy_j: Option<f64>,
+    /// The data sent.
+    pub bytes: f64,
+    /// The messages sent.
+    pub messages: f64,
+}
+
+impl Costs {
+    /// One of its figures.
+    pub fn of(&self, metric: Metric) -> Option<f64> {
+        match metric {
+            Metric::Time => Some(self.time_s),
+            Metric::Energy => self.energy_j,
+            Metric::Bytes => Some(self.bytes),
+            Metric::Messages => Some(self.messages),
+        }
+    }
+}
+
+/// A run's key. This is no method, since `superstep` exports the type and promises no way to make one.
+pub fn key(file: &str, program: &str, machine: &str, params: BTreeMap<String, String>) -> Key {
+    Key { file: file.to_string(), program: program.to_string(), machine: machine.to_string(), params }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} on {}", self.program, self.machine)?;
+        for (at, (name, value)) in self.params.iter().enumerate() {
+            write!(f, "{} {name}={value}", if at == 0 { " at" } else { "," })?;
+        }
+        Ok(())
+    }
+}
+
+impl Baseline {
+    /// One with these entries.
+    pub fn new(entries: Vec<Entry>) -> Baseline {
+        Baseline { format: FORMAT.name.to_string(), version: FORMAT.version, entries }
+    }
+
+    /// Reads one, or gives nothing if there is no such file.
+    ///
+    /// # Errors
+    /// The file is damaged, or is from a newer release.
+    pub fn read(path: &Path) -> Result<Option<Baseline>, Diagnostic> {
+        if !path.exists() {
+            return Ok(None);
+        }
+        let baseline: Baseline = FORMAT.read(path)?;
+        let refusal = |why: String| Diagnostic::error(Code::File, format!("cannot use `{}`: {why}", path.display()));
+        let mut seen = BTreeSet::new();
+        for Entry { key, cost_rules, total, .. } in &baseline.entries {
+            if *cost_rules > RULES_VERSION {
+                let why = format!(
+                    "it was written under newer cost rules (version {cost_rules}) than this superstep has ({RULES_VERSION})"
+                );
+                return Err(refusal(why).help("install a newer superstep"));
+            }
+            let is_negative = |&metric: &Metric| total.of(metric).is_some_and(|figure| figure < 0.0);
+            if !seen.insert(key) || Metric::ALL.iter().any(is_negative) {
+                return Err(refusal(format!("the entry for {key} is there twice, or has a negative cost"))
+                    .remedy("remove it, and run with", Remedy::SetOption("update")));
+            }
+        }
+        Ok(Some(baseline))
+    }
+
+    /// Writes it whole or not at all. The same entries give the same bytes, in whatever order they are.
+    ///
+    /// # Errors
+    /// The file cannot be written.
+    pub fn save(mut self, path: &Path) -> Result<(), Diagnostic> {
+        if path == Path::new("-") {
+            return Err(Diagnostic::error(Code::File, "a baseline is a file, and cannot be standard output"));
+        }
+        self.entries.sort_by(|a, b| a.key.cmp(&b.key));
+        file::write(path, &Sources::default(), |out| file::json(out, &self))
+    }
+}

@@ -65,7 +65,7 @@ fn look_up(name: &str, Start { study, prediction }: &Start) -> Result<(Dimension
     // A level may be written in any unit.
     let wanted = match name.strip_prefix("machine.frequency.").and_then(|rest| rest.rsplit_once('.')) {
         Some((level, own)) => {
-            format!("machine.frequency.{}.{own}", crate::sweep::axis::canonical(level).replace(' ', ""))
+            format!("machine.frequency.{}.{own}", crate::axis::canonical(level).replace(' ', ""))
         }
         None => name.to_string(),
     };

@@ -8,8 +8,8 @@ use superstep_core::units::Dimension;
 use superstep_core::{Code, Diagnostic};
 
 use super::runs::{Measurement, Quantity, Reader, Runs};
+use crate::axis::Point;
 use crate::study::Study;
-use crate::sweep::axis::Point;
 
 pub fn is_recording(sheet: &Sheet<'_>) -> bool {
     ["function", "rank", "calls"].iter().all(|name| sheet.headings().iter().any(|heading| heading == name))

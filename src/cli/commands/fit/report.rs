@@ -10,11 +10,11 @@ use superstep_calibration::fitting::Errors;
 use super::Findings;
 use super::runs::{Measurement, Quantity, Run};
 use crate::Constant;
+use crate::axis as vary;
 use crate::cli::output::{self, Format};
 use crate::cli::render::page::{self, Page, counted, energy, time};
 use crate::cli::render::table;
 use crate::records::{Accuracy, SCHEMA};
-use crate::sweep::axis as vary;
 
 /// Residuals beyond these are left to the JSON.
 const MOST_ROWS: usize = 40;

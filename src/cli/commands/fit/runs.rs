@@ -10,10 +10,10 @@ use superstep_core::units::{self, Dimension};
 use superstep_core::{Code, Diagnostic, Sources};
 
 use super::recorded::{self, Recorded};
+use crate::axis::Point;
 use crate::cli::Failure;
 use crate::files;
 use crate::study::Study;
-use crate::sweep::axis::Point;
 
 const TIME: Wanted<'_> = Wanted {
     names: &["time", "runtime", "run time", "walltime", "wall time", "elapsed", "duration", ""],

@@ -16,7 +16,7 @@ use super::output::{self, Format};
 use super::page::{self, Page};
 use super::progress::Progress;
 use super::values;
-use super::{Failure, advise, analyze, checkpoint, diagnostics, plan, sweep};
+use super::{Failure, advise, analyze, checkpoint, diagnostics, plan};
 pub use crate::cli::render::subject::{Subject, Weight, excuse};
 
 /// The sections that open with their answer, which is repeated at the top.
@@ -73,7 +73,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         ("Timeline", &|page| timeline.write(page)),
         ("Where the time goes", &|page| analysis.breakdown(page)),
         ("Power", &|page| power::write(page, &timeline)),
-        ("Scaling", &|page| sweep::section(page, subject)),
+        ("Scaling", &|page| crate::cli::render::sweep::section(page, subject)),
         ("Time against energy", &|page| plan::section(page, subject)),
         ("Checkpoints", &|page| checkpoint::section(page, subject)),
         ("Advice", &|page| advise::section(page, subject)),

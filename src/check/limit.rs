@@ -1,11 +1,35 @@
 //! How much a cost may rise.
 
-use superstep_core::graph::Metric;
-use superstep_core::name_list;
-use superstep_core::units::{self, Dimension};
+use std::str::FromStr;
 
-use crate::cli::render::page::allowance;
-use crate::cli::values;
+use superstep_core::graph::Metric;
+use superstep_core::units::{self, Dimension};
+use superstep_core::{Code, Diagnostic, name_list};
+
+use crate::Error;
+use crate::quantity::percentage;
+use crate::wording::allowance;
+
+/// Figures that differ by less than this share are the same.
+pub const ROUNDING: f64 = 1e-9;
+
+const DEFAULT: Bound = Bound::Share(0.01);
+
+/// A limit on `time`, `energy`, `bytes` or `messages`, which is parsed from text.
+///
+/// | Text | Allows |
+/// |---|---|
+/// | `time=+2%` | a rise of 2% |
+/// | `time=+5ms` | a rise of 5 ms |
+/// | `energy=40kJ` | no more than 40 kJ, whatever the baseline says |
+/// | `bytes=none` | anything |
+/// | `+2%` | a rise of 2% in each metric that has no limit of its own |
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Limit {
+    /// Absent where it is for all.
+    metric: Option<Metric>,
+    bound: Bound,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Bound {
@@ -17,14 +41,22 @@ pub enum Bound {
     None,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Limit {
-    /// Absent where it is for all.
-    pub metric: Option<Metric>,
-    pub bound: Bound,
+impl Limit {
+    /// Whether, as an option, it takes the place of one in `superstep.toml`.
+    pub(super) fn overrides(self, other: Limit) -> bool {
+        self.metric.is_none() || self.metric == other.metric
+    }
 }
 
-pub fn parse(text: &str) -> Result<Limit, String> {
+impl FromStr for Limit {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Limit, Error> {
+        parse(text).map_err(|why| Error::unplaced(Diagnostic::error(Code::Value, why)))
+    }
+}
+
+fn parse(text: &str) -> Result<Limit, String> {
     let (name, bound) = text.split_once('=').map_or((None, text), |(name, bound)| (Some(name.trim()), bound));
     let known = || format!("a limit is on one of {}", name_list(Metric::ALL.iter().map(|metric| metric.name())));
     let metric = name.map(|name| Metric::from_name(name).ok_or_else(known)).transpose()?;
@@ -41,22 +73,23 @@ pub fn parse(text: &str) -> Result<Limit, String> {
         Some(metric) if !amount.ends_with('%') => {
             quantity(metric).map(if is_rise { Bound::Rise } else { Bound::Ceiling })?
         }
-        _ => Bound::Share(values::percentage(amount)?),
+        _ => Bound::Share(percentage(amount)?),
     };
     Ok(Limit { metric, bound })
 }
 
-/// The bounds on a metric: its own, or else those for all, or else +1%.
+/// The bounds on a metric: its own, or else those for all, or else the default.
 pub fn bounds(limits: &[Limit], metric: Metric) -> Vec<Bound> {
     let those =
         |metric| limits.iter().filter(|limit| limit.metric == metric).map(|limit| limit.bound).collect::<Vec<_>>();
-    [those(Some(metric)), those(None)]
-        .into_iter()
-        .find(|bounds| !bounds.is_empty())
-        .unwrap_or_else(|| vec![Bound::Share(0.01)])
+    [those(Some(metric)), those(None)].into_iter().find(|bounds| !bounds.is_empty()).unwrap_or_else(|| vec![DEFAULT])
 }
 
 impl Bound {
+    pub fn is_ceiling(self) -> bool {
+        matches!(self, Bound::Ceiling(_))
+    }
+
     /// Rounding must not fail a check.
     pub fn allows(self, before: Option<f64>, after: f64) -> bool {
         let most = match (self, before) {
@@ -65,7 +98,7 @@ impl Bound {
             (Bound::Ceiling(most), _) => most,
             _ => f64::INFINITY,
         };
-        after <= most * (1.0 + super::compare::ROUNDING)
+        after <= most * (1.0 + ROUNDING)
     }
 
     pub fn show(self, metric: Metric) -> String {

@@ -1,11 +1,38 @@
 //! Paths as a baseline keeps them: the same from any folder, and on any system.
 
+use std::fmt;
 use std::path::{Component, Path, PathBuf};
+
+use superstep_core::{Sources, Span};
+
+/// A line of a file, which is named from the working folder.
+pub struct Place {
+    pub file: String,
+    pub line: usize,
+}
+
+impl Place {
+    pub fn of(span: Span, sources: &Sources) -> Place {
+        let (file, line) = sources.line(span);
+        Place { file: shown(Path::new(file)), line }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+/// The way to a path from the working folder.
+pub fn shown(path: &Path) -> String {
+    relative(Path::new("."), path)
+}
 
 /// Without `.` and `..`, and through any link above its last part. It need not exist.
 pub fn absolute(path: &Path) -> PathBuf {
-    let (mut whole, written) =
-        (PathBuf::new(), std::path::absolute(path).or_else(|_| std::env::current_dir()).unwrap_or_default());
+    let written = std::path::absolute(path).or_else(|_| std::env::current_dir()).unwrap_or_default();
+    let mut whole = PathBuf::new();
     for part in written.components() {
         whole = whole.canonicalize().unwrap_or(whole);
         if part == Component::ParentDir { _ = whole.pop() } else { whole.push(part) }

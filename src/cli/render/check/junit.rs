@@ -3,19 +3,15 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::super::Outcome;
-use super::super::compare::{Finding, Status};
+use crate::check::{Finding, Key, Report, Status};
 use crate::cli::render::markup::escaped;
 
-pub fn write(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
-    let runs = outcome.measured.runs.iter().map(|run| ((run.entry.key.file.clone(), run.entry.key.run()), Vec::new()));
-    let mut tests: BTreeMap<(String, String), Vec<&Finding>> = runs.collect();
-    for finding in outcome.findings.iter().filter(|finding| finding.fails) {
+pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let test_of = |key: &Key| (key.file.clone(), key.to_string());
+    let mut tests: BTreeMap<_, Vec<&Finding>> = report.runs.iter().map(|run| (test_of(&run.key), Vec::new())).collect();
+    for finding in super::failures(report) {
         let whole = || (finding.file.clone().unwrap_or_else(|| "superstep".into()), "check".to_string());
-        tests
-            .entry(finding.key.as_ref().map_or_else(whole, |key| (key.file.clone(), key.run())))
-            .or_default()
-            .push(finding);
+        tests.entry(finding.run.as_ref().map_or_else(whole, test_of)).or_default().push(finding);
     }
     let element = |findings: &[&Finding]| {
         findings.first().map(|worst| if worst.status == Status::Broken { "error" } else { "failure" })
@@ -31,8 +27,10 @@ pub fn write(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
             writeln!(out, "/>")?;
             continue;
         };
-        let lines: Vec<String> =
-            findings.iter().map(|finding| escaped(format!("{} {}", finding.place(), finding.message).trim())).collect();
+        let lines: Vec<String> = findings
+            .iter()
+            .map(|finding| escaped(format!("{} {}", super::place(finding), finding.message).trim()))
+            .collect();
         writeln!(
             out,
             ">\n      <{element} message=\"{}\">{}</{element}>\n    </testcase>",

@@ -3,10 +3,9 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use superstep_core::{Code, Diagnostic};
+use superstep_core::{Code, Diagnostic, cause};
 
-use super::super::{Outcome, paths};
-use superstep_core::cause;
+use crate::check::{Key, Report, paths};
 
 /// GitHub shows no more for one step.
 const MOST_ANNOTATIONS: usize = 10;
@@ -19,29 +18,28 @@ fn property(text: &str) -> String {
     data(text).replace(':', "%3A").replace(',', "%2C")
 }
 
-pub fn annotations(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
+pub fn annotations(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let top = std::env::var_os("GITHUB_WORKSPACE").unwrap_or_else(|| ".".into());
-    for finding in outcome.findings.iter().filter(|finding| finding.fails).take(MOST_ANNOTATIONS) {
-        let file = finding
-            .file
-            .as_ref()
-            .map(|file| format!("file={}", property(&paths::relative(top.as_ref(), Path::new(file)))));
-        let title = format!(
-            "title={}",
-            property(finding.key.as_ref().map_or("superstep check".into(), |key| key.run()).as_str())
-        );
-        let properties: Vec<String> =
-            file.into_iter().chain(finding.line.map(|line| format!("line={line}"))).chain([title]).collect();
+    for finding in super::failures(report).take(MOST_ANNOTATIONS) {
+        let mut properties = Vec::new();
+        if let Some(file) = &finding.file {
+            properties.push(format!("file={}", property(&paths::relative(top.as_ref(), Path::new(file)))));
+        }
+        if let Some(line) = finding.line {
+            properties.push(format!("line={line}"));
+        }
+        let title = finding.run.as_ref().map_or("superstep check".into(), Key::to_string);
+        properties.push(format!("title={}", property(&title)));
         writeln!(out, "::error {}::{}", properties.join(","), data(&finding.message))?;
     }
-    writeln!(out, "{}", data(&super::summary(outcome)))
+    writeln!(out, "{}", data(&super::summary(report)))
 }
 
 /// Other steps' summaries are in files of their own, but this step's other commands may have written to it.
-pub fn add_step_summary(outcome: &Outcome) -> Result<(), Diagnostic> {
+pub fn add_step_summary(report: &Report) -> Result<(), Diagnostic> {
     let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else { return Ok(()) };
     let mut text = Vec::new();
-    let written = super::markdown(&mut text, outcome)
+    let written = super::markdown(&mut text, report)
         .and_then(|()| std::fs::File::options().append(true).create(true).open(&path)?.write_all(&text));
     written.map_err(|error| {
         Diagnostic::error(Code::File, format!("cannot write the step summary `{}`: {}", path.display(), cause(&error)))

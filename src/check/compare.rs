@@ -1,0 +1,184 @@
+//! Today's costs against their budgets and the baseline.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use superstep_core::graph::Metric;
+use superstep_core::units;
+use superstep_formats::baseline::{Baseline, Entry, Key};
+
+use super::config::Settings;
+use super::coverage::Coverage;
+use super::discovery::Broken;
+use super::finding::{Finding, Status};
+use super::limit::{self, Bound, ROUNDING};
+use super::measure::{Budget, Measured, Measurement};
+use super::{blame, paths};
+use crate::wording::percent;
+
+/// The findings, and how many runs were compared with the baseline.
+pub fn all(
+    measured: &Measured,
+    baseline: Option<&Baseline>,
+    settings: &Settings,
+    coverage: &Coverage<'_>,
+) -> (Vec<Finding>, usize) {
+    let mut unmatched: BTreeMap<&Key, &Entry> =
+        baseline.iter().flat_map(|baseline| &baseline.entries).map(|entry| (&entry.key, entry)).collect();
+    let mut findings = Vec::new();
+    let mut compared = Vec::new();
+    for run in &measured.runs {
+        let key = &run.entry.key;
+        let before = unmatched.remove(key);
+        let broken_budgets = run.budgets.iter().filter(|budget| !budget.verdict.holds());
+        findings.extend(broken_budgets.map(|budget| over_budget(key, budget)));
+        for &metric in Metric::ALL {
+            findings.extend(change(run, before, metric, &limit::bounds(&settings.limits, metric)));
+        }
+        if before.is_some() {
+            compared.push(key);
+        } else if baseline.is_some() {
+            findings.push(Finding::about(key, &run.place, Status::New, "it is not in the baseline"));
+        }
+    }
+    let unmatched = unmatched.into_keys().filter(|key| coverage.covers(key));
+    findings.extend(missing(unmatched, &compared, measured, settings));
+    findings.extend(measured.broken.iter().flat_map(mistakes));
+    (findings, compared.len())
+}
+
+/// The findings for runs that the baseline has and today has not.
+fn missing<'k>(
+    keys: impl Iterator<Item = &'k Key>,
+    compared: &[&Key],
+    measured: &Measured,
+    settings: &Settings,
+) -> Vec<Finding> {
+    let compared: BTreeSet<_> = compared.iter().map(|key| (&key.file, &key.program)).collect();
+    let mut vanished = BTreeSet::new();
+    let mut findings = Vec::new();
+    for key in keys {
+        let file = settings.baseline_folder().join(&key.file);
+        if measured.broken.iter().any(|broken| paths::absolute(&broken.file) == paths::absolute(&file)) {
+            continue;
+        }
+        let program = (&key.file, &key.program);
+        let (status, message) = if compared.contains(&program) {
+            (Status::Unchecked, "the baseline has this run, and it was not asked for")
+        } else if !vanished.insert(program) {
+            continue;
+        } else if measured.has_program(key) {
+            (Status::Vanished, "the program no longer runs on this machine, or at this point")
+        } else {
+            (Status::Vanished, "the program has vanished")
+        };
+        findings.push(Finding {
+            file: Some(paths::shown(&file)),
+            run: Some(key.clone()),
+            ..Finding::new(status, message)
+        });
+    }
+    findings
+}
+
+fn mistakes(broken: &Broken) -> impl Iterator<Item = Finding> {
+    broken.error.messages().map(|message| {
+        // A value set from outside, or a built-in machine, has a place but no file.
+        let (file, line) = match message.file().map(Path::new).filter(|file| file.exists()) {
+            Some(file) => (file, message.line()),
+            None => (broken.file.as_path(), None),
+        };
+        let file = Some(paths::shown(file)).filter(|file| !file.is_empty());
+        Finding { file, line, ..Finding::new(Status::Broken, message.text()) }
+    })
+}
+
+fn over_budget(key: &Key, Budget { text, metric, place, verdict, costliest }: &Budget) -> Finding {
+    let mut message = format!("the budget `{text}` is broken: {} is predicted", show(verdict.predicted, *metric));
+    if let Some((name, place)) = costliest {
+        message += &format!("; most goes on `{name}` at {place}");
+    }
+    Finding {
+        metric: Some(metric.name()),
+        before: Some(verdict.limit),
+        after: Some(verdict.predicted),
+        phase: costliest.as_ref().map(|(name, _)| name.clone()),
+        ..Finding::about(key, place, Status::OverBudget, message)
+    }
+}
+
+/// The finding for a figure that has moved, or is past a bound.
+fn change(run: &Measurement, entry: Option<&Entry>, metric: Metric, bounds: &[Bound]) -> Option<Finding> {
+    let about = |status, message: String| Finding::about(&run.entry.key, &run.place, status, message);
+    let name = metric.name();
+    let before = entry.and_then(|entry| entry.total.of(metric));
+    let Some(after) = run.entry.total.of(metric) else {
+        let is_limited = bounds.iter().any(|&bound| bound.is_ceiling() || bound != Bound::None && before.is_some());
+        return is_limited.then(|| about(Status::Regressed, format!("{name} has a limit, and the machine gives none")));
+    };
+    let exceeded = bounds.iter().filter(|bound| !bound.allows(before, after)).max_by_key(|bound| bound.is_ceiling());
+    let moved_from = before.filter(|before| (after - before).abs() > ROUNDING * before);
+    let status = match (exceeded, moved_from) {
+        (Some(Bound::Ceiling(_)), _) => Status::OverCeiling,
+        (Some(_), _) => Status::Regressed,
+        (None, Some(before)) if before < after => Status::Rose,
+        (None, Some(_)) => Status::Improved,
+        (None, None) => return None,
+    };
+    let mut message = match moved_from {
+        Some(0.0) => format!("{name} rose from none to {}", show(after, metric)),
+        Some(before) => {
+            let way = if after > before { "rose" } else { "fell" };
+            format!("{name} {way} {}, {}", percent((after / before - 1.0).abs()), from_to(before, after, metric))
+        }
+        None => format!("{name} is {}", show(after, metric)),
+    };
+    if let Some(bound) = exceeded {
+        message += &format!(", past the limit of {}", bound.show(metric));
+    }
+    let mut finding = Finding { metric: Some(name), before, after: Some(after), ..about(status, message) };
+    if let Some(entry) = entry.filter(|_| moved_from.is_some()) {
+        explain(&mut finding, entry, run, metric);
+    }
+    Some(finding)
+}
+
+/// Adds the phase responsible, and what has changed.
+fn explain(finding: &mut Finding, before: &Entry, run: &Measurement, metric: Metric) {
+    let after = &run.entry;
+    if let Some(phase) = blame::phase(before, after, metric) {
+        let [was, is] =
+            [before, after].map(|entry| entry.phases.get(phase).and_then(|costs| costs.of(metric)).unwrap_or(0.0));
+        let went = from_to(was, is, metric);
+        if let Some(place) = run.phase_places.get(phase) {
+            finding.message += &format!("; `{phase}` at {place} went {went}");
+            finding.point_at(place);
+        } else {
+            finding.message += &format!("; `{phase}`, which is gone, went {went}");
+        }
+        finding.phase = Some(phase.to_string());
+        finding.phase_before = Some(was);
+        finding.phase_after = Some(is);
+    }
+    finding.changed = blame::changed(before, after);
+    if !finding.changed.is_empty() {
+        finding.message += &format!("; the {} changed", finding.changed.join(" and the "));
+    }
+}
+
+fn show(figure: f64, metric: Metric) -> String {
+    units::show(figure, metric.dimension(), 4)
+}
+
+/// Two figures that are near enough to share a unit are given in the smaller one's.
+fn from_to(before: f64, after: f64, metric: Metric) -> String {
+    let (least, most) = (before.min(after), before.max(after));
+    let shown = show(least, metric);
+    let unit = shown.split_once(' ').map(|(_, unit)| unit).filter(|_| most < 100.0 * least);
+    let unit = unit.and_then(|unit| Some((unit, units::parse_any(&format!("1 {unit}"))?.0)));
+    let [before, after] = [before, after].map(|figure| match unit {
+        Some((unit, size)) => format!("{} {unit}", units::significant(figure / size, 4)),
+        None => show(figure, metric),
+    });
+    format!("from {before} to {after}")
+}

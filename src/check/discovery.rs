@@ -1,0 +1,168 @@
+//! Finding the programs in files, folders and crates.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use superstep_core::{Code, Diagnostic, LoadedFile, cause};
+use superstep_rust::{Crate, Unit};
+
+use super::config::Settings;
+use super::paths;
+use crate::files::{self, Document};
+use crate::rust::{self, Project};
+use crate::{Error, Monitor};
+
+/// A program.
+pub struct Found {
+    pub file: PathBuf,
+    /// Its name in its document.
+    pub name: String,
+    /// The same, with its module in front if another program of its file has that name.
+    pub unique_name: String,
+    pub document: Document,
+}
+
+/// A file that cannot be checked.
+pub struct Broken {
+    /// Empty where no one file is at fault.
+    pub file: PathBuf,
+    pub error: Error,
+}
+
+pub struct Discovery {
+    pub programs: Vec<Found>,
+    pub broken: Vec<Broken>,
+    /// The Rust that has been read, in which machines are looked for.
+    pub project: Arc<Project>,
+    /// The files of each crate whose first file was named, with that one first.
+    pub whole_crates: Vec<Vec<PathBuf>>,
+}
+
+/// Whether a program, which may have its module in front, is the one wanted.
+pub fn is_called(program: &str, wanted: Option<&str>) -> bool {
+    wanted.is_none_or(|wanted| program == wanted || program.rsplit("::").next() == Some(wanted))
+}
+
+impl Discovery {
+    /// The programs under the settings' paths that are called `wanted`, each once.
+    pub fn new(settings: &Settings, wanted: Option<&str>, monitor: &Monitor) -> Discovery {
+        let mut search = Search { exclude: &settings.exclude, monitor: monitor.clone(), ..Search::default() };
+        for path in &settings.paths {
+            search.visit(path, true);
+        }
+        let Search { mut programs, broken, crates, whole_crates, .. } = search;
+        let mut seen = BTreeSet::new();
+        programs.retain(|found| {
+            is_called(&found.unique_name, wanted)
+                && seen.insert((paths::absolute(&found.file), found.unique_name.clone()))
+        });
+        Discovery { programs, broken, project: Arc::new(Project::of_crates(crates)), whole_crates }
+    }
+}
+
+#[derive(Default)]
+struct Search<'a> {
+    exclude: &'a [PathBuf],
+    monitor: Monitor,
+    visited: BTreeSet<PathBuf>,
+    programs: Vec<Found>,
+    broken: Vec<Broken>,
+    crates: Vec<Crate>,
+    whole_crates: Vec<Vec<PathBuf>>,
+}
+
+impl Search<'_> {
+    /// A path that `is_named` was asked for, and not just met in a folder.
+    fn visit(&mut self, path: &Path, is_named: bool) {
+        let whole = paths::absolute(path);
+        let is_hidden = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with('.'));
+        // Cargo marks its `target`. A link to a folder could lead anywhere, or round in a circle.
+        let is_foreign = path.join("CACHEDIR.TAG").exists() || path.is_dir() && path.is_symlink();
+        let is_left_out = !is_named && (is_hidden || is_foreign || self.exclude.contains(&whole));
+        if is_left_out || self.monitor.is_cancelled() || !self.visited.insert(whole) {
+            return;
+        }
+        let shown = path.strip_prefix(".").ok().filter(|rest| *rest != Path::new("")).unwrap_or(path);
+        let outcome = match path.extension().and_then(|ending| ending.to_str()) {
+            _ if path.is_dir() => self.folder(path),
+            _ if !is_named && !path.is_file() => Ok(()),
+            Some("rs") => self.rust(shown, is_named),
+            ending if is_named || ending == Some("bsp") => self.model(shown),
+            _ => Ok(()),
+        };
+        if let Err(error) = outcome {
+            self.broken.push(Broken { file: shown.to_path_buf(), error });
+        }
+    }
+
+    fn folder(&mut self, path: &Path) -> Result<(), Error> {
+        let entries: io::Result<BTreeSet<PathBuf>> =
+            std::fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let entries = entries.map_err(|error| {
+            let message = format!("cannot read `{}`: {}", path.display(), cause(&error));
+            Error::unplaced(Diagnostic::error(Code::File, message))
+        })?;
+        for entry in &entries {
+            self.visit(entry, false);
+        }
+        Ok(())
+    }
+
+    fn model(&mut self, path: &Path) -> Result<(), Error> {
+        let document = Document::open(path)?;
+        let found = |name: &str| Found {
+            file: path.to_path_buf(),
+            name: name.to_string(),
+            unique_name: name.to_string(),
+            document: document.clone(),
+        };
+        self.programs.extend(document.module.own_programs().into_iter().map(found));
+        Ok(())
+    }
+
+    fn rust(&mut self, path: &Path, is_named: bool) -> Result<(), Error> {
+        let file = files::open(path)?;
+        if !is_named && !may_have_models(&file) {
+            return Ok(());
+        }
+        let holds_file = |known: &Crate| known.files().iter().any(|own| own.identity == file.identity);
+        if !self.crates.iter().any(holds_file) {
+            self.crates.push(rust::crate_around(file.clone())?);
+        }
+        let Some(owner) = self.crates.iter().find(|known| holds_file(known)) else { return Ok(()) };
+        // A crate's first file stands for the crate.
+        let is_root = is_named && owner.files()[0].identity == file.identity;
+        if is_root {
+            self.whole_crates
+                .push(owner.files().iter().map(|own| paths::absolute(own.source.name().as_ref())).collect());
+        }
+        let mut units = owner.units();
+        units.retain(|unit| !unit.is_test && (is_root || owner.is_in_file(unit.span, &file.identity)));
+        for unit in &units {
+            let file = PathBuf::from(owner.sources().line(unit.span).0);
+            match rust::document(owner, unit) {
+                Ok(document) => self.programs.extend(unit.programs.iter().map(|name| Found {
+                    file: file.clone(),
+                    name: name.clone(),
+                    unique_name: unique_name(name, unit, &units),
+                    document: document.clone(),
+                })),
+                Err(error) => self.broken.push(Broken { file, error }),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Most Rust has none, and is not worth parsing.
+fn may_have_models(file: &LoadedFile) -> bool {
+    let text: String = file.source.text().split_whitespace().collect();
+    ["#[program", "superstep::program", "model!"].iter().any(|sign| text.contains(sign))
+}
+
+fn unique_name(name: &String, unit: &Unit, all: &[Unit]) -> String {
+    let namesakes = all.iter().filter(|other| other.programs.contains(name) && other.span.shares_source(unit.span));
+    if namesakes.count() > 1 { unit.qualified(name) } else { name.clone() }
+}

@@ -1,0 +1,155 @@
+//! Today's costs of each program at each of its points.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use superstep_analyzer::{Activity, Limits, Prediction, Quota, RULES_VERSION, Row, Verdict};
+use superstep_core::graph::Metric;
+use superstep_core::{Diagnostic, SetBy, Sources};
+use superstep_formats::baseline::{Costs, Entry, Key};
+
+use super::Options;
+use super::config::Settings;
+use super::discovery::{Broken, Discovery};
+use super::paths::Place;
+use super::points::{self, Case};
+use crate::study::Study;
+use crate::{Error, Message, Monitor, parallel};
+
+pub struct Budget {
+    pub text: String,
+    pub metric: Metric,
+    pub place: Place,
+    pub verdict: Verdict,
+    /// The phase that has most of the cost.
+    pub costliest: Option<(String, Place)>,
+}
+
+/// One program at one point.
+pub struct Measurement {
+    pub entry: Entry,
+    pub place: Place,
+    pub phase_places: BTreeMap<String, Place>,
+    pub budgets: Vec<Budget>,
+}
+
+pub struct Measured {
+    pub runs: Vec<Measurement>,
+    pub broken: Vec<Broken>,
+    pub warnings: Vec<Message>,
+    /// See [`Discovery::whole_crates`].
+    pub whole_crates: Vec<Vec<PathBuf>>,
+}
+
+impl Measured {
+    pub fn has_program(&self, key: &Key) -> bool {
+        self.runs.iter().any(|run| run.entry.key.file == key.file && run.entry.key.program == key.program)
+    }
+
+    pub fn has_machine(&self, name: &str) -> bool {
+        self.runs.iter().any(|run| run.entry.key.machine == name)
+    }
+}
+
+pub fn all(settings: &Settings, options: &Options, monitor: &Monitor) -> Measured {
+    let mut discovery = Discovery::new(settings, options.program.as_deref(), monitor);
+    let (cases, mut warnings) = points::cases(&mut discovery, settings, options);
+    let Discovery { mut broken, whole_crates, .. } = discovery;
+
+    let mut runs = Vec::new();
+    let mut warned = BTreeSet::new();
+    for (case, outcome) in cases.iter().zip(parallel::map(&cases, options.caps(), monitor, measure)) {
+        match outcome {
+            Ok((run, own)) => {
+                runs.push(run);
+                warnings.extend(own.into_iter().filter(|warning| warned.insert(warning.to_string())));
+            }
+            Err(mut error) => {
+                for diagnostic in &mut error.diagnostics {
+                    diagnostic.message += &format!(" (in {})", case.key);
+                }
+                broken.push(Broken { file: case.file.clone(), error });
+            }
+        }
+    }
+    let mut reported = BTreeSet::new();
+    broken.retain(|broken| reported.insert(broken.error.to_string()));
+    Measured { runs, broken, warnings, whole_crates }
+}
+
+fn measure(case: &Case, limits: Limits<'_>) -> Result<(Measurement, Vec<Message>), Error> {
+    let study = Study::new(&case.model, &case.machine)?;
+    let quota = Quota::new(limits, &|_| {});
+    let job = study.job();
+    let prediction = job.predict(&quota).map_err(|error| study.error(*error))?;
+    let place = |span| Place::of(span, &study.sources);
+
+    let mut budgets = Vec::new();
+    for &index in &case.budgets {
+        let budget = &study.program.budgets[index];
+        let verdict =
+            job.verdict(index, Some(&prediction), study.origin(), &quota).map_err(|error| study.error(*error))?;
+        budgets.push(Budget {
+            text: study.budget_text(index),
+            metric: budget.metric,
+            place: place(budget.span),
+            costliest: verdict.costliest.clone().map(|(name, span)| (name, place(span))),
+            verdict,
+        });
+    }
+    let phases: Vec<(String, &Row)> =
+        phase_names(&prediction, &study.sources).into_iter().zip(&prediction.rows).collect();
+    let measurement = Measurement {
+        entry: Entry {
+            key: case.key.clone(),
+            cost_rules: RULES_VERSION,
+            program_hash: format!("{:016x}", study.program.fingerprint()),
+            machine_hash: format!("{:016x}", study.machine.fingerprint()),
+            total: total_costs(&prediction),
+            phases: phases.iter().map(|(name, row)| (name.clone(), phase_costs(row))).collect(),
+        },
+        place: place(study.program.span),
+        phase_places: phases.into_iter().map(|(name, row)| (name, place(row.span))).collect(),
+        budgets,
+    };
+    // A point may well repeat a default, or not matter to every program.
+    let is_in_a_file =
+        |warning: &Diagnostic| warning.span().is_some_and(|span| study.sources.set_by(span) != Some(SetBy::Point));
+    let mut warnings = study.model_warnings(&prediction);
+    warnings.retain(is_in_a_file);
+    Ok((measurement, Message::all(&warnings, &study.sources)))
+}
+
+fn total_costs(prediction: &Prediction) -> Costs {
+    Costs {
+        time_s: prediction.time,
+        waiting_s: prediction.parts[Activity::Waiting as usize],
+        energy_j: prediction.energy,
+        bytes: prediction.bytes,
+        messages: prediction.messages as f64,
+    }
+}
+
+fn phase_costs(row: &Row) -> Costs {
+    Costs {
+        time_s: row.time(),
+        waiting_s: row.parts[Activity::Waiting as usize],
+        energy_j: row.energy,
+        bytes: row.bytes,
+        messages: row.messages as f64,
+    }
+}
+
+/// For each row, a name that does not depend on its line: `outer/inner`, with `#2` for the second of one name.
+fn phase_names(prediction: &Prediction, sources: &Sources) -> Vec<String> {
+    let mut rows: Vec<(usize, &Row)> = prediction.rows.iter().enumerate().collect();
+    rows.sort_by_key(|(_, row)| (row.depth, sources.line(row.span), row.span.range().start));
+    let mut names = vec![String::new(); rows.len()];
+    let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+    for (at, row) in rows {
+        let name = row.parent.map_or(row.name.clone(), |parent| format!("{}/{}", names[parent], row.name));
+        let count = *counts.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+        names[at] = if count == 1 { name } else { format!("{name}#{count}") };
+    }
+    names
+}

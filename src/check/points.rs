@@ -1,0 +1,152 @@
+//! The points at which each program is checked: its defaults, its budgets' points, and those that are asked for.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use superstep_core::{Code, Diagnostic, SetBy};
+use superstep_formats::baseline::{self, Key};
+
+use super::config::Settings;
+use super::discovery::{Broken, Discovery, Found, is_called};
+use super::{Options, paths};
+use crate::model::{Fit, Setting};
+use crate::study::Study;
+use crate::{Error, Machine, Message, Model, axis};
+
+/// One program at one point, ready to be analyzed.
+pub struct Case {
+    pub file: PathBuf,
+    pub key: Key,
+    pub model: Model,
+    pub machine: Machine,
+    /// The budgets that are for this point.
+    pub budgets: Vec<usize>,
+}
+
+/// A value for each of some names.
+type Point = BTreeMap<String, String>;
+
+/// The cases of all programs, and the warnings about their fit. A program that cannot be built joins the discovery's
+/// broken ones.
+pub fn cases(discovery: &mut Discovery, settings: &Settings, options: &Options) -> (Vec<Case>, Vec<Message>) {
+    let fit = options.fitted.as_ref().map(Fit::open);
+    let mut builder = Builder { settings, options, fit, applied: BTreeSet::new(), warnings: Vec::new() };
+    let mut cases = Vec::new();
+    for found in &discovery.programs {
+        let model = Model {
+            program: Some(found.name.clone()),
+            project: Some(discovery.project.clone()),
+            ..Model::new(found.document.clone())
+        };
+        match builder.choose(model).and_then(|(model, machine)| builder.cases(found, &model, &machine)) {
+            Ok(own) => cases.extend(own),
+            Err(error) => discovery.broken.push(Broken { file: found.file.clone(), error }),
+        }
+    }
+    if discovery.broken.is_empty()
+        && !discovery.programs.is_empty()
+        && let Some(error) = builder.unknown_name()
+    {
+        discovery.broken.push(Broken { file: PathBuf::new(), error });
+    }
+    (cases, builder.warnings)
+}
+
+struct Builder<'a> {
+    settings: &'a Settings,
+    options: &'a Options,
+    fit: Option<Result<Fit, Error>>,
+    /// Each name that some program has, with the program that it was asked for, if it was asked for one.
+    applied: BTreeSet<(Option<String>, String)>,
+    warnings: Vec<Message>,
+}
+
+impl Builder<'_> {
+    /// The model with the choices that hold at all its points, and its machine.
+    fn choose(&mut self, mut model: Model) -> Result<(Model, Machine), Error> {
+        model.limits = self.options.caps();
+        if let Some(cost_model) = self.options.model {
+            model = model.cost_model(cost_model);
+        }
+        if let Some(seed) = self.options.seed {
+            model = model.seed(seed);
+        }
+        if let Some(fit) = self.fit.clone() {
+            model = model.fitted(&fit?);
+        }
+        let machine = model.choose_machine(self.settings.machine.as_deref())?;
+        self.warnings.extend(model.verify_fit(&machine)?);
+        Ok((model, machine))
+    }
+
+    fn cases(&mut self, found: &Found, model: &Model, machine: &Machine) -> Result<Vec<Case>, Error> {
+        let points = self.points(found, &Study::new(&Model { fit: None, ..model.clone() }, machine)?)?;
+
+        // Stored keys spell these two so, as no param can be. A fit's values are in no key, so that a new fit is
+        // compared with the old.
+        let mut choices = Point::new();
+        choices.extend(model.chosen_cost_model().map(|model| ("--model".to_string(), model.name().to_string())));
+        choices.extend(self.options.seed.map(|seed| ("--seed".to_string(), seed.to_string())));
+
+        let file = paths::relative(&self.settings.baseline_folder(), &found.file);
+        let mut cases: BTreeMap<Key, Case> = BTreeMap::new();
+        for (point, budget) in points {
+            let params = point.iter().map(|(name, value)| (name.clone(), axis::canonical(value)));
+            let key = baseline::key(&file, &found.unique_name, machine.name(), params.chain(choices.clone()).collect());
+            let settings = point.iter().map(|(name, value)| Setting::new(SetBy::Point, format!("{name}={value}")));
+            let case = cases.entry(key).or_insert_with_key(|key| Case {
+                file: found.file.clone(),
+                key: key.clone(),
+                model: Model { settings: settings.collect(), ..model.clone() },
+                machine: machine.clone(),
+                budgets: Vec::new(),
+            });
+            case.budgets.extend(budget);
+        }
+        Ok(cases.into_values().collect())
+    }
+
+    /// Each point, with the budget that it is for. A name that the program lacks is passed over.
+    fn points(&mut self, found: &Found, study: &Study) -> Result<Vec<(Point, Option<usize>)>, Error> {
+        let mut applies = |program: Option<&String>, name: &str| {
+            let is_known = name.starts_with("machine.") || study.program.params.iter().any(|param| param.name == name);
+            if is_known {
+                self.applied.insert((program.cloned(), name.to_string()));
+            }
+            is_known
+        };
+        let ranks = self.options.ranks.map(|ranks| ("p".to_string(), ranks.to_string()));
+        let given = ranks.into_iter().chain(self.options.set.iter().map(|setting| split(setting)));
+        let base: Point = given.filter(|(name, _)| applies(None, name)).collect();
+        let at = |values: axis::Point| base.clone().into_iter().chain(values).collect::<Point>();
+
+        let mut points = vec![(base.clone(), None)];
+        for (index, budget) in study.program.budgets.iter().enumerate() {
+            let values = budget.point.iter().map(|set| split(study.sources.text(set.span())));
+            points.push((at(values.collect()), Some(index)));
+        }
+        for grid in self.settings.grids.iter().filter(|grid| is_called(&found.unique_name, grid.program.as_deref())) {
+            let axes = grid.axes.iter().filter(|axis| applies(grid.program.as_ref(), axis.name()));
+            let combinations = axis::points(&axes.cloned().collect::<Vec<_>>())?;
+            points.extend(combinations.into_iter().map(|values| (at(values), None)));
+        }
+        Ok(points)
+    }
+
+    /// The error for the first name that was set or varied, and that no program has.
+    fn unknown_name(&self) -> Option<Error> {
+        let grids = self.settings.grids.iter().filter(|grid| grid.must_apply);
+        let varied =
+            grids.flat_map(|grid| grid.axes.iter().map(|axis| (grid.program.clone(), axis.name().to_string())));
+        let set = self.options.set.iter().map(|setting| (None, split(setting).0));
+        let (program, name) = varied.chain(set).find(|asked| !self.applied.contains(asked))?;
+        let called = program.map(|program| format!(" is called `{program}` and")).unwrap_or_default();
+        Some(Error::unplaced(Diagnostic::error(Code::Name, format!("no program{called} has a param `{name}`"))))
+    }
+}
+
+/// The two sides of `NAME=EXPR`.
+fn split(setting: &str) -> (String, String) {
+    let (name, value) = setting.split_once('=').unwrap_or((setting, ""));
+    (name.trim().to_string(), value.trim().to_string())
+}

@@ -1,0 +1,76 @@
+//! `superstep sweep`
+
+use std::path::{Path, PathBuf};
+
+use superstep_core::{Code, Diagnostic};
+
+use crate::cli::input::ModelArgs;
+use crate::cli::output::{self, Format};
+use crate::cli::progress::Progress;
+use crate::cli::render::sweep as render;
+use crate::cli::{Failure, diagnostics, values};
+use crate::sweep::{self, Axis, Options, Shard};
+
+/// Analyze a program at many points, and find where scaling stops paying
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  superstep sweep examples/jacobi.bsp --vary p=16..4096:x2 --vary n=4096,16384 --plot scaling.svg"
+)]
+pub struct Args {
+    /// A .bsp file, a .rs file, a crate's folder, or - for standard input
+    file: PathBuf,
+
+    #[command(flatten)]
+    model: ModelArgs,
+
+    /// A param or a machine's setting, with a list, `a..b:step` or `a..b:x2`. Several give every combination
+    #[arg(long, value_name = "NAME=VALUES", required = true)]
+    vary: Vec<Axis>,
+
+    /// Scaling stops paying where the efficiency falls below this [default: 50%]
+    #[arg(long, value_name = "PERCENT", value_parser = values::percentage)]
+    min_efficiency: Option<f64>,
+
+    /// Draw time and energy
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
+
+    /// Run only every N-th point from the K-th, with K from 1 to N, as one task of a job array
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub fn run(args: &Args) -> Result<(), Failure> {
+    if args.plot.as_deref().is_some_and(|path| !is_svg(path)) {
+        return Err(Diagnostic::error(Code::Value, "a plot is SVG, so its file must end in `.svg`").into());
+    }
+    let progress = Progress::new("sweeping");
+    let options = Options {
+        vary: args.vary.clone(),
+        min_efficiency: args.min_efficiency,
+        shard: args.shard,
+        monitor: progress.monitor(),
+    };
+    options.validate()?;
+    let (model, machine) = args.model.choose(args.model.open(&args.file)?)?;
+    if let Some(note) = args.model.machine_note(&model, &machine) {
+        diagnostics::note(&note);
+    }
+    let report = sweep::run(&model, &machine, &options)?;
+    progress.finish();
+    diagnostics::warn(&report.warnings);
+    if let Some(path) = &args.plot {
+        let mut inputs = model.document()?.module.sources().clone();
+        inputs.merge(machine.document.module.sources());
+        output::to_file(Some(path), &inputs, |out| Ok(out.write_all(render::svg(&report).as_bytes())?))?;
+    }
+    Ok(output::to_stdout(|out| render::write(out, args.format, &report))?)
+}
+
+fn is_svg(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("svg"))
+}

@@ -1,0 +1,158 @@
+//! A check's findings, for people and for CI systems.
+
+mod github;
+mod junit;
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use clap::ValueEnum;
+use superstep_core::Remedy;
+
+pub use self::github::add_step_summary;
+use super::page::Page;
+use super::table;
+use crate::check::{Finding, Key, Report, Run, Status};
+use crate::cli::diagnostics::flag;
+use crate::cli::output::{self, Format};
+use crate::wording::counted;
+
+/// Findings beyond these are left to the JSON, which keeps a comment within what GitHub takes.
+const MOST_SHOWN: usize = 100;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Style {
+    #[default]
+    Text,
+    Json,
+    Csv,
+    /// For a pull request
+    Markdown,
+    /// Annotations for the worst ten, and the step summary
+    Github,
+    Junit,
+    /// Bencher's metric format
+    #[value(alias = "bmf")]
+    Bencher,
+}
+
+/// Adds to each finding's message the flag that allows it.
+pub fn name_flags(report: &mut Report) {
+    for finding in &mut report.findings {
+        let Some(allowing) = finding.remedy.map(flag) else { continue };
+        finding.message += &match finding.status {
+            Status::NoBaseline => format!(": write it with {}, or pass {allowing}", flag(Remedy::SetOption("update"))),
+            _ => format!("; {allowing} allows that"),
+        };
+    }
+}
+
+pub fn write(out: &mut dyn Write, style: Style, report: &Report) -> io::Result<()> {
+    match style {
+        Style::Text => text(out, report),
+        Style::Json => output::json(out, report),
+        Style::Csv => csv(out, report),
+        Style::Markdown => markdown(out, report),
+        Style::Github => github::annotations(out, report),
+        Style::Junit => junit::write(out, report),
+        Style::Bencher => bencher(out, report),
+    }
+}
+
+fn text(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    // A name with a line end in it must not pass for a line of ours, or for a command to the CI system.
+    let plain = |text: &str| text.replace(char::is_control, " ");
+    writeln!(out, "{}", plain(&summary(report)))?;
+    for finding in &report.findings {
+        let head: Vec<String> = [place(finding), run(finding)].into_iter().filter(|part| !part.is_empty()).collect();
+        let head = (!head.is_empty()).then(|| head.join("  "));
+        let mut lines = head.as_deref().into_iter().chain(finding.message.split("; "));
+        writeln!(out, "\n  {:8}  {}", word(finding), plain(lines.next().unwrap_or_default()))?;
+        for line in lines {
+            writeln!(out, "            {}", plain(line))?;
+        }
+    }
+    Ok(())
+}
+
+fn csv(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let keys = [
+        "status",
+        "fails",
+        "file",
+        "line",
+        "metric",
+        "before",
+        "after",
+        "phase",
+        "phase_before",
+        "phase_after",
+        "message",
+    ];
+    let rows = report.findings.iter().map(|finding| [vec![run(finding)], table::cells(finding, &keys)].concat());
+    table::write(out, Format::Csv, &[&["run"], &keys[..]].concat(), rows)
+}
+
+fn markdown(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let mut page = Page { out, format: Format::Markdown };
+    page.title(&summary(report))?;
+    let rows =
+        report.findings.iter().take(MOST_SHOWN).map(|finding| {
+            vec![word(finding).to_string(), run(finding), place(finding), finding.message.replace('`', "")]
+        });
+    if !report.findings.is_empty() {
+        page.table(&["<result", "<run", "<where", "<what"], rows)?;
+    }
+    if report.findings.len() > MOST_SHOWN {
+        page.paragraph(&format!("The JSON has {} more.", report.findings.len() - MOST_SHOWN))?;
+    }
+    Ok(())
+}
+
+fn bencher(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let measures = |run: &Run| -> BTreeMap<_, _> {
+        let figures = [
+            ("time-s", Some(run.time_s)),
+            ("energy-j", run.energy_j),
+            ("bytes", Some(run.bytes)),
+            ("messages", Some(run.messages)),
+        ];
+        figures.into_iter().filter_map(|(name, figure)| Some((name, BTreeMap::from([("value", figure?)])))).collect()
+    };
+    let benchmarks: BTreeMap<_, _> =
+        report.runs.iter().map(|run| (format!("{}: {}", run.key.file, run.key), measures(run))).collect();
+    output::json(out, &benchmarks)
+}
+
+fn summary(report: &Report) -> String {
+    let runs = counted(report.runs.len() as u64, "run");
+    let counts = format!("{runs}, {} compared, {}", report.compared, counted(report.budgets as u64, "budget"));
+    let written = if report.updated { format!(" Wrote {}.", report.baseline.display()) } else { String::new() };
+    match failures(report).count() {
+        0 => format!("Cost check passed: {counts}.{written}"),
+        failures => format!("Cost check failed with {}: {counts}.{written}", counted(failures as u64, "finding")),
+    }
+}
+
+fn failures(report: &Report) -> impl Iterator<Item = &Finding> {
+    report.findings.iter().filter(|finding| finding.fails)
+}
+
+fn word(finding: &Finding) -> &'static str {
+    match finding.status {
+        Status::Broken => "BROKEN",
+        _ if finding.fails => "FAILED",
+        Status::Improved => "improved",
+        Status::New => "new",
+        Status::Rose | Status::Regressed => "rose",
+        _ => "note",
+    }
+}
+
+fn place(finding: &Finding) -> String {
+    finding.file.iter().cloned().chain(finding.line.map(|line| line.to_string())).collect::<Vec<_>>().join(":")
+}
+
+fn run(finding: &Finding) -> String {
+    finding.run.as_ref().map(Key::to_string).unwrap_or_default()
+}

@@ -1,0 +1,126 @@
+//! A sweep as text, Markdown or CSV, as a plot, and as a section of a report.
+
+mod plot;
+mod section;
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use superstep_core::units::significant;
+
+pub use self::plot::svg;
+pub use self::section::section;
+use super::page::Page;
+use super::table;
+use crate::cli::output::{self, Format};
+use crate::fit::Trust;
+use crate::sweep::{Report, Row};
+use crate::wording::{allowance, counted, energy, time};
+
+const SCALING_STOPS: &str = "scaling stops paying";
+const LEAST_ENERGY: &str = "least energy";
+
+/// The keys of a row that are columns of the CSV, after the params.
+const COLUMNS: [&str; 14] = [
+    "index",
+    "ranks",
+    "nodes",
+    "time_s",
+    "energy_j",
+    "speedup",
+    "efficiency",
+    "node_hours",
+    "limiting_phase",
+    "limiting_line",
+    "limited_by",
+    "scaling_stops",
+    "least_energy",
+    "error",
+];
+const FIT_COLUMNS: [&str; 3] = ["time_low_s", "time_high_s", "outside_range"];
+
+pub fn write(out: &mut dyn Write, format: Format, report: &Report) -> io::Result<()> {
+    match format {
+        Format::Json => output::json(out, report),
+        Format::Csv => csv(out, report),
+        _ => text(&mut Page { out, format }, report),
+    }
+}
+
+fn csv(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let names: Vec<&str> = report.layout.axes.iter().map(|axis| axis.name()).collect();
+    let fit_columns: &[&str] = if report.layout.has_trust { &FIT_COLUMNS } else { &[] };
+    let heading = |&name: &&str| if COLUMNS.contains(&name) { format!("param_{name}") } else { name.to_string() };
+    let params: Vec<String> = names.iter().map(heading).collect();
+    let headings: Vec<&str> = params.iter().map(String::as_str).chain([&COLUMNS, fit_columns].concat()).collect();
+    let cells = |row: &Row| {
+        let record = serde_json::to_value(row).unwrap_or_default();
+        [table::cells(&record["params"], &names), table::cells(&record, &COLUMNS), table::cells(&row.fit, fit_columns)]
+            .concat()
+    };
+    table::write(out, Format::Csv, &headings, report.rows.iter().map(cells))
+}
+
+fn text(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
+    let Report { rows, layout, .. } = report;
+    page.title(&format!("{}: {}", title(report), counted(rows.len() as u64, "point")))?;
+    let changes_ranks = series(report).any(|series| series.iter().any(|row| row.ranks != series[0].ranks));
+
+    let headings = ["time", "95% interval", "energy", "speed-up", "efficiency", "node-hours", "<limited by", "<"];
+    let headings: Vec<&str> = layout.axes.iter().map(|axis| axis.name()).chain(headings).collect();
+    let cells = rows.iter().map(|row| cells(row, changes_ranks || layout.is_shard));
+    page.table_without_empty_columns(&headings, cells.collect())?;
+
+    let axis = layout.main_axis();
+    let base =
+        format!("Speed-up is against the {} `{}`.", if axis.is_ranks() { "least" } else { "first" }, axis.name());
+    let least = allowance(layout.min_efficiency);
+    page.paragraph(&if layout.is_shard {
+        format!("{base} A shard has no marks, since it sees only some of the points.")
+    } else if rows.iter().any(|row| row.scaling_stops) {
+        format!("{base} Scaling stops paying at the last point with an efficiency of at least {least}.")
+    } else if changes_ranks {
+        format!("{base} The efficiency stays above {least}.")
+    } else {
+        base
+    })
+}
+
+fn cells(row: &Row, has_efficiency: bool) -> Vec<String> {
+    let shown = |figure: Option<f64>, show: fn(f64) -> String| figure.map(show).unwrap_or_default();
+    let limit = match (&row.limiting_phase, row.limited_by) {
+        _ if row.error.is_some() => "fails".to_string(),
+        (Some(phase), Some(cause)) => format!("{phase} ({cause})"),
+        (phase, _) => phase.clone().unwrap_or_default(),
+    };
+    let marks = [
+        (row.scaling_stops, SCALING_STOPS),
+        (row.least_energy, LEAST_ENERGY),
+        (row.fit.as_ref().is_some_and(|trust| !trust.outside_range.is_empty()), "outside the fitted range"),
+    ];
+    let marks: Vec<&str> = marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
+    let figures = [
+        shown(row.time_s, time),
+        row.fit.as_ref().map(Trust::interval).unwrap_or_default(),
+        shown(row.energy_j, energy),
+        shown(row.speedup, |speedup| significant(speedup, 3)),
+        shown(row.efficiency.filter(|_| has_efficiency), |share| format!("{:.0}%", 100.0 * share)),
+        shown(row.node_hours, |hours| significant(hours, 3)),
+        limit,
+        row.error_line().unwrap_or_else(|| marks.join("; ")),
+    ];
+    row.params.iter().map(|(_, value)| value.clone()).chain(figures).collect()
+}
+
+fn title(report: &Report) -> String {
+    format!("{} on {}", report.program, report.machine)
+}
+
+/// The rows of each series that have figures.
+fn series(report: &Report) -> impl Iterator<Item = Vec<&Row>> {
+    let mut all: BTreeMap<usize, Vec<&Row>> = BTreeMap::new();
+    for row in report.rows.iter().filter(|row| row.error.is_none()) {
+        all.entry(row.series).or_default().push(row);
+    }
+    all.into_values()
+}

@@ -1,0 +1,55 @@
+//! The scaling curve around a run, for a report.
+
+use std::io;
+
+use superstep_core::units::significant;
+
+use super::plot;
+use crate::cli::render::page::Page;
+use crate::cli::render::subject::{Subject, Weight};
+use crate::sweep::curve::Curve;
+use crate::sweep::{Report, Row};
+use crate::wording::{allowance, counted};
+
+const HALVINGS: i32 = 6;
+const DOUBLINGS: i32 = 4;
+
+pub fn section(page: &mut Page<'_>, subject: &Subject<'_>) -> io::Result<()> {
+    let doublings = if subject.weight == Weight::Heavy { 0 } else { DOUBLINGS };
+    let model = subject.model.clone().max_work(subject.limits.work);
+    let Some(Curve { report, failed }) =
+        Curve::around(&model, subject.machine, subject.prediction.ranks, -HALVINGS..=doublings)
+    else {
+        return page
+            .paragraph("No other number of ranks could be analyzed within a report's work. Try `superstep sweep`.");
+    };
+    let mut text = verdict(&report);
+    if failed > 0 {
+        let sizes = counted(failed as u64, "other size");
+        text += &format!(" {sizes} failed, or took more work than a report allows; try `superstep sweep`.");
+    }
+    page.paragraph(&text)?;
+    for chart in plot::charts(&report) {
+        page.chart(&chart)?;
+    }
+    if subject.prediction.exposure.mtbf.is_some() {
+        page.paragraph("These are runs with no failure.")?;
+    }
+    Ok(())
+}
+
+fn verdict(Report { rows, layout, .. }: &Report) -> String {
+    let ranks = |row: &Row| counted(row.ranks.unwrap_or(0), "rank");
+    let (first, last) = (ranks(&rows[0]), &rows[rows.len() - 1]);
+    let least = allowance(layout.min_efficiency);
+    let best = rows.iter().filter_map(|row| row.speedup).fold(1.0, f64::max);
+    if best < 1.1 {
+        // So it is where each rank's work is fixed, and efficiency then means something else.
+        let slowdown = significant(1.0 / last.speedup.unwrap_or(1.0), 3);
+        format!("More ranks make it no faster: {} take {slowdown} times as long as {first}.", ranks(last))
+    } else if let Some(row) = rows.iter().find(|row| row.scaling_stops) {
+        format!("Beyond {}, the efficiency at these params, against {first}, falls below {least}.", ranks(row))
+    } else {
+        format!("Up to {}, the efficiency at these params, against {first}, stays above {least}.", ranks(last))
+    }
+}

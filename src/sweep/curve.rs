@@ -1,0 +1,32 @@
+//! The scaling curve around one run.
+
+use std::ops::RangeInclusive;
+
+use superstep_core::limits;
+
+use super::{Axis, Options, Report};
+use crate::{Machine, Model};
+
+/// A sweep over `p` that has only the points that could be analyzed, and at least two.
+pub struct Curve {
+    pub report: Report,
+    /// How many others could not.
+    pub failed: usize,
+}
+
+impl Curve {
+    /// At `ranks` doubled each of so many times, and halved for a count below zero.
+    pub fn around(model: &Model, machine: &Machine, ranks: u32, doublings: RangeInclusive<i32>) -> Option<Curve> {
+        let sizes = doublings.map(|times| (f64::from(ranks) * 2f64.powi(times)).round());
+        let sizes = sizes.filter(|ranks| (1.0..=limits::RANKS.into()).contains(ranks));
+        let options = Options { vary: vec![Axis::new("p", sizes)], ..Options::default() };
+        let mut model = model.clone();
+        model.settings.retain(|setting| setting.name() != "p");
+
+        let mut report = super::sweep(&model, machine, &options, options.layout(false).ok()?).ok()?;
+        let tried = report.rows.len();
+        report.rows.retain(|row| row.error.is_none());
+        report.layout.axes = vec![Axis::new("p", report.rows.iter().map(|row| &row.params[0].1))];
+        (report.rows.len() > 1).then(|| Curve { failed: tried - report.rows.len(), report })
+    }
+}

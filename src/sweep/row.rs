@@ -1,0 +1,133 @@
+//! The prediction at one point.
+
+use std::collections::BTreeMap;
+
+use serde::{Serialize, Serializer};
+use superstep_analyzer::Limits;
+use superstep_core::SetBy;
+
+use super::warnings::AtPoint;
+use crate::axis::{self, Point};
+use crate::fit::Trust;
+use crate::model::Setting;
+use crate::study::Study;
+use crate::{Error, Machine, Model};
+
+/// One point. Where it has an [`error`](Row::error), it has no figures.
+///
+/// A *series* is the rows that differ only along the axis that speed-up is taken along. Its base is the row with the
+/// least `p`, or its first if that axis is another.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Row {
+    /// Its place among all the points, in every shard, from 0.
+    pub index: usize,
+    /// Each axis's name, with the expression of its value here. They serialize as a map, with numbers in SI units.
+    #[serde(serialize_with = "as_map")]
+    pub params: Vec<(String, String)>,
+    /// The number of ranks.
+    pub ranks: Option<u32>,
+    /// The number of nodes that they are on.
+    pub nodes: Option<u32>,
+    /// Seconds.
+    pub time_s: Option<f64>,
+    /// Joules, if the machine has frequency levels.
+    pub energy_j: Option<f64>,
+    /// The base's time over its own.
+    pub speedup: Option<f64>,
+    /// The speed-up, over how many times the base's ranks it has.
+    pub efficiency: Option<f64>,
+    /// The nodes, times the hours.
+    pub node_hours: Option<f64>,
+    /// The longest phase.
+    pub limiting_phase: Option<String>,
+    /// That phase's line.
+    pub limiting_line: Option<usize>,
+    /// What limits that phase.
+    pub limited_by: Option<&'static str>,
+    /// Whether it has the most ranks of its series before the efficiency falls too low. Never in a shard.
+    pub scaling_stops: bool,
+    /// Whether it has the least energy of its series. Never in a shard.
+    pub least_energy: bool,
+    /// Why it has no figures. It serializes as one line.
+    #[serde(serialize_with = "as_line")]
+    pub error: Option<Error>,
+    /// How far its time can be trusted, if the model is fitted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fit: Option<Trust>,
+    /// The index of the point that its series starts from.
+    #[serde(skip)]
+    pub(crate) series: usize,
+}
+
+impl Row {
+    /// One with no figures yet.
+    pub(super) fn blank(index: usize, series: usize, params: Point) -> Row {
+        Row {
+            index,
+            params,
+            ranks: None,
+            nodes: None,
+            time_s: None,
+            energy_j: None,
+            speedup: None,
+            efficiency: None,
+            node_hours: None,
+            limiting_phase: None,
+            limiting_line: None,
+            limited_by: None,
+            scaling_stops: false,
+            least_energy: false,
+            error: None,
+            fit: None,
+            series,
+        }
+    }
+
+    /// Fills in the figures that do not depend on other rows.
+    pub(super) fn analyze(
+        self,
+        model: &Model,
+        machine: &Machine,
+        has_trust: bool,
+        limits: Limits<'_>,
+    ) -> Result<(Row, AtPoint), Error> {
+        let mut model = model.clone();
+        let settings = self.params.iter().map(|(name, value)| Setting::new(SetBy::Vary, format!("{name}={value}")));
+        model.settings.extend(settings);
+        let study = Study::new(&model, machine)?;
+        let prediction = study.predict(limits)?;
+        let longest = prediction.rows.first();
+        let row = Row {
+            ranks: Some(prediction.ranks),
+            nodes: Some(prediction.nodes),
+            time_s: Some(prediction.time),
+            energy_j: prediction.energy,
+            node_hours: Some(prediction.node_hours()),
+            limiting_phase: longest.map(|phase| phase.name.clone()),
+            limiting_line: longest.map(|phase| study.sources.line(phase.span).1),
+            limited_by: longest.and_then(|phase| phase.limiter).map(|limiter| limiter.name()),
+            fit: if has_trust { Trust::of(&study, &prediction, limits) } else { None },
+            ..self
+        };
+        Ok((row, AtPoint::new(study.model_warnings(&prediction), &study.sources)))
+    }
+
+    /// The cause of its error, after the file and line if it has them.
+    #[cfg(feature = "cli")]
+    pub(crate) fn error_line(&self) -> Option<String> {
+        first_line(self.error.as_ref()?)
+    }
+}
+
+fn first_line(error: &Error) -> Option<String> {
+    Some(error.messages().next()?.one_line())
+}
+
+fn as_line<S: Serializer>(error: &Option<Error>, serializer: S) -> Result<S::Ok, S::Error> {
+    error.as_ref().and_then(first_line).serialize(serializer)
+}
+
+fn as_map<S: Serializer>(point: &Point, serializer: S) -> Result<S::Ok, S::Error> {
+    point.iter().map(|(name, text)| (name, axis::json_value(text))).collect::<BTreeMap<_, _>>().serialize(serializer)
+}
