@@ -60,6 +60,8 @@ mod monitor;
 mod parallel;
 #[cfg(feature = "analysis")]
 mod records;
+#[cfg(feature = "cli")]
+mod report;
 #[cfg(feature = "analysis")]
 mod rust;
 #[cfg(feature = "analysis")]

@@ -31,7 +31,7 @@ impl Reporter<'_> {
     fn one(&self, diagnostic: &Diagnostic) -> TokenStream {
         let own = diagnostic.labels.iter().find_map(|label| (self.tokens)(label.span));
         let (first, last) = own.unwrap_or((self.fallback, self.fallback));
-        let mut message = diagnostic.message.clone();
+        let mut message = diagnostic.headline(clause);
         message.extend(diagnostic.labels.iter().filter_map(|label| self.remark(label)));
         message.extend(diagnostic.advice(clause).map(|help| format!("\nhelp: {help}")));
         if diagnostic.severity == Severity::Warning {

@@ -1,16 +1,22 @@
 //! Line charts as SVG.
 
+use maud::{Markup, html};
 use superstep_core::units::{self, Dimension};
 
-use super::markup::escaped;
+use super::markup::{printable, tenths};
 
 /// Okabe and Ito's colours, which most colour-blind readers can tell apart. Further lines are grey.
 const COLOURS: [&str; 7] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
 const WIDTH: f64 = 520.0;
 const HEIGHT: f64 = 380.0;
 const LEGEND_LINE: f64 = 18.0;
-/// The plotting area: left, right, top and bottom.
-const AREA: [f64; 4] = [80.0, 490.0, 64.0, 330.0];
+// The edges of the plotting area.
+const LEFT: f64 = 80.0;
+const RIGHT: f64 = 490.0;
+const TOP: f64 = 64.0;
+const BOTTOM: f64 = 330.0;
+/// Of a longer line, only the marked dots are drawn.
+const MOST_DOTS: usize = 40;
 
 pub struct Dot {
     pub x: f64,
@@ -88,98 +94,118 @@ pub fn ticks(high: f64, dimension: Dimension) -> Vec<(f64, String)> {
     Scale { low: 0.0, high, is_logarithmic: false }.round(dimension)
 }
 
-pub fn text(x: f64, y: f64, anchor: &str, words: &str) -> String {
-    format!("<text x=\"{x:.1}\" y=\"{y:.1}\" text-anchor=\"{anchor}\">{}</text>\n", escaped(words))
+pub fn text(x: f64, y: f64, anchor: &str, words: &str) -> Markup {
+    html! { text x=(tenths(x)) y=(tenths(y)) text-anchor=(anchor) { (printable(words)) } "\n" }
 }
 
-fn draw(chart: &Chart) -> String {
-    let [left, right, top, bottom] = AREA;
-    let (across, mut up) = (
-        Scale::of(chart.ticks.iter().map(|tick| tick.0)),
-        Scale::of(chart.lines.iter().flat_map(|line| &line.dots).map(|dot| dot.y)),
-    );
-    let mut svg = text(left, top - 12.0, "start", &chart.title)
-        + &text(left.midpoint(right), bottom + 40.0, "middle", &chart.x_name);
-    for (tick, label) in up.round(chart.dimension) {
-        let y = up.place(tick, bottom, top);
-        svg += &format!("<path d=\"M{left} {y:.1}H{right}\" stroke=\"#888888\" stroke-opacity=\"0.3\"/>\n");
-        svg += &text(left - 8.0, y + 4.0, "end", &label);
+impl Chart {
+    fn dots(&self) -> impl Iterator<Item = &Dot> {
+        self.lines.iter().flat_map(|line| &line.dots)
     }
-    let mut ticks: Vec<(f64, &String)> =
-        chart.ticks.iter().map(|(x, label)| (across.place(*x, left, right), label)).collect();
-    ticks.sort_by(|a, b| a.0.total_cmp(&b.0));
-    ticks.dedup_by(|next, kept| next.0 - kept.0 < 3.6 * (next.1.len() + kept.1.len()) as f64 + 8.0);
-    svg.extend(ticks.into_iter().map(|(x, label)| text(x, bottom + 20.0, "middle", label)));
-    for (at, line) in chart.lines.iter().enumerate().rev() {
-        let mut dots: Vec<_> = line
-            .dots
-            .iter()
-            .map(|dot| (across.place(dot.x, left, right), up.place(dot.y, bottom, top), dot.mark))
-            .collect();
-        dots.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (colour, corners) =
-            (colour(at), dots.iter().map(|(x, y, _)| format!("{x:.1},{y:.1}")).collect::<Vec<_>>().join(" "));
-        svg += &format!("<polyline points=\"{corners}\" fill=\"none\" stroke=\"{colour}\" stroke-width=\"2\"/>\n");
-        for &(x, y, mark) in dots.iter().filter(|dot| dots.len() <= 40 || dot.2.is_some()) {
-            svg += &format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"3\" fill=\"{colour}\"/>\n");
-            svg.extend(
-                mark.map(|_| {
-                    format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"7\" fill=\"none\" stroke=\"{colour}\"/>\n")
-                }),
-            );
+
+    fn line_names(&self) -> impl Iterator<Item = &str> {
+        self.lines.iter().map(|line| line.name.as_str()).filter(|name| !name.is_empty())
+    }
+
+    /// The ticks along the bottom, in pixels, without those whose labels would collide.
+    fn legible_ticks(&self, across: &Scale) -> Vec<(f64, &String)> {
+        let mut ticks: Vec<_> = self.ticks.iter().map(|(x, label)| (across.place(*x, LEFT, RIGHT), label)).collect();
+        ticks.sort_by(|a, b| a.0.total_cmp(&b.0));
+        ticks.dedup_by(|next, kept| next.0 - kept.0 < 3.6 * (next.1.len() + kept.1.len()) as f64 + 8.0);
+        ticks
+    }
+
+    fn draw(&self) -> Markup {
+        let across = Scale::of(self.ticks.iter().map(|tick| tick.0));
+        let mut up = Scale::of(self.dots().map(|dot| dot.y));
+        let levels = up.round(self.dimension);
+        html! {
+            (text(LEFT, TOP - 12.0, "start", &self.title))
+            (text(LEFT.midpoint(RIGHT), BOTTOM + 40.0, "middle", &self.x_name))
+            @for (level, label) in levels {
+                @let y = up.place(level, BOTTOM, TOP);
+                path d=(format!("M{LEFT} {y:.1}H{RIGHT}")) stroke="#888888" stroke-opacity="0.3" {}
+                (text(LEFT - 8.0, y + 4.0, "end", &label))
+            }
+            @for (x, label) in self.legible_ticks(&across) {
+                (text(x, BOTTOM + 20.0, "middle", label))
+            }
+            @for (at, line) in self.lines.iter().enumerate().rev() {
+                (line.draw(colour(at), &across, &up))
+            }
+            @if let Some(mark) = self.dots().find_map(|dot| dot.mark) {
+                (text(RIGHT, TOP - 12.0, "end", &format!("\u{25ce} {mark}")))
+            }
         }
     }
-    let mark = chart.lines.iter().flat_map(|line| &line.dots).find_map(|dot| dot.mark);
-    svg + &mark.map(|mark| text(right, top - 12.0, "end", &format!("\u{25ce} {mark}"))).unwrap_or_default()
 }
 
-/// A line's name beside its colour, from this height down.
-fn legend<'a>(names: impl Iterator<Item = &'a str>, top: f64) -> String {
-    let entry = |(at, name): (usize, &str)| {
-        let y = top + LEGEND_LINE * at as f64 + 8.0;
-        format!("<path class=\"key\" d=\"M{} {y}h20\" stroke=\"{}\" stroke-width=\"3\"/>\n", AREA[0], colour(at))
-            + &text(AREA[0] + 28.0, y + 4.0, "start", name)
-    };
-    names.enumerate().map(entry).collect()
+impl Line {
+    fn draw(&self, colour: &str, across: &Scale, up: &Scale) -> Markup {
+        let in_pixels =
+            |dot: &Dot| Dot { x: across.place(dot.x, LEFT, RIGHT), y: up.place(dot.y, BOTTOM, TOP), mark: dot.mark };
+        let mut dots: Vec<Dot> = self.dots.iter().map(in_pixels).collect();
+        dots.sort_by(|a, b| a.x.total_cmp(&b.x));
+        let corners: Vec<String> = dots.iter().map(|Dot { x, y, .. }| format!("{x:.1},{y:.1}")).collect();
+        html! {
+            polyline points=(corners.join(" ")) fill="none" stroke=(colour) stroke-width="2" {}
+            @for dot in dots.iter().filter(|dot| dots.len() <= MOST_DOTS || dot.mark.is_some()) {
+                circle cx=(tenths(dot.x)) cy=(tenths(dot.y)) r="3" fill=(colour) {}
+                @if dot.mark.is_some() {
+                    circle cx=(tenths(dot.x)) cy=(tenths(dot.y)) r="7" fill="none" stroke=(colour) {}
+                }
+            }
+        }
+    }
+}
+
+/// Each line's name beside its colour, under the chart.
+fn legend(names: &[&str]) -> Markup {
+    html! {
+        @for (at, name) in names.iter().enumerate() {
+            @let y = HEIGHT + LEGEND_LINE * at as f64 + 8.0;
+            path.key d=(format!("M{LEFT} {y}h20")) stroke=(colour(at)) stroke-width="3" {}
+            (text(LEFT + 28.0, y + 4.0, "start", name))
+        }
+    }
 }
 
 /// One chart for a page, which gives it its font and its colours.
-pub fn inline(chart: &Chart) -> String {
-    let names = chart.lines.iter().map(|line| line.name.as_str()).filter(|name| !name.is_empty());
+pub fn inline(chart: &Chart) -> Markup {
+    let names: Vec<&str> = chart.line_names().collect();
     // It has no title above its own.
-    let (top, height) = (AREA[2] - 30.0, HEIGHT + LEGEND_LINE * names.clone().count() as f64);
-    let opening = format!(
-        "<svg class=\"chart\" role=\"img\" aria-label=\"{}\" viewBox=\"0 {top} {WIDTH} {}\">",
-        escaped(&chart.title),
-        height - top
-    );
-    format!("{opening}\n{}{}</svg>", draw(chart), legend(names, HEIGHT))
+    let top = TOP - 30.0;
+    let height = HEIGHT + LEGEND_LINE * names.len() as f64 - top;
+    html! {
+        svg.chart role="img" aria-label=(printable(&chart.title)) viewBox=(format!("0 {top} {WIDTH} {height}")) {
+            (chart.draw())
+            (legend(&names))
+        }
+    }
 }
 
-/// The charts side by side, with one legend for the first one's lines.
+/// A file with the charts side by side, and one legend for the first one's lines.
 pub fn svg(title: &str, charts: &[Chart]) -> String {
-    let names = charts
-        .iter()
-        .take(1)
-        .flat_map(|chart| &chart.lines)
-        .map(|line| line.name.as_str())
-        .filter(|name| !name.is_empty());
-    let names: Vec<&str> = names
-        .enumerate()
-        .map(|(at, name)| if at < COLOURS.len() { name } else { "others" })
-        .take(COLOURS.len() + 1)
-        .collect();
-    let (width, height) = (WIDTH * charts.len().max(1) as f64, HEIGHT + LEGEND_LINE * names.len() as f64 + 8.0);
-    let mut svg = format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width} {height}\" width=\"{width}\" height=\"{height}\" font-family=\"sans-serif\" font-size=\"12\">\n\
-         <title>{}</title>\n<rect width=\"100%\" height=\"100%\" fill=\"#ffffff\"/>\n<g font-size=\"16\">{}</g>\n",
-        escaped(title),
-        text(AREA[0], 26.0, "start", title),
-    );
-    svg.extend(
-        charts.iter().zip(0..).map(|(chart, at)| {
-            format!("<g transform=\"translate({} 0)\">\n{}</g>\n", WIDTH * f64::from(at), draw(chart))
-        }),
-    );
-    svg + &legend(names.into_iter(), HEIGHT) + "</svg>\n"
+    let mut names: Vec<&str> = charts.first().map(|chart| chart.line_names().collect()).unwrap_or_default();
+    if names.len() > COLOURS.len() {
+        names.truncate(COLOURS.len());
+        names.push("others");
+    }
+    let width = WIDTH * charts.len().max(1) as f64;
+    let height = HEIGHT + LEGEND_LINE * names.len() as f64 + 8.0;
+    let file = html! {
+        svg xmlns="http://www.w3.org/2000/svg" viewBox=(format!("0 0 {width} {height}")) width=(width)
+            height=(height) font-family="sans-serif" font-size="12"
+        {
+            title { (printable(title)) }
+            rect width="100%" height="100%" fill="#ffffff" {}
+            g font-size="16" { (text(LEFT, 26.0, "start", title)) }
+            @for (at, chart) in charts.iter().enumerate() {
+                g transform=(format!("translate({} 0)", WIDTH * at as f64)) { (chart.draw()) }
+            }
+            (legend(&names))
+        }
+        "\n"
+    };
+    file.into_string()
 }

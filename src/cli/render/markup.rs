@@ -1,20 +1,29 @@
 //! Users' text inside XML and HTML.
 
-/// At most so many characters, so that a huge name cannot make a picture huge.
-pub fn clipped(text: &str, most: usize) -> String {
-    text.char_indices().nth(most).map_or_else(|| text.to_string(), |(end, _)| format!("{}\u{2026}", &text[..end]))
+use maud::{Markup, html};
+pub use superstep_formats::export::clipped;
+
+/// A sentence, with what stands between backticks as code.
+pub fn prose(text: &str) -> Markup {
+    html! {
+        @for (at, piece) in printable(&clipped(text, 600)).split('`').enumerate() {
+            @if at % 2 == 1 { code { (piece) } } @else { (piece) }
+        }
+    }
 }
 
-/// A sentence for HTML, with what stands between backticks as code.
-pub fn prose(text: &str) -> String {
-    let text = escaped(&clipped(text, 600));
-    let piece =
-        |(at, piece): (usize, &str)| if at % 2 == 1 { format!("<code>{piece}</code>") } else { piece.to_string() };
-    text.split('`').enumerate().map(piece).collect()
-}
-
-/// For an element or an attribute. XML 1.0 has no way to write most control characters.
-pub fn escaped(text: &str) -> String {
+/// Without the characters that XML 1.0 has no way to write, even escaped.
+pub fn printable(text: &str) -> String {
     let is_forbidden = |character: char| character.is_control() || matches!(character, '\u{fffe}' | '\u{ffff}');
-    quick_xml::escape::escape(text.replace(is_forbidden, "\u{fffd}")).into_owned()
+    text.replace(is_forbidden, "\u{fffd}")
+}
+
+/// For an element or an attribute of XML that is not built with `maud`.
+pub fn escaped(text: &str) -> String {
+    quick_xml::escape::escape(printable(text)).into_owned()
+}
+
+/// A coordinate, to a tenth of a pixel.
+pub fn tenths(value: f64) -> String {
+    format!("{value:.1}")
 }

@@ -3,8 +3,10 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use maud::{Markup, html};
+
 use super::chart::{self, Chart};
-use super::markup;
+use super::markup::prose;
 use super::table::{self, Heading};
 use crate::cli::output::Format;
 pub use crate::wording::*;
@@ -15,49 +17,40 @@ pub struct Page<'a> {
 }
 
 impl Page<'_> {
-    pub fn title(&mut self, text: &str) -> io::Result<()> {
+    fn formatter(&self) -> &'static dyn Formatter {
         match self.format {
-            Format::Markdown => writeln!(self.out, "### {}", table::markdown(text)),
-            Format::Html => writeln!(self.out, "<h3>{}</h3>", markup::prose(text)),
-            _ => writeln!(self.out, "{text}"),
+            Format::Text | Format::Json | Format::Csv => &Text,
+            Format::Markdown => &Markdown,
+            Format::Html => &Html,
         }
+    }
+
+    pub fn title(&mut self, text: &str) -> io::Result<()> {
+        self.formatter().title(self.out, text)
     }
 
     pub fn paragraph(&mut self, text: &str) -> io::Result<()> {
-        match self.format {
-            Format::Markdown => writeln!(self.out, "\n{}", table::markdown(text)),
-            Format::Html => writeln!(self.out, "<p>{}</p>", markup::prose(text)),
-            _ => writeln!(self.out, "\n  {text}"),
-        }
-    }
-
-    /// A few figures that are the answer, each with its name.
-    pub fn figures(&mut self, names: &[&str], figures: &[String]) -> io::Result<()> {
-        let pairs = names.iter().zip(figures);
-        match self.format {
-            Format::Markdown => self.table(names, std::iter::once(figures.to_vec())),
-            Format::Html => {
-                let cards: String =
-                    pairs.map(|(name, figure)| format!("<div><dt>{name}</dt><dd>{figure}</dd></div>")).collect();
-                writeln!(self.out, "<dl class=\"figures\">{cards}</dl>")
-            }
-            _ => self
-                .paragraph(&pairs.map(|(name, figure)| format!("{name}  {figure}")).collect::<Vec<_>>().join("    ")),
-        }
-    }
-
-    /// For HTML alone.
-    pub fn chart(&mut self, chart: &Chart) -> io::Result<()> {
-        writeln!(self.out, "{}", chart::inline(chart))
+        self.formatter().paragraph(self.out, text)
     }
 
     /// Short paragraphs that belong together.
     pub fn lines(&mut self, lines: &[String]) -> io::Result<()> {
-        match self.format {
-            _ if lines.is_empty() => Ok(()),
-            Format::Markdown | Format::Html => lines.iter().try_for_each(|line| self.paragraph(line)),
-            _ => self.paragraph(&lines.join("\n  ")),
-        }
+        self.formatter().lines(self.out, lines)
+    }
+
+    /// A few figures that are the answer, each with its name.
+    pub fn figures(&mut self, names: &[&str], figures: &[String]) -> io::Result<()> {
+        self.formatter().figures(self.out, names, figures)
+    }
+
+    /// For HTML alone.
+    pub fn chart(&mut self, chart: &Chart) -> io::Result<()> {
+        self.html(&chart::inline(chart))
+    }
+
+    /// For HTML alone.
+    pub fn html(&mut self, markup: &Markup) -> io::Result<()> {
+        write_line(self.out, markup)
     }
 
     pub fn table_without_empty_columns(&mut self, headings: &[Heading<'_>], rows: Vec<Vec<String>>) -> io::Result<()> {
@@ -74,6 +67,84 @@ impl Page<'_> {
         writeln!(self.out)?;
         table::write(self.out, self.format, headings, rows)
     }
+}
+
+/// How one output writes each piece but a table.
+trait Formatter {
+    fn title(&self, out: &mut dyn Write, text: &str) -> io::Result<()>;
+
+    fn paragraph(&self, out: &mut dyn Write, text: &str) -> io::Result<()>;
+
+    fn lines(&self, out: &mut dyn Write, lines: &[String]) -> io::Result<()> {
+        lines.iter().try_for_each(|line| self.paragraph(out, line))
+    }
+
+    fn figures(&self, out: &mut dyn Write, names: &[&str], figures: &[String]) -> io::Result<()>;
+}
+
+struct Text;
+
+impl Formatter for Text {
+    fn title(&self, out: &mut dyn Write, text: &str) -> io::Result<()> {
+        writeln!(out, "{text}")
+    }
+
+    fn paragraph(&self, out: &mut dyn Write, text: &str) -> io::Result<()> {
+        writeln!(out, "\n  {text}")
+    }
+
+    fn lines(&self, out: &mut dyn Write, lines: &[String]) -> io::Result<()> {
+        if lines.is_empty() { Ok(()) } else { self.paragraph(out, &lines.join("\n  ")) }
+    }
+
+    fn figures(&self, out: &mut dyn Write, names: &[&str], figures: &[String]) -> io::Result<()> {
+        let pairs: Vec<String> = names.iter().zip(figures).map(|(name, figure)| format!("{name}  {figure}")).collect();
+        self.paragraph(out, &pairs.join("    "))
+    }
+}
+
+struct Markdown;
+
+impl Formatter for Markdown {
+    fn title(&self, out: &mut dyn Write, text: &str) -> io::Result<()> {
+        writeln!(out, "### {}", table::markdown(text))
+    }
+
+    fn paragraph(&self, out: &mut dyn Write, text: &str) -> io::Result<()> {
+        writeln!(out, "\n{}", table::markdown(text))
+    }
+
+    fn figures(&self, out: &mut dyn Write, names: &[&str], figures: &[String]) -> io::Result<()> {
+        writeln!(out)?;
+        table::write(out, Format::Markdown, names, std::iter::once(figures.to_vec()))
+    }
+}
+
+struct Html;
+
+impl Formatter for Html {
+    fn title(&self, out: &mut dyn Write, text: &str) -> io::Result<()> {
+        write_line(out, &html! { h3 { (prose(text)) } })
+    }
+
+    fn paragraph(&self, out: &mut dyn Write, text: &str) -> io::Result<()> {
+        write_line(out, &html! { p { (prose(text)) } })
+    }
+
+    fn figures(&self, out: &mut dyn Write, names: &[&str], figures: &[String]) -> io::Result<()> {
+        let cards = html! {
+            dl.figures {
+                @for (name, figure) in names.iter().zip(figures) {
+                    div { dt { (name) } dd { (figure) } }
+                }
+            }
+        };
+        write_line(out, &cards)
+    }
+}
+
+fn write_line(out: &mut dyn Write, markup: &Markup) -> io::Result<()> {
+    writeln!(out, "{}", markup.0)
 }
 
 /// The last line of a fit's report.

@@ -6,6 +6,7 @@ use superstep_analyzer::{Limits, Prediction};
 use superstep_core::{Code, Diagnostic};
 
 use super::page::Page;
+pub use crate::report::Weight;
 use crate::study::Study;
 use crate::{Machine, Model};
 
@@ -19,14 +20,6 @@ pub struct Subject<'a> {
     /// For each of the many other runs that a section analyzes.
     pub limits: Limits<'static>,
     pub weight: Weight,
-}
-
-/// How much work the run is to analyze, which decides how many others a report can afford.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Weight {
-    Light,
-    Medium,
-    Heavy,
 }
 
 /// Why a section is missing: `too_much`, unless the cause is another than a cap.

@@ -2,20 +2,28 @@
 
 use std::io::{self, Write};
 
+use maud::{Markup, html};
 use serde::Serialize;
 use serde_json::Value;
+use unicode_width::UnicodeWidthStr;
 
-use super::markup;
+use super::markup::{clipped, prose};
 use crate::cli::output::Format;
 
 /// A report stays small, whatever the model.
 const MOST_HTML_ROWS: usize = 130;
+/// A longer cell sticks out, so that it does not widen every row.
+const WIDEST_COLUMN: usize = 200;
 
 /// A heading. One that starts with `<` has its column aligned to the left.
 pub type Heading<'a> = &'a str;
 
-fn title(heading: Heading) -> &str {
+fn title(heading: Heading<'_>) -> &str {
     heading.trim_start_matches('<')
+}
+
+fn is_left_aligned(heading: Heading<'_>) -> bool {
+    heading.starts_with('<')
 }
 
 pub fn write(
@@ -24,45 +32,32 @@ pub fn write(
     headings: &[Heading<'_>],
     rows: impl Iterator<Item = Vec<String>> + Clone,
 ) -> io::Result<()> {
-    let titles = || std::iter::once(headings.iter().map(|heading| title(heading).to_string()).collect::<Vec<_>>());
+    let titles = std::iter::once(headings.iter().map(|heading| title(heading).to_string()).collect());
     match format {
-        Format::Csv => csv(out, titles().chain(rows)),
-        Format::Markdown => {
-            let rule = headings.iter().map(|heading| if heading.starts_with('<') { "---" } else { "--:" }.to_string());
-            let escaped = rows.map(|row| row.iter().map(|cell| markdown(cell)).collect());
-            titles().chain([rule.collect()]).chain(escaped).try_for_each(|row| writeln!(out, "| {} |", row.join(" | ")))
-        }
-        Format::Html => {
-            let more = rows.clone().count().saturating_sub(MOST_HTML_ROWS);
-            writeln!(out, "<div class=\"scroll\"><table>")?;
-            for (row, tag) in titles().map(|row| (row, "th")).chain(rows.take(MOST_HTML_ROWS).map(|row| (row, "td"))) {
-                let cell = |(cell, heading): (&String, &Heading<'_>)| {
-                    let class = if heading.starts_with('<') { " class=\"left\"" } else { "" };
-                    format!("<{tag}{class}>{}</{tag}>", markup::prose(&markup::clipped(cell, 72)))
-                };
-                writeln!(out, "<tr>{}</tr>", row.iter().zip(headings).map(cell).collect::<String>())?;
-            }
-            writeln!(out, "</table>{}</div>", if more > 0 { format!("<p>And {more} more.</p>") } else { String::new() })
-        }
-        Format::Text | Format::Json => text(out, headings, titles().chain(rows)),
+        Format::Text | Format::Json => as_text(out, headings, titles.chain(rows)),
+        Format::Markdown => as_markdown(out, headings, rows),
+        Format::Html => writeln!(out, "{}", as_html(headings, rows).into_string()),
+        Format::Csv => as_csv(out, titles.chain(rows)),
     }
 }
 
-fn text(
+/// It reads the rows twice, first for the widths. Those are a terminal's cells, of which a CJK character takes two.
+fn as_text(
     out: &mut dyn Write,
     headings: &[Heading<'_>],
     rows: impl Iterator<Item = Vec<String>> + Clone,
 ) -> io::Result<()> {
     let mut widths = vec![0; headings.len()];
     for row in rows.clone() {
-        widths.iter_mut().zip(&row).for_each(|(width, cell)| *width = cell.chars().count().clamp(*width, 200));
+        for (width, cell) in widths.iter_mut().zip(&row) {
+            *width = cell.width().clamp(*width, WIDEST_COLUMN);
+        }
     }
     for row in rows {
-        let cells =
-            row.iter().zip(headings).zip(&widths).map(|((cell, heading), &width)| match heading.starts_with('<') {
-                true => format!("{cell:<width$}"),
-                false => format!("{cell:>width$}"),
-            });
+        let cells = row.iter().zip(headings).zip(&widths).map(|((cell, heading), width)| {
+            let padding = " ".repeat(width.saturating_sub(cell.width()));
+            if is_left_aligned(heading) { format!("{cell}{padding}") } else { padding + cell }
+        });
         let line = format!("  {}", cells.collect::<Vec<_>>().join("   "));
         if !line.trim().is_empty() {
             writeln!(out, "{}", line.trim_end())?;
@@ -71,7 +66,43 @@ fn text(
     Ok(())
 }
 
-fn csv(out: &mut dyn Write, rows: impl Iterator<Item = Vec<String>>) -> io::Result<()> {
+fn as_markdown(
+    out: &mut dyn Write,
+    headings: &[Heading<'_>],
+    rows: impl Iterator<Item = Vec<String>>,
+) -> io::Result<()> {
+    let mut line = |cells: Vec<String>| writeln!(out, "| {} |", cells.join(" | "));
+    line(headings.iter().map(|heading| title(heading).into()).collect())?;
+    line(headings.iter().map(|heading| if is_left_aligned(heading) { "---" } else { "--:" }.into()).collect())?;
+    for row in rows {
+        line(row.iter().map(|cell| markdown(cell)).collect())?;
+    }
+    Ok(())
+}
+
+fn as_html(headings: &[Heading<'_>], mut rows: impl Iterator<Item = Vec<String>>) -> Markup {
+    let class = |heading| is_left_aligned(heading).then_some("left");
+    let contents = |cell: &str| prose(&clipped(cell, 72));
+    html! {
+        div.scroll {
+            table {
+                tr {
+                    @for heading in headings { th class=[class(heading)] { (contents(title(heading))) } }
+                }
+                @for row in rows.by_ref().take(MOST_HTML_ROWS) {
+                    "\n"
+                    tr {
+                        @for (cell, heading) in row.iter().zip(headings) { td class=[class(heading)] { (contents(cell)) } }
+                    }
+                }
+            }
+            @let more = rows.count();
+            @if more > 0 { p { "And " (more) " more." } }
+        }
+    }
+}
+
+fn as_csv(out: &mut dyn Write, rows: impl Iterator<Item = Vec<String>>) -> io::Result<()> {
     let mut writer = csv::Writer::from_writer(out);
     for row in rows {
         // A spreadsheet would run a file name such as `=cmd()` as a formula.

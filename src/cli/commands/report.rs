@@ -1,0 +1,49 @@
+//! `superstep report`
+
+use std::path::PathBuf;
+
+use crate::cli::input::ModelArgs;
+use crate::cli::progress::Progress;
+use crate::cli::render::report;
+use crate::cli::render::subject::Subject;
+use crate::cli::{Failure, diagnostics, output, values};
+use crate::report::Run;
+
+/// Write one page of HTML with the answer, a timeline, scaling, a frequency plan and advice
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  superstep report examples/uneven.bsp --out uneven.html")]
+pub struct Args {
+    /// A .bsp file, a .rs file, a crate's folder, or - for standard input
+    file: PathBuf,
+
+    #[command(flatten)]
+    model: ModelArgs,
+
+    /// How much longer a frequency plan may make the run [default: 2%]
+    #[arg(long, value_name = "PERCENT", value_parser = values::percentage, allow_hyphen_values = true)]
+    max_slowdown: Option<f64>,
+
+    /// The page to write, or - for standard output
+    #[arg(short, long, value_name = "FILE.html")]
+    out: PathBuf,
+}
+
+pub fn run(args: &Args) -> Result<(), Failure> {
+    let (model, machine) = args.model.model_and_machine(&args.file)?;
+    let progress = Progress::new("reporting");
+    let run = Run::new(&model, &machine, &progress.monitor())?;
+    diagnostics::warn(&run.warnings());
+    let subject = Subject {
+        model: &model,
+        machine: &machine,
+        study: &run.study,
+        prediction: &run.prediction,
+        slowdown: args.max_slowdown.unwrap_or(super::plan::DEFAULT_SLOWDOWN),
+        limits: run.limits,
+        weight: run.weight,
+    };
+    let page = report::page(&run, &subject, &|done| progress.report(done))?;
+    progress.finish();
+    output::to_file(Some(&args.out), &run.study.sources, |out| Ok(out.write_all(page.as_bytes())?))?;
+    Ok(output::report_beside(Some(&args.out), |out| writeln!(out, "Wrote {}.", args.out.display()))?)
+}

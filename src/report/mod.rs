@@ -1,0 +1,80 @@
+//! What the HTML report works out for itself. Its other sections are tasks of their own.
+
+pub mod lines;
+pub mod power;
+pub mod timeline;
+
+use superstep_analyzer::{Activity, Limits, Prediction, Quota};
+
+use crate::study::Study;
+use crate::{Error, Machine, Message, Model, Monitor};
+
+/// The run that a report is about.
+pub struct Run {
+    pub study: Study,
+    pub prediction: Prediction,
+    /// For each of the many other runs that a section analyzes.
+    pub limits: Limits<'static>,
+    pub weight: Weight,
+}
+
+/// How much work the run is to analyze, which decides how many others a report can afford.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Weight {
+    Light,
+    Medium,
+    Heavy,
+}
+
+impl Run {
+    pub fn new(model: &Model, machine: &Machine, monitor: &Monitor) -> Result<Run, Error> {
+        let study = Study::new(model, machine)?;
+        // The sections are still to come.
+        let progress = |_| monitor.report(0.0);
+        let quota = Quota::new(monitor.limits(model.limits), &progress);
+        let prediction = study.job().predict(&quota).map_err(|error| study.error(*error))?;
+
+        let cap = model.limits.work;
+        let limits = Limits { work: (cap / 32).max(2 * quota.work()).min(cap), ..model.limits };
+        let weight = match quota.work() {
+            work if work <= cap / 128 => Weight::Light,
+            work if work <= cap / 10 => Weight::Medium,
+            _ => Weight::Heavy,
+        };
+        Ok(Run { study, prediction, limits, weight })
+    }
+
+    pub fn warnings(&self) -> Vec<Message> {
+        Message::all(&self.study.warnings(&self.prediction), &self.study.sources)
+    }
+
+    /// How a rank's time divides, as a mean over ranks.
+    pub fn breakdown(&self) -> Breakdown {
+        Breakdown(self.prediction.parts)
+    }
+}
+
+/// Seconds in each activity.
+#[derive(Clone, Copy, Default)]
+pub struct Breakdown([f64; Activity::ALL.len()]);
+
+impl Breakdown {
+    /// The name of each activity, in order.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        Activity::ALL.into_iter().map(Activity::name)
+    }
+
+    /// The seconds of each activity, in that order.
+    pub fn seconds(self) -> impl Iterator<Item = f64> {
+        self.0.into_iter()
+    }
+
+    /// The activities that take any time, with their seconds.
+    pub fn present(self) -> impl Iterator<Item = (&'static str, f64)> {
+        Breakdown::names().zip(self.0).filter(|&(_, seconds)| seconds > 0.0)
+    }
+
+    pub fn total(self) -> f64 {
+        self.0.iter().sum()
+    }
+}
