@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use superstep_core::{Code, Diagnostic, Location, Remedy, Sources};
+use superstep_core::{Code, Diagnostic, Location, Remedy, Severity, Sources};
 
 /// Why there is no result: one or more [`Message`]s.
 #[derive(Clone)]
@@ -40,24 +40,42 @@ impl Error {
         Error { diagnostics: self.diagnostics.into_iter().map(change).collect(), ..self }
     }
 
+    /// The same error with the warnings that came before it, which may explain it. They point into `sources`.
+    #[cfg(feature = "analysis")]
+    pub(crate) fn after(mut self, warnings: Vec<Diagnostic>, sources: &Sources) -> Error {
+        self.diagnostics.splice(..0, warnings);
+        self.sources.merge(sources);
+        self
+    }
+
+    fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
     /// Each thing that is wrong.
     pub fn messages(&self) -> impl Iterator<Item = Message> {
-        self.diagnostics.iter().map(|diagnostic| Message::new(diagnostic, &self.sources))
+        self.errors().map(|diagnostic| Message::new(diagnostic, &self.sources))
+    }
+
+    /// The warnings that a task had gathered when it failed. One may explain the error.
+    pub fn warnings(&self) -> impl Iterator<Item = Message> {
+        let warnings = self.diagnostics.iter().filter(|diagnostic| diagnostic.severity != Severity::Error);
+        warnings.map(|diagnostic| Message::new(diagnostic, &self.sources))
     }
 
     /// What the caller can change to get a result, if that is not in the model's text.
     pub fn remedy(&self) -> Option<Remedy> {
-        self.diagnostics.iter().find_map(|diagnostic| Some(diagnostic.fix.as_ref()?.remedy))
+        self.errors().find_map(|diagnostic| Some(diagnostic.fix.as_ref()?.remedy))
     }
 
     /// Whether the task ended because its monitor was cancelled.
     pub fn is_cancelled(&self) -> bool {
-        self.diagnostics.iter().any(|diagnostic| diagnostic.code == Code::Cancelled)
+        self.errors().any(|diagnostic| diagnostic.code == Code::Cancelled)
     }
 
     /// Whether the run is larger than a cap or a stated limit.
     pub fn is_past_a_limit(&self) -> bool {
-        self.diagnostics.iter().any(|diagnostic| diagnostic.code == Code::Limit)
+        self.errors().any(|diagnostic| diagnostic.code == Code::Limit)
     }
 }
 

@@ -86,14 +86,14 @@ mod study;
 #[doc(inline)]
 pub use cli::assert_costs;
 pub use error::{Error, Message};
-pub use machine::Machine;
-pub use model::{CostModel, Model};
+pub use machine::{BuiltinMachine, Machine};
+pub use model::{Budget, CostModel, Metric, Model, Param};
 #[cfg(feature = "analysis")]
 pub use monitor::Monitor;
 pub use prediction::{Phase, Prediction};
 pub use quantity::{Bytes, Joules, Seconds, Watts};
 #[cfg(feature = "analysis")]
-pub use records::{Accuracy, Constant, Cost, Heading, Percentiles};
+pub use records::{Accuracy, Constant, Cost, Heading, Percentiles, Value};
 #[doc(inline)]
 pub use superstep_core::Remedy;
 /// Writes a model in Rust, and checks it while compiling.

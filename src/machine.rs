@@ -17,8 +17,40 @@ pub struct Machine {
     pub(crate) choice: Option<String>,
 }
 
+/// A machine that comes with superstep. [`Machine::builtin`] loads one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "analysis", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct BuiltinMachine {
+    /// Its name.
+    pub name: &'static str,
+    /// What it is, in a line.
+    pub summary: &'static str,
+    /// Its description in the language, to start one's own from.
+    pub source: &'static str,
+}
+
+impl BuiltinMachine {
+    /// Every one.
+    pub fn all() -> impl Iterator<Item = BuiltinMachine> {
+        presets::ALL.into_iter().map(BuiltinMachine::new)
+    }
+
+    /// The one of that name.
+    ///
+    /// # Errors
+    /// There is none.
+    pub fn find(name: &str) -> Result<BuiltinMachine, Error> {
+        preset(name).map(BuiltinMachine::new)
+    }
+
+    fn new(preset: presets::Preset) -> BuiltinMachine {
+        BuiltinMachine { name: preset.name, summary: preset.summary(), source: preset.text }
+    }
+}
+
 impl Machine {
-    /// A built-in machine, such as `generic` or `taurus`. `superstep machines` lists them.
+    /// A built-in machine, such as `generic` or `taurus`. [`BuiltinMachine::all`] lists them.
     ///
     /// # Errors
     /// There is none of that name.
@@ -76,6 +108,6 @@ impl Machine {
     }
 }
 
-pub(crate) fn preset(name: &str) -> Result<presets::Preset, Error> {
+fn preset(name: &str) -> Result<presets::Preset, Error> {
     presets::find(name).ok_or_else(|| Error::unplaced(presets::unknown(name)))
 }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 use superstep_analyzer::{Prediction, Spread};
 use superstep_calibration::fitting::{Errors, Solution};
+use superstep_core::graph::ValueKind;
 use superstep_core::units::Dimension;
 use superstep_optimizer::advice;
 
@@ -38,6 +39,30 @@ impl Heading {
             model: prediction.model.name(),
             ranks: prediction.ranks,
             nodes: prediction.nodes,
+        }
+    }
+}
+
+/// The value of a param or a setting. It serializes as what it holds.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Value {
+    /// A quantity, in SI units.
+    Number(f64),
+    /// `true` or `false`.
+    Truth(bool),
+    /// A file's name or a column's heading.
+    Text(String),
+}
+
+impl Value {
+    /// `number` is what the analyzer has worked out for it, if anything.
+    pub(crate) fn of(kind: &ValueKind, number: Option<f64>) -> Option<Value> {
+        match kind {
+            ValueKind::Number(_) => number.map(Value::Number),
+            ValueKind::Truth => number.map(|number| Value::Truth(number != 0.0)),
+            ValueKind::Text(text) => Some(Value::Text(text.clone())),
         }
     }
 }

@@ -12,6 +12,8 @@ pub enum Severity {
     Error,
     /// There is a result, which may not be the one intended.
     Warning,
+    /// There is a result, and something to know about how it was reached.
+    Note,
 }
 
 /// The kind of a diagnostic.
@@ -108,6 +110,11 @@ impl Diagnostic {
     /// A warning with no place yet.
     pub fn warning(code: Code, message: impl Into<String>) -> Self {
         Diagnostic { severity: Severity::Warning, ..Diagnostic::error(code, message) }
+    }
+
+    /// A note, which has no place.
+    pub fn note(code: Code, message: impl Into<String>) -> Self {
+        Diagnostic { severity: Severity::Note, ..Diagnostic::error(code, message) }
     }
 
     /// Underlines a place.

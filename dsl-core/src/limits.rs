@@ -17,6 +17,8 @@ pub(crate) const STATEMENT_TERMS: usize = 16;
 
 /// Ranks in a run.
 pub const RANKS: u32 = 1 << 24;
+/// Ranks in a run whose program declares no `p`.
+pub const DEFAULT_RANKS: u32 = 64;
 
 /// Errors reported in one run. Later ones mostly follow from the first.
 pub const ERRORS: usize = 20;

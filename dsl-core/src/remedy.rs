@@ -22,6 +22,8 @@ pub enum Remedy {
     SetParam,
     /// Choose no seed.
     UnsetSeed,
+    /// Do not choose the cost model of this name.
+    UnsetCostModel(&'static str),
     /// Use no fit.
     UnsetFit,
     /// Give or change the field of this name in the task's options.
@@ -53,6 +55,7 @@ impl fmt::Display for Remedy {
             Remedy::ChooseMachine => f.write_str("`Model::machine`"),
             Remedy::SetParam => f.write_str("`Model::set`"),
             Remedy::UnsetFit => f.write_str("`Model::fitted`"),
+            Remedy::UnsetCostModel(_) => f.write_str("`Model::cost_model`"),
             Remedy::UnsetSeed => f.write_str("`Model::seed`"),
             Remedy::SetOption(name) | Remedy::UnsetOption(name) => write!(f, "the option `{name}`"),
             Remedy::SetOptionTo(name, value) => write!(f, "the option `{name}` set to {value}"),

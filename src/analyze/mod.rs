@@ -1,1 +1,122 @@
-//! A run in full: its phases, ranks, budgets, critical path and spread.
+//! All that can be said of one run: its cost by phase and by rank, its budgets, its critical path and its spread.
+//!
+//! [`Model::analyze`] gives the chief figures with less ado.
+//!
+//! ```
+//! use superstep::{Machine, Model, analyze};
+//!
+//! let model = Model::parse("program uneven { param p = 4; compute (rank + 1) * 1 s; budget time <= 3 s; }")?;
+//! let mut options = analyze::Options::default();
+//! options.critical_path = true;
+//! let report = analyze::run(&model, &Machine::builtin("generic")?, &options)?;
+//!
+//! assert_eq!(report.time_s, 4.0);
+//! assert_eq!(report.critical_path.unwrap()[0].rank, 3);
+//! assert_eq!(report.budgets[0].holds, Some(false));
+//! # Ok::<(), superstep::Error>(())
+//! ```
+
+mod phases;
+mod ranks;
+mod report;
+
+use superstep_analyzer::{Job, Limits, Prediction, Quota};
+use superstep_core::{Code, Diagnostic, Remedy};
+
+pub use self::phases::{Phase, Slack, Step};
+pub use self::ranks::{Activities, Rank, Ranks};
+pub use self::report::{Expected, Report, Samples, Verdict};
+use crate::fit::Trust;
+use crate::plan::Plan;
+use crate::study::{Study, needs_draws};
+use crate::{Error, Machine, Model, Monitor, Percentiles};
+
+/// What to work out besides the cost.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// A frequency plan to follow, which must have been made for this run.
+    pub plan: Option<Plan>,
+    /// Whether to give every rank's costs.
+    pub per_rank: bool,
+    /// Whether to find the chain of tasks that sets the run time, and each phase's slack.
+    pub critical_path: bool,
+    /// How many seeds to run, from the model's own, for the spread of a model with random draws. At least 1.
+    pub samples: Option<u64>,
+    /// Follows and cancels the work.
+    pub monitor: Monitor,
+}
+
+/// Predicts a run. A broken budget is no error: see [`Report::budgets`].
+///
+/// # Errors
+/// Those of [`Model::analyze`], a plan that was made for another run, or no samples.
+pub fn run(model: &Model, machine: &Machine, options: &Options) -> Result<Report, Error> {
+    if options.samples == Some(0) {
+        let error = Diagnostic::error(Code::Value, "a spread takes at least one sample");
+        return Err(Error::unplaced(error.remedy("raise", Remedy::SetOption("samples"))));
+    }
+    options.monitor.run(|| {
+        let study = Study::new(model, machine)?;
+        let (report, warnings) = study
+            .gather_warnings(|warnings| analyze(&study, options, warnings).map_err(|error| study.error(*error)))?;
+        Ok(Report { warnings, ..report })
+    })
+}
+
+/// The plain analysis of a run that has been predicted already, without its warnings.
+#[cfg(feature = "cli")]
+pub(crate) fn describe(study: &Study, prediction: &Prediction) -> Report {
+    let limits = study.model.limits;
+    let budgets = Verdict::all(study, study.job(), prediction, &Quota::new(limits, &|_| {}));
+    Report { budgets, fit: Trust::of(study, prediction, limits), ..Report::new(study, prediction) }
+}
+
+fn analyze(study: &Study, options: &Options, warnings: &mut Vec<Diagnostic>) -> superstep_analyzer::Result<Report> {
+    let limits = options.monitor.limits(study.model.limits);
+    let progress = |done| options.monitor.report(done);
+    let quota = Quota::new(limits, &progress);
+    let (plan, prediction) = match &options.plan {
+        Some(plan) => {
+            let replay = plan.replay(study, &quota)?;
+            warnings.extend(replay.warning);
+            (Some(replay.plan), replay.prediction)
+        }
+        None => (None, study.job().predict(&quota)?),
+    };
+    let job = Job { plan: plan.as_ref(), ..study.job() };
+    warnings.extend(study.warnings(&prediction));
+    if options.samples.is_some() {
+        warnings.extend(needs_draws(Remedy::UnsetOption("samples"), &prediction));
+    }
+    if let Some(Err(why)) = prediction.exposure.expected() {
+        let warning = Diagnostic::warning(Code::Value, format!("there is no expected cost with failures: {why}"));
+        warnings.push(warning.remedy("", Remedy::RunTask("checkpoint")).ending(" finds a period"));
+    }
+
+    let mut report = Report::new(study, &prediction);
+    report.plan_scope = plan.as_ref().map(|plan| plan.scope().name());
+    if options.critical_path {
+        let path = job.critical_path(&prediction, &quota)?;
+        report.critical_path = Some(phases::mark_critical_path(&mut report.phases, &path));
+    }
+    if let Some(count) = options.samples {
+        report.samples = Some(sample(job, &prediction, count, limits, &progress)?);
+    }
+    report.budgets = Verdict::all(study, job, &prediction, &quota);
+    report.fit = Trust::of(study, &prediction, limits);
+    report.per_rank = options.per_rank.then(|| Ranks::new(prediction));
+    Ok(report)
+}
+
+fn sample(
+    job: Job<'_>,
+    prediction: &Prediction,
+    count: u64,
+    limits: Limits<'_>,
+    progress: &(dyn Fn(f64) + Sync),
+) -> superstep_analyzer::Result<Samples> {
+    let distinct = if prediction.is_random { count } else { 1 };
+    let samples = job.samples(distinct, limits, progress)?;
+    Ok(Samples { count, time_s: Percentiles::new(samples.time), energy_j: samples.energy.map(Percentiles::new) })
+}

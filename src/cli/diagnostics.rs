@@ -13,6 +13,10 @@ const NEAR_BYTES: usize = 4000;
 
 pub fn show(diagnostics: &[Diagnostic], sources: &Sources) {
     for diagnostic in diagnostics {
+        if diagnostic.severity == Severity::Note {
+            note(&diagnostic.headline(flag));
+            continue;
+        }
         let mut diagnostic = diagnostic.clone();
         diagnostic.labels.iter_mut().for_each(|label| label.span = sources.original(label.span));
         print(&[group(&diagnostic, sources)], "\n");
@@ -34,6 +38,7 @@ pub fn flag(remedy: Remedy) -> String {
         Remedy::ChooseMachine => "`--machine`".to_string(),
         Remedy::SetParam => "`--set`".to_string(),
         Remedy::UnsetFit => "`--fitted`".to_string(),
+        Remedy::UnsetCostModel(name) => format!("`--model {name}`"),
         Remedy::UnsetSeed => "`--seed`".to_string(),
         Remedy::SetOption(name) | Remedy::UnsetOption(name) => format!("`--{}`", name.replace('_', "-")),
         Remedy::SetOptionTo(name, value) => format!("`--{} {value}`", name.replace('_', "-")),

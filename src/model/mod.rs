@@ -2,6 +2,7 @@
 
 #[cfg(feature = "analysis")]
 mod fit;
+mod listing;
 mod machines;
 mod setting;
 
@@ -14,6 +15,7 @@ use superstep_core::{Assignment, Diagnostic, Remedy, SetBy, Source, Sources, on_
 
 #[cfg(feature = "analysis")]
 pub use self::fit::Fit;
+pub use self::listing::{Budget, Metric, Param};
 pub(crate) use self::setting::Setting;
 use crate::Error;
 use crate::files::Document;

@@ -107,6 +107,18 @@ impl Study {
         warnings
     }
 
+    /// Runs work that draws warnings on its way. If it fails, they go with the error.
+    pub fn gather_warnings<T>(
+        &self,
+        work: impl FnOnce(&mut Vec<Diagnostic>) -> Result<T, Error>,
+    ) -> Result<(T, Vec<crate::Message>), Error> {
+        let mut warnings = Vec::new();
+        match work(&mut warnings) {
+            Ok(result) => Ok((result, crate::Message::all(&warnings, &self.sources))),
+            Err(error) => Err(error.after(warnings, &self.sources)),
+        }
+    }
+
     /// What a budget is built again from, at its own point.
     pub fn origin(&self) -> superstep_analyzer::Origin<'_> {
         superstep_analyzer::Origin {
@@ -118,7 +130,7 @@ impl Study {
 
     /// A budget as it is written, without its first word.
     pub fn budget_text(&self, index: usize) -> String {
-        self.sources.text(self.program.budgets[index].span).split_whitespace().skip(1).collect::<Vec<_>>().join(" ")
+        crate::Budget::new(&self.program.budgets[index], &self.sources).text
     }
 }
 

@@ -11,8 +11,6 @@ use crate::machine::Section;
 use crate::syntax::ast::{self, ProgramItem, StatementKind};
 use crate::{Assignment, Code, Diagnostic, Span};
 
-const DEFAULT_RANKS: f64 = 64.0;
-
 /// The `param`s of a program. Each is lowered when first needed, since any may use `p`, and `p` may use some.
 #[derive(Default)]
 pub struct Params<'a> {
@@ -155,7 +153,7 @@ impl<'a> Lowering<'a, '_> {
     pub(super) fn world_size(&mut self, span: Span) -> Value {
         match self.params.by_name.get("p") {
             Some(&slot) => self.param(slot, span),
-            None => self.plain_number(DEFAULT_RANKS, span),
+            None => self.plain_number(crate::limits::DEFAULT_RANKS.into(), span),
         }
     }
 
@@ -173,7 +171,7 @@ impl<'a> Lowering<'a, '_> {
         let outer = self.scope.enter(at);
         let mut value = match declared {
             Some(declared) => self.expr(&declared.value),
-            None => self.plain_number(DEFAULT_RANKS, span),
+            None => self.plain_number(crate::limits::DEFAULT_RANKS.into(), span),
         };
         self.scope.leave(outer);
         if name == "p" {

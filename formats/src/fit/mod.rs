@@ -1,5 +1,11 @@
 //! Fit files, and the measured runs that a fit is made from.
 
+mod columns;
+mod recorded;
+mod run;
+mod runs;
 mod stored;
 
+pub use run::{Measurement, Point, Quantity, Run};
+pub use runs::RunReader;
 pub use stored::{CostModelName, Fit, Value, Witness};

@@ -1,10 +1,11 @@
 //! `superstep machines`
 
 use serde::Serialize;
-use superstep_analyzer::presets;
 
-use super::output::{self, Format};
-use super::{Failure, table};
+use crate::BuiltinMachine;
+use crate::cli::Failure;
+use crate::cli::output::{self, Format};
+use crate::cli::render::table;
 use crate::records::SCHEMA;
 
 /// List the built-in machines, or print one
@@ -22,29 +23,18 @@ pub struct Args {
 #[derive(Serialize)]
 struct Listing {
     schema: u32,
-    machines: Vec<Entry>,
-}
-
-#[derive(Serialize)]
-struct Entry {
-    name: &'static str,
-    summary: &'static str,
-    source: &'static str,
+    machines: Vec<BuiltinMachine>,
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let named = args.name.as_deref().map(crate::machine::preset).transpose()?;
-    let shown = named.as_ref().map_or(&presets::ALL[..], std::slice::from_ref);
+    let named = args.name.as_deref().map(BuiltinMachine::find).transpose()?;
+    let machines = || named.map_or_else(|| BuiltinMachine::all().collect(), |machine| vec![machine]);
     Ok(output::to_stdout(|out| match (args.format, named) {
-        (Format::Json, _) => {
-            let entries =
-                shown.iter().map(|preset| Entry { name: preset.name, summary: preset.summary(), source: preset.text });
-            output::json(out, &Listing { schema: SCHEMA, machines: entries.collect() })
-        }
-        (Format::Text, Some(preset)) => out.write_all(preset.text.as_bytes()),
-        (Format::Markdown, Some(preset)) => writeln!(out, "```rust\n{}```", preset.text),
+        (Format::Json, _) => output::json(out, &Listing { schema: SCHEMA, machines: machines() }),
+        (Format::Text, Some(machine)) => out.write_all(machine.source.as_bytes()),
+        (Format::Markdown, Some(machine)) => writeln!(out, "```rust\n{}```", machine.source),
         (format, _) => {
-            let rows = shown.iter().map(|preset| vec![preset.name.to_string(), preset.summary().to_string()]);
+            let rows = machines().into_iter().map(|machine| vec![machine.name.into(), machine.summary.into()]);
             table::write(out, format, &["<name", "<summary"], rows)
         }
     })?)

@@ -6,7 +6,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 use superstep_core::{Code, Diagnostic};
 use superstep_formats::names;
 
-use super::{Failure, output};
+use crate::cli::{Failure, output};
 
 macro_rules! examples {
     ($($name:literal),*) => {

@@ -1,1 +1,75 @@
-//! The result of `superstep fit`.
+//! A fit as text, Markdown, JSON or CSV.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::page::{self, Page};
+use super::{constants, table};
+use crate::cli::output::{self, Format};
+use crate::fit::{Quantity, Report, Residual};
+use crate::wording::{self, counted, energy, time};
+
+/// Residuals beyond these are left to the JSON.
+const MOST_ROWS: usize = 40;
+/// With a larger median error, the intervals mean little.
+const POOR: f64 = 0.25;
+
+/// `saved` is the file that the fit has been written to.
+pub fn write(out: &mut dyn Write, format: Format, report: &Report, saved: Option<&Path>) -> io::Result<()> {
+    match format {
+        Format::Json => output::json(out, report),
+        Format::Csv => csv(out, &report.residuals),
+        _ => text(&mut Page { out, format }, report, saved),
+    }
+}
+
+fn csv(out: &mut dyn Write, residuals: &[Residual]) -> io::Result<()> {
+    let keys = ["run", "phase", "quantity", "measured", "predicted", "held_out_predicted"];
+    let row = |residual: &Residual| [vec![residual.run.clone()], table::cells(residual, &keys[1..])].concat();
+    table::write(out, Format::Csv, &keys, residuals.iter().map(row))
+}
+
+fn text(page: &mut Page<'_>, report: &Report, saved: Option<&Path>) -> io::Result<()> {
+    let count = report.residuals.len();
+    let constants = counted(report.values.len() as u64, "constant");
+    let measurements = counted(count as u64, "measurement");
+    page.title(&format!("{} on {}: {constants} from {measurements}", report.program, report.machine))?;
+    constants::write(page, &report.values)?;
+    page.lines(&accuracy(report))?;
+
+    let rows = report.residuals[count.saturating_sub(MOST_ROWS)..].iter().map(row).collect();
+    page.table_without_empty_columns(&["<run", "<phase", "measured", "fitted", "error", "held out"], rows)?;
+    if count > MOST_ROWS {
+        page.paragraph(&format!("These are the largest. `--format json` has all {count}."))?;
+    }
+    page.paragraph(&page::how_to_use_fit(saved))
+}
+
+fn accuracy(report: &Report) -> Vec<String> {
+    let mut sentences = Vec::from_iter(report.fitted.map(|accuracy| format!("The fit has {accuracy}.")));
+    sentences.push(match report.held_out {
+        Some(accuracy) => format!("Held out of the fit, the largest runs are predicted with {accuracy}."),
+        None => "There are too few runs to hold the largest out.".into(),
+    });
+    if report.fitted.is_some_and(|accuracy| accuracy.median_error > POOR) {
+        let poor = "The model does not follow these runs: free another constant, or look for a cost that it lacks.";
+        sentences.push(poor.into());
+    }
+    sentences
+}
+
+fn row(residual: &Residual) -> Vec<String> {
+    let &Residual { measured, predicted, .. } = residual;
+    let show = match residual.quantity {
+        Quantity::Time => time,
+        Quantity::Energy => energy,
+    };
+    vec![
+        residual.run.clone(),
+        residual.phase.clone().unwrap_or_default(),
+        show(measured),
+        show(predicted),
+        wording::error(predicted, measured),
+        residual.held_out_predicted.map(|held| wording::error(held, measured)).unwrap_or_default(),
+    ]
+}

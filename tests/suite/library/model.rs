@@ -1,8 +1,8 @@
 //! The public API, as a user's crate sees it.
 
-use superstep::{CostModel, Joules, Machine, Model, Seconds};
+use superstep::{BuiltinMachine, CostModel, Joules, Machine, Metric, Model, Remedy, Seconds};
 
-use crate::harness::{assert_close, root};
+use crate::harness::{Scratch, assert_close, root};
 
 #[test]
 fn choices_apply_in_order_and_quantities_keep_every_digit() {
@@ -38,6 +38,58 @@ fn errors_and_warnings_have_their_places() {
     let machine = model.machine("small_cluster").unwrap();
     assert!(model.clone().set("m", 1).analyze(&machine).unwrap_err().to_string().contains("no param `m`"));
     assert_eq!(model.set("n", 16384).analyze(&machine).unwrap().warnings().len(), 1);
+}
+
+#[test]
+fn params_and_budgets_are_listed_as_they_are_declared() {
+    let text = "program x {
+        param link = 8 Gbit/s; param n = (1 + 2) * (3 + 4); param m = n; param k = (2); param fast = true;
+        compute 1 s;
+        budget  bytes <= 1 kB
+            at n = 2;
+    }";
+    let model = Model::parse(text).unwrap().set("n", 5);
+    let params = model.params().unwrap();
+    let found: Vec<_> = params
+        .iter()
+        .map(|param| (&*param.name, &*param.default, param.default_value, param.unit.as_deref()))
+        .collect();
+    let expected = [
+        ("link", "8 Gbit/s", Some(1e9), Some("B/s")),
+        ("n", "(1 + 2) * (3 + 4)", None, None),
+        ("m", "n", None, None),
+        ("k", "(2)", Some(2.0), None),
+        ("fast", "true", None, None),
+        ("p", "64", Some(64.0), None),
+    ];
+    assert_eq!(found, expected);
+    let budget = &model.budgets().unwrap()[0];
+    assert_eq!((&*budget.text, budget.metric, budget.line), ("bytes <= 1 kB at n = 2", Metric::Bytes, 4));
+}
+
+#[test]
+fn annotated_rust_opens_as_a_file_or_a_crate() {
+    let rust = "
+        #[superstep::program(param steps = 10; budget time <= 1 min;)]
+        fn solve(steps: usize) { for _ in 0..steps { cost! { compute 2 s; } } }
+        #[superstep::program]
+        fn other() { cost! { compute 1 s; } }";
+    let scratch = Scratch::with(&[("lib.rs", rust)]);
+    for path in [scratch.path("lib.rs"), scratch.path("")] {
+        let model = Model::open(path).unwrap();
+        assert_eq!(model.params().unwrap_err().remedy(), Some(Remedy::ChooseProgram));
+        let model = model.program("solve");
+        assert_eq!((&*model.params().unwrap()[0].default, model.budgets().unwrap()[0].line), ("10", 2));
+        assert_close(model.clone().set("steps", 3).analyze(&model.default_machine()).unwrap().time().0, 6.0);
+    }
+}
+
+#[test]
+fn each_built_in_machine_is_its_own_source() {
+    for listed in BuiltinMachine::all() {
+        assert_eq!(Machine::parse(listed.source).unwrap().name(), listed.name);
+    }
+    assert!(BuiltinMachine::find("tauros").unwrap_err().to_string().contains("`taurus`"));
 }
 
 #[test]

@@ -11,8 +11,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::markup::printable;
 use super::page::{Page, title};
 use super::subject::Subject;
-use super::sweep;
-use crate::cli::commands::{advise, analyze, checkpoint, plan};
+use super::{analyze, sweep};
+use crate::cli::commands::{advise, checkpoint, plan};
 use crate::cli::output::Format;
 use crate::report::Run;
 use crate::report::timeline::Timeline;
@@ -53,11 +53,11 @@ impl Section {
 
 /// The whole page. `progress` is given the share of its sections that have been begun.
 pub fn page(run: &Run, subject: &Subject<'_>, progress: &dyn Fn(f64)) -> io::Result<String> {
-    let analysis = analyze::Analysis::of(subject);
+    let analysis = crate::analyze::describe(&run.study, &run.prediction);
     let timeline = Timeline::new(run, timeline::RESOLUTION);
     let writers: [(&str, Writer<'_>); 8] = [
         ("Timeline", &|page| timeline::section(page, &timeline)),
-        ("Where the time goes", &|page| analysis.breakdown(page)),
+        ("Where the time goes", &|page| analyze::breakdown(page, &analysis)),
         ("Power", &|page| power::section(page, &timeline)),
         ("Scaling", &|page| sweep::section(page, subject)),
         ("Time against energy", &|page| plan::section(page, subject)),
@@ -73,7 +73,7 @@ pub fn page(run: &Run, subject: &Subject<'_>, progress: &dyn Fn(f64)) -> io::Res
             sections.push(Section { heading, body });
         }
     }
-    let answer = capture(&|page| analysis.summary(page))?;
+    let answer = capture(&|page| analyze::summary(page, &analysis))?;
     Ok(document(&printable(&title(&run.study, &run.prediction)), &answer, &sections).into_string())
 }
 

@@ -1,18 +1,16 @@
 //! The model at each measured point, with values to try.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 
 use superstep_analyzer::{Limits, Prediction};
 use superstep_calibration::fitting::{Prior, Problem, Solution};
 use superstep_core::{Code, Diagnostic};
+use superstep_formats::fit::{Measurement, Point, Quantity, Run};
 
 use super::free::Free;
-use super::runs::{Measurement, Quantity, Run};
-use crate::cli::diagnostics;
-use crate::cli::progress::Progress;
-use crate::parallel;
 use crate::study::Study;
-use crate::{Error, Machine, Model};
+use crate::{Error, Machine, Model, Monitor, parallel};
 
 /// Just enough to leave a constant where it is when no measurement depends on it.
 const PULL: f64 = 3e-4;
@@ -22,7 +20,7 @@ const SOFTNESS: f64 = 0.1;
 pub struct Trial<'a> {
     pub model: &'a Model,
     pub machine: &'a Machine,
-    pub progress: &'a Progress,
+    pub monitor: &'a Monitor,
 }
 
 /// A run's model as it is written.
@@ -31,15 +29,10 @@ pub struct Start {
     pub prediction: Prediction,
 }
 
-/// The model with these values in place of any given before.
-pub fn analyze(model: &Model, machine: &Machine, values: &[(String, String)], limits: Limits) -> Result<Start, Error> {
-    let (study, prediction) = Study::at_run(model, machine, values.iter().cloned(), limits)?;
-    Ok(Start { study, prediction })
-}
-
 /// What the prediction has for a measurement, or what it lacks.
 fn predicted(prediction: &Prediction, taken: &Measurement) -> Result<f64, Diagnostic> {
-    let (mut time, mut energy) = (prediction.time, prediction.energy);
+    let mut time = prediction.time;
+    let mut energy = prediction.energy;
     if let Some(name) = &taken.phase {
         let all = &prediction.rows;
         let is_inside_its_like =
@@ -50,7 +43,8 @@ fn predicted(prediction: &Prediction, taken: &Measurement) -> Result<f64, Diagno
                 Diagnostic::error(Code::Name, format!("the model has no phase or superstep `{name}` in this run"));
             return Err(error.suggest(name, all.iter().map(|row| row.name.as_str())));
         }
-        (time, energy) = (rows.iter().map(|row| row.time()).sum(), rows.iter().map(|row| row.energy).sum());
+        time = rows.iter().map(|row| row.time()).sum();
+        energy = rows.iter().map(|row| row.energy).sum();
     }
     let value = match taken.quantity {
         Quantity::Time => Some(time),
@@ -63,56 +57,47 @@ fn predicted(prediction: &Prediction, taken: &Measurement) -> Result<f64, Diagno
     })
 }
 
-fn assignments(free: &[Free], values: &[f64]) -> Vec<(String, String)> {
+fn assignments(free: &[Free], values: &[f64]) -> Point {
     free.iter().zip(values).map(|(free, &value)| (free.name.clone(), free.show(value, 15))).collect()
 }
 
-fn at_run(run: &Run, mut error: Error) -> Error {
-    error.diagnostics.iter_mut().for_each(|found| found.message = format!("{}: {}", run.place, found.message));
-    error
-}
-
 impl Trial<'_> {
+    /// Analyzes each run with `values`, side by side.
     fn each<R: Send>(
         &self,
         runs: &[Run],
         values: &[(String, String)],
         keep: impl Fn(&Run, Start) -> Result<R, Error> + Sync,
     ) -> Result<Vec<R>, Error> {
-        let (model, machine) = (self.model, self.machine);
         let one = |run: &Run, limits: Limits<'_>| {
-            let found =
-                analyze(model, machine, &[&run.point, values].concat(), limits).and_then(|start| keep(run, start));
-            found.map_err(|error| at_run(run, error))
+            let analyzed = Study::at_run(self.model, self.machine, run.point.iter().chain(values).cloned(), limits);
+            let kept = analyzed.and_then(|(study, prediction)| keep(run, Start { study, prediction }));
+            let at_run =
+                |found: Diagnostic| Diagnostic { message: format!("{}: {}", run.place, found.message), ..found };
+            kept.map_err(|error| error.map(at_run))
         };
-        parallel::map(runs, model.limits, &crate::Monitor::default(), one).into_iter().collect()
+        parallel::map(runs, self.model.limits, &self.monitor.silent(), one).into_iter().collect()
     }
 
     /// Analyzes each run as written, drops what was recorded of functions that cost nothing, and puts the largest last.
-    pub fn survey(&self, runs: &mut Vec<Run>) -> Result<Vec<Start>, Error> {
-        let starts = self.each(runs, &[], |_, start| Ok(start))?;
-        let mut dropped = std::collections::BTreeSet::new();
+    pub fn survey(&self, mut runs: Vec<Run>, notes: &mut Vec<Diagnostic>) -> Result<(Vec<Run>, Vec<Start>), Error> {
+        let starts = self.each(&runs, &[], |_, start| Ok(start))?;
+        let mut dropped = BTreeSet::new();
         for (run, start) in runs.iter_mut().zip(&starts) {
-            run.measurements.retain(|taken| {
-                let is_kept = !taken.is_optional || predicted(&start.prediction, taken).is_ok_and(|value| value > 0.0);
-                let what = if taken.quantity == Quantity::Time {
-                    format!("`{}`", taken.phase.as_deref().unwrap_or_default())
-                } else {
-                    "energy".into()
-                };
-                dropped.extend((!is_kept).then_some(what));
-                is_kept
-            });
+            let has_cost = |taken: &Measurement| predicted(&start.prediction, taken).is_ok_and(|value| value > 0.0);
+            let costless = run.measurements.extract_if(.., |taken| taken.is_optional && !has_cost(taken));
+            dropped.extend(costless.map(|taken| match taken.quantity {
+                Quantity::Time => format!("`{}`", taken.phase.unwrap_or_default()),
+                Quantity::Energy | Quantity::NodeEnergy => "energy".to_string(),
+            }));
         }
-        dropped.iter().for_each(|what| {
-            diagnostics::note(&format!("the recorded {what} is left out where the model has no cost for it"))
-        });
-        let mut both: Vec<(Run, Start)> = runs.drain(..).zip(starts).collect();
-        let size = |(_, start): &(Run, Start)| (start.prediction.ranks, start.prediction.time.to_bits());
-        both.sort_by_key(size);
-        let starts;
-        (*runs, starts) = both.into_iter().unzip();
-        Ok(starts)
+        for what in dropped {
+            let message = format!("the recorded {what} is left out where the model has no cost for it");
+            notes.push(Diagnostic::note(Code::Unused, message));
+        }
+        let mut both: Vec<(Run, Start)> = runs.into_iter().zip(starts).collect();
+        both.sort_by_key(|(_, start)| (start.prediction.ranks, start.prediction.time.to_bits()));
+        Ok(both.into_iter().unzip())
     }
 
     pub fn time(&self, free: &[Free], values: &[f64], run: &Run) -> Result<f64, Error> {
@@ -138,16 +123,16 @@ impl Trial<'_> {
             let nudged = |by: f64| {
                 self.errors(free, &[&starts[..at], &[starts[at] * by], &starts[at + 1..]].concat(), &runs[..1])
             };
-            nudged(1.0001).or_else(|_| nudged(0.9999)).map_err(|mut error| {
+            nudged(1.0001).or_else(|_| nudged(0.9999)).map_err(|error| {
                 let help = format!("`{}` cannot be fitted, since a fit tries values that are not whole", constant.name);
-                error.diagnostics.iter_mut().for_each(|found| found.help = Some(help.clone()));
-                error
+                error.map(|found| found.help(&help))
             })?;
         }
         let tries = Cell::new(0.0);
         let errors = |values: &[f64]| {
             // Nobody knows how many tries it will take.
-            self.progress.report(tries.replace(tries.get() + 1.0) / (tries.get() + 30.0 * free.len() as f64));
+            let tried = tries.replace(tries.get() + 1.0);
+            self.monitor.report(tried / (tried + 30.0 * free.len() as f64));
             self.errors(free, values, runs).ok()
         };
         let priors: Vec<Prior> = starts.iter().map(|&centre| Prior::start(centre, PULL)).collect();

@@ -7,9 +7,8 @@ use superstep_core::sheet::{Sheet, Wanted};
 use superstep_core::units::Dimension;
 use superstep_core::{Code, Diagnostic};
 
-use super::runs::{Measurement, Quantity, Reader, Runs};
-use crate::axis::Point;
-use crate::study::Study;
+use super::columns::Columns;
+use super::run::{Measurement, Point, Quantity, Runs};
 
 pub fn is_recording(sheet: &Sheet<'_>) -> bool {
     ["function", "rank", "calls"].iter().all(|name| sheet.headings().iter().any(|heading| heading == name))
@@ -23,14 +22,16 @@ type Key = (Point, Option<String>, Quantity);
 pub struct Recorded(BTreeMap<Key, (String, BTreeMap<u64, Vec<f64>>)>);
 
 impl Recorded {
-    pub fn read(&mut self, reader: &mut Reader<'_>, study: &Study) -> Result<(), Diagnostic> {
-        let (points, lines) = (reader.points(study)?, reader.sheet.lines());
-        let functions = reader.sheet.texts(&|heading| heading == "function")?.unwrap_or_default();
+    pub fn read(&mut self, columns: &mut Columns<'_>) -> Result<(), Diagnostic> {
+        let points = columns.points()?;
+        let lines = columns.sheet.lines();
+        let functions = columns.sheet.texts(&|heading| heading == "function")?.unwrap_or_default();
         let mut column = |name, dimension| {
-            let found = reader.numbers(Wanted { names: &[name], dimension })?;
+            let found = columns.numbers(Wanted { names: &[name], dimension })?;
             Ok::<_, Diagnostic>(found.map_or_else(|| vec![None; lines.len()], |column| column.values))
         };
-        let (ranks, calls) = (column("rank", Dimension::NONE)?, column("calls", Dimension::NONE)?);
+        let ranks = column("rank", Dimension::NONE)?;
+        let calls = column("calls", Dimension::NONE)?;
         let figures = [
             (Quantity::Time, column("time", Dimension::TIME)?),
             (Quantity::NodeEnergy, column("energy", Dimension::ENERGY)?),
@@ -38,25 +39,27 @@ impl Recorded {
 
         let rank = |row: usize| ranks[row].unwrap_or(0.0) as u64;
         let point = |row: usize| points[row].iter().filter(|(_, value)| !value.is_empty()).cloned().collect::<Point>();
-        let wholes: Vec<usize> = (0..lines.len()).filter(|&row| functions[row] == study.program.name).collect();
+        let wholes: Vec<usize> = (0..lines.len()).filter(|&row| functions[row] == columns.program.name).collect();
         // A phase's row has its own arguments, and not the program's.
         let is_one_point = wholes.iter().all(|&row| point(row) == point(wholes[0]));
         if !is_one_point {
             let message = format!(
                 "{}: its phases are left out, since the program ran with several sets of arguments",
-                reader.file
+                columns.file
             );
-            reader
+            columns
                 .warnings
                 .push(Diagnostic::warning(Code::File, message).help("run each size in a process of its own"));
         }
         let mut runs: BTreeMap<(Point, u64), f64> = BTreeMap::new();
-        wholes.iter().for_each(|&row| *runs.entry((point(row), rank(row))).or_default() += calls[row].unwrap_or(0.0));
+        for &row in &wholes {
+            *runs.entry((point(row), rank(row))).or_default() += calls[row].unwrap_or(0.0);
+        }
 
         let mut sums: BTreeMap<(Key, u64), (usize, f64)> = BTreeMap::new();
         for row in 0..lines.len() {
             let (point, phase) = match wholes.first() {
-                _ if functions[row] == study.program.name => (point(row), None),
+                _ if functions[row] == columns.program.name => (point(row), None),
                 Some(&whole) if is_one_point => (point(whole), Some(functions[row].clone())),
                 _ => continue,
             };
@@ -68,7 +71,7 @@ impl Recorded {
         }
         for ((key, rank), (line, sum)) in sums {
             let (_, by_rank) =
-                self.0.entry(key).or_insert_with(|| (format!("{}:{line}", reader.file), BTreeMap::new()));
+                self.0.entry(key).or_insert_with(|| (format!("{}:{line}", columns.file), BTreeMap::new()));
             by_rank.entry(rank).or_default().push(sum);
         }
         Ok(())

@@ -1,12 +1,12 @@
-//! What `--free` names: its dimension, and where the search starts.
+//! A constant to be fitted: its dimension, and where the search starts.
 
 use superstep_analyzer::{Limits, Quota};
 use superstep_core::graph::{Param, ValueKind};
 use superstep_core::machine::{Section, Settings};
 use superstep_core::units::{self, Dimension};
-use superstep_core::{Code, Diagnostic};
+use superstep_core::{Code, Diagnostic, Remedy};
+use superstep_formats::fit::Run;
 
-use super::runs::Run;
 use super::trial::Start;
 
 /// Where the search starts for a value that is zero or absent.
@@ -27,25 +27,47 @@ pub struct Free {
 }
 
 impl Free {
+    fn new(name: &str, starts: &[Start]) -> Result<Free, Diagnostic> {
+        let all = starts.iter().map(|start| look_up(name, start)).collect::<Result<Vec<_>, _>>()?;
+        let (dimension, value) = all[0];
+        let is_constant = all.iter().all(|other| *other == all[0]);
+        let start = match value {
+            Some(value) if value < 0.0 => {
+                return Err(refusal(name, "it is negative").help("a fit finds values above zero"));
+            }
+            Some(0.0) if is_constant => {
+                USUAL.iter().find(|(known, _)| *known == dimension).map_or(1.0, |&(_, usual)| usual)
+            }
+            Some(value) if is_constant => value,
+            _ => {
+                return Err(refusal(name, "it is not one number for all the runs")
+                    .remedy("free a `let` or `param` that it is made from, or", Remedy::SetParam)
+                    .ending(" it to one number to start from"));
+            }
+        };
+        Ok(Free { name: name.to_string(), dimension, start })
+    }
+
     pub fn show(&self, value: f64, digits: usize) -> String {
         units::literal(value, self.dimension, digits)
     }
 }
 
-fn refusal(name: &str, why: &str, help: &str) -> Diagnostic {
-    Diagnostic::error(Code::Value, format!("`{name}` cannot be fitted, since {why}")).help(help)
+fn refusal(name: &str, why: &str) -> Diagnostic {
+    Diagnostic::error(Code::Value, format!("`{name}` cannot be fitted, since {why}"))
 }
 
 fn dimension_of(name: &str, param: &Param) -> Result<Dimension, Diagnostic> {
     let ValueKind::Number(dimension) = param.kind else {
-        return Err(refusal(name, "it is no number", "give it a column"));
+        return Err(refusal(name, "it is no number").help("give it a column"));
     };
     Ok(dimension)
 }
 
 /// The dimension of what `name` stands for, and its value in this run if that is one number. An absent setting is 0.
 fn look_up(name: &str, Start { study, prediction }: &Start) -> Result<(Dimension, Option<f64>), Diagnostic> {
-    let (machine, quota) = (&study.machine, Quota::new(Limits::default(), &|_| {}));
+    let machine = &study.machine;
+    let quota = Quota::new(Limits::default(), &|_| {});
     let value = |operand| study.job().machine_value(operand, prediction.ranks, &quota).map_err(|error| *error);
     if let Some(at) = study.program.params.iter().position(|param| param.name == name) {
         return Ok((dimension_of(name, &study.program.params[at])?, prediction.params[at]));
@@ -74,8 +96,9 @@ fn look_up(name: &str, Start { study, prediction }: &Start) -> Result<(Dimension
         for &(own, accepts) in section.settings() {
             known.push(format!("{place}.{own}"));
             if known.last() == Some(&wanted) {
-                let dimension =
-                    accepts.dimension().ok_or_else(|| refusal(name, "it is a count or a choice", "`--set` it"))?;
+                let dimension = accepts.dimension().ok_or_else(|| {
+                    refusal(name, "it is a count or a choice").remedy("", Remedy::SetParam).ending(" it")
+                })?;
                 let setting = settings.and_then(|settings| settings.get(own));
                 return Ok((dimension, setting.map_or(Ok(Some(0.0)), |setting| value(setting.value))?));
             }
@@ -90,29 +113,17 @@ fn look_up(name: &str, Start { study, prediction }: &Start) -> Result<(Dimension
     })
 }
 
+/// `starts` has each run's model as it is written.
 pub fn resolve(names: &[String], runs: &[Run], starts: &[Start]) -> Result<Vec<Free>, Diagnostic> {
-    let one = |(at, name): (usize, &String)| {
-        if names[..at].contains(name) {
+    let mut free: Vec<Free> = Vec::new();
+    for name in names {
+        if free.iter().any(|earlier| earlier.name == *name) {
             return Err(Diagnostic::error(Code::Name, format!("`{name}` is freed twice")));
         }
         if name == "p" || runs.iter().any(|run| run.gives(name)) {
-            return Err(refusal(name, "the runs give it", "free what was not known when they were timed"));
+            return Err(refusal(name, "the runs give it").help("free what was not known when they were timed"));
         }
-        let all = starts.iter().map(|start| look_up(name, start)).collect::<Result<Vec<_>, _>>()?;
-        let start = match all[0] {
-            (dimension, Some(0.0)) if all.iter().all(|other| *other == all[0]) => {
-                USUAL.iter().find(|(known, _)| *known == dimension).map_or(1.0, |&(_, usual)| usual)
-            }
-            (_, Some(value)) if value < 0.0 => {
-                return Err(refusal(name, "it is negative", "a fit finds values above zero"));
-            }
-            (_, Some(value)) if all.iter().all(|other| *other == all[0]) => value,
-            _ => {
-                let help = "free a `let` or `param` that it is made from, or `--set` it to one number to start from";
-                return Err(refusal(name, "it is not one number for all the runs", help));
-            }
-        };
-        Ok(Free { name: name.clone(), dimension: all[0].0, start })
-    };
-    names.iter().enumerate().map(one).collect()
+        free.push(Free::new(name, starts)?);
+    }
+    Ok(free)
 }

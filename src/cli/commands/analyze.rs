@@ -1,0 +1,60 @@
+//! `superstep analyze`
+
+use std::path::PathBuf;
+
+use crate::analyze::{self, Options};
+use crate::cli::input::ModelArgs;
+use crate::cli::output::{self, Format};
+use crate::cli::progress::Progress;
+use crate::cli::{Failure, diagnostics, refusal, render, values};
+use crate::plan::Plan;
+
+/// Predict how long a program takes, how much energy it uses, and why
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  superstep analyze examples/jacobi.bsp -p 1024 --set n=32768 -m taurus")]
+pub struct Args {
+    /// A .bsp file, a .rs file, a crate's folder, or - for standard input
+    file: PathBuf,
+
+    #[command(flatten)]
+    model: ModelArgs,
+
+    /// Follow a frequency plan that `plan --out` wrote
+    #[arg(long, value_name = "FILE")]
+    plan: Option<PathBuf>,
+
+    /// Show every rank
+    #[arg(long)]
+    per_rank: bool,
+
+    /// Show the chain of tasks that sets the run time, and each phase's slack
+    #[arg(long)]
+    critical_path: bool,
+
+    /// Run N seeds of a model with random draws, for the median and the 95th percentile
+    #[arg(long, value_name = "N", value_parser = values::count)]
+    samples: Option<u64>,
+
+    /// How to print the result. CSV is one table: the phases, or with --per-rank the ranks
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub fn run(args: &Args) -> Result<(), Failure> {
+    if args.format == Format::Csv && (args.samples.is_some() || args.per_rank && args.critical_path) {
+        return Err(refusal("CSV holds one table, which cannot show all that is asked for", "use `--format json`"));
+    }
+    let (model, machine) = args.model.model_and_machine(&args.file)?;
+    let progress = Progress::new("analyzing");
+    let options = Options {
+        plan: args.plan.as_ref().map(Plan::open).transpose()?,
+        per_rank: args.per_rank,
+        critical_path: args.critical_path,
+        samples: args.samples,
+        monitor: progress.monitor(),
+    };
+    let report = analyze::run(&model, &machine, &options)?;
+    progress.finish();
+    diagnostics::warn(&report.warnings);
+    Ok(output::to_stdout(|out| render::analyze::write(out, args.format, &report))?)
+}
