@@ -59,6 +59,8 @@ mod monitor;
 #[cfg(feature = "analysis")]
 mod parallel;
 #[cfg(feature = "analysis")]
+mod range;
+#[cfg(feature = "analysis")]
 mod records;
 #[cfg(feature = "cli")]
 mod report;

@@ -65,12 +65,15 @@ impl Monitor {
         Limits { work: caps.work, memory: caps.memory, cancelled: &self.cancelled }
     }
 
+    pub(crate) fn check_cancelled(&self) -> Result<(), Error> {
+        self.limits(Limits::default()).check_cancelled().map_err(|error| Error::unplaced(*error))
+    }
+
     /// Runs a task. Searches pass over an analysis that fails, so what a cancelled task has found is thrown away here.
     pub(crate) fn run<T: Send>(&self, task: impl Fn() -> Result<T, Error> + Sync) -> Result<T, Error> {
-        let check = || self.limits(Limits::default()).check_cancelled().map_err(|error| Error::unplaced(*error));
-        check()?;
+        self.check_cancelled()?;
         let outcome = on_deep_stack(task);
-        check()?;
+        self.check_cancelled()?;
         outcome.inspect(|_| self.report(1.0))
     }
 }

@@ -2,6 +2,7 @@
 
 use superstep_analyzer::Prediction;
 use superstep_core::Span;
+pub use superstep_core::units::counted;
 use superstep_core::units::significant;
 
 use crate::study::Study;
@@ -45,11 +46,4 @@ pub fn time(seconds: f64) -> String {
 
 pub fn energy(joules: f64) -> String {
     Joules(joules).to_string()
-}
-
-/// A count with its noun, and with commas between its thousands.
-pub fn counted(count: impl Into<u128>, noun: &str) -> String {
-    let digits = count.into().to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    format!("{} {noun}{}", groups.join(","), if digits == "1" { "" } else { "s" })
 }

@@ -26,6 +26,10 @@ pub enum Remedy {
     UnsetCostModel(&'static str),
     /// Use no fit.
     UnsetFit,
+    /// Say how many ranks ran a benchmark.
+    SetBenchmarkRanks,
+    /// Say which link a benchmark timed.
+    ChooseLink,
     /// Give or change the field of this name in the task's options.
     SetOption(&'static str),
     /// Give the field of this name this value.
@@ -57,6 +61,8 @@ impl fmt::Display for Remedy {
             Remedy::UnsetFit => f.write_str("`Model::fitted`"),
             Remedy::UnsetCostModel(_) => f.write_str("`Model::cost_model`"),
             Remedy::UnsetSeed => f.write_str("`Model::seed`"),
+            Remedy::SetBenchmarkRanks => f.write_str("`Benchmark::ranks`"),
+            Remedy::ChooseLink => f.write_str("`Benchmark::link`"),
             Remedy::SetOption(name) | Remedy::UnsetOption(name) => write!(f, "the option `{name}`"),
             Remedy::SetOptionTo(name, value) => write!(f, "the option `{name}` set to {value}"),
             Remedy::RunTask(name) | Remedy::RunAndSave(name) => write!(f, "`superstep::{}`", name.replace(' ', "::")),

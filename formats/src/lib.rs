@@ -9,6 +9,7 @@ pub mod file;
 pub mod fit;
 pub mod hpl;
 pub mod names;
+pub mod numbers;
 pub mod plan;
 pub mod uncertainty;
 pub mod versioned;

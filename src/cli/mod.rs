@@ -1,11 +1,8 @@
-//! The command line. It is public only so that the binary and the fuzzers can call it.
+//! The command line. It is public only so that the binary can call it.
 
 mod commands;
 mod diagnostics;
-#[cfg(feature = "fuzz")]
-pub mod fuzz;
 mod input;
-mod lines;
 mod output;
 mod progress;
 mod render;

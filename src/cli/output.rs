@@ -5,8 +5,8 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use superstep_core::Sources;
+pub use superstep_formats::file::json;
 use superstep_formats::file::{self, Draft};
-pub use superstep_formats::file::{json, protect};
 
 use super::Failure;
 

@@ -2,14 +2,9 @@
 
 use superstep_core::limits;
 use superstep_core::units::{self, Dimension};
+pub use superstep_formats::numbers::count;
 
 pub(super) use crate::quantity::percentage;
-
-/// A whole number from 1, also as `1e6` or `1_000`.
-pub fn count(text: &str) -> Result<u64, String> {
-    let number = text.replace('_', "").parse::<f64>().ok().filter(|number| *number >= 1.0 && number.fract() == 0.0);
-    number.map(|number| number as u64).ok_or_else(|| "expected a whole number from 1, such as 1000 or 1e12".to_string())
-}
 
 /// A count of ranks or nodes.
 pub fn ranks(text: &str) -> Result<u32, String> {

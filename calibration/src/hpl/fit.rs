@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Cluster, Problem};
-use crate::fitting::{self, Prior, Solution, median};
+use superstep_analyzer::Limits;
 use superstep_analyzer::base::threads;
+
+use super::{Cluster, Coverage, Problem};
+use crate::fitting::{self, Prior, Solution, Uncertainty, median};
 
 /// How much the priors count beside the runs.
 const PRIOR_WEIGHT: f64 = 0.02;
@@ -21,12 +23,25 @@ pub struct Timed {
     pub seconds: f64,
 }
 
+/// What predictions need of a fit.
+#[derive(Clone, Debug)]
+pub struct Fit {
+    /// The constants.
+    pub cluster: Cluster,
+    /// The nominal bytes a second of a node's link.
+    pub link: f64,
+    /// The runs' range.
+    pub coverage: Coverage,
+    /// How sure the constants are.
+    pub uncertainty: Uncertainty,
+}
+
 /// A fit's result.
 #[derive(Clone, Debug)]
 pub struct Fitted {
     /// For predicting.
-    pub cluster: Cluster,
-    /// The same constants, with each run's error and how sure they are.
+    pub fit: Fit,
+    /// The same constants, with each run's error.
     pub solution: Solution,
 }
 
@@ -47,7 +62,12 @@ fn priors(runs: &[Timed], link: f64) -> [Prior; 7] {
     spreads.map(|(centre, sigma)| Prior { centre, pull: PRIOR_WEIGHT / sigma, sigma })
 }
 
-fn solve(runs: &[Timed], priors: &[Prior], block_factors: &[(u32, f64)]) -> Option<Fitted> {
+fn solve(
+    runs: &[Timed],
+    priors: &[Prior],
+    block_factors: &[(u32, f64)],
+    limits: Limits<'_>,
+) -> Option<(Cluster, Solution)> {
     let problems = Vec::from_iter(runs.iter().map(|run| run.problem).collect::<BTreeSet<_>>());
     let cluster = |values: &[f64]| {
         Some(Cluster {
@@ -57,12 +77,13 @@ fn solve(runs: &[Timed], priors: &[Prior], block_factors: &[(u32, f64)]) -> Opti
         })
     };
     let errors = |values: &[f64]| {
+        limits.check_cancelled().ok()?;
         let cluster = cluster(values)?;
         let times = BTreeMap::from_iter(threads::map(&problems, |problem| (*problem, cluster.predict(problem).time())));
         Some(runs.iter().map(|run| (times[&run.problem] / run.seconds).ln()).collect())
     };
     let solution = fitting::Problem { priors, errors: &errors, softness: SOFTNESS }.solve()?;
-    Some(Fitted { cluster: cluster(&solution.values)?, solution })
+    Some((cluster(&solution.values)?, solution))
 }
 
 /// The block-size law: what the smooth curve misses at a block size on one node, it misses at any scale.
@@ -80,12 +101,27 @@ fn block_factors(runs: &[Timed], errors: &[f64]) -> Vec<(u32, f64)> {
     by_size.into_iter().filter_map(factor).collect()
 }
 
-/// Fits the constants, unless there are no runs or their figures are absurd.
-pub fn fit(runs: &[Timed], link: f64) -> Option<Fitted> {
+/// Fits the constants, unless there are no runs, their figures are absurd, or the work is cancelled.
+pub fn fit(runs: &[Timed], link: f64, limits: Limits<'_>) -> Option<Fitted> {
     let priors = priors(runs, link);
-    let smooth = solve(runs, &priors, &[])?;
-    match &block_factors(runs, &smooth.solution.errors)[..] {
-        [] => Some(smooth),
-        factors => solve(runs, &priors, factors),
-    }
+    let smooth = solve(runs, &priors, &[], limits)?;
+    let (cluster, solution) = match &block_factors(runs, &smooth.1.errors)[..] {
+        [] => smooth,
+        factors => solve(runs, &priors, factors, limits)?,
+    };
+    let coverage = Coverage::of(runs.iter().map(|run| run.problem));
+    Some(Fitted { fit: Fit { cluster, link, coverage, uncertainty: solution.uncertainty.clone() }, solution })
+}
+
+/// For each run of the largest quarter of the matrices, its time as a fit to the others predicts it.
+pub fn held_out(runs: &[Timed], link: f64, limits: Limits<'_>) -> Vec<Option<f64>> {
+    let orders: BTreeSet<u32> = runs.iter().map(|run| run.problem.n).collect();
+    let held: BTreeSet<u32> = orders.iter().rev().take(orders.len().div_ceil(4)).copied().collect();
+    let smaller: Vec<Timed> = runs.iter().filter(|run| !held.contains(&run.problem.n)).copied().collect();
+    let fitted = fit(&smaller, link, limits);
+    let predict = |run: &Timed| {
+        let fitted = fitted.as_ref().filter(|_| held.contains(&run.problem.n))?;
+        Some(fitted.fit.cluster.predict(&run.problem).time())
+    };
+    runs.iter().map(predict).collect()
 }

@@ -1,6 +1,8 @@
 //! HPL: the time of a run, constants fitted to real runs, and the settings to choose. `docs/hpl.md` has the formulas.
 
+mod basis;
 mod cluster;
+mod coverage;
 mod fit;
 mod panels;
 mod paper;
@@ -8,8 +10,10 @@ mod problem;
 mod tune;
 mod what_if;
 
+pub use self::basis::{Basis, Figures};
 pub use self::cluster::{Cluster, Constant, Method, Power, Reading};
-pub use self::fit::{Fitted, Timed, fit};
+pub use self::coverage::Coverage;
+pub use self::fit::{Fit, Fitted, Timed, fit, held_out};
 pub use self::problem::Problem;
 pub use self::tune::{Room, grids, largest_order};
 pub use self::what_if::{Limit, Upgrade};

@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use superstep_core::machine::Section;
-use superstep_core::units::{self, Dimension};
+use superstep_core::units::{self, Dimension, exact_size};
 
 const DIGITS: usize = 4;
 
@@ -78,7 +78,9 @@ impl Entry {
             steps.pop_if(|(_, value)| *value == step.1);
             steps.push(step);
         }
-        steps.last_mut().into_iter().for_each(|(condition, _)| condition.clear());
+        if let Some((condition, _)) = steps.last_mut() {
+            condition.clear();
+        }
         Entry {
             section,
             level: None,
@@ -94,7 +96,7 @@ impl Entry {
         Entry { basis, origin: origin.into(), ..self }
     }
 
-    /// Its name as `--set` has it after `machine.`.
+    /// Its name after `machine.`, where a value is set from outside.
     pub fn path(&self) -> String {
         match self.section {
             Section::Top => self.name.to_string(),
@@ -132,15 +134,6 @@ pub(super) fn show(section: Section, name: &str, value: f64) -> String {
 
 pub(super) fn up_to(size: f64) -> String {
     format!("size <= {}", exact_size(size))
-}
-
-/// A size in the largest binary unit that divides it.
-pub fn exact_size(bytes: f64) -> String {
-    let unit =
-        [("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)].map(|(name, size)| (name, bytes / f64::from(size)));
-    let (name, count) =
-        unit.into_iter().find(|(_, count)| *count >= 1.0 && count.fract() == 0.0).unwrap_or(("B", bytes));
-    format!("{count} {name}")
 }
 
 /// A machine. It displays as a `.bsp` file.

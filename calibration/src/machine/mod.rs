@@ -1,7 +1,9 @@
 //! A machine description from benchmark timings. `docs/calibration.md` gives the method.
 
+mod contents;
 mod description;
 mod evidence;
+mod gather;
 mod link;
 mod node;
 mod pieces;
@@ -12,8 +14,10 @@ mod tuning;
 use superstep_core::machine::Section;
 use superstep_core::{Code, Diagnostic, Operation};
 
-pub use self::description::{Basis, Description, Entry, exact_size};
+pub use self::contents::{Contents, Kind, Remark, Table, Tool};
+pub use self::description::{Basis, Description, Entry};
 pub use self::evidence::{BspRun, Evidence, LinkEvidence, Point, PowerLevel, Sample, Timing};
+pub use self::gather::{File, gather};
 use crate::fitting::Errors;
 use superstep_analyzer::Result;
 use superstep_analyzer::base::quota::Limits;

@@ -32,7 +32,7 @@ pub fn describe(evidence: &Evidence, description: &mut Description) {
     let ranks = Entry::fixed(Section::Top, "ranks_per_node", per_node);
     description.set(match evidence.ranks_per_node {
         Some(_) => ranks.because(Basis::Given, "as the timings were run"),
-        None => ranks.because(Basis::Assumed, "`--ranks-per-node` was not given"),
+        None => ranks.because(Basis::Assumed, "it was not given"),
     });
     description.set(from_samples("rate", &evidence.rate, 1.0, 20e9));
     description.set(from_samples(

@@ -20,7 +20,7 @@ mod spelling;
 pub use self::dimension::Dimension;
 pub(crate) use self::parse::clock_time;
 pub use self::parse::{parse, parse_any};
-pub use self::show::{literal, show, significant};
+pub use self::show::{counted, exact_size, literal, show, significant};
 pub(crate) use self::spelling::{accepted_spelling, loose_unit};
 
 /// Units by dimension, each with its size in SI units.

@@ -16,6 +16,22 @@ pub fn significant(value: f64, digits: usize) -> String {
     }
 }
 
+/// A count with its noun, and with commas between its thousands.
+pub fn counted(count: impl Into<u128>, noun: &str) -> String {
+    let digits = count.into().to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    format!("{} {noun}{}", groups.join(","), if digits == "1" { "" } else { "s" })
+}
+
+/// A size in the largest binary unit that divides it.
+pub fn exact_size(bytes: f64) -> String {
+    let unit =
+        [("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)].map(|(name, size)| (name, bytes / f64::from(size)));
+    let (name, count) =
+        unit.into_iter().find(|(_, count)| *count >= 1.0 && count.fract() == 0.0).unwrap_or(("B", bytes));
+    format!("{count} {name}")
+}
+
 /// As [`show`], and an expression of the language whatever the dimension.
 pub fn literal(value: f64, dimension: Dimension, digits: usize) -> String {
     if Dimension::NAMED.iter().any(|(named, ..)| *named == dimension) {

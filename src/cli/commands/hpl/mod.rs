@@ -1,15 +1,15 @@
 //! `superstep hpl`
 
-mod basis;
-mod dat;
 mod fit;
+mod platform;
 mod predict;
-pub(super) mod read;
-mod report;
-mod stored;
 mod tune;
 
-use super::Failure;
+use std::path::PathBuf;
+
+use crate::cli::{Failure, diagnostics};
+use crate::hpl::Runs;
+use crate::{Message, files};
 
 /// Predict HPL's score, fit a cluster to its runs, and choose N, NB, P and Q
 #[derive(clap::Args)]
@@ -36,8 +36,14 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     }
 }
 
-/// A size of a matrix or a block, which HPL holds in a C `int`.
-fn order(text: &str) -> Result<u32, String> {
-    let fits = i32::try_from(super::values::count(text)?).map(i32::unsigned_abs);
-    fits.map_err(|_| format!("HPL takes at most {}", i32::MAX))
+/// The runs in the files. It shows their warnings at once, since they may explain an error that follows.
+fn read_runs(paths: &[PathBuf]) -> Result<Runs, Failure> {
+    let runs = Runs::read(paths.iter().map(|path| files::text(path)))?;
+    diagnostics::warn(runs.warnings());
+    Ok(runs)
+}
+
+/// Shows a result's warnings, but for those that [`read_runs`] has shown.
+fn warn_of_others(warnings: &[Message], runs: &Runs) {
+    diagnostics::warn(&warnings[runs.warnings().len()..]);
 }

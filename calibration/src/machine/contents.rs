@@ -1,0 +1,139 @@
+//! What one file of benchmarks' output holds, as its reader found it.
+
+use superstep_core::machine::Section;
+use superstep_core::{Operation, Remedy};
+
+use super::evidence::{Evidence, Point};
+
+/// What wrote a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tool {
+    /// The OSU micro-benchmarks.
+    Osu,
+    /// The same, with the titles cut away.
+    UntitledOsu,
+    /// The Intel MPI Benchmarks.
+    Imb,
+    /// NetPIPE.
+    NetPipe,
+    /// Bisseling's bspbench.
+    Bspbench,
+    /// The HPC Challenge.
+    Hpcc,
+    /// A CSV file of frequency and watts.
+    PowerTable,
+}
+
+impl Tool {
+    /// Its name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Tool::Osu => "OSU",
+            Tool::UntitledOsu => "OSU without its titles",
+            Tool::Imb => "IMB",
+            Tool::NetPipe => "NetPIPE",
+            Tool::Bspbench => "bspbench",
+            Tool::Hpcc => "hpcc",
+            Tool::PowerTable => "a table of power",
+        }
+    }
+}
+
+/// What a table times.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// Half round trips.
+    PingPong,
+    /// A stream of messages between two ranks.
+    Stream,
+    /// The streams of several pairs together.
+    JointStream,
+    /// A collective.
+    Collective(Operation),
+}
+
+/// Times by size.
+#[derive(Clone, Debug)]
+pub struct Table {
+    /// What was timed.
+    pub kind: Kind,
+    /// Where it starts.
+    pub line: usize,
+    /// The ranks of a collective, once they are known.
+    pub ranks: Option<u32>,
+    /// The link of any other kind, likewise.
+    pub link: Option<Section>,
+    /// Whether a collective's times are means over its ranks.
+    pub is_mean: bool,
+    /// In order of size.
+    pub points: Vec<Point>,
+}
+
+impl Table {
+    /// One with no rows yet.
+    pub fn new(kind: Kind, line: usize) -> Table {
+        Table { kind, line, ranks: None, link: None, is_mean: true, points: Vec::new() }
+    }
+
+    /// Adds a row, unless it times nothing: a collective of no bytes returns at once.
+    pub fn push(&mut self, size: f64, seconds: f64) {
+        if seconds.is_normal() && (size > 0.0 || self.kind == Kind::PingPong) {
+            self.points.push(Point { size, seconds });
+        }
+    }
+
+    pub(super) fn is_collective(&self) -> bool {
+        matches!(self.kind, Kind::Collective(_))
+    }
+}
+
+/// Something that was left out or guessed.
+#[derive(Clone, Debug)]
+pub struct Remark {
+    /// The line that it is about.
+    pub line: usize,
+    /// What, and why.
+    pub text: String,
+    /// What the caller can do about it, which the text then names.
+    pub remedy: Option<Remedy>,
+}
+
+impl Remark {
+    /// One that the caller can do nothing about.
+    pub fn new(line: usize, text: impl Into<String>) -> Remark {
+        Remark { line, text: text.into(), remedy: None }
+    }
+}
+
+/// What one file holds.
+#[derive(Debug, Default)]
+pub struct Contents {
+    /// What wrote it, each once.
+    pub tools: Vec<Tool>,
+    /// Its tables.
+    pub tables: Vec<Table>,
+    /// The figures that are in no table.
+    pub figures: Evidence,
+    /// What was left out or guessed.
+    pub remarks: Vec<Remark>,
+}
+
+impl Contents {
+    /// Counts `tool` among those that wrote it.
+    pub fn found(&mut self, tool: Tool) {
+        if !self.tools.contains(&tool) {
+            self.tools.push(tool);
+        }
+    }
+
+    /// Notes something that was left out or guessed.
+    pub fn remark(&mut self, line: usize, text: impl Into<String>) {
+        self.remarks.push(Remark::new(line, text));
+    }
+
+    /// Whether it measures nothing.
+    pub fn is_empty(&self) -> bool {
+        let Evidence { rate, shared_memory_bandwidth, levels, .. } = &self.figures;
+        self.tables.is_empty() && rate.is_empty() && shared_memory_bandwidth.is_empty() && levels.is_empty()
+    }
+}
