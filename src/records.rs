@@ -8,7 +8,7 @@ use superstep_core::units::Dimension;
 use superstep_optimizer::advice;
 
 use crate::study::Study;
-use crate::wording::percent;
+use crate::wording::{counted, percent};
 
 /// The version of the JSON. Keys may be added under it, but never removed or changed.
 pub(crate) const SCHEMA: u32 = 1;
@@ -40,6 +40,14 @@ impl Heading {
             ranks: prediction.ranks,
             nodes: prediction.nodes,
         }
+    }
+}
+
+/// As the title of a report.
+impl std::fmt::Display for Heading {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Heading { program, machine, model, ranks, nodes, .. } = self;
+        write!(f, "{program} on {machine}: {} on {}, {model}", counted(*ranks, "rank"), counted(*nodes, "node"))
     }
 }
 

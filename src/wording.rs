@@ -3,15 +3,14 @@
 use superstep_analyzer::Prediction;
 use superstep_core::Span;
 pub use superstep_core::units::counted;
-use superstep_core::units::significant;
+use superstep_core::units::{self, Dimension, significant};
 
 use crate::study::Study;
-use crate::{Joules, Seconds};
+use crate::{Heading, Joules, Seconds};
 
 /// What ran where.
 pub fn title(study: &Study, prediction: &Prediction) -> String {
-    let (ranks, nodes) = (counted(prediction.ranks, "rank"), counted(prediction.nodes, "node"));
-    format!("{} on {}: {ranks} on {nodes}, {}", study.program.name, study.machine.name, prediction.model.name())
+    Heading::new(study, prediction).to_string()
 }
 
 /// The line, with its file unless that is the program's own.
@@ -46,4 +45,8 @@ pub fn time(seconds: f64) -> String {
 
 pub fn energy(joules: f64) -> String {
     Joules(joules).to_string()
+}
+
+pub fn frequency(hertz: f64) -> String {
+    units::show(hertz, Dimension::FREQUENCY, 6)
 }

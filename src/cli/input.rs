@@ -3,18 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use superstep_analyzer::{Limits, Prediction};
-use superstep_core::{Diagnostic, SetBy, name_list};
+use superstep_core::{SetBy, name_list};
 
 use super::{diagnostics, values};
 use crate::files::Document;
 use crate::fit::Fit;
 use crate::model::Setting;
-use crate::study::Study;
 use crate::{CostModel, Error, Machine, Model};
-
-/// How fast a rank is taken to compress, unless a flag says.
-pub const COMPRESS_RATE: &str = "1GB/s";
 
 #[derive(Clone, clap::Args)]
 pub struct ModelArgs {
@@ -154,27 +149,5 @@ impl ModelArgs {
             ("--fitted", self.fitted.is_some()),
         ];
         flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
-    }
-}
-
-// TEMPORARY: each goes with its last caller.
-impl ModelArgs {
-    pub fn limits(&self) -> Limits<'static> {
-        let defaults = Limits::default();
-        Limits {
-            work: self.max_work.unwrap_or(defaults.work),
-            memory: self.max_memory.unwrap_or(defaults.memory),
-            ..defaults
-        }
-    }
-
-    pub fn load(&self, file: &Path) -> Result<(Model, Study), Error> {
-        let (model, machine) = self.model_and_machine(file)?;
-        let study = Study::new(&model, &machine)?;
-        Ok((model, study))
-    }
-
-    pub fn warnings(&self, study: &Study, prediction: &Prediction) -> Vec<Diagnostic> {
-        study.warnings(prediction)
     }
 }

@@ -190,6 +190,14 @@ impl Model {
         self
     }
 
+    /// Sets those of the two caps that are given.
+    #[cfg(feature = "analysis")]
+    pub(crate) fn with_caps(mut self, work: Option<u64>, memory: Option<u64>) -> Model {
+        self.limits.work = work.unwrap_or(self.limits.work);
+        self.limits.memory = memory.unwrap_or(self.limits.memory);
+        self
+    }
+
     /// The program that is chosen, or else the only one. A fit settles it where there are several.
     pub(crate) fn program_name(&self) -> Result<&str, Error> {
         let module = &self.document()?.module;

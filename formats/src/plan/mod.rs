@@ -1,6 +1,9 @@
-//! Frequency plans, as files.
+//! Frequency plans, as files and as scripts.
 
 mod file;
+mod ranges;
+pub mod script;
 mod subject;
 
 pub use self::file::PlanFile;
+pub use self::ranges::{LevelRange, level_ranges, range_text};

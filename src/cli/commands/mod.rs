@@ -16,13 +16,3 @@ pub mod new;
 pub mod plan;
 pub mod report;
 pub mod sweep;
-
-// TEMPORARY
-#[allow(unused_imports)]
-use super::{
-    Failure, diagnostics, input, output, progress, refusal,
-    render::{chart, markup, page, table},
-    values,
-};
-#[allow(unused_imports)]
-use crate::parallel;

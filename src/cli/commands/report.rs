@@ -38,7 +38,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         machine: &machine,
         study: &run.study,
         prediction: &run.prediction,
-        slowdown: args.max_slowdown.unwrap_or(super::plan::DEFAULT_SLOWDOWN),
+        slowdown: args.max_slowdown.unwrap_or(crate::plan::DEFAULT_SLOWDOWN),
         limits: run.limits,
         weight: run.weight,
     };

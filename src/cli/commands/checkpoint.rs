@@ -1,13 +1,16 @@
-//! The flags of `superstep checkpoint`.
+//! `superstep checkpoint`
 
 use std::path::PathBuf;
 
 use clap::ValueEnum;
 use superstep_core::units::{self, Dimension};
 
+use crate::checkpoint::{self, Formula, Options, SHAPES};
 use crate::cli::input::ModelArgs;
-use crate::cli::output::Format;
-use crate::cli::values;
+use crate::cli::output::{self, Format};
+use crate::cli::progress::Progress;
+use crate::cli::{Failure, diagnostics, refusal, render, values};
+use crate::{Seconds, Watts};
 
 /// Find how often to checkpoint, for least time and for least energy
 ///
@@ -18,78 +21,78 @@ use crate::cli::values;
 )]
 pub struct Args {
     /// A .bsp file, a .rs file, a crate's folder, or - for standard input
-    pub(super) file: Option<PathBuf>,
+    file: Option<PathBuf>,
 
     /// How long a checkpoint takes to write
     #[arg(long, value_name = "TIME", value_parser = positive_time, required_unless_present = "file", allow_hyphen_values = true)]
-    pub(super) write_time: Option<f64>,
+    write_time: Option<f64>,
 
     /// The mean time between failures of the whole job
     #[arg(long, value_name = "TIME", value_parser = positive_time, required_unless_present = "file", allow_hyphen_values = true)]
-    pub(super) mtbf: Option<f64>,
+    mtbf: Option<f64>,
 
     /// How long reading a checkpoint back takes [default: as long as a write]
     #[arg(long, value_name = "TIME", value_parser = time, allow_hyphen_values = true)]
-    pub(super) recovery: Option<f64>,
+    recovery: Option<f64>,
 
     /// How long the machine is down after a failure [default: 0]
     #[arg(long, value_name = "TIME", value_parser = time, allow_hyphen_values = true)]
-    pub(super) downtime: Option<f64>,
+    downtime: Option<f64>,
 
     /// The share of a write during which work goes on, from 0 to 1 [default: 0]
     #[arg(long, value_name = "SHARE", value_parser = share, allow_hyphen_values = true)]
-    pub(super) overlap: Option<f64>,
+    overlap: Option<f64>,
 
     /// How long the job would take with no checkpoint and no failure
     #[arg(long, value_name = "TIME", value_parser = positive_time, conflicts_with = "file", allow_hyphen_values = true)]
-    pub(super) work: Option<f64>,
+    work: Option<f64>,
 
     /// The power that is always drawn
     #[arg(long, value_name = "POWER", value_parser = power)]
-    pub(super) static_power: Option<f64>,
+    static_power: Option<f64>,
 
     /// The power on top of that while computing
     #[arg(long, value_name = "POWER", value_parser = power)]
-    pub(super) compute_power: Option<f64>,
+    compute_power: Option<f64>,
 
     /// The power on top while writing or reading back
     #[arg(long, value_name = "POWER", value_parser = power)]
-    pub(super) io_power: Option<f64>,
+    io_power: Option<f64>,
 
     /// The power on top while down
     #[arg(long, value_name = "POWER", value_parser = power)]
-    pub(super) down_power: Option<f64>,
+    down_power: Option<f64>,
 
     /// The formula to lead with
     #[arg(long, value_enum, default_value = "exact")]
-    pub(super) formula: FormulaName,
+    formula: FormulaName,
 
     /// Choose the period that uses least energy within this much of the least time, such as 5%
     #[arg(long, value_name = "PERCENT", value_parser = values::percentage, allow_hyphen_values = true)]
-    pub(super) max_slowdown: Option<f64>,
+    max_slowdown: Option<f64>,
 
     /// Simulate N jobs at the chosen period, for the mean and the 5th and 95th percentiles
     #[arg(long, value_name = "N", value_parser = values::count)]
-    pub(super) simulate: Option<u64>,
+    simulate: Option<u64>,
 
     /// Simulate Weibull failures of this shape; below 1 they come in bursts [default: exponential]
     #[arg(long, value_name = "SHAPE", value_parser = shape, requires = "simulate")]
-    pub(super) weibull: Option<f64>,
+    weibull: Option<f64>,
 
     /// Print only the chosen period, in seconds
     #[arg(short, long, conflicts_with_all = ["format", "simulate"])]
-    pub(super) quiet: bool,
+    quiet: bool,
 
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
-    pub(super) format: Format,
+    format: Format,
 
     #[command(flatten, next_help_heading = "With FILE")]
-    pub(super) model: ModelArgs,
+    model: ModelArgs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub enum FormulaName {
+enum FormulaName {
     /// Exact for exponential failures
     Exact,
     /// That of Aupy et al., for periods well below the MTBF
@@ -116,6 +119,57 @@ fn share(text: &str) -> Result<f64, String> {
 fn shape(text: &str) -> Result<f64, String> {
     text.parse()
         .ok()
-        .filter(|shape| (0.1..=10.0).contains(shape))
-        .ok_or_else(|| "expected a number from 0.1 to 10".to_string())
+        .filter(|shape| SHAPES.contains(shape))
+        .ok_or_else(|| format!("expected a number from {} to {}", SHAPES.start(), SHAPES.end()))
+}
+
+impl Args {
+    fn options(&self, progress: &Progress) -> Options {
+        Options {
+            write_time: self.write_time.map(Seconds),
+            mtbf: self.mtbf.map(Seconds),
+            recovery: self.recovery.map(Seconds),
+            downtime: self.downtime.map(Seconds),
+            overlap: self.overlap,
+            work: self.work.map(Seconds),
+            static_power: self.static_power.map(Watts),
+            compute_power: self.compute_power.map(Watts),
+            io_power: self.io_power.map(Watts),
+            down_power: self.down_power.map(Watts),
+            formula: match self.formula {
+                FormulaName::Exact => Formula::Exact,
+                FormulaName::FirstOrder => Formula::FirstOrder,
+            },
+            max_slowdown: self.max_slowdown,
+            simulate: self.simulate,
+            weibull: self.weibull,
+            seed: self.model.seed,
+            max_work: self.model.max_work,
+            max_memory: self.model.max_memory,
+            monitor: progress.monitor(),
+        }
+    }
+}
+
+pub fn run(args: &Args) -> Result<(), Failure> {
+    let progress = Progress::new(if args.simulate.is_some() { "simulating" } else { "analyzing" });
+    let options = args.options(&progress);
+    let report = if let Some(file) = &args.file {
+        let (model, machine) = args.model.model_and_machine(file)?;
+        checkpoint::run(&model, &machine, &options)?
+    } else if let Some(flag) = args.model.first_about_a_model() {
+        let message = format!("`{flag}` is about a model, and no FILE is given");
+        return Err(refusal(message, "name one, or leave the flag out"));
+    } else {
+        checkpoint::without_model(&options)?
+    };
+    progress.finish();
+    diagnostics::warn(&report.warnings);
+    Ok(output::to_stdout(|out| {
+        if args.quiet {
+            render::checkpoint::period_alone(out, &report)
+        } else {
+            render::checkpoint::write(out, args.format, &report)
+        }
+    })?)
 }

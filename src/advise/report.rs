@@ -1,0 +1,162 @@
+//! The changes that were tried. The keys in JSON are a contract.
+
+use serde::Serialize;
+use superstep_core::Code;
+use superstep_core::units::{self, Dimension, significant};
+use superstep_optimizer::advice::{self, Change, Compression, Review};
+
+use crate::study::Study;
+use crate::wording::{allowance, place, time};
+use crate::{Cost, Heading, Message};
+
+/// The changes that pay.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// What ran where.
+    #[serde(flatten)]
+    pub heading: Heading,
+    /// The run as it is written.
+    pub baseline: Cost,
+    /// The best first, by the sum of the shares of time and energy saved. Each is judged alone.
+    pub advice: Vec<Advice>,
+    /// How many changes were analyzed.
+    pub tried: usize,
+    /// Those that could not be.
+    pub untried: Vec<Untried>,
+    /// Those of the model.
+    pub warnings: Vec<Message>,
+    #[serde(skip)]
+    pub(crate) is_random: bool,
+    /// Whether the program checkpoints on a machine that says nothing of failures.
+    #[serde(skip)]
+    pub(crate) lacks_failures: bool,
+}
+
+/// A change, and what it saves.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Advice {
+    /// `algorithm`, `oblivious`, `pack`, `compress`, `balance`, `checkpoint` or `frequency`. More may be added.
+    pub kind: &'static str,
+    /// The name of the phase to change, or of the program.
+    pub name: String,
+    /// The file that it is written in.
+    pub file: String,
+    /// The line to change.
+    pub line: usize,
+    /// The change, in words.
+    pub change: String,
+    /// What it takes for granted.
+    pub note: Option<&'static str>,
+    /// The run with it. The costs of a change to a checkpoint include failures, and the others do not.
+    #[serde(flatten)]
+    pub after: Cost,
+    /// The run without it, unless that would never end.
+    pub before: Option<Cost>,
+    /// The share of the time that it saves.
+    pub time_saved: f64,
+    /// The share of the energy, if the machine has frequency levels.
+    pub energy_saved: Option<f64>,
+    #[serde(skip)]
+    pub(crate) place: String,
+}
+
+/// A change that could not be analyzed.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Untried {
+    /// Why not.
+    pub cause: String,
+    /// As [`Advice::kind`].
+    pub kind: &'static str,
+    /// The file that it would be made in.
+    pub file: String,
+    /// The line.
+    pub line: usize,
+    /// The change, in words.
+    pub change: String,
+    /// Whether the cause is a cap or a stated limit.
+    #[serde(skip)]
+    pub is_past_a_limit: bool,
+}
+
+impl Report {
+    pub(super) fn new(study: &Study, review: &Review, slowdown: f64) -> Report {
+        let baseline = &review.baseline;
+        let untried = review.untried.iter().map(|(change, span, cause)| {
+            let (file, line) = study.sources.line(*span);
+            Untried {
+                cause: cause.message.clone(),
+                kind: change.name(),
+                file: file.to_string(),
+                line,
+                change: describe(*change, slowdown),
+                is_past_a_limit: cause.code == Code::Limit,
+            }
+        });
+        Report {
+            heading: Heading::new(study, baseline),
+            baseline: Cost { time_s: baseline.time, energy_j: baseline.energy },
+            advice: review.advice.iter().map(|advice| Advice::new(study, advice, slowdown)).collect(),
+            tried: review.tried,
+            untried: untried.collect(),
+            warnings: Message::all(&study.warnings(baseline), &study.sources),
+            is_random: baseline.is_random,
+            lacks_failures: baseline.exposure.write.is_some() && baseline.exposure.mtbf.is_none(),
+        }
+    }
+}
+
+impl Advice {
+    fn new(study: &Study, advice: &advice::Advice, slowdown: f64) -> Advice {
+        let (file, line) = study.sources.line(advice.span);
+        Advice {
+            kind: advice.change.name(),
+            name: advice.name.clone(),
+            file: file.to_string(),
+            line,
+            change: describe(advice.change, slowdown),
+            note: note(advice.change),
+            after: Cost::new(advice.after),
+            before: advice.before.map(Cost::new),
+            time_saved: advice.time_saved(),
+            energy_saved: advice.energy_saved(),
+            place: place(study, advice.span),
+        }
+    }
+}
+
+fn describe(change: Change, slowdown: f64) -> String {
+    match change {
+        Change::Algorithm(algorithm) => format!("choose the algorithm with `using {}`", algorithm.name()),
+        Change::Oblivious => "make it an `oblivious superstep`".to_string(),
+        Change::Pack => "pack the messages to each peer into one".to_string(),
+        Change::Compress(Compression { ratio, rate }) => {
+            format!(
+                "add `compress = {}, compress_rate = {}`",
+                significant(ratio, 6),
+                units::show(rate, Dimension::BANDWIDTH, 6)
+            )
+        }
+        Change::Balance => "even out the imbalance among ranks".to_string(),
+        Change::Period(Some((passes, seconds))) => format!("write `every {passes}`, a period of {}", time(seconds)),
+        Change::Period(None) => "never write it".to_string(),
+        Change::Frequencies(scope) => {
+            format!("set a frequency by {}, within {} slowdown", scope.name(), allowance(slowdown))
+        }
+    }
+}
+
+/// What the change takes for granted.
+fn note(change: Change) -> Option<&'static str> {
+    Some(match change {
+        Change::Algorithm(_) => return None,
+        Change::Oblivious => "With an oblivious barrier, each receiver must know how many messages it will get.",
+        Change::Pack => "A packed message leaves with the last of its parts. Copying them together is not counted.",
+        Change::Compress(_) => "The compression is assumed: give your own with `--compress` and `--compress-rate`.",
+        Change::Balance => "Evening out is taken to be perfect, and moving the work to be free.",
+        Change::Period(_) => "A checkpoint's figures include the expected failures. `superstep checkpoint` says more.",
+        Change::Frequencies(_) => "`superstep plan` gives the frequencies.",
+    })
+}

@@ -1,0 +1,248 @@
+//! The periods that have been found. The keys in JSON are a contract.
+
+use serde::{Serialize, Serializer};
+use superstep_core::{Code, Diagnostic, Sources};
+
+use super::costing::{Costing, WithinSlowdown};
+use super::{Formula, Simulation};
+use crate::records::SCHEMA;
+use crate::{Heading, Message, Seconds};
+
+/// The chosen period, and others to compare it with. One that is outside the formula's range is absent.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    schema: u32,
+    /// What ran where, if there is a model.
+    #[serde(skip)]
+    pub heading: Option<Heading>,
+    /// The formula of the chosen period and of those it is compared with.
+    pub formula: Formula,
+    /// The seconds of the chosen period: the fastest, unless the options allow a slowdown.
+    pub period_s: f64,
+    period_includes_write: bool,
+    /// What that period costs.
+    #[serde(skip)]
+    pub chosen: Period,
+    /// The figures that it rests on.
+    pub inputs: Inputs,
+    /// The best periods by `formula`.
+    #[serde(skip)]
+    pub optima: Optima,
+    /// The best periods by the exact formula.
+    pub exact: Option<Optima>,
+    /// The best periods by the first-order formula.
+    pub first_order: Option<Optima>,
+    /// Why that has none.
+    pub no_first_order_because: Option<String>,
+    /// The period that uses least energy within the slowdown allowed, if one is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub within_slowdown: Option<Period>,
+    /// The program's own period, unless it writes `every auto`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub as_written: Option<Period>,
+    /// Young's period (1974).
+    pub young: Option<Period>,
+    /// Daly's period (2006).
+    pub daly: Option<Period>,
+    /// Half the fastest period.
+    pub half_period: Option<Period>,
+    /// Twice the fastest period.
+    pub double_period: Option<Period>,
+    /// The fastest period if storage were twice as fast.
+    pub faster_storage: Option<Period>,
+    /// Periods evenly spaced from the fastest to that of least energy, if there are powers.
+    #[serde(serialize_with = "without_iterations")]
+    pub trade_off: Vec<Period>,
+    /// The job with no checkpoint at all, if its length is known.
+    pub no_checkpoint: Option<Expected>,
+    /// Simulated jobs, if the options ask for them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub simulation: Option<Simulation>,
+    /// What to know before trusting any period here.
+    pub cautions: Vec<String>,
+    /// Those of the model, and then the cautions.
+    pub warnings: Vec<Message>,
+    #[serde(skip)]
+    pub(crate) max_slowdown: Option<f64>,
+    #[serde(skip)]
+    pub(crate) no_exact_because: Option<String>,
+    #[serde(skip)]
+    costing: Costing,
+}
+
+/// The job's checkpoints and its machine's failures, from the options and the model. Powers are the whole job's.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Inputs {
+    /// How long a write takes.
+    pub write_time_s: f64,
+    /// How long reading it back takes.
+    pub recovery_s: f64,
+    /// How long the machine is down first.
+    pub downtime_s: f64,
+    /// The mean time between failures.
+    pub mtbf_s: f64,
+    /// The share of a write during which work goes on.
+    pub overlap: f64,
+    /// The power that is always drawn.
+    pub static_power_w: Option<f64>,
+    /// The power on top of that while computing.
+    pub compute_power_w: Option<f64>,
+    /// The power on top while writing or reading back.
+    pub io_power_w: Option<f64>,
+    /// The power on top while down.
+    pub down_power_w: Option<f64>,
+    /// How long the job would take with no checkpoint and no failure.
+    pub work_s: Option<f64>,
+    /// The work between two passes of the program's `checkpoint`, if it has just one.
+    pub iteration_s: Option<f64>,
+}
+
+/// The best periods by one formula.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Optima {
+    /// For time.
+    pub time_optimal: Period,
+    /// For energy, if there are powers.
+    pub energy_optimal: Option<Period>,
+}
+
+/// A period, and what it is expected to cost.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Period {
+    /// Seconds from the start of one write to the start of the next.
+    pub period_s: f64,
+    /// The best whole number of the program's iterations near it, where it is an optimum or the chosen period.
+    pub iterations: Option<u64>,
+    /// The time, as a multiple of that with no checkpoint and no failure.
+    pub time_factor: f64,
+    /// The same for energy, if there are powers.
+    pub energy_factor: Option<f64>,
+    /// The share of the run that is useful work.
+    pub efficiency: f64,
+    /// The job's seconds, if its length is known.
+    pub time_s: Option<f64>,
+    /// Its joules.
+    pub energy_j: Option<f64>,
+    /// Its failures.
+    pub failures: Option<f64>,
+    /// The failures in a day of running.
+    #[serde(skip)]
+    pub failures_per_day: f64,
+    /// The share of the run that is lost to writing.
+    pub writing_share: f64,
+    /// The share lost to work and writes that are done again.
+    pub redone_share: f64,
+    /// The share lost to downtime and reading back.
+    pub recovery_share: f64,
+}
+
+/// What a job costs on average, failures included.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Expected {
+    /// Seconds.
+    pub time_s: f64,
+    /// Joules, if there are powers.
+    pub energy_j: Option<f64>,
+    /// Failures.
+    pub failures: f64,
+}
+
+impl Report {
+    pub(super) fn new(costing: Costing, within: Option<WithinSlowdown>) -> Report {
+        let scenario = &costing.scenario;
+        let optima = costing.optima();
+        let fastest = optima.time_optimal.period_s;
+        let (max_slowdown, within_slowdown) = within.map(|within| (within.slowdown, within.period)).unzip();
+        let chosen = within_slowdown.unwrap_or(optima.time_optimal);
+        let [exact, first_order] =
+            [Formula::Exact, Formula::FirstOrder].map(|formula| costing.under(formula).map(|other| other.optima()));
+        let mut report = Report {
+            schema: SCHEMA,
+            heading: None,
+            formula: costing.formula,
+            period_s: chosen.period_s,
+            period_includes_write: true,
+            chosen,
+            inputs: Inputs::new(&costing),
+            optima,
+            exact: exact.as_ref().ok().copied(),
+            first_order: first_order.as_ref().ok().copied(),
+            no_first_order_because: first_order.err(),
+            within_slowdown,
+            as_written: costing.as_written(),
+            young: costing.at(scenario.young()),
+            daly: scenario.daly().and_then(|seconds| costing.at(seconds)),
+            half_period: costing.at(fastest / 2.0),
+            double_period: costing.at(fastest * 2.0),
+            faster_storage: costing.with_faster_storage(),
+            trade_off: costing.trade_off(),
+            no_checkpoint: costing.without_checkpoints(),
+            simulation: None,
+            cautions: scenario.cautions(),
+            warnings: Vec::new(),
+            max_slowdown,
+            no_exact_because: exact.err(),
+            costing,
+        };
+        report.add_cautions();
+        report
+    }
+
+    /// What any other period costs by the same formula, unless it is outside that formula's range.
+    pub fn at(&self, period: Seconds) -> Option<Period> {
+        self.costing.at(period.0)
+    }
+
+    /// Whether the job is so short that it is expected to end soonest with no checkpoint.
+    pub fn is_best_without(&self) -> bool {
+        self.no_checkpoint.zip(self.optima.time_optimal.time_s).is_some_and(|(without, with)| without.time_s <= with)
+    }
+
+    fn add_cautions(&mut self) {
+        if self.is_best_without() {
+            self.cautions.push("the job is so short that it is best run with no checkpoint".to_string());
+        }
+        if self.costing.unprotected > self.period_s {
+            self.cautions.push(format!(
+                "these figures take the {} outside the checkpoint's loop to be protected too; `analyze` costs it as written",
+                Seconds(self.costing.unprotected)
+            ));
+        }
+        let warning = |caution| Message::new(&Diagnostic::warning(Code::Value, caution), &Sources::default());
+        self.warnings.extend(self.cautions.iter().map(warning));
+    }
+}
+
+impl Inputs {
+    fn new(&Costing { scenario, work, pass, .. }: &Costing) -> Inputs {
+        Inputs {
+            write_time_s: scenario.write,
+            recovery_s: scenario.recovery,
+            downtime_s: scenario.downtime,
+            mtbf_s: scenario.mtbf,
+            overlap: scenario.overlap,
+            static_power_w: scenario.powers.map(|powers| powers.base),
+            compute_power_w: scenario.powers.map(|powers| powers.compute),
+            io_power_w: scenario.powers.map(|powers| powers.io),
+            down_power_w: scenario.powers.map(|powers| powers.down),
+            work_s: work,
+            iteration_s: pass,
+        }
+    }
+}
+
+/// The points of a curve are not rounded to iterations, and have no such key.
+fn without_iterations<S: Serializer>(periods: &[Period], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(periods.iter().map(|period| {
+        let mut record = serde_json::json!(period);
+        if let Some(keys) = record.as_object_mut() {
+            keys.remove("iterations");
+        }
+        record
+    }))
+}

@@ -1,0 +1,69 @@
+//! Jobs with random failures, at the chosen period.
+
+use serde::Serialize;
+use superstep_analyzer::{Quota, checkpointing};
+use superstep_core::Remedy;
+
+use super::costing::Costing;
+use crate::{Error, Percentiles};
+
+/// With no job to simulate, one of so many periods is used.
+const SIMULATED_PERIODS: f64 = 1000.0;
+
+/// What simulated jobs cost.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Simulation {
+    /// How many jobs.
+    pub runs: u64,
+    /// What fixed their failures.
+    pub seed: u64,
+    /// The shape of the time between failures. 1 is exponential.
+    pub weibull_shape: f64,
+    /// The seconds of a period.
+    pub period_s: f64,
+    /// The seconds of useful work in each job: that of 1,000 periods, where the job's own is unknown.
+    pub work_s: f64,
+    /// The mean time, as a multiple of that.
+    pub time_factor: f64,
+    /// Seconds.
+    pub time_s: Percentiles,
+    /// Joules, if there are powers.
+    pub energy_j: Option<Percentiles>,
+    /// Failures.
+    pub failures: Percentiles,
+}
+
+impl Simulation {
+    pub(super) fn run(
+        costing: &Costing,
+        period: f64,
+        runs: u64,
+        shape: f64,
+        seed: u64,
+        quota: &Quota<'_>,
+    ) -> Result<Simulation, Error> {
+        let scenario = &costing.scenario;
+        let work = costing.work.filter(|&work| work > 0.0).unwrap_or(SIMULATED_PERIODS * (period - scenario.stop()));
+        let asked = checkpointing::Simulation { work, period, shape, runs, seed };
+        let found = scenario.simulate(&asked, quota).map_err(|error| {
+            Error::unplaced(
+                error
+                    .remedy("simulate fewer jobs or a shorter", Remedy::SetOption("work"))
+                    .and_remedy(", or raise", Remedy::raise_max_work(None))
+                    .and_remedy(" or", Remedy::RaiseMaxMemory),
+            )
+        })?;
+        Ok(Simulation {
+            runs,
+            seed,
+            weibull_shape: shape,
+            period_s: period,
+            work_s: work,
+            time_factor: found.time.mean / work,
+            time_s: Percentiles::new(found.time),
+            energy_j: found.energy.map(Percentiles::new),
+            failures: Percentiles::new(found.failures),
+        })
+    }
+}

@@ -1,0 +1,58 @@
+//! What the checkpoint period trades, for a report.
+
+use std::io;
+
+use superstep_core::units::{self, Dimension};
+
+use super::text;
+use crate::Seconds;
+use crate::checkpoint::{self, Period, Report, Survey};
+use crate::cli::render::chart::{Chart, Dot, Line};
+use crate::cli::render::page::Page;
+use crate::cli::render::subject::Subject;
+
+/// The periods that are drawn, as powers of 2 times the fastest.
+const OCTAVES: std::ops::RangeInclusive<i32> = -2..=3;
+const STEPS: i32 = 8;
+
+pub fn section(page: &mut Page<'_>, subject: &Subject<'_>) -> io::Result<()> {
+    match checkpoint::survey(subject.prediction) {
+        Survey::NoCheckpoint => Ok(()),
+        Survey::NoFailures => {
+            page.paragraph("The machine needs a `failures` section to show what the checkpoint period trades.")
+        }
+        Survey::NeverEnds(why) => page.paragraph(&format!("No period lets the job end: {why}.")),
+        Survey::Periods(report) => {
+            text::answer(page, &report)?;
+            page.chart(&chart(&report))?;
+            text::periods(page, &report)
+        }
+    }
+}
+
+fn chart(report: &Report) -> Chart {
+    let fastest = report.optima.time_optimal;
+    let seconds = |step: i32| fastest.period_s * (f64::from(step) / f64::from(STEPS)).exp2();
+    let steps = OCTAVES.start() * STEPS..=OCTAVES.end() * STEPS;
+    let is_drawn = |dot: &Dot| (seconds(*steps.start())..=seconds(*steps.end())).contains(&dot.x);
+    let line = |name: &str, best: Period, factor: fn(&Period) -> Option<f64>| {
+        let dot = |period: Period, mark| {
+            Some(Dot { x: period.period_s, y: 100.0 * (factor(&period)? - 1.0), mark }).filter(|dot| dot.y.is_finite())
+        };
+        let others = steps.clone().filter_map(|step| dot(report.at(Seconds(seconds(step)))?, None));
+        Line { name: name.to_string(), dots: others.chain(dot(best, Some("the least")).filter(is_drawn)).collect() }
+    };
+    let mut lines = vec![line("time", fastest, |period| Some(period.time_factor))];
+    lines.extend(report.optima.energy_optimal.map(|best| line("energy", best, |period| period.energy_factor)));
+    let ticks = OCTAVES
+        .map(|octave| seconds(octave * STEPS))
+        .map(|seconds| (seconds, units::show(seconds, Dimension::TIME, 2)))
+        .collect();
+    Chart {
+        title: "added by checkpoints and failures, %".into(),
+        x_name: "period".into(),
+        ticks,
+        dimension: Dimension::NONE,
+        lines,
+    }
+}

@@ -1,0 +1,59 @@
+//! Frequency plans as text, as CSV, and in a report.
+
+mod section;
+mod text;
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+pub use self::section::section;
+use super::table;
+use crate::cli::output::{self, Format};
+use crate::plan::{Figures, Report, Verdict};
+
+const COLUMNS: [&str; 11] = [
+    "max_slowdown",
+    "scope",
+    "time_s",
+    "energy_j",
+    "mean_power_w",
+    "energy_saved",
+    "time_lost",
+    "lower_bound_j",
+    "gap",
+    "bound_method",
+    "leave_it",
+];
+
+/// A scope's plan, with the columns of a point of the frontier.
+#[derive(Serialize)]
+struct Row {
+    max_slowdown: Option<f64>,
+    #[serde(flatten)]
+    planned: Figures,
+    #[serde(flatten)]
+    verdict: Verdict,
+}
+
+/// A script takes the place of all but JSON.
+pub fn write(out: &mut dyn Write, format: Format, report: &Report) -> io::Result<()> {
+    match (format, &report.script) {
+        (Format::Json, _) => output::json(out, report),
+        (_, Some(script)) => out.write_all(script.as_bytes()),
+        (Format::Csv, None) => csv(out, report),
+        (format, None) => text::write(out, format, report),
+    }
+}
+
+/// The frontier if there is one, else the scopes.
+fn csv(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    if !report.frontier.is_empty() {
+        return table::write(out, Format::Csv, &COLUMNS, report.frontier.iter().map(|row| table::cells(row, &COLUMNS)));
+    }
+    let rows = report.scopes.iter().map(|outcome| {
+        let row = Row { max_slowdown: report.max_slowdown, planned: outcome.planned, verdict: outcome.verdict };
+        table::cells(&row, &COLUMNS)
+    });
+    table::write(out, Format::Csv, &COLUMNS, rows)
+}

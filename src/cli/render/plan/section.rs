@@ -1,0 +1,98 @@
+//! The frontier of time against energy, with the suggested plan, for a report.
+
+use std::io;
+
+use superstep_core::units::Dimension;
+
+use super::text;
+use crate::cli::render::chart::{self, Chart, Dot, Line};
+use crate::cli::render::page::Page;
+use crate::cli::render::subject::{Subject, Weight, excuse};
+use crate::plan::{self, Report, Scope, Verdict};
+
+const SCOPES: [Scope; 3] = [Scope::Job, Scope::Phase, Scope::Rank];
+const SLOWDOWNS: [f64; 6] = [0.0, 0.01, 0.05, 0.1, 0.2, 0.5];
+/// With more ranks than these, searching for each rank's level at every slowdown takes too long.
+const MOST_RANKS: u32 = 4096;
+
+pub fn section(page: &mut Page<'_>, subject: &Subject<'_>) -> io::Result<()> {
+    if subject.prediction.levels().len() < 2 || subject.prediction.time == 0.0 {
+        return Ok(());
+    }
+    let scopes = match subject.weight {
+        Weight::Heavy => &SCOPES[..1],
+        _ if subject.prediction.ranks > MOST_RANKS => &SCOPES[..2],
+        _ => &SCOPES,
+    };
+    // Each level for the whole job is analyzed only once, so that frontier is always affordable.
+    let swept = if subject.weight == Weight::Light { scopes } else { &SCOPES[..1] };
+    let model = subject.model.clone().max_work(subject.limits.work);
+    let report = match plan::survey(&model, subject.machine, subject.slowdown, scopes, &SLOWDOWNS, swept) {
+        Ok(report) => report,
+        Err(error) => {
+            let too_much = "Planning this run is too much work for a report. `superstep plan` does it.";
+            return excuse(page, &error.diagnostics[0], too_much);
+        }
+    };
+
+    page.paragraph(&report.headline())?;
+    if let Some(chart) = frontier_chart(&report) {
+        page.chart(&chart)?;
+    }
+    text::details(page, &report)?;
+    let mut notes = Vec::from_iter(report.note_on_replaced_statements());
+    if report.hit_limits || scopes != SCOPES {
+        notes.push(
+            "A report does not try every plan for a run this large. `superstep plan` may find a better one.".into(),
+        );
+    }
+    page.lines(&notes)
+}
+
+/// Nothing, where no plan saves any energy.
+fn frontier_chart(report: &Report) -> Option<Chart> {
+    let mut lines: Vec<Line> = report.scopes.iter().map(|outcome| line(report, &outcome.verdict)).collect();
+    // A scope that gains nothing over a simpler one would lie hidden under it.
+    let is_same =
+        |a: &Line, b: &Line| a.dots.iter().all(|a| a.mark.is_none() && b.dots.iter().any(|b| a.x == b.x && a.y == b.y));
+    for at in (1..lines.len()).rev() {
+        if lines[..at].iter().any(|simpler| is_same(&lines[at], simpler)) {
+            lines.remove(at);
+        }
+    }
+    let dots = || lines.iter().flat_map(|line| &line.dots);
+    if !dots().any(|dot| dot.y > 0.0) {
+        return None;
+    }
+    let mut ticks = chart::ticks(dots().map(|dot| dot.x.abs()).fold(1.0, f64::max), Dimension::NONE);
+    // A plan gains time where it drops the program's own `frequency` statements.
+    let gained = dots().map(|dot| -dot.x - 1e-9).fold(0.0, f64::max);
+    let below: Vec<_> = ticks
+        .windows(2)
+        .filter(|pair| pair[0].0 < gained)
+        .map(|pair| (-pair[1].0, format!("-{}", pair[1].1)))
+        .collect();
+    ticks.extend(below);
+    Some(Chart {
+        title: "energy saved, %".into(),
+        x_name: "time lost, %".into(),
+        ticks,
+        dimension: Dimension::NONE,
+        lines,
+    })
+}
+
+/// A scope's frontier, with `own`, its plan for the report's slowdown.
+fn line(report: &Report, own: &Verdict) -> Line {
+    let dot =
+        |verdict: &Verdict, mark| Dot { x: 100.0 * verdict.time_lost, y: 100.0 * verdict.energy_saved.max(0.0), mark };
+    let frontier = report.frontier.iter().filter(|point| point.verdict.scope == own.scope);
+    let mark = (own.scope == report.best.verdict.scope).then_some("the suggested plan");
+    Line {
+        name: match own.scope {
+            Scope::Job => "a level for the job".to_string(),
+            scope => format!("a level for each {}", scope.name()),
+        },
+        dots: frontier.map(|point| dot(&point.verdict, None)).chain([dot(own, mark)]).collect(),
+    }
+}

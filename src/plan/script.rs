@@ -1,0 +1,30 @@
+//! The script that applies a plan.
+
+use superstep_analyzer::Prediction;
+use superstep_formats::plan::script::Script;
+use superstep_optimizer::dvfs::Trial;
+
+use super::{Report, Tool};
+
+pub(super) fn script(tool: Tool, report: &Report, best: &Trial, baseline: &Prediction) -> String {
+    let mut comments = vec![
+        report.heading.to_string(),
+        report.headline(),
+        "That is the best that this tool can apply. Without `--emit`, the other scopes are shown too.".to_string(),
+    ];
+    comments.extend(report.note_on_replaced_statements());
+    let script = Script {
+        comments,
+        levels: &best.plan.base,
+        hertz: baseline.levels().iter().map(|level| level.hertz).collect(),
+        ranks: baseline.ranks,
+        nodes: baseline.nodes,
+        ranks_per_node: baseline.ranks_per_node,
+    };
+    match tool {
+        Tool::Slurm => script.for_slurm(),
+        Tool::Likwid => script.for_likwid(),
+        Tool::Cpupower => script.for_cpupower(),
+        Tool::Geopm => script.for_geopm(),
+    }
+}
