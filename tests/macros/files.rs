@@ -17,4 +17,6 @@ superstep::model! {
     }
 }
 
+const WHICH: f64 = superstep::predict!(time of "two_programs.bsp");
+
 fn main() {}

@@ -3,12 +3,23 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::harness::{Outcome, command, finish, is_close, models_in, number};
+use superstep_core::units::significant;
+
+use crate::harness::{Outcome, command, edit, finish, is_close, models_in, number, with_job};
+use crate::random::read;
 
 fn expectations(case: &Path) -> BTreeMap<String, String> {
     let text = std::fs::read_to_string(case).unwrap();
     let pairs = text.lines().filter_map(|line| line.strip_prefix("// expect ")?.split_once(" = "));
     pairs.map(|(key, value)| (key.to_string(), value.to_string())).collect()
+}
+
+fn numbers(figures: &str) -> Vec<f64> {
+    figures.split_whitespace().map(|figure| figure.parse().unwrap()).collect()
+}
+
+fn agree(found: &[f64], wanted: &[f64], tolerance: f64) -> bool {
+    found.len() == wanted.len() && found.iter().zip(wanted).all(|(&a, &b)| is_close(a, b, tolerance))
 }
 
 fn analyze(case: &Path, flags: &[&str]) -> Outcome {
@@ -24,14 +35,55 @@ fn predictions_match_their_references() {
         let per_rank: &[&str] = if expected.contains_key("finish_s") { &["--per-rank"] } else { &[] };
         let report = analyze(&case, &[&["--format", "json"], per_rank].concat()).json();
         for (key, figures) in expected {
-            let wanted: Vec<f64> = figures.split_whitespace().map(|figure| figure.parse().unwrap()).collect();
+            let wanted = numbers(&figures);
             let found: Vec<f64> = match key.as_str() {
                 "finish_s" => report["per_rank"].as_array().unwrap().iter().map(|rank| number(&rank[&key])).collect(),
                 _ => vec![number(&report[&key])],
             };
-            let agree = found.len() == wanted.len() && found.iter().zip(&wanted).all(|(&a, &b)| is_close(a, b, 1e-8));
-            assert!(agree, "{case:?}: {key} is {found:?}, not {wanted:?}");
+            assert!(agree(&found, &wanted, 1e-8), "{case:?}: {key} is {found:?}, not {wanted:?}");
         }
+    }
+}
+
+/// After a cost rule is corrected in the naive simulator, this rewrites the figures that have moved:
+///
+/// ```sh
+/// SUPERSTEP_REGENERATE=1 cargo test --test suite mixed_cases
+/// ```
+#[test]
+fn mixed_cases_have_the_naive_simulators_figures() {
+    let is_mixed = |case: &Path| case.file_name().unwrap().to_string_lossy().starts_with("mixed_");
+    let cases: Vec<_> = models_in("tests/cases/analyze").into_iter().filter(|case| is_mixed(case)).collect();
+    assert!(cases.len() >= 40);
+    for case in cases {
+        let run = read::simulate(&std::fs::read_to_string(&case).unwrap());
+        for (key, written) in expectations(&case) {
+            let found = match key.as_str() {
+                "time_s" => vec![run.time],
+                "energy_j" => vec![run.energy],
+                "messages" => vec![run.messages as f64],
+                "bytes" => vec![run.bytes],
+                "finish_s" => run.ranks.iter().map(|rank| rank.cpu).collect(),
+                other => panic!("{case:?}: the simulator gives no {other}"),
+            };
+            if !agree(&found, &numbers(&written), 1e-10) {
+                let regenerates = std::env::var_os("SUPERSTEP_REGENERATE").is_some();
+                assert!(regenerates, "{case:?}: the simulator's {key} is {found:?}, not {written}");
+                let figures: Vec<String> = found.iter().map(|&figure| significant(figure, 12)).collect();
+                edit(&case, &format!("expect {key} = {written}"), &format!("expect {key} = {}", figures.join(" ")));
+            }
+        }
+    }
+}
+
+#[test]
+fn fingerprints_are_those_that_released_baselines_hold() {
+    for case in models_in("tests/cases/fingerprint") {
+        let expected = expectations(&case);
+        let found = with_job(&std::fs::read_to_string(&case).unwrap(), Default::default(), |job, _| {
+            Ok([job.program.fingerprint(), job.machine.fingerprint()].map(|hash| format!("{hash:016x}")))
+        });
+        assert_eq!(found, ["program_hash", "machine_hash"].map(|key| expected[key].clone()), "{case:?}");
     }
 }
 
@@ -59,7 +111,7 @@ fn task_plan(case: &Path, slowdown: f64) -> (f64, f64, f64) {
 fn task_plans_and_their_bounds_match_the_linear_program() {
     for case in models_in("tests/cases/plan") {
         let expected = expectations(&case);
-        let least = expected["least_energy_j"].split_whitespace().map(|figure| figure.parse::<f64>().unwrap());
+        let least = numbers(&expected["least_energy_j"]);
         for (slowdown, least) in [0.0, 2.0, 10.0].into_iter().zip(least) {
             let (_, planned, bound) = task_plan(&case, slowdown);
             assert!(is_close(planned, least, 1e-7), "{case:?} at {slowdown}%: {planned} J, and the best is {least} J");
@@ -71,8 +123,7 @@ fn task_plans_and_their_bounds_match_the_linear_program() {
 #[test]
 fn barriers_save_what_the_formula_for_waits_gives() {
     for case in models_in("tests/cases/waits") {
-        let limits: Vec<f64> =
-            expectations(&case)["saving"].split_whitespace().map(|limit| limit.parse().unwrap()).collect();
+        let limits = numbers(&expectations(&case)["saving"]);
         let (baseline, planned, _) = task_plan(&case, 0.0);
         assert!((limits[0]..=limits[1]).contains(&(1.0 - planned / baseline)), "{case:?}: {planned} J of {baseline} J");
     }

@@ -53,8 +53,12 @@ fn the_inner_product_is_the_textbooks() {
 #[test]
 fn the_examples_formulas_equal_the_walk() {
     let flags = at(&[256, 64, 48, 1024], "--set machine.bsp.g=1ns/B --set machine.bsp.l=20us");
-    let models = models_in("examples").into_iter().map(|path| std::fs::read_to_string(path).unwrap());
-    assert!(models.filter(|model| agrees(model, &flags)).count() >= 2);
+    let required = ["conjugate_gradient", "fft", "inner_product", "jacobi", "summa"].map(|name| format!("{name}.bsp"));
+    let mut examples = models_in("examples");
+    examples.retain(|path| agrees(&std::fs::read_to_string(path).unwrap(), &flags));
+    for name in required {
+        assert!(examples.iter().any(|path| path.ends_with(&name)), "{name} has no formula");
+    }
 }
 
 #[test]

@@ -136,3 +136,16 @@ fn text_leads_with_the_answer_and_tables_come_as_csv_and_markdown() {
             .contains("| &nbsp;&nbsp;swap | line 2 | 10 s | 59% | 4 s | 4 s | 2 s |")
     );
 }
+
+#[test]
+fn names_in_wide_characters_keep_the_columns_aligned() {
+    let model =
+        "phase 計算() { compute 2 s; } phase halo() { compute 1 s; } program x { 計算(); halo(); } machine m { }";
+    let text = analyze(model, "").stdout;
+    let before_place = |name: &str| {
+        let row = text.lines().find(|row| row.trim_start().starts_with(name) && row.contains("line 1")).unwrap();
+        row.split_once("line 1").unwrap().0
+    };
+    // A terminal gives each of the two characters two cells.
+    assert_eq!(before_place("計算").replace("計算", "halo"), before_place("halo"));
+}

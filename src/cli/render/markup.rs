@@ -18,11 +18,6 @@ pub fn printable(text: &str) -> String {
     text.replace(is_forbidden, "\u{fffd}")
 }
 
-/// For an element or an attribute of XML that is not built with `maud`.
-pub fn escaped(text: &str) -> String {
-    quick_xml::escape::escape(printable(text)).into_owned()
-}
-
 /// A coordinate, to a tenth of a pixel.
 pub fn tenths(value: f64) -> String {
     format!("{value:.1}")

@@ -188,7 +188,8 @@ impl Generator {
             15 if is_open && !place.in_split => {
                 self.checkpoints += 1;
                 let (every, overlap) = (self.pick(&[1, 2, 3, 17, 40, 100]), self.pick(&[0.0, 0.25]));
-                Statement::Checkpoint { bytes: self.amount(place, 9000.0), every, overlap, number: self.checkpoints }
+                let amount = self.amount(place, 9000.0);
+                Statement::Checkpoint { amount, in_bytes: true, every, overlap, number: self.checkpoints }
             }
             _ => {
                 let in_flop = self.rng.bool();

@@ -1,8 +1,11 @@
 //! A random machine, as numbers and as text.
 
 use std::fmt::{self, Display};
+use std::rc::Rc;
 
 use fastrand::Rng;
+
+use super::settings::{self, Level, Settings, Storage, Varying};
 
 #[derive(Clone, Copy)]
 pub struct Link {
@@ -41,13 +44,12 @@ pub struct Machine {
     pub network: Network,
 }
 
-pub const RATE: f64 = 2e9;
-pub const MEMORY_BANDWIDTH: f64 = 5e9;
-pub const RANK_MEMORY_BANDWIDTH: f64 = 3e9;
+const RATE: f64 = 2e9;
+const MEMORY_BANDWIDTH: f64 = 5e9;
+const RANK_MEMORY_BANDWIDTH: f64 = 3e9;
 /// Busy, idle and wait watts at 3, 2 and 1 GHz.
-pub const LEVELS: [[f64; 3]; 3] = [[300.0, 90.0, 210.0], [200.0, 80.0, 150.0], [130.0, 70.0, 100.0]];
-/// Bandwidth, node bandwidth, latency and power.
-pub const STORAGE: [f64; 4] = [9e9, 2e9, 3e-6, 40.0];
+const LEVELS: [[f64; 3]; 3] = [[300.0, 90.0, 210.0], [200.0, 80.0, 150.0], [130.0, 70.0, 100.0]];
+const STORAGE: Storage = Storage { bandwidth: 9e9, node_bandwidth: 2e9, latency: 3e-6, power: 40.0 };
 
 impl Machine {
     pub fn new(rng: &mut Rng) -> Machine {
@@ -80,6 +82,42 @@ impl Machine {
             switch_time: 2e-6 * rng.f64(),
             network,
         }
+    }
+
+    pub fn settings(self) -> Settings {
+        let network = match self.network {
+            Network::Bsp { g, l, oblivious_share, duplex } => settings::Network::Bsp {
+                g,
+                l: Rc::new(move |p| l * (1.0 + p / 8.0)),
+                oblivious_l: Rc::new(move |p| l * (1.0 + p / 8.0) * oblivious_share),
+                duplex,
+            },
+            Network::LogGp { between, within } => {
+                settings::Network::LogGp { between: between.by_size(), within: within.by_size() }
+            }
+        };
+        let speeds = [1.0, 2.0 / 3.0, 1.0 / 3.0];
+        Settings {
+            ranks_per_node: self.ranks_per_node,
+            rate: Rc::new(move |node| if self.is_uneven && node % 2.0 == 1.0 { RATE / 2.0 } else { RATE }),
+            memory_bandwidth: MEMORY_BANDWIDTH,
+            rank_memory_bandwidth: RANK_MEMORY_BANDWIDTH,
+            reduce_rate: self.reduce_rate,
+            switch_time: self.switch_time,
+            network,
+            levels: speeds.into_iter().zip(LEVELS).map(|(speed, watts)| Level { speed, watts }).collect(),
+            storage: STORAGE,
+        }
+    }
+}
+
+impl Link {
+    fn by_size(self) -> Varying<settings::Link> {
+        let Link { latency, overhead, overhead_per_byte, gap, bandwidth, rank_bandwidth, eager_limit } = self;
+        Rc::new(move |size| {
+            let overhead = overhead + size * overhead_per_byte;
+            settings::Link { latency, overhead, gap, bandwidth, rank_bandwidth, eager_limit }
+        })
     }
 }
 
@@ -122,7 +160,7 @@ impl Display for Machine {
         for (level, [busy, idle, wait]) in LEVELS.iter().enumerate() {
             writeln!(f, "    frequency {} GHz {{ busy = {busy} W; idle = {idle} W; wait = {wait} W; }}", 3 - level)?;
         }
-        let [all, node, latency, power] = STORAGE;
+        let Storage { bandwidth: all, node_bandwidth: node, latency, power } = STORAGE;
         writeln!(
             f,
             "    storage {{ bandwidth = {all} B/s; node_bandwidth = {node} B/s; latency = {latency} s; power = {power} W; }}\n}}"

@@ -4,6 +4,8 @@ mod generate;
 mod machine;
 pub mod naive;
 mod program;
+pub mod read;
+mod settings;
 
 pub use self::generate::{Sample, Style};
 

@@ -3,12 +3,13 @@
 //! Only the lists of a collective's messages come from the product; the analyzer's own tests check those.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use superstep_analyzer::collective::{Call, Schedule};
 
 use super::Sample;
-use super::machine::{LEVELS, Link, MEMORY_BANDWIDTH, Machine, Network, RANK_MEMORY_BANDWIDTH, RATE, STORAGE};
 use super::program::{Block, Collective, Env, Expr, Statement};
+use super::settings::{Link, Network, Settings, Storage, Varying};
 
 const BUSY: usize = 0;
 const IDLE: usize = 1;
@@ -25,11 +26,12 @@ pub struct Rank {
 }
 
 pub struct Simulation {
-    machine: Machine,
+    machine: Settings,
     pub ranks: Vec<Rank>,
     pub messages: u128,
     pub bytes: f64,
     pub time: f64,
+    /// NaN where the machine has no frequency levels.
     pub energy: f64,
     checkpoint_passes: BTreeMap<usize, u64>,
     /// Inside a superstep, what each rank does is listed first and done afterwards.
@@ -53,29 +55,7 @@ struct Message {
 }
 
 pub fn simulate(sample: &Sample) -> Simulation {
-    let (machine, ranks) = (sample.machine, vec![Rank::default(); sample.ranks]);
-    let mut run = Simulation {
-        machine,
-        ranks,
-        messages: 0,
-        bytes: 0.0,
-        time: 0.0,
-        energy: 0.0,
-        checkpoint_passes: BTreeMap::new(),
-        listed: None,
-    };
-    let world = Env { members: (0..sample.ranks).collect(), ..Env::default() };
-    let envs: Vec<Env> =
-        (0..sample.ranks).map(|rank| Env { world_rank: rank, rank: rank as f64, ..world.clone() }).collect();
-    run.block(&sample.body, &envs);
-    run.time = run.ranks.iter().map(|rank| rank.cpu).fold(0.0, f64::max);
-    for rank in 0..sample.ranks {
-        run.ranks[rank].energy += (run.time - run.ranks[rank].cpu) * run.power(rank, IDLE);
-    }
-    let empty =
-        (sample.ranks.next_multiple_of(machine.ranks_per_node) - sample.ranks) as f64 / machine.ranks_per_node as f64;
-    run.energy = run.ranks.iter().map(|rank| rank.energy).sum::<f64>() + empty * LEVELS[0][IDLE] * run.time;
-    run
+    Simulation::run(&sample.body, sample.ranks, sample.machine.settings())
 }
 
 fn those(envs: &[Env], keep: impl Fn(&Env) -> bool) -> Vec<Env> {
@@ -83,16 +63,41 @@ fn those(envs: &[Env], keep: impl Fn(&Env) -> bool) -> Vec<Env> {
 }
 
 impl Simulation {
+    pub fn run(body: &Block, ranks: usize, machine: Settings) -> Simulation {
+        let empty_slots = ranks.next_multiple_of(machine.ranks_per_node) - ranks;
+        let empty_power = empty_slots as f64 / machine.ranks_per_node as f64 * machine.levels[0].watts[IDLE];
+        let mut run = Simulation {
+            machine,
+            ranks: vec![Rank::default(); ranks],
+            messages: 0,
+            bytes: 0.0,
+            time: 0.0,
+            energy: 0.0,
+            checkpoint_passes: BTreeMap::new(),
+            listed: None,
+        };
+        let world = Env { members: (0..ranks).collect(), ..Env::default() };
+        let envs: Vec<Env> =
+            (0..ranks).map(|rank| Env { world_rank: rank, rank: rank as f64, ..world.clone() }).collect();
+        run.block(body, &envs);
+        run.time = run.ranks.iter().map(|rank| rank.cpu).fold(0.0, f64::max);
+        for rank in 0..ranks {
+            run.ranks[rank].energy += (run.time - run.ranks[rank].cpu) * run.power(rank, IDLE);
+        }
+        run.energy = run.ranks.iter().map(|rank| rank.energy).sum::<f64>() + empty_power * run.time;
+        run
+    }
+
     fn node(&self, rank: usize) -> usize {
         rank / self.machine.ranks_per_node
     }
 
     fn speed(&self, rank: usize) -> f64 {
-        (3 - self.ranks[rank].level) as f64 / 3.0
+        self.machine.levels[self.ranks[rank].level].speed
     }
 
     fn power(&self, rank: usize, state: usize) -> f64 {
-        LEVELS[self.ranks[rank].level][state] / self.machine.ranks_per_node as f64
+        self.machine.levels[self.ranks[rank].level].watts[state] / self.machine.ranks_per_node as f64
     }
 
     fn spend(&mut self, rank: usize, seconds: f64, state: usize) {
@@ -141,9 +146,9 @@ impl Simulation {
                 envs.iter().for_each(|env| loads[env.world_rank] = memory.as_ref().map_or(0.0, |bytes| bytes.at(env)));
                 for env in envs {
                     let (rank, load) = (env.world_rank, loads[env.world_rank]);
-                    let rate = if self.machine.is_uneven && self.node(rank) % 2 == 1 { RATE / 2.0 } else { RATE };
-                    let memory_time =
-                        (load * self.sharers(rank, &loads) / MEMORY_BANDWIDTH).max(load / RANK_MEMORY_BANDWIDTH);
+                    let rate = (self.machine.rate)(self.node(rank) as f64);
+                    let memory_time = (load * self.sharers(rank, &loads) / self.machine.memory_bandwidth)
+                        .max(load / self.machine.rank_memory_bandwidth);
                     let at_top = amount.at(env) / if *in_flop { rate } else { 1.0 };
                     self.act(rank, Action::Compute { at_top, cpu_share: *cpu_share, memory_time });
                 }
@@ -167,11 +172,16 @@ impl Simulation {
                 self.superstep(actions, envs, *is_global);
             }
             Statement::Collective(collective) => self.collective(collective, envs),
-            Statement::Checkpoint { bytes, every, overlap, number } => {
+            Statement::Checkpoint { amount, in_bytes, every, overlap, number } => {
                 let passes = self.checkpoint_passes.entry(*number).or_default();
                 *passes += 1;
                 if passes.is_multiple_of(*every) {
-                    self.checkpoint(bytes, *overlap, envs);
+                    let length = if *in_bytes {
+                        self.write_time(amount, envs)
+                    } else {
+                        envs.iter().map(|env| amount.at(env)).fold(0.0, f64::max)
+                    };
+                    self.checkpoint(length, *overlap);
                 }
             }
             Statement::Loop { passes, body, .. } => {
@@ -191,23 +201,27 @@ impl Simulation {
                         envs.iter().filter(|other| other.members == env.members && key.at(other) == key.at(env));
                     let members: Vec<usize> = mates.map(|mate| mate.world_rank).collect();
                     let rank = members.iter().position(|&member| member == env.world_rank).unwrap() as f64;
-                    Env { rank, members: members.into(), group: key.at(env), ..env.clone() }
+                    let outer = Some(Rc::new(env.clone()));
+                    Env { rank, members: members.into(), group: key.at(env), outer, ..env.clone() }
                 };
                 self.block(body, &envs.iter().map(regroup).collect::<Vec<_>>());
             }
         }
     }
 
-    fn checkpoint(&mut self, bytes: &Expr, overlap: f64, envs: &[Env]) {
-        let [bandwidth, node_bandwidth, latency, power] = STORAGE;
+    fn write_time(&self, bytes: &Expr, envs: &[Env]) -> f64 {
+        let Storage { bandwidth, node_bandwidth, latency, .. } = self.machine.storage;
         let nodes =
             envs.chunks(self.machine.ranks_per_node).map(|node| node.iter().map(|env| bytes.at(env)).sum::<f64>());
-        let length = latency + (nodes.clone().sum::<f64>() / bandwidth).max(nodes.fold(0.0, f64::max) / node_bandwidth);
+        latency + (nodes.clone().sum::<f64>() / bandwidth).max(nodes.fold(0.0, f64::max) / node_bandwidth)
+    }
+
+    fn checkpoint(&mut self, length: f64, overlap: f64) {
         let latest = self.ranks.iter().map(|rank| rank.cpu).fold(0.0, f64::max);
         for rank in 0..self.ranks.len() {
             self.wait_until(rank, latest);
             self.spend(rank, (1.0 - overlap) * length, IDLE);
-            self.ranks[rank].energy += length * power / self.machine.ranks_per_node as f64;
+            self.ranks[rank].energy += length * self.machine.storage.power / self.machine.ranks_per_node as f64;
         }
     }
 
@@ -228,8 +242,8 @@ impl Simulation {
             out[from] += size;
             into[to] += size;
         }
-        match self.machine.network {
-            Network::Bsp { g, l, oblivious_share, duplex } => {
+        match self.machine.network.clone() {
+            Network::Bsp { g, l, oblivious_l, duplex } => {
                 actions.into_iter().for_each(|(rank, action)| self.act(rank, action));
                 let done = self.ranks.clone();
                 for env in envs {
@@ -241,7 +255,7 @@ impl Simulation {
                     let h = partners()
                         .map(|j| if duplex { f64::max(out[j], into[j]) } else { out[j] + into[j] })
                         .fold(0.0, f64::max);
-                    let latency = l * (1.0 + env.p() / 8.0) * if is_global { 1.0 } else { oblivious_share };
+                    let latency = if is_global { l(env.p()) } else { oblivious_l(env.p()) };
                     self.wait_until(rank, partners().map(|j| done[j].cpu).fold(0.0, f64::max) + g * h + latency);
                 }
             }
@@ -269,7 +283,7 @@ impl Simulation {
     fn send_all(
         &mut self,
         actions: Vec<(usize, Action)>,
-        [between, within]: [Link; 2],
+        [between, within]: [Varying<Link>; 2],
         [out, into]: [&[f64]; 2],
     ) -> Vec<Message> {
         let (entered, mut messages) = (self.ranks.clone(), Vec::new());
@@ -278,11 +292,10 @@ impl Simulation {
                 self.act(from, action);
                 continue;
             };
-            let (mut link, sharers) = match self.node(from) == self.node(to) {
-                true => (within, 1.0),
-                false => (between, self.sharers(from, out).max(self.sharers(to, into))),
+            let (link, sharers) = match self.node(from) == self.node(to) {
+                true => (within(size), 1.0),
+                false => (between(size), self.sharers(from, out).max(self.sharers(to, into))),
             };
-            link.overhead += size * link.overhead_per_byte;
             let wire = (size - 1.0).max(0.0) * (sharers / link.bandwidth).max(1.0 / link.rank_bandwidth);
             self.wait_until(from, self.ranks[from].tx);
             self.ranks[from].tx = self.ranks[from].cpu + link.gap + wire;

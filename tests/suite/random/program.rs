@@ -15,6 +15,8 @@ pub struct Env {
     pub group: f64,
     /// The variable of each enclosing loop.
     pub loops: Vec<f64>,
+    /// What it knew outside the innermost split.
+    pub outer: Option<Rc<Env>>,
 }
 
 impl Env {
@@ -79,7 +81,8 @@ pub enum Statement {
     },
     Collective(Collective),
     Checkpoint {
-        bytes: Expr,
+        amount: Expr,
+        in_bytes: bool,
         every: u64,
         overlap: f64,
         number: usize,
@@ -135,8 +138,9 @@ impl Display for Statement {
             Statement::Superstep { is_global: true, body } => write!(f, "/* global */ superstep {body}"),
             Statement::Superstep { is_global: false, body } => write!(f, "oblivious superstep {body}"),
             Statement::Collective(collective) => collective.fmt(f),
-            Statement::Checkpoint { bytes, every, overlap, .. } => {
-                write!(f, "checkpoint 1 B * ({bytes}) every {every}, overlap = {overlap};")
+            Statement::Checkpoint { amount, in_bytes, every, overlap, .. } => {
+                let unit = if *in_bytes { "B" } else { "s" };
+                write!(f, "checkpoint 1 {unit} * ({amount}) every {every}, overlap = {overlap};")
             }
             Statement::Loop { depth, passes, body } => write!(f, "for i{depth} in 0..{passes} {body}"),
             Statement::If { condition, then, otherwise } => write!(f, "if {condition} {then} else {otherwise}"),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use crate::check::{Finding, Key, Report, Status};
-use crate::cli::render::markup::escaped;
+use crate::cli::render::markup::printable;
 
 pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let test_of = |key: &Key| (key.file.clone(), key.to_string());
@@ -39,4 +39,9 @@ pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         )?;
     }
     writeln!(out, "  </testsuite>\n</testsuites>")
+}
+
+/// For an element or an attribute.
+fn escaped(text: &str) -> String {
+    quick_xml::escape::escape(printable(text)).into_owned()
 }
