@@ -1,44 +1,59 @@
 //! The cost models of superstep: a program's graph and a machine in, time and energy out.
 //!
-//! It knows no syntax tree and does no I/O of its own. This crate is internal to `superstep` and its API may change
-//! in any release.
+//! Start at [`job`]. A module imports only those listed before it here:
+//!
+//! | Module | Owns |
+//! |---|---|
+//! | [`base`] | quotas, sets of ranks, the pool of threads |
+//! | [`time`] | the arithmetic of clocks, and how long computing takes |
+//! | [`placement`] | which node a rank is on, and which ranks are alike |
+//! | [`eval`] | the values of expressions, over ranks |
+//! | [`machine`] | a machine's settings, typed |
+//! | [`network`] | the rules of BSP and LogGP |
+//! | [`power`] | watts and joules, and frequency plans |
+//! | [`collective`] | each algorithm's rounds and closed forms |
+//! | [`profile`] | where time and energy went |
+//! | [`state`] | a run in progress, each part with its owner |
+//! | [`fast`] | shortcuts through loops and rounds |
+//! | [`sim`] | the simulator |
+//! | [`checkpointing`] | periods, and the expected cost of failures |
+//! | [`results`] | the prediction and its rows |
+//! | [`trace`] | the event graph, the critical path and GOAL |
+//! | [`job`] | the questions that can be asked |
+//!
+//! It does no I/O of its own. This crate is internal to `superstep` and its API may change in any release.
 
-#![allow(missing_docs, private_interfaces, private_bounds, clippy::all)]
 pub mod base;
-pub mod budget;
 pub mod checkpointing;
 pub mod collective;
 pub mod eval;
-pub mod exchange;
-pub mod goal;
+pub mod fast;
 pub mod job;
-pub mod ledger;
-pub mod logbook;
 pub mod machine;
+pub mod network;
+pub mod placement;
 pub mod power;
-pub mod prediction;
-pub mod rows;
-pub mod rules;
-pub mod samples;
+pub mod profile;
+pub mod results;
+pub mod sim;
 pub mod state;
-pub mod timeline;
-pub mod unfolded;
-pub mod walk;
-pub mod workload;
+pub mod time;
+pub mod trace;
 
+pub use base::heading::RowKind;
 pub use base::quota::{Limits, Quota};
-pub use budget::{Origin, Verdict};
-pub use job::{CostModel, Job, Options};
-pub use logbook::{Interval, RankTrace};
-pub use machine::presets;
-pub use machine::{Level, ranks_per_node};
-pub use prediction::{Prediction, RankCost};
-pub use rows::{Limiter, Row, RowKind};
-pub use rules::VERSION as RULES_VERSION;
-pub use samples::{Samples, Spread};
-pub use timeline::Activity;
-pub use unfolded::{CriticalPath, Delivery, Listing, PathStep, RowSlack, Slice, Window};
-pub use walk::WhatIf;
+pub use base::spread::Spread;
+pub use job::{Job, Options, Origin, Samples, Verdict};
+pub use machine::{CostModel, presets, ranks_per_node};
+pub use power::{Level, PowerState};
+pub use profile::{Interval, RankTrace};
+pub use results::{Limiter, Prediction, RankCost, Row};
+pub use state::WhatIf;
+pub use time::Activity;
+pub use trace::{CriticalPath, Delivery, Listing, PathStep, RowSlack, Slice, Window};
 
-/// A result whose error is boxed, since the walk returns one from every statement.
+/// Raised whenever a change to any rule changes a figure, so that stored figures are not blamed on the model.
+pub const RULES_VERSION: u32 = 1;
+
+/// A result whose error is boxed, since the simulator returns one from every statement.
 pub type Result<T> = std::result::Result<T, Box<superstep_core::Diagnostic>>;

@@ -37,23 +37,64 @@ keywords! {
     }
 }
 
-impl Operation {
-    /// What may follow `using`.
-    pub fn algorithms(self) -> &'static [Algorithm] {
-        use Algorithm::*;
-        match self {
-            Operation::Barrier => &[Dissemination, Central, Tournament, Hierarchical],
-            Operation::Broadcast => &[Binomial, ScatterAllgather, Hierarchical],
-            Operation::Reduce => &[Binomial, Rabenseifner, Hierarchical],
-            Operation::Allreduce => &[RecursiveDoubling, Ring, Rabenseifner, Hierarchical],
-            Operation::Scan => &[RecursiveDoubling],
-            Operation::Gather | Operation::Scatter => &[Binomial, Linear],
-            Operation::Allgather => &[RecursiveDoubling, Bruck, Ring],
-            Operation::Alltoall => &[Bruck, Pairwise],
-            Operation::ReduceScatter => &[RecursiveHalving, Pairwise],
+/// Declares which algorithms each operation has, as an enum for each, so that a match on them needs no wildcard.
+macro_rules! methods {
+    ($($operation:ident: $($algorithm:ident),+;)*) => {
+        /// The algorithms of each operation.
+        pub mod using {
+            $(
+                #[doc = concat!("For [`Operation::", stringify!($operation), "`](super::Operation).")]
+                #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+                pub enum $operation {
+                    $(#[doc = concat!("[`Algorithm::", stringify!($algorithm), "`](super::Algorithm)")] $algorithm,)+
+                }
+            )*
         }
-    }
 
+        /// An operation, with one of its own algorithms.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Method {
+            $(#[doc = concat!("[`Operation::", stringify!($operation), "`]")] $operation(using::$operation),)*
+        }
+
+        impl Method {
+            /// Nothing, if the operation has no such algorithm.
+            pub fn new(operation: Operation, algorithm: Algorithm) -> Option<Method> {
+                match (operation, algorithm) {
+                    $($((Operation::$operation, Algorithm::$algorithm) => {
+                        Some(Method::$operation(using::$operation::$algorithm))
+                    })+)*
+                    _ => None,
+                }
+            }
+        }
+
+        impl Operation {
+            /// What may follow `using`.
+            pub fn algorithms(self) -> &'static [Algorithm] {
+                match self {
+                    $(Operation::$operation => &[$(Algorithm::$algorithm),+],)*
+                }
+            }
+        }
+    };
+}
+
+// A machine's fingerprint holds an algorithm's place in its list, so a new one goes last.
+methods! {
+    Barrier: Dissemination, Central, Tournament, Hierarchical;
+    Broadcast: Binomial, ScatterAllgather, Hierarchical;
+    Reduce: Binomial, Rabenseifner, Hierarchical;
+    Allreduce: RecursiveDoubling, Ring, Rabenseifner, Hierarchical;
+    Scan: RecursiveDoubling;
+    Gather: Binomial, Linear;
+    Scatter: Binomial, Linear;
+    Allgather: RecursiveDoubling, Bruck, Ring;
+    Alltoall: Bruck, Pairwise;
+    ReduceScatter: RecursiveHalving, Pairwise;
+}
+
+impl Operation {
     /// Whether one rank is the source or the destination.
     pub fn has_root(self) -> bool {
         matches!(self, Operation::Broadcast | Operation::Reduce | Operation::Gather | Operation::Scatter)

@@ -90,7 +90,7 @@ impl MachineSpec {
             section
                 .settings
                 .iter()
-                .map(|setting| mix(of_text(head, setting.name), exprs[setting.value.expr.index()]))
+                .map(|setting| mix(of_text(head, setting.key.name()), exprs[setting.value.expr.index()]))
                 .fold(head, u64::wrapping_add)
         };
         self.sections.iter().map(of_section).fold(0, u64::wrapping_add)

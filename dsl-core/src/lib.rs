@@ -39,7 +39,7 @@ pub mod syntax;
 pub mod units;
 
 pub use assignment::Assignment;
-pub use collective::{Algorithm, Operation};
+pub use collective::{Algorithm, Method, Operation, using};
 pub use diagnostic::{Code, Diagnostic, Label, Severity, cause, name_list, nearest};
 pub use limits::on_deep_stack;
 pub use lower::constant;

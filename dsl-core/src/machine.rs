@@ -29,6 +29,41 @@ keywords! {
     }
 }
 
+keywords! {
+    /// The name of a setting. [`Section::settings`] says which sections have it.
+    Key {
+        Nodes = "nodes",
+        RanksPerNode = "ranks_per_node",
+        Rate = "rate",
+        MemoryBandwidth = "memory_bandwidth",
+        RankMemoryBandwidth = "rank_memory_bandwidth",
+        ReduceRate = "reduce_rate",
+        SwitchTime = "switch_time",
+        G = "g",
+        L = "l",
+        ObliviousL = "oblivious_l",
+        Duplex = "duplex",
+        Latency = "latency",
+        Overhead = "overhead",
+        Gap = "gap",
+        Bandwidth = "bandwidth",
+        RankBandwidth = "rank_bandwidth",
+        EagerLimit = "eager_limit",
+        Busy = "busy",
+        Idle = "idle",
+        Wait = "wait",
+        Speed = "speed",
+        NodeBandwidth = "node_bandwidth",
+        Power = "power",
+        NodeMtbf = "node_mtbf",
+        Downtime = "downtime",
+        Recovery = "recovery",
+        Algorithm = "algorithm",
+        NetworkFactor = "network_factor",
+        IntraNodeFactor = "intra_node_factor",
+    }
+}
+
 /// The values that a setting accepts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Accepts {
@@ -63,50 +98,53 @@ impl Section {
     }
 
     /// Its settings.
-    pub fn settings(self) -> &'static [(&'static str, Accepts)] {
+    pub fn settings(self) -> &'static [(Key, Accepts)] {
         const TIME: Accepts = Accepts::NotNegative(Dimension::TIME);
         const POWER: Accepts = Accepts::NotNegative(Dimension::POWER);
         const BANDWIDTH: Accepts = Accepts::Positive(Dimension::BANDWIDTH);
         const SHARE: Accepts = Accepts::Positive(Dimension::NONE);
         match self {
             Section::Top => &[
-                ("nodes", Accepts::Count),
-                ("ranks_per_node", Accepts::Count),
-                ("rate", Accepts::Positive(Dimension::FLOP_RATE)),
-                ("memory_bandwidth", BANDWIDTH),
-                ("rank_memory_bandwidth", BANDWIDTH),
-                ("reduce_rate", BANDWIDTH),
-                ("switch_time", TIME),
+                (Key::Nodes, Accepts::Count),
+                (Key::RanksPerNode, Accepts::Count),
+                (Key::Rate, Accepts::Positive(Dimension::FLOP_RATE)),
+                (Key::MemoryBandwidth, BANDWIDTH),
+                (Key::RankMemoryBandwidth, BANDWIDTH),
+                (Key::ReduceRate, BANDWIDTH),
+                (Key::SwitchTime, TIME),
             ],
             Section::Bsp => &[
-                ("g", Accepts::NotNegative(Dimension::TIME_PER_BYTE)),
-                ("l", TIME),
-                ("oblivious_l", TIME),
-                ("duplex", Accepts::Truth),
+                (Key::G, Accepts::NotNegative(Dimension::TIME_PER_BYTE)),
+                (Key::L, TIME),
+                (Key::ObliviousL, TIME),
+                (Key::Duplex, Accepts::Truth),
             ],
             Section::Network | Section::IntraNode => &[
-                ("latency", TIME),
-                ("overhead", TIME),
-                ("gap", TIME),
-                ("bandwidth", BANDWIDTH),
-                ("rank_bandwidth", BANDWIDTH),
-                ("eager_limit", Accepts::NotNegative(Dimension::DATA)),
+                (Key::Latency, TIME),
+                (Key::Overhead, TIME),
+                (Key::Gap, TIME),
+                (Key::Bandwidth, BANDWIDTH),
+                (Key::RankBandwidth, BANDWIDTH),
+                (Key::EagerLimit, Accepts::NotNegative(Dimension::DATA)),
             ],
-            Section::Frequency => &[("busy", POWER), ("idle", POWER), ("wait", POWER), ("speed", SHARE)],
-            Section::Storage => {
-                &[("bandwidth", BANDWIDTH), ("node_bandwidth", BANDWIDTH), ("latency", TIME), ("power", POWER)]
-            }
+            Section::Frequency => &[(Key::Busy, POWER), (Key::Idle, POWER), (Key::Wait, POWER), (Key::Speed, SHARE)],
+            Section::Storage => &[
+                (Key::Bandwidth, BANDWIDTH),
+                (Key::NodeBandwidth, BANDWIDTH),
+                (Key::Latency, TIME),
+                (Key::Power, POWER),
+            ],
             Section::Failures => {
-                &[("node_mtbf", Accepts::Positive(Dimension::TIME)), ("downtime", TIME), ("recovery", TIME)]
+                &[(Key::NodeMtbf, Accepts::Positive(Dimension::TIME)), (Key::Downtime, TIME), (Key::Recovery, TIME)]
             }
-            _ => &[("algorithm", Accepts::Algorithm), ("network_factor", SHARE), ("intra_node_factor", SHARE)],
+            _ => &[(Key::Algorithm, Accepts::Algorithm), (Key::NetworkFactor, SHARE), (Key::IntraNodeFactor, SHARE)],
         }
     }
 
-    /// The name of what `setting` is asked about, if it may vary.
-    pub(crate) fn subject(self, setting: &str) -> Option<&'static str> {
-        match (self, setting) {
-            (Section::Top, "rate") => Some("node"),
+    /// The name of what a setting is asked about, if it may vary.
+    pub(crate) fn subject(self, key: Key) -> Option<&'static str> {
+        match (self, key) {
+            (Section::Top, Key::Rate) => Some("node"),
             (Section::Bsp, _) => Some("p"),
             (Section::Network | Section::IntraNode, _) => Some("size"),
             _ => self.operation().map(|_| "size"),
@@ -118,7 +156,7 @@ impl Section {
 #[derive(Clone, Copy, Debug)]
 pub struct Setting {
     /// Its name.
-    pub name: &'static str,
+    pub key: Key,
     /// What it accepts.
     pub accepts: Accepts,
     /// Its value in this run.
@@ -144,9 +182,8 @@ pub struct Settings {
 
 impl Settings {
     /// The setting of that name.
-    pub fn get(&self, name: &str) -> Option<&Setting> {
-        debug_assert!(self.section.settings().iter().any(|(known, _)| *known == name), "no setting `{name}`");
-        self.settings.iter().find(|setting| setting.name == name)
+    pub fn get(&self, key: Key) -> Option<&Setting> {
+        self.settings.iter().find(|setting| setting.key == key)
     }
 }
 

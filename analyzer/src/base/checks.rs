@@ -4,6 +4,10 @@ use superstep_core::{Code, Diagnostic, Span, limits};
 
 use crate::Result;
 
+/// A count of ranks, unless it is past the stated limit.
+///
+/// # Errors
+/// It is.
 pub fn within_rank_limit(count: f64, name: &str, span: Span) -> Result<u32> {
     if count > f64::from(limits::RANKS) {
         let message = format!("`{name}` is {count}, and the most is {} (2^24)", limits::RANKS);
@@ -13,7 +17,7 @@ pub fn within_rank_limit(count: f64, name: &str, span: Span) -> Result<u32> {
 }
 
 /// The warning for a value given from outside that makes no difference.
-pub fn idle_assignment(name: &str, span: Span, is_same: bool, is_used: bool) -> Option<Diagnostic> {
+pub(crate) fn idle_assignment(name: &str, span: Span, is_same: bool, is_used: bool) -> Option<Diagnostic> {
     let why = match (is_same, is_used) {
         (_, false) => "no cost in this run depends on it",
         (true, _) => "it has this value already",

@@ -1,6 +1,23 @@
-//! Base.
+//! What every other module needs. All work and memory are counted against a [`quota::Quota`] before they are used:
+//!
+//! ```
+//! use superstep_analyzer::{Limits, Quota};
+//!
+//! let quota = Quota::new(Limits { work: 1000, memory: 500, ..Limits::default() }, &|_| {});
+//! quota.spend(100)?;
+//! let clocks = quota.reserve(400)?;
+//! assert_eq!(quota.work(), 500, "memory that is used for the first time costs a step a byte");
+//! assert!(quota.reserve(400).is_err());
+//! drop(clocks);
+//! assert!(quota.reserve(400).is_ok());
+//! # Ok::<(), Box<superstep_core::Diagnostic>>(())
+//! ```
 
 pub mod checks;
+pub mod heading;
+pub mod message;
+pub mod numbers;
 pub mod quota;
 pub mod ranks;
+pub mod spread;
 pub mod threads;

@@ -11,13 +11,13 @@ use crate::Result;
 
 /// What each kind of work counts for. A step is about a nanosecond on a core of today, but it is counted and never
 /// timed, so a model is accepted or refused alike on every computer.
-pub mod steps {
+pub(crate) mod steps {
     /// A statement, a pass or a round, however many ranks run it.
     pub const STATEMENT: u64 = 70;
     /// One rank's part in a statement.
     pub const RANK: u64 = 3;
     /// A message in a round where every rank sends one and gets one.
-    pub const REGULAR_MESSAGE: u64 = 2;
+    pub const PERMUTED_MESSAGE: u64 = 2;
     /// Any other message.
     pub const MESSAGE: u64 = 6;
     /// Working out a message's route and cost, or a rank's place among its peers.
@@ -80,6 +80,7 @@ pub struct Reservation {
 }
 
 impl Reservation {
+    /// How much it holds.
     pub fn bytes(&self) -> u64 {
         self.bytes
     }
@@ -115,6 +116,7 @@ impl<'a> Quota<'a> {
         usize::try_from(self.limits.memory / self.peak_memory.get()).unwrap_or(usize::MAX)
     }
 
+    /// Counts work that is about to be done, or refuses it.
     #[inline]
     pub fn spend(&self, steps: u64) -> Result<()> {
         self.work.set(self.work.get().saturating_add(steps));
@@ -154,12 +156,14 @@ impl<'a> Quota<'a> {
         Diagnostic::error(Code::Limit, message).remedy(lead, Remedy::raise_max_work(Some(raised as u64))).into()
     }
 
+    /// Counts memory that is about to be used, or refuses it.
     pub fn reserve(&self, bytes: usize) -> Result<Reservation> {
         let mut reservation = Reservation { total: self.memory.clone(), bytes: 0 };
         self.resize(&mut reservation, bytes)?;
         Ok(reservation)
     }
 
+    /// Changes a reservation to so many bytes.
     pub fn resize(&self, reservation: &mut Reservation, bytes: usize) -> Result<()> {
         let total = (self.memory.get() - reservation.bytes).saturating_add(bytes as u64);
         if total > self.limits.memory {
@@ -175,6 +179,7 @@ impl<'a> Quota<'a> {
         self.spend(fresh)
     }
 
+    /// Adds so many bytes to a reservation.
     pub fn grow(&self, reservation: &mut Reservation, bytes: usize) -> Result<()> {
         self.resize(reservation, reservation.bytes as usize + bytes)
     }
@@ -185,15 +190,15 @@ impl<'a> Quota<'a> {
     }
 
     /// Divides the work in hand into equal parts, for reporting progress.
-    pub fn divide(&self, parts: u64) -> Parts<'_, 'a> {
+    pub(crate) fn divide(&self, parts: u64) -> Parts<'_, 'a> {
         let whole = self.window.get();
         Parts { quota: self, whole, width: whole.1 / parts.max(1) as f64 }
     }
 }
 
 /// See [`Quota::divide`].
-pub struct Parts<'m, 'a> {
-    quota: &'m Quota<'a>,
+pub(crate) struct Parts<'q, 'a> {
+    quota: &'q Quota<'a>,
     whole: (f64, f64),
     width: f64,
 }

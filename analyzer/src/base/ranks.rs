@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use crate::timeline::max;
+use super::numbers::max;
 
 /// The ranks that run a statement, in rising order.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Ranks {
+pub(crate) enum Ranks {
     /// From 0 up to this.
     All(u32),
     Only(Rc<[u32]>),
@@ -14,7 +14,7 @@ pub enum Ranks {
 
 /// A borrowed set of ranks.
 #[derive(Clone, Copy, Debug)]
-pub enum Members<'a> {
+pub(crate) enum Members<'a> {
     All(u32),
     Only(&'a [u32]),
 }
@@ -109,26 +109,11 @@ impl Members<'_> {
         }
         largest.into_iter().fold(f64::NEG_INFINITY, max)
     }
-
-    /// The positions of the members on each node that has any.
-    pub fn by_node(self, ranks_per_node: u32) -> impl Iterator<Item = std::ops::Range<usize>> {
-        let mut start = 0;
-        std::iter::from_fn(move || {
-            let next_node = (u64::from((start < self.len()).then(|| self.at(start))? / ranks_per_node) + 1)
-                * u64::from(ranks_per_node);
-            let most = self.len().min(start + ranks_per_node as usize);
-            let end = match self {
-                Members::All(_) => most,
-                Members::Only(ranks) => start + ranks[start..most].partition_point(|&rank| u64::from(rank) < next_node),
-            };
-            Some(std::mem::replace(&mut start, end)..end)
-        })
-    }
 }
 
 /// A value for each rank of a set, by position.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Values {
+pub(crate) enum Values {
     Same(f64),
     Each(Vec<f64>),
 }
@@ -189,7 +174,7 @@ impl Values {
 
 /// The groups of one `split`, numbered in the order of their first ranks.
 #[derive(Debug)]
-pub struct Grouping {
+pub(crate) struct Grouping {
     /// Tells it from every other grouping of the run.
     pub id: u64,
     /// By world rank: its group, and its rank there.

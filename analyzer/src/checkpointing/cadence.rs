@@ -7,21 +7,20 @@ use superstep_core::{Code, Diagnostic};
 use super::{Exposure, Formula, exact};
 use crate::Result;
 use crate::base::quota::steps;
-use crate::eval::Need;
-use crate::timeline::Plain;
-use crate::walk::{Course, Stretch, Walk};
+use crate::eval::{Evaluator, Need};
+use crate::state::{Outcome, RunConfig, Stretch};
 
 /// More passes than any run has.
 const NEVER: u64 = u64::MAX;
 
 /// For each written checkpoint whose `every` is a time or `auto`, the number of passes that it stands for.
-/// `survey` walks the program with those checkpoints passed and never written; it is called only if there are any.
-pub fn cadences<'a>(
-    course: &Course<'a>,
+/// `survey` simulates the program with those checkpoints passed and never written; it is called only if there are any.
+pub(crate) fn cadences<'a>(
+    config: &RunConfig<'a>,
     writes_auto: bool,
-    survey: impl FnOnce() -> Result<Walk<'a, Plain>>,
+    survey: impl FnOnce() -> Result<(Outcome<f64>, Evaluator<'a>)>,
 ) -> Result<Vec<Option<u64>>> {
-    let program = course.program;
+    let program = config.program;
     let is_timed = |every| matches!(every, Every::Time(_)) || writes_auto && matches!(every, Every::Auto);
     let timed = program.graph.nodes().filter_map(|node| match &program.graph[node].task {
         Task::Checkpoint(checkpoint) if is_timed(checkpoint.every) => Some((node, checkpoint)),
@@ -31,25 +30,26 @@ pub fn cadences<'a>(
     if timed.is_empty() {
         return Ok(Vec::new());
     }
-    let (mut survey, mut cadences) = (survey()?, vec![None; program.checkpoints]);
-    let time = survey.state.latest::<Plain>();
+    let (survey, mut evaluator) = survey()?;
+    let time = survey.time();
+    let mut cadences = vec![None; program.checkpoints];
     for (node, checkpoint) in timed {
-        if !survey.ledger.site(node).was_reached {
+        if !survey.profile.sites()[node.index()].was_reached {
             continue;
         }
-        course.quota.spend(steps::SETUP * (1 + survey.stretches.len() as u64))?;
+        config.quota.spend(steps::SETUP * (1 + survey.stretches.len() as u64))?;
         let own = survey.stretches.iter().filter_map(|stretch| {
             let count = stretch.counts.iter().find(|(statement, _)| *statement == checkpoint.statement)?;
             Some(Stretch { counts: vec![*count], ..*stretch })
         });
-        let exposure = Exposure::new(course.machine, &own.collect::<Vec<_>>(), time, None)?;
+        let exposure = Exposure::new(config, &own.collect::<Vec<_>>(), time, None)?;
         let span = program.graph[node].span;
         let varies =
             || Diagnostic::error(Code::Value, "a time after `every` must be the same for the whole run").at(span);
         let count = match checkpoint.every {
             Every::Time(period) if !program.exprs[period.expr].reach.is_constant() => return Err(varies().into()),
             Every::Time(period) => {
-                nearest_count(&exposure, survey.evaluator.agreed(period, Need::Positive("`every`", Dimension::TIME))?)
+                nearest_count(&exposure, evaluator.agreed(period, Need::Positive("`every`", Dimension::TIME))?)
             }
             _ => best_count(&exposure).map_err(|error| error.at(span))?,
         };

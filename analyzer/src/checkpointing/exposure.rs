@@ -1,11 +1,10 @@
 //! What a run has at stake if its machine fails, and what it is then expected to cost.
 
-use superstep_core::machine::Section;
-
 use super::{Powers, Scenario, Spent, exact, time};
-use crate::machine::Machine;
-use crate::walk::{Counter, Stretch};
-use crate::{Result, rules};
+use crate::power::Writing;
+use crate::state::{Counter, RunConfig, Stretch};
+use crate::time::storage;
+use crate::{Result, power};
 
 /// A run's work and checkpoints, with its machine's failures.
 #[derive(Clone, Debug)]
@@ -22,14 +21,14 @@ pub struct Exposure {
     pub downtime: f64,
     /// The model's four powers, if the machine has levels.
     pub powers: Option<Powers>,
-    legs: Vec<Leg>,
+    segments: Vec<Segment>,
     /// The passes of its `checkpoint`, if it reaches just one.
     passes: Option<f64>,
 }
 
 /// A stretch that passes checkpoints, taken to do so evenly, with the work between it and the one before.
 #[derive(Clone, Copy, Debug)]
-struct Leg {
+struct Segment {
     work_before: f64,
     work: f64,
     /// Its writes, and a last partial period in proportion.
@@ -49,10 +48,13 @@ pub struct Expected {
 
 impl Exposure {
     /// `time` and `energy` are those of the run with no failure.
-    pub fn new(machine: &Machine<'_>, stretches: &[Stretch], time: f64, energy: Option<f64>) -> Result<Exposure> {
-        let sum = |stretches: &[Stretch], figure: fn(&Counter) -> f64| -> f64 {
-            stretches.iter().flat_map(|stretch| &stretch.counts).map(|(_, counter)| figure(counter)).sum()
-        };
+    pub(crate) fn new(
+        config: &RunConfig<'_>,
+        stretches: &[Stretch],
+        time: f64,
+        energy: Option<f64>,
+    ) -> Result<Exposure> {
+        let sum = Stretch::sum;
         let (written, stopped) = (sum(stretches, |counter| counter.written), sum(stretches, |counter| counter.stopped));
         let first = stretches.first().and_then(|stretch| stretch.counts.first());
         let mean_write = (written > 0.0)
@@ -60,42 +62,32 @@ impl Exposure {
         let mut statements = stretches.iter().flat_map(|stretch| &stretch.counts).map(|(statement, _)| statement);
         let has_one = first.is_some_and(|(first, _)| statements.all(|statement| statement == first));
         let ends = std::iter::once(0.0).chain(stretches.iter().map(|stretch| stretch.end));
-        let legs = stretches.chunks(1).zip(ends).map(|(stretch, last_end)| Leg {
+        let segments = stretches.chunks(1).zip(ends).map(|(stretch, last_end)| Segment {
             work_before: stretch[0].start - last_end,
             work: (stretch[0].end - stretch[0].start - sum(stretch, |counter| counter.stopped)).max(0.0),
             periods: sum(stretch, Counter::periods),
         });
 
-        let (work, nodes) = ((time - stopped).max(0.0), f64::from(machine.nodes_used));
-        let slots = nodes * f64::from(machine.ranks_per_node);
-        let (idle, io) =
-            (machine.levels[0].idle * slots, if first.is_some() { machine.storage_power()? * slots } else { 0.0 });
-        let working = energy
-            .map(|energy| (energy - idle * stopped - io * written) / work)
-            .filter(|watts| watts.is_normal() && *watts > 0.0);
-        let setting = |name| machine.optional(Section::Failures, name, f64::NAN);
-        let node_mtbf =
-            machine.has(Section::Failures).then(|| machine.required(Section::Failures, "node_mtbf", f64::NAN));
+        let work = (time - stopped).max(0.0);
+        let storage_watts = if first.is_some() { power::of_storage(config.machine)? } else { 0.0 };
+        let writing = Writing { written, stopped, storage_watts };
+        let failures = config.machine.failures()?;
+        let first_write = first.and_then(|(_, counter)| counter.first_write);
         Ok(Exposure {
             work,
-            write: mean_write.or(first.and_then(|(_, counter)| counter.write)),
-            mtbf: node_mtbf.transpose()?.map(|mtbf| mtbf / nodes),
-            recovery: setting("recovery")?,
-            downtime: setting("downtime")?.unwrap_or(0.0),
-            powers: working.map(|working| Powers {
-                base: idle.min(working),
-                compute: (working - idle).max(0.0),
-                io,
-                down: 0.0,
-            }),
-            legs: legs.collect(),
+            write: mean_write.or(first_write.map(|write| (write.seconds, write.overlap))),
+            mtbf: failures.map(|failures| failures.node_mtbf / f64::from(config.placement.nodes())),
+            recovery: failures.and_then(|failures| failures.recovery),
+            downtime: failures.map_or(0.0, |failures| failures.downtime),
+            powers: energy.and_then(|energy| Powers::of_run(config.power, energy, work, writing)),
+            segments: segments.collect(),
             passes: has_one.then(|| sum(stretches, |counter| counter.passes as f64)),
         })
     }
 
     /// The work in the loops that checkpoint. With no such work, the checkpoints are taken to be spread over all.
     fn protected(&self) -> f64 {
-        Some(self.legs.iter().map(|leg| leg.work).sum())
+        Some(self.segments.iter().map(|segment| segment.work).sum())
             .filter(|&work: &f64| work > 1e-9 * self.work)
             .unwrap_or(self.work)
     }
@@ -112,20 +104,22 @@ impl Exposure {
 
     /// The mean work between two writes, if it makes any.
     pub fn between_writes(&self) -> Option<f64> {
-        Some(self.protected() / self.legs.iter().map(|leg| leg.periods).sum::<f64>())
+        Some(self.protected() / self.segments.iter().map(|segment| segment.periods).sum::<f64>())
             .filter(|between| between.is_finite())
     }
 
     /// How long a mean write holds the work up.
     pub fn stop(&self) -> f64 {
-        self.write.map_or(0.0, |(write, overlap)| rules::stop(write, overlap))
+        self.write.map_or(0.0, |(write, overlap)| storage::stop(write, overlap))
     }
 
     /// What is wrong, if writes come faster than they end.
     pub fn clash(&self) -> Option<String> {
         let (write, _) = self.write?;
-        let clashes = |leg: &Leg| leg.periods > 1.0 && leg.work / leg.periods + self.stop() < write * (1.0 - 1e-9);
-        self.legs
+        let clashes = |segment: &Segment| {
+            segment.periods > 1.0 && segment.work / segment.periods + self.stop() < write * (1.0 - 1e-9)
+        };
+        self.segments
             .iter()
             .any(clashes)
             .then(|| format!("each write ({}) would start before the last has ended", time(write)))
@@ -133,8 +127,11 @@ impl Exposure {
 
     /// The same run with a write after every so much of its loops' work, or with none.
     pub(super) fn writing(&self, between: Option<f64>) -> Exposure {
-        let leg = |leg: &Leg| Leg { periods: between.map_or(0.0, |between| (leg.work / between).max(1.0)), ..*leg };
-        Exposure { legs: self.legs.iter().map(leg).collect(), ..self.clone() }
+        let segment = |segment: &Segment| Segment {
+            periods: between.map_or(0.0, |between| (segment.work / between).max(1.0)),
+            ..*segment
+        };
+        Exposure { segments: self.segments.iter().map(segment).collect(), ..self.clone() }
     }
 
     /// The scenario, if the machine has `failures`. Without a `checkpoint`, a write takes no time.
@@ -153,15 +150,15 @@ impl Exposure {
         let period = |work: f64| exact::period(&scenario, scenario.write.max(work + scenario.stop()));
         // `unsaved` is the work since the last write, which a failure would lose.
         let (mut spent, mut unsaved, mut left, mut lost) = (Spent::default(), 0.0, self.work, 0.0);
-        for leg in &self.legs {
-            left -= leg.work_before + leg.work;
-            unsaved += leg.work_before;
-            if leg.periods == 0.0 {
-                unsaved += leg.work;
+        for segment in &self.segments {
+            left -= segment.work_before + segment.work;
+            unsaved += segment.work_before;
+            if segment.periods == 0.0 {
+                unsaved += segment.work;
                 continue;
             }
-            let between = leg.work / leg.periods;
-            spent = spent.plus(1.0, period(unsaved + between)).plus(leg.periods - 1.0, period(between));
+            let between = segment.work / segment.periods;
+            spent = spent.plus(1.0, period(unsaved + between)).plus(segment.periods - 1.0, period(between));
             (unsaved, lost) = (0.0, scenario.overlap * scenario.write);
         }
         spent = spent.plus(1.0, exact::attempt(&scenario, (unsaved + left).max(0.0), 0.0, lost));

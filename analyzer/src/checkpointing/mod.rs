@@ -3,6 +3,18 @@
 //!
 //! Both formulas take failures to be exponential and to stop the whole job. They are wrong where failures come in
 //! bursts; the simulation shows by how much.
+//!
+//! With a write of a minute and a failure a day, the best period is close to Daly's:
+//!
+//! ```
+//! use superstep_analyzer::checkpointing::{Formula, Scenario};
+//!
+//! let scenario = Scenario { write: 60.0, recovery: 60.0, downtime: 0.0, mtbf: 86_400.0, overlap: 0.0, powers: None };
+//! let best = scenario.optima(Formula::Exact)?.time;
+//! let daly = (2.0 * 60.0 * 86_400.0_f64).sqrt();
+//! assert!((best.period / daly - 1.0).abs() < 0.01);
+//! # Ok::<(), String>(())
+//! ```
 
 mod cadence;
 mod exact;
@@ -11,10 +23,12 @@ mod first_order;
 mod search;
 mod simulation;
 
-pub use self::cadence::cadences;
+use superstep_core::units::{self, Dimension};
+
+pub(crate) use self::cadence::cadences;
 pub use self::exposure::{Expected, Exposure};
 pub use self::simulation::{Simulated, Simulation};
-use superstep_core::units::{self, Dimension};
+pub use crate::power::Powers;
 
 /// A job's checkpoints and its machine's failures, in seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,26 +45,6 @@ pub struct Scenario {
     pub overlap: f64,
     /// Without them, energy is unknown.
     pub powers: Option<Powers>,
-}
-
-/// The whole job's watts. The first is always drawn, and each other comes on top in its own state.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Powers {
-    /// P_static
-    pub base: f64,
-    /// P_cal
-    pub compute: f64,
-    /// P_io
-    pub io: f64,
-    /// P_down
-    pub down: f64,
-}
-
-impl Powers {
-    /// What a run with no checkpoint and no failure draws.
-    pub fn working(&self) -> f64 {
-        self.base + self.compute
-    }
 }
 
 /// Which formula to use.
@@ -113,12 +107,11 @@ fn energy_factor(scenario: &Scenario, formula: Formula, period: f64) -> f64 {
 impl Scenario {
     /// a: how long each write holds the work up.
     pub fn stop(&self) -> f64 {
-        crate::rules::stop(self.write, self.overlap)
+        crate::time::storage::stop(self.write, self.overlap)
     }
 
     fn energy(&self, spent: &Spent) -> Option<f64> {
-        let Powers { base, compute, io, down } = self.powers?;
-        Some(base * spent.total + compute * spent.computing + io * spent.io + down * spent.failures * self.downtime)
+        Some(self.powers?.joules(spent.total, spent.computing, spent.io, spent.failures, self.downtime))
     }
 
     /// What `period` costs, unless it is outside the formula's range or the cost is too large for a number.

@@ -3,8 +3,10 @@
 use superstep_core::expr::mix;
 
 use super::{Scenario, Spent};
+use crate::Result;
+use crate::base::quota::Quota;
+use crate::base::spread::Spread;
 use crate::eval::unit_draw;
-use crate::{Quota, Result, Spread};
 
 /// What to simulate.
 #[derive(Clone, Copy, Debug)]

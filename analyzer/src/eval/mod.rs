@@ -1,5 +1,15 @@
 //! Working out expressions. Constants are worked out once; every other operand is compiled to a tape, whose
 //! operations each run over a block of ranks.
+//!
+//! In this program `2 * n` is a constant, `1 + i` is worked out once a pass, and only the last product runs on a tape:
+//!
+//! ```
+//! let text = "program x { param p = 3; param n = 5; for i in 0..2 { compute 2 * n * 1 s * (1 + i) * rank; } }
+//!             machine m { }";
+//! let prediction = superstep_analyzer::job::with_text(text, |job, quota| job.predict(quota))?;
+//! assert_eq!([0, 1, 2].map(|rank| prediction.rank(rank).finish), [0.0, 10.0 + 20.0, 20.0 + 40.0]);
+//! # Ok::<(), Box<superstep_core::Diagnostic>>(())
+//! ```
 
 mod fault;
 mod grid;
@@ -11,34 +21,43 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use superstep_core::expr::{ExprId, Exprs, Input, Op, Operand, Reach};
+use superstep_core::graph::Param;
 
-pub use self::fault::Need;
+pub(crate) use self::fault::Need;
 pub use self::grid::dims;
 use self::operation::Arrays;
-pub use self::operation::unit_draw;
+pub(crate) use self::operation::unit_draw;
 use self::tape::Tape;
 use crate::Result;
 use crate::base::quota::{Quota, Reservation};
 use crate::base::ranks::{Grouping, Members, Values};
+use crate::placement::{Layout, Placement};
 
-/// What stays the same through a run.
-#[derive(Clone, Copy, Debug)]
-pub struct Givens {
-    pub ranks_per_node: f64,
-    pub nodes_used: f64,
+/// What stays the same through a run. An expression that reads one which is not yet known has no value.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Givens {
+    pub layout: Option<Layout>,
+    pub nodes_used: Option<u32>,
     pub seed: u64,
 }
 
-pub struct Evaluator<'a> {
+impl Givens {
+    /// For a machine's settings, which have no random draws.
+    pub fn of_machine(placement: Placement) -> Givens {
+        Givens { layout: Some(placement.layout()), nodes_used: Some(placement.nodes()), seed: 0 }
+    }
+}
+
+pub(crate) struct Evaluator<'a> {
     exprs: &'a Exprs,
     quota: &'a Quota<'a>,
     givens: Givens,
     /// The pass of each enclosing loop.
-    pub passes: Vec<u64>,
+    passes: Vec<u64>,
     /// The groups of each enclosing `split`.
-    pub groupings: Vec<Rc<Grouping>>,
+    groupings: Vec<Rc<Grouping>>,
     /// What a machine's setting is asked about.
-    pub subject: f64,
+    subject: f64,
     /// The latest value of each expression that is the same on all ranks.
     values: Vec<f64>,
     arrays: Arrays,
@@ -93,7 +112,51 @@ impl<'a> Evaluator<'a> {
         Ok(self.evaluate(operand, Members::All(1), need)?.at(0))
     }
 
-    /// Whether the walk is inside every loop and `split` that an expression reads.
+    /// The value of a machine's setting for one `size`, `p` or `node`.
+    pub fn agreed_about(&mut self, subject: f64, operand: Operand, need: Need) -> Result<f64> {
+        self.subject = subject;
+        self.agreed(operand, need)
+    }
+
+    /// The pass of each enclosing loop, the outermost first.
+    #[inline]
+    pub fn passes(&self) -> &[u64] {
+        &self.passes
+    }
+
+    #[inline]
+    pub fn enter_loops(&mut self, passes: &[u64]) {
+        self.passes.extend_from_slice(passes);
+    }
+
+    #[inline]
+    pub fn leave_loops(&mut self, count: usize) {
+        self.passes.truncate(self.passes.len() - count);
+    }
+
+    /// Moves the innermost loop to this pass.
+    #[inline]
+    pub fn set_pass(&mut self, pass: u64) {
+        if let Some(current) = self.passes.last_mut() {
+            *current = pass;
+        }
+    }
+
+    /// The groups of the innermost `split`.
+    #[inline]
+    pub fn grouping(&self) -> Option<&Rc<Grouping>> {
+        self.groupings.last()
+    }
+
+    pub fn enter_split(&mut self, grouping: Rc<Grouping>) {
+        self.groupings.push(grouping);
+    }
+
+    pub fn leave_split(&mut self) {
+        self.groupings.pop();
+    }
+
+    /// Whether the run is inside every loop and `split` that an expression reads.
     pub fn can_evaluate(&self, reach: Reach) -> bool {
         usize::from(reach.loop_depth) <= self.passes.len() && usize::from(reach.split_depth) <= self.groupings.len()
     }
@@ -152,14 +215,14 @@ impl<'a> Evaluator<'a> {
     fn input(&self, input: Input, rank: u32) -> f64 {
         let grouping = |depth: u16| &self.groupings[usize::from(depth) - 1];
         match input {
-            Input::RanksPerNode => self.givens.ranks_per_node,
-            Input::NodesUsed => self.givens.nodes_used,
+            Input::RanksPerNode => self.givens.layout.map_or(f64::NAN, |layout| layout.ranks_per_node().into()),
+            Input::NodesUsed => self.givens.nodes_used.map_or(f64::NAN, f64::from),
             Input::Subject => self.subject,
             Input::Pass(depth) => self.passes[usize::from(depth) - 1] as f64,
             Input::Rank(0) => f64::from(rank),
             Input::Rank(depth) => f64::from(grouping(depth).rank_of(rank)),
             Input::GroupSize(depth) => grouping(depth).group_of(rank).len() as f64,
-            Input::Node => f64::from(rank / self.givens.ranks_per_node as u32),
+            Input::Node => self.givens.layout.map_or(f64::NAN, |layout| layout.node_of(rank).into()),
         }
     }
 
@@ -172,6 +235,11 @@ impl<'a> Evaluator<'a> {
     pub fn constant(&self, id: ExprId) -> Option<f64> {
         let expr = &self.exprs[id];
         Some(self.values[id.index()]).filter(|value| expr.reach.is_constant() && !expr.is_array && value.is_finite())
+    }
+
+    /// The value of each of these that is one number.
+    pub fn constants(&self, params: &[Param]) -> Vec<Option<f64>> {
+        params.iter().map(|param| self.constant(param.value.expr)).collect()
     }
 
     /// Whether two constants are equal. Arrays are compared one level deep.

@@ -45,10 +45,10 @@ enum Lanes<'a> {
 
 impl Lanes<'_> {
     #[inline(always)]
-    fn at(self, lane: usize) -> f64 {
+    fn at(self, class: usize) -> f64 {
         match self {
             Lanes::Same(value) => value,
-            Lanes::Each(values) => values[lane],
+            Lanes::Each(values) => values[class],
         }
     }
 }
@@ -124,25 +124,25 @@ impl Evaluator<'_> {
         let op = &self.exprs[instruction.expr].op;
         match *op {
             Op::Input(Input::Rank(0)) if matches!(ranks, Members::All(_)) => {
-                fill(output, |lane| f64::from((start + lane) as i32));
+                fill(output, |class| f64::from((start + class) as i32));
             }
-            Op::Input(input) => fill(output, |lane| self.input(input, ranks.at(start + lane))),
+            Op::Input(input) => fill(output, |class| self.input(input, ranks.at(start + class))),
             Op::Unary(op) => unary(op, argument(0), output),
             Op::Binary(op) => binary(op, argument(0), argument(1), output),
             Op::Select => {
                 let [condition, then, otherwise] = [0, 1, 2].map(argument);
-                fill(output, |lane| select(condition.at(lane), then.at(lane), otherwise.at(lane)));
+                fill(output, |class| select(condition.at(class), then.at(class), otherwise.at(class)));
             }
             Op::Coord | Op::Neighbor if instruction.arguments[1..].iter().all(|s| matches!(s, Source::Scalar(_))) => {
                 let [size, shape, axis] = [1, 2, 3].map(|at| argument(at).at(0));
                 let step = matches!(op, Op::Neighbor).then(|| argument(4).at(0));
                 let (axis, rank) =
                     (self.arrays.get(shape).and_then(|shape| Axis::new(shape, size, axis, step)), argument(0));
-                fill(output, |lane| axis.map_or(f64::NAN, |axis| axis.apply(rank.at(lane))));
+                fill(output, |class| axis.map_or(f64::NAN, |axis| axis.apply(rank.at(class))));
             }
-            _ => fill(output, |lane| {
+            _ => fill(output, |class| {
                 self.arguments.clear();
-                self.arguments.extend((0..instruction.arguments.len()).map(|at| argument(at).at(lane)));
+                self.arguments.extend((0..instruction.arguments.len()).map(|at| argument(at).at(class)));
                 operation::apply(op, &self.arguments, &mut self.arrays, self.givens.seed).unwrap_or(f64::NAN)
             }),
         }
@@ -151,7 +151,7 @@ impl Evaluator<'_> {
 
 #[inline(always)]
 fn fill(output: &mut [f64], mut value: impl FnMut(usize) -> f64) {
-    output.iter_mut().enumerate().for_each(|(lane, slot)| *slot = value(lane));
+    output.iter_mut().enumerate().for_each(|(class, slot)| *slot = value(class));
 }
 
 /// A loop for each shape of the arguments, so that each vectorises.
@@ -171,7 +171,7 @@ fn unary(op: Unary, x: Lanes<'_>, output: &mut [f64]) {
         ($($op:ident)*) => {
             match op {
                 $(Unary::$op => combine(x, Lanes::Same(0.0), output, |x, _| Unary::$op.apply(x)),)*
-                _ => fill(output, |lane| op.apply(x.at(lane))),
+                _ => fill(output, |class| op.apply(x.at(class))),
             }
         };
     }
@@ -188,7 +188,7 @@ fn binary(op: Binary, a: Lanes<'_>, b: Lanes<'_>, output: &mut [f64]) {
         ($($op:ident)*) => {
             match op {
                 $(Binary::$op => combine(a, b, output, |a, b| Binary::$op.apply(a, b)),)*
-                _ => fill(output, |lane| op.apply(a.at(lane), b.at(lane))),
+                _ => fill(output, |class| op.apply(a.at(class), b.at(class))),
             }
         };
     }

@@ -4,7 +4,7 @@ use super::types::{Kind, Type, Value};
 use super::{Context, Lowering, declared_twice};
 use crate::expr::{Input, Op};
 use crate::graph::Param;
-use crate::machine::{Accepts, MachineSpec, Section, Setting, Settings};
+use crate::machine::{Accepts, Key, MachineSpec, Section, Setting, Settings};
 use crate::syntax::{self, ast};
 use crate::units::{self, Dimension};
 use crate::{Assignment, Code, Diagnostic, Span};
@@ -93,13 +93,13 @@ impl<'a> MachineBuilder<'a, '_> {
 
     fn frequency(&mut self, frequency: &'a ast::Expr) -> Value {
         let value = self.lowering.typed(frequency, Type::number(Dimension::FREQUENCY), "a level");
-        self.check_dependence(value, Section::Top, "frequency");
+        self.check_dependence(value, Section::Top, None);
         value
     }
 
     fn set(&mut self, at: usize, name: &ast::Name, value: &'a ast::Expr, assigned: bool) {
         let section = self.sections[at].section;
-        let Some(&(setting, accepts)) = section.settings().iter().find(|(known, _)| *known == name.text) else {
+        let Some(&(key, accepts)) = section.settings().iter().find(|(known, _)| known.name() == name.text) else {
             return self.lowering.report(unknown_setting(section, &name.text).at(name.span));
         };
         let wanted = match accepts {
@@ -110,34 +110,35 @@ impl<'a> MachineBuilder<'a, '_> {
         };
         let operation = section.operation().filter(|_| accepts == Accepts::Algorithm);
         self.lowering.algorithms = operation.map_or(&[], |operation| operation.algorithms());
-        let value = self.lowering.typed(value, wanted, &format!("`{setting}`"));
+        let value = self.lowering.typed(value, wanted, &format!("`{}`", key.name()));
         self.lowering.algorithms = &[];
-        self.check_dependence(value, section, setting);
-        let new = Setting { name: setting, accepts, value: value.operand(), assigned, replaced: None };
+        self.check_dependence(value, section, Some(key));
+        let new = Setting { key, accepts, value: value.operand(), assigned, replaced: None };
         let settings = &mut self.sections[at].settings;
-        match settings.iter_mut().find(|earlier| earlier.name == setting) {
+        match settings.iter_mut().find(|earlier| earlier.key == key) {
             None => settings.push(new),
             Some(old) if assigned && !old.assigned => *old = Setting { replaced: Some(old.value.expr), ..new },
             Some(old) => self.lowering.report(declared_twice(name, old.value.span).help("remove one")),
         }
     }
 
-    /// Refuses a value that uses a built-in name which has no meaning for this setting.
-    fn check_dependence(&mut self, value: Value, section: Section, setting: &str) {
+    /// Refuses a value that uses a built-in name which has no meaning for this setting, or without one for a level.
+    fn check_dependence(&mut self, value: Value, section: Section, key: Option<Key>) {
         let lowering = &mut self.lowering;
         let ancestry = lowering.exprs.ancestry([value.id], |_| true);
         let misused = ancestry.iter().find_map(|id| match lowering.exprs[*id].op {
             Op::Input(Input::Subject) => {
-                Some(lowering.subjects[id]).filter(|&used| Some(used) != section.subject(setting))
+                Some(lowering.subjects[id]).filter(|&used| Some(used) != key.and_then(|key| section.subject(key)))
             }
             Op::Input(Input::NodesUsed) if section == Section::Top => Some("nodes_used"),
-            Op::Input(Input::RanksPerNode) if setting == "ranks_per_node" => Some("ranks_per_node"),
+            Op::Input(Input::RanksPerNode) if key == Some(Key::RanksPerNode) => Some("ranks_per_node"),
             _ => None,
         });
         lowering.spend(ancestry.len(), value.span);
         if let Some(name) = misused {
             let help =
                 "`rate` may use `node`, `bsp` may use `p`, a link or a collective `size`, and any section `nodes_used`";
+            let setting = key.map_or("frequency", Key::name);
             let error = Diagnostic::error(Code::Machine, format!("`{setting}` cannot depend on `{name}`"));
             lowering.report(error.at(value.span).help(help));
         }
@@ -186,7 +187,7 @@ impl<'a> MachineBuilder<'a, '_> {
 }
 
 fn unknown_setting(section: Section, name: &str) -> Diagnostic {
-    let names = |section: Section| section.settings().iter().map(|&(setting, _)| setting);
+    let names = |section: Section| section.settings().iter().map(|(key, _)| key.name());
     let error = Diagnostic::error(Code::Machine, format!("`{}` has no setting `{name}`", section.name()));
     match Section::ALL.iter().find(|&&other| names(other).any(|setting| setting == name)) {
         Some(Section::Top) => error.help("it stands directly inside `machine`"),

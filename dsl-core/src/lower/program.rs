@@ -133,7 +133,7 @@ impl<'a> Lowering<'a, '_> {
         let slot = self.params.by_name.get(text).copied();
         if slot.is_none() {
             let error = Diagnostic::error(Code::Name, format!("the program has no param `{text}`")).at(name.span);
-            let is_setting = text.contains('.') || Section::Top.settings().iter().any(|(setting, _)| *setting == text);
+            let is_setting = text.contains('.') || Section::Top.settings().iter().any(|(key, _)| key.name() == text);
             self.report(match text {
                 _ if self.params.is_let(text) => error.help("it is a `let`: declare it with `param` to set it"),
                 _ if is_setting => {

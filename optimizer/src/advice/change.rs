@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use superstep_core::graph::{Collective, Ending, Every, NodeId, Program, Task};
 use superstep_core::{Algorithm, Operation, Span};
 
+use superstep_analyzer::WhatIf;
 use superstep_analyzer::base::quota::Quota;
 use superstep_analyzer::power::plan::Scope;
-use superstep_analyzer::timeline::Activity;
-use superstep_analyzer::walk::WhatIf;
+use superstep_analyzer::time::Activity;
 use superstep_analyzer::{Job, Options, Prediction, Result};
 
 /// The options `compress` and `compress_rate` of a collective.

@@ -7,7 +7,6 @@ use super::closed_form::{ClosedForm, closed_form};
 use super::{Change, Compression, Cost};
 use superstep_analyzer::base::quota::{Limits, Quota};
 use superstep_analyzer::collective::Call;
-use superstep_analyzer::machine::{self, Machine};
 use superstep_analyzer::power::plan::{BaseLevels, Plan};
 use superstep_analyzer::{CostModel, Job, Prediction, Result};
 
@@ -60,9 +59,9 @@ pub fn compare_algorithms(
     });
     let (operation, span) = collective.ok_or_else(|| Diagnostic::error(Code::Value, "there is no collective"))?;
     let quota = Quota::new(limits, &|_| {});
-    let per_node = machine::ranks_per_node(job.machine, &quota)?;
-    let machine = Machine::new(job.machine, per_node, (baseline.ranks, span), &quota)?;
-    let link = machine.link(baseline.nodes == 1, size).ok().filter(|_| baseline.model == CostModel::LogGp);
+    let machine = job.machine(&quota)?;
+    let link =
+        machine.link(machine.placement().longest_hop(), size).ok().filter(|_| baseline.model == CostModel::LogGp);
     let call = Call { operation, ranks: baseline.ranks, root: 0, size };
 
     let algorithms = operation.algorithms();
@@ -72,9 +71,9 @@ pub fn compare_algorithms(
         let program = Change::Algorithm(algorithm).rewrite(job.program, span);
         let (job, first) = (Job::new(&program, job.machine, job.options), quota());
         let plain = within_limits(job.predict(&first))?;
-        let resting = Plan { base: BaseLevels::AsWritten, tasks: None, scales_waits: true };
+        let scaled_waits = Plan { base: BaseLevels::AsWritten, tasks: None, scales_waits: true };
         let has_energy = plain.as_ref().is_some_and(|plain| plain.energy.is_some());
-        let slowed = has_energy.then(|| within_limits(Job { plan: Some(&resting), ..job }.predict(&quota())));
+        let slowed = has_energy.then(|| within_limits(Job { plan: Some(&scaled_waits), ..job }.predict(&quota())));
         let is_quick = first.work().saturating_mul(HALVINGS) <= limits.work;
         let paying = |measure: fn(&Prediction) -> Option<f64>| {
             let plain = plain.as_ref().filter(|_| is_quick && operation != Operation::Barrier).and_then(measure)?;

@@ -4,7 +4,7 @@ use super::convex::lowest_of_convex;
 use super::lp::{Corner, hull};
 use super::recorder::Purpose;
 use super::{Planner, TOLERANCE};
-use superstep_analyzer::workload::Shape;
+use superstep_analyzer::profile::Shape;
 
 /// A lower bound on the energy of every plan that ends in time.
 #[derive(Clone, Copy, Debug)]
@@ -22,7 +22,7 @@ pub enum Proof {
     Exact,
     /// The same, solved in part.
     Iterated,
-    /// The linear program of an outline of the run.
+    /// The linear program of a relaxation of the run, in which a few passes stand for all.
     Outline,
     /// Each rank alone, as if it never waited for another.
     RanksAlone,
@@ -49,10 +49,10 @@ impl Planner<'_> {
 
     fn prove_bound(&mut self, deadline: f64) -> Bound {
         let alone = Bound { energy: self.bound_of_ranks_alone(deadline), proof: Proof::RanksAlone };
-        if self.relaxation.is_none() {
-            self.relaxation = Some(self.unfold(Purpose::Bound).filter(|found| found.is_relaxation));
+        if self.for_bounds.is_none() {
+            self.for_bounds = Some(self.unfold(Purpose::Bound).filter(|found| found.is_lower_bound));
         }
-        let together = self.relaxation.iter().flatten().next().map(|unfolding| {
+        let together = self.for_bounds.iter().flatten().next().map(|unfolding| {
             let solution = unfolding.network.solve(deadline, self.effort());
             let proof = match (unfolding.is_whole, solution.is_exact) {
                 (true, true) => Proof::Exact,
@@ -71,16 +71,16 @@ impl Planner<'_> {
     }
 
     fn bound_of_ranks_alone(&self, deadline: f64) -> f64 {
-        let (tariff, unfinished) = (&self.tariff, self.tariff.unfinished_power());
+        let (energy_objective, unfinished) = (&self.energy_objective, self.energy_objective.unfinished_power());
         // For each rank, its least time and its pieces, the dearest first.
         let (mut ranks, mut pieces, mut at_fastest) = (Vec::new(), Vec::<(f64, f64)>::new(), 0.0);
         let (mut ways, mut corners) = (Vec::new(), Vec::<Corner>::new());
         for own in &self.workload {
             let delays = own.iter().filter(|work| work.shape == Shape::Delay).map(|work| work.seconds);
-            let (first, mut least) = (pieces.len(), tariff.stopped + delays.sum::<f64>());
+            let (first, mut least) = (pieces.len(), energy_objective.stopped + delays.sum::<f64>());
             for (load, count) in own.iter().filter_map(|work| Some((work.shape.load()?, work.seconds))) {
                 ways.clear();
-                ways.extend(tariff.ways(load, count));
+                ways.extend(energy_objective.ways(load, count));
                 corners.clear();
                 let (seconds, joules) = hull(&mut ways, &mut corners);
                 (least, at_fastest) = (least + seconds, at_fastest + joules);
@@ -104,7 +104,7 @@ impl Planner<'_> {
                     left -= length.min(left);
                 }
             }
-            copies * (at_fastest - saved) + tariff.run_power * time + tariff.checkpoint_energy
+            copies * (at_fastest - saved) + energy_objective.run_power * time + energy_objective.checkpoint_energy
         };
         lowest_of_convex(self.fastest * (1.0 - TOLERANCE), deadline, 60, energy).1
     }

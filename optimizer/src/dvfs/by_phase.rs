@@ -25,13 +25,13 @@ impl Planner<'_> {
             return;
         }
         // The first setting is the level outside. Past the last level, a setting stands for no level of its own.
-        let inherits = self.tariff.levels.len() as u8;
-        let homes = |settings: &[u8]| BaseLevels::Phases {
+        let inherits = self.energy_objective.levels.len() as u8;
+        let base = |settings: &[u8]| BaseLevels::Phases {
             outside: settings[0] % inherits,
             own: settings[1..].iter().map(|&level| (level < inherits).then_some(level)).collect(),
         };
         let places = [0].into_iter().chain(longest.iter().take(MOST_PHASES).map(|&(_, place)| place));
-        let panel = Panel { knobs: places.map(|place| vec![place]).collect(), positions: inherits + 1, homes: &homes };
+        let panel = Panel { knobs: places.map(|place| vec![place]).collect(), positions: inherits + 1, base: &base };
         let mut settings = vec![inherits; 1 + phases.len()];
         let polish = self.polish();
         if panel.try_all(&mut self.trials, &settings, polish) {
@@ -40,15 +40,17 @@ impl Planner<'_> {
 
         let top: Vec<u8> = panel.turned(&settings, &(0..panel.knobs.len()).map(|knob| (knob, 0)).collect::<Vec<_>>());
         self.trials.allow(2 * self.trials.limits.work);
-        self.try_best_sums(goal, (&panel, &top), &self.estimates(&panel, phases.len()));
+        self.try_best_sums(goal, &panel, &top, &self.estimates(&panel, phases.len()));
         self.trials.hit_limits |= self.trials.is_spent();
         // Each phase tried alone shows what the estimates cannot: its switches, and its slack.
         let alone = (0..panel.knobs.len()).map(|knob| (0..inherits).map(move |level| (knob, level)));
         if self.trials.cost.saturating_mul(alone.clone().flatten().count() as u64) <= self.trials.limits.work {
             self.trials.allow(2 * self.trials.limits.work);
-            let mut attempt = |turn| self.trials.attempt(homes(&panel.turned(&top, &[turn])));
+            let mut attempt = |turn| self.trials.attempt(base(&panel.turned(&top, &[turn])));
             let costs: Option<Vec<Vec<Point>>> = alone.map(|turns| turns.map(&mut attempt).collect()).collect();
-            costs.inspect(|costs| self.try_best_sums(goal, (&panel, &top), costs));
+            if let Some(costs) = costs {
+                self.try_best_sums(goal, &panel, &top, &costs);
+            }
         } else {
             self.trials.hit_limits = true;
         }
@@ -65,7 +67,7 @@ impl Planner<'_> {
 
     /// For each knob and level, what its part of the run would cost if all ranks met after it.
     fn estimates(&self, panel: &Panel<'_>, phases: usize) -> Vec<Vec<Point>> {
-        let (levels, knobs) = (&self.tariff.levels, panel.knobs.len());
+        let (levels, knobs) = (&self.energy_objective.levels, panel.knobs.len());
         let mut own = vec![None; phases];
         panel.knobs.iter().zip(0..).skip(1).for_each(|(places, knob)| own[places[0] - 1] = Some(knob));
         let knob_of = levels_of_sites(&self.trials.job.program.graph, 0, &own);
@@ -87,19 +89,19 @@ impl Planner<'_> {
             }
             for (knob, costs) in costs.iter_mut().enumerate() {
                 let blocked = ranks * longest[knob] - all[knob] + network[knob];
-                costs.push(Point { time: longest[knob], energy: all[knob] * level.busy + blocked * level.wait });
+                costs.push(Point { time: longest[knob], energy: level.communicating(all[knob], blocked) });
             }
         }
         costs
     }
 
     /// `costs` are by knob and level, and are taken to add up.
-    fn try_best_sums(&mut self, goal: &Goal, (panel, top): (&Panel<'_>, &[u8]), costs: &[Vec<Point>]) {
+    fn try_best_sums(&mut self, goal: &Goal, panel: &Panel<'_>, top: &[u8], costs: &[Vec<Point>]) {
         let slack = goal.deadline - self.fastest;
         let sums = best_sums(costs, 2.0 * slack);
         let mut attempt = |levels: &[u8]| {
             let turns: Vec<(usize, u8)> = levels.iter().copied().enumerate().collect();
-            self.trials.attempt((panel.homes)(&panel.turned(top, &turns)))
+            self.trials.attempt((panel.base)(&panel.turned(top, &turns)))
         };
         // The likeliest first, in case the work runs out.
         let in_time = sums.partition_point(|(sum, _)| sum.time <= slack).max(1);

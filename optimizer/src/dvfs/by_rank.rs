@@ -5,15 +5,15 @@
 
 use super::search::{self, Panel};
 use super::{Goal, Planner};
-use superstep_analyzer::machine::Level;
+use superstep_analyzer::PowerState;
 use superstep_analyzer::power::plan::{BaseLevels, Scope};
-use superstep_analyzer::workload::Work;
+use superstep_analyzer::profile::Work;
 
 /// More ranks than this are turned in classes.
 const MOST_KNOBS: usize = 32;
 const MOST_LIMITS: usize = 256;
 
-fn homes(each: &[u8]) -> BaseLevels {
+fn base(each: &[u8]) -> BaseLevels {
     if each.iter().all(|&level| level == each[0]) { BaseLevels::Job(each[0]) } else { BaseLevels::Ranks(each.to_vec()) }
 }
 
@@ -23,10 +23,10 @@ fn busy_at(work: &[Work], speed: f64) -> f64 {
 
 impl Planner<'_> {
     pub(super) fn search_ranks(&mut self, goal: &Goal) {
-        let (ranks, levels, polish) = (self.baseline.ranks as usize, self.tariff.levels.len(), self.polish());
+        let (ranks, levels, polish) = (self.baseline.ranks as usize, self.energy_objective.levels.len(), self.polish());
         let busy = self.by_rank_and_level(busy_at);
         let knobs = classes(ranks, |rank| busy[rank % self.workload.len() * levels]);
-        let panel = Panel { knobs, positions: levels as u8, homes: &homes };
+        let panel = Panel { knobs, positions: levels as u8, base: &base };
         if panel.knobs.len() == ranks && panel.try_all(&mut self.trials, &vec![0; ranks], polish) {
             return;
         }
@@ -34,8 +34,8 @@ impl Planner<'_> {
         let overruns = [unavoidable(&by_statement, levels), by_statement, overruns_in_all(&busy, levels)];
         self.trials.allow(2 * self.trials.limits.work);
         // A rank with time to spare mostly waits, but it may instead have finished.
-        for spare_power in [|level: &Level| level.wait, |level: &Level| level.idle] {
-            overruns.iter().for_each(|overruns| self.search_limits(goal, &busy, overruns, spare_power));
+        for spare_state in [PowerState::Waiting, PowerState::Idle] {
+            overruns.iter().for_each(|overruns| self.search_limits(goal, &busy, overruns, spare_state));
         }
         self.trials.hit_limits |= self.trials.is_spent();
 
@@ -47,7 +47,7 @@ impl Planner<'_> {
 
     /// A figure for each rank of the workload at each level's speed.
     fn by_rank_and_level(&self, figure: impl Fn(&[Work], f64) -> f64) -> Vec<f64> {
-        let at_levels = |own| self.tariff.levels.iter().map(move |level| (own, level.speed));
+        let at_levels = |own| self.energy_objective.levels.iter().map(move |level| (own, level.speed));
         self.workload.iter().flat_map(at_levels).map(|(own, speed): (&Vec<Work>, f64)| figure(own, speed)).collect()
     }
 
@@ -63,8 +63,8 @@ impl Planner<'_> {
         })
     }
 
-    fn search_limits(&mut self, goal: &Goal, busy: &[f64], overruns: &[f64], spare_power: fn(&Level) -> f64) {
-        let (table, ranks) = (&self.tariff.levels, self.baseline.ranks as usize);
+    fn search_limits(&mut self, goal: &Goal, busy: &[f64], overruns: &[f64], spare_state: PowerState) {
+        let (table, ranks) = (&self.energy_objective.levels, self.baseline.ranks as usize);
         let mut limits = overruns.to_vec();
         limits.sort_unstable_by(f64::total_cmp);
         limits.dedup();
@@ -73,12 +73,12 @@ impl Planner<'_> {
         let mut attempt = |limit: f64| {
             let thriftiest = |(busy, overruns): (&[f64], &[f64])| {
                 let spare = |at: usize| self.fastest + limit - busy[at];
-                let energy = |at: usize| table[at].busy * busy[at] + spare_power(&table[at]) * spare(at);
+                let energy = |at: usize| table[at].computing(busy[at]) + table[at].joules(spare_state, spare(at));
                 let allowed = (0..table.len()).filter(|&at| overruns[at] <= limit.max(overruns[0]));
                 allowed.min_by(|&a, &b| energy(a).total_cmp(&energy(b))).unwrap_or(0) as u8
             };
             let period: Vec<u8> = busy.chunks(table.len()).zip(overruns.chunks(table.len())).map(thriftiest).collect();
-            self.trials.attempt(homes(&period.repeat(ranks / period.len())))
+            self.trials.attempt(base(&period.repeat(ranks / period.len())))
         };
         // First, in case the work runs out.
         attempt(likeliest.min(limits[limits.len() - 1]));

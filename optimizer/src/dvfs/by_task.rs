@@ -1,7 +1,7 @@
-//! A pace for each task, and a rest in each wait.
+//! Levels for each task, and a lower one in each wait.
 //!
-//! The linear program says how long each task may take, and each then gets the thriftiest pace that fits, switches
-//! included. From a whole network that keeps the deadline by construction. From an outline it may not, and the tasks
+//! The linear program says how long each task may take, and each then gets the thriftiest levels that fit, switches
+//! included. From a whole network that keeps the deadline by construction. From a relaxation it may not, and the tasks
 //! are then given less time until it does.
 
 use super::energy_objective::Bundle;
@@ -19,11 +19,11 @@ const MARGINS: [f64; 6] = [1e-4, 1e-3, 4e-3, 0.015, 0.06, 0.25];
 /// How finely the time is searched, where the objective and not a deadline decides it.
 const DEADLINES: usize = 1024;
 
-const MOST_PACES: usize = 1 << 23;
+const MOST_TASKS: usize = 1 << 23;
 
-/// A network whose ranks are at their `homes`, and what the run takes with no task at a pace of its own.
+/// A network whose ranks are at their `base` levels, and what the run takes with no task at levels of its own.
 struct Setting {
-    homes: BaseLevels,
+    base: BaseLevels,
     unfolding: Unfolding,
     /// How much longer the run takes than its network.
     left_out: f64,
@@ -33,59 +33,59 @@ impl Planner<'_> {
     pub(super) fn search_tasks(&mut self, goal: &Goal) {
         let best = |scope| self.trials.best(scope, goal).plan.base.clone();
         let (by_phase, by_rank) = (best(Scope::Phase), best(Scope::Rank));
-        let uniform = (0..self.tariff.levels.len() as u8).map(BaseLevels::Job);
+        let uniform = (0..self.energy_objective.levels.len() as u8).map(BaseLevels::Job);
         self.trials.allow(self.trials.limits.work);
         let in_time = Goal { objective: Objective::Energy, ..*goal };
-        for homes in [by_rank.clone(), by_phase, BaseLevels::AsWritten].into_iter().chain(uniform) {
-            if self.trials.attempt(homes.clone()).is_some_and(|point| in_time.allows(point)) {
-                self.trials.attempt(Plan { base: homes, tasks: None, scales_waits: true });
+        for base in [by_rank.clone(), by_phase, BaseLevels::AsWritten].into_iter().chain(uniform) {
+            if self.trials.attempt(base.clone()).is_some_and(|point| in_time.allows(point)) {
+                self.trials.attempt(Plan { base, tasks: None, scales_waits: true });
             }
         }
         self.trials.hit_limits |= self.trials.is_spent();
 
-        // Where switches and overheads are free, it does not matter where a rank is at home.
-        let homes_matter = self.tariff.switch_time > 0.0 || self.baseline.messages > 0;
+        // Where switches and overheads are free, it does not matter what a rank's base level is.
+        let base_matters = self.energy_objective.switch_time > 0.0 || self.baseline.messages > 0;
         let other =
-            Some(by_rank).filter(|homes| homes_matter && !matches!(homes, BaseLevels::AsWritten | BaseLevels::Job(0)));
-        for homes in
+            Some(by_rank).filter(|base| base_matters && !matches!(base, BaseLevels::AsWritten | BaseLevels::Job(0)));
+        for base in
             [BaseLevels::Job(0)].into_iter().chain(other).filter(|_| self.computations > 0.0).collect::<Vec<_>>()
         {
             self.trials.allow(self.trials.limits.work);
-            if let Some(setting) = self.setting(homes) {
-                self.search_paces(goal, &setting);
+            if let Some(setting) = self.setting(base) {
+                self.search_task_levels(goal, &setting);
             }
         }
     }
 
-    fn setting(&mut self, homes: BaseLevels) -> Option<Setting> {
-        let unfolding = self.unfold(Purpose::Plan(&homes))?;
+    fn setting(&mut self, base: BaseLevels) -> Option<Setting> {
+        let unfolding = self.unfold(Purpose::Plan(&base))?;
         let left_out =
-            if unfolding.is_whole { 0.0 } else { self.trials.attempt(homes.clone())?.time - unfolding.seconds };
-        Some(Setting { homes, unfolding, left_out })
+            if unfolding.is_whole { 0.0 } else { self.trials.attempt(base.clone())?.time - unfolding.seconds };
+        Some(Setting { base, unfolding, left_out })
     }
 
-    fn search_paces(&mut self, goal: &Goal, setting: &Setting) {
+    fn search_task_levels(&mut self, goal: &Goal, setting: &Setting) {
         if goal.objective == Objective::Energy {
-            self.attempt_paces(setting, goal.deadline, self.effort());
+            self.attempt_task_levels(setting, goal.deadline, self.effort());
             return;
         }
         let fastest = setting.unfolding.network.fastest() + setting.left_out;
         let range = (self.slowest().min(goal.deadline) - fastest).max(0.0);
         search::along(DEADLINES + 1, goal, |at| {
-            self.attempt_paces(setting, fastest + range * at as f64 / DEADLINES as f64, self.effort() / 8)
+            self.attempt_task_levels(setting, fastest + range * at as f64 / DEADLINES as f64, self.effort() / 8)
         });
     }
 
-    fn attempt_paces(&mut self, setting: &Setting, deadline: f64, effort: u64) -> Option<Point> {
+    fn attempt_task_levels(&mut self, setting: &Setting, deadline: f64, effort: u64) -> Option<Point> {
         let Unfolding { network, computations, .. } = &setting.unfolding;
         let solve = |allowed: f64| network.stretches(&network.solve(allowed, effort).times, computations.len());
         let (fastest, mut allowed) = (network.fastest(), deadline - setting.left_out);
         let (mut stretches, mut retries, mut margins) = (solve(allowed), 1..=RETRIES, MARGINS.into_iter());
         let mut margin = 0.0;
         loop {
-            let paces = self.paces(setting, &stretches, margin)?;
+            let tasks = self.schedule(setting, &stretches, margin)?;
             let point =
-                self.trials.attempt(Plan { base: setting.homes.clone(), tasks: Some(paces), scales_waits: true })?;
+                self.trials.attempt(Plan { base: setting.base.clone(), tasks: Some(tasks), scales_waits: true })?;
             if (Goal { objective: Objective::Energy, deadline }).allows(point) {
                 return Some(point);
             }
@@ -99,42 +99,45 @@ impl Planner<'_> {
         }
     }
 
-    fn paces(&self, setting: &Setting, stretches: &[f64], margin: f64) -> Option<TaskSchedule> {
+    fn schedule(&self, setting: &Setting, stretches: &[f64], margin: f64) -> Option<TaskSchedule> {
         let Unfolding { computations, is_folded, .. } = &setting.unfolding;
-        let (ranks, levels) = (self.baseline.ranks as usize, &self.tariff.levels);
+        let (ranks, levels) = (self.baseline.ranks as usize, &self.energy_objective.levels);
         let sum = |figure: fn(&Computation) -> f64| computations.iter().map(figure).sum::<f64>();
         let mean_seconds = sum(|task| task.fastest) / sum(|task| task.count);
-        let home = |rank: usize| setting.homes.first_level(rank);
+        let base_of = |rank: usize| setting.base.first_level(rank);
         let mut seconds = vec![0.0; levels.len()];
-        let mut pace = |tasks: &[usize]| {
+        let mut levels_of = |tasks: &[usize]| {
             let (mut count, mut allowed) = (0.0, 0.0);
             seconds.fill(0.0);
             for (task, stretch) in tasks.iter().map(|&at| (&computations[at], stretches[at])) {
-                seconds.iter_mut().zip(self.tariff.ways(task.load, task.count)).for_each(|(sum, way)| *sum += way.0);
+                seconds
+                    .iter_mut()
+                    .zip(self.energy_objective.ways(task.load, task.count))
+                    .for_each(|(sum, way)| *sum += way.0);
                 count += task.count;
                 allowed += task.fastest + (stretch - margin * (stretch + mean_seconds * task.count)).max(0.0);
             }
-            let home = home(computations[tasks[0]].rank as usize);
-            self.tariff.pace_within(&Bundle { seconds: &seconds, count, home }, allowed)
+            let base = base_of(computations[tasks[0]].rank as usize);
+            self.energy_objective.levels_within(&Bundle { seconds: &seconds, count, base }, allowed)
         };
         if !is_folded {
             let mut lists = vec![Vec::new(); ranks];
-            computations.iter().enumerate().for_each(|(at, task)| lists[task.rank as usize].push(pace(&[at])));
+            computations.iter().enumerate().for_each(|(at, task)| lists[task.rank as usize].push(levels_of(&[at])));
             return Some(TaskSchedule { order: Order::Run, ranks: lists });
         }
         // The mean of a loop's passes is a schedule too, and by convexity no dearer.
         let statements: Vec<_> = plan::computations(&self.trials.job.program.graph).collect();
-        if statements.len() * ranks > MOST_PACES {
+        if statements.len() * ranks > MOST_TASKS {
             return None;
         }
         let mut lists: Vec<Vec<TaskLevels>> =
-            (0..ranks).map(|rank| vec![TaskLevels::at(home(rank)); statements.len()]).collect();
+            (0..ranks).map(|rank| vec![TaskLevels::at(base_of(rank)); statements.len()]).collect();
         let place = |at: &usize| (computations[*at].rank as usize, computations[*at].site);
         let mut order: Vec<usize> = (0..computations.len()).collect();
         order.sort_by_key(place);
         for tasks in order.chunk_by(|a, b| place(a) == place(b)) {
             let (rank, site) = place(&tasks[0]);
-            lists[rank][statements.binary_search(&site).ok()?] = pace(tasks);
+            lists[rank][statements.binary_search(&site).ok()?] = levels_of(tasks);
         }
         Some(TaskSchedule { order: Order::Text, ranks: lists })
     }

@@ -1,10 +1,11 @@
 //! A run's energy, as what ranks would draw if they only waited, plus what each task draws beyond that.
 
-use superstep_analyzer::Result;
-use superstep_analyzer::machine::Level;
+use superstep_analyzer::machine::Machine;
 use superstep_analyzer::power::plan::TaskLevels;
-use superstep_analyzer::rules::Load;
-use superstep_analyzer::walk::{Course, Stretch};
+use superstep_analyzer::power::{self, Power};
+use superstep_analyzer::state::Outcome;
+use superstep_analyzer::time::Load;
+use superstep_analyzer::{Level, PowerState, Result};
 
 pub struct EnergyObjective {
     pub levels: Vec<Level>,
@@ -21,32 +22,29 @@ pub struct EnergyObjective {
     pub checkpoint_energy: f64,
 }
 
-/// Tasks that share one pace.
+/// Tasks that share their levels.
 pub struct Bundle<'b> {
     /// The seconds of all their work, at each level.
     pub seconds: &'b [f64],
     pub count: f64,
     /// Their rank's level before and after each.
-    pub home: u8,
+    pub base: u8,
 }
 
 impl EnergyObjective {
-    pub fn new(course: &Course<'_>, stretches: &[Stretch]) -> Result<EnergyObjective> {
-        let (machine, ranks) = (course.machine, f64::from(course.ranks));
-        let least = |power: fn(&Level) -> f64| machine.levels.iter().map(power).fold(f64::INFINITY, f64::min);
-        let floor = least(|level| level.wait.min(level.busy));
-        let finished = least(|level| level.idle).min(floor);
-        let counters = stretches.iter().flat_map(|stretch| &stretch.counts).map(|(_, counter)| counter);
-        let (stopped, written) =
-            counters.fold((0.0, 0.0), |sum, counter| (sum.0 + counter.stopped, sum.1 + counter.written));
+    /// For a run that had this outcome.
+    pub fn new(machine: &Machine<'_>, outcome: &Outcome<f64>) -> Result<EnergyObjective> {
+        let (power, ranks) = (Power::of(machine), f64::from(machine.placement().ranks()));
+        let (floor, finished) = (power.least_while_running(), power.least_of_all());
+        let stopped = outcome.stopped();
         Ok(EnergyObjective {
-            levels: machine.levels.clone(),
+            levels: power.levels().to_vec(),
             switch_time: machine.switch_time()?,
             floor,
             finished,
-            run_power: ranks * finished + machine.empty_slots_power(course.ranks),
+            run_power: ranks * finished + power.of_empty_slots(),
             stopped,
-            checkpoint_energy: ranks * (stopped * (finished - floor) + written * machine.storage_power()?),
+            checkpoint_energy: ranks * (stopped * (finished - floor) + power::writing(machine, outcome.written())?),
         })
     }
 
@@ -59,24 +57,24 @@ impl EnergyObjective {
     pub fn ways(&self, load: Load, count: f64) -> impl Iterator<Item = (f64, f64)> {
         self.levels.iter().map(move |level| {
             let seconds = count * load.seconds(level.speed);
-            (seconds, seconds * (level.busy - self.floor))
+            (seconds, seconds * (level.watts(PowerState::Busy) - self.floor))
         })
     }
 
-    /// The seconds of a bundle at a pace, and its joules above the floor, switches included.
-    pub fn cost(&self, bundle: &Bundle<'_>, pace: TaskLevels) -> (f64, f64) {
-        let (computing, joules) = pace.computing(&self.levels, |level| bundle.seconds[level]);
-        let (switching, switch_joules) = pace.switching(&self.levels, bundle.home, self.switch_time);
+    /// The seconds of a bundle at these levels, and its joules above the floor, switches included.
+    pub fn cost(&self, bundle: &Bundle<'_>, task: TaskLevels) -> (f64, f64) {
+        let (computing, joules) = task.computing(&self.levels, |level| bundle.seconds[level]);
+        let (switching, switch_joules) = task.switching(&self.levels, bundle.base, self.switch_time);
         let seconds = computing + bundle.count * switching;
         (seconds, joules + bundle.count * switch_joules - self.floor * seconds)
     }
 
-    /// The thriftiest pace that takes at most `allowed` seconds, or else the fastest.
-    pub fn pace_within(&self, bundle: &Bundle<'_>, allowed: f64) -> TaskLevels {
+    /// The thriftiest levels that take at most `allowed` seconds, or else the fastest.
+    pub fn levels_within(&self, bundle: &Bundle<'_>, allowed: f64) -> TaskLevels {
         let levels = 0..self.levels.len() as u8;
-        let costed = |pace: TaskLevels| (pace, self.cost(bundle, pace));
-        let better = |best: (TaskLevels, (f64, f64)), pace: TaskLevels| {
-            let ((_, (seconds, joules)), next) = (best, costed(pace));
+        let costed = |task: TaskLevels| (task, self.cost(bundle, task));
+        let better = |best: (TaskLevels, (f64, f64)), task: TaskLevels| {
+            let ((_, (seconds, joules)), next) = (best, costed(task));
             let is_late = |seconds: f64| seconds > allowed * (1.0 + 1e-12);
             let is_thriftier = !is_late(next.1.0) && next.1.1 < joules - 1e-12 * joules.abs();
             if is_thriftier || is_late(seconds) && next.1.0 < seconds { next } else { best }
@@ -85,12 +83,12 @@ impl EnergyObjective {
             let [least, most] = [fast, slow].map(|level| bundle.seconds[usize::from(level)]);
             let (levels, range) = ([fast, slow], most - least);
             let switching =
-                || TaskLevels { levels, share: 0.0 }.switching(&self.levels, bundle.home, self.switch_time).0;
+                || TaskLevels { levels, share: 0.0 }.switching(&self.levels, bundle.base, self.switch_time).0;
             let share = (least < allowed && range > 0.0).then(|| (most + bundle.count * switching() - allowed) / range);
             share.filter(|&share| share > 1e-9 && share < 1.0).map(|share| TaskLevels { levels, share })
         };
-        let mut best = levels.clone().map(TaskLevels::at).fold(costed(TaskLevels::at(bundle.home)), better);
-        // Choosing each end of the split in turn ends on the best pair. One with the home level saves a switch.
+        let mut best = levels.clone().map(TaskLevels::at).fold(costed(TaskLevels::at(bundle.base)), better);
+        // Choosing each end of the split in turn ends on the best pair. One with the base level saves a switch.
         let mut fast = None;
         while fast.replace(best.0.levels[0]) != Some(best.0.levels[0]) {
             let first = best.0.levels[0];
@@ -98,7 +96,7 @@ impl EnergyObjective {
             let second = best.0.levels[1];
             best = levels.clone().filter_map(|fast| split(fast, second)).fold(best, better);
         }
-        let with_home = levels.flat_map(|other| [split(bundle.home, other), split(other, bundle.home)]);
-        with_home.flatten().fold(best, better).0
+        let with_base = levels.flat_map(|other| [split(bundle.base, other), split(other, bundle.base)]);
+        with_base.flatten().fold(best, better).0
     }
 }

@@ -23,21 +23,21 @@ pub use self::trials::Trial;
 use self::trials::Trials;
 use self::unfolding::{Detail, Unfolding};
 use superstep_analyzer::base::quota::{Limits, Quota};
-use superstep_analyzer::job::Aside;
+use superstep_analyzer::job::Extras;
 use superstep_analyzer::power::plan::{BaseLevels, Plan, Scope};
-use superstep_analyzer::timeline::Plain;
-use superstep_analyzer::workload::Work;
+use superstep_analyzer::profile::Work;
+use superstep_analyzer::time::Plain;
 use superstep_analyzer::{Job, Prediction, Result};
 
 /// Answers questions about one job, and remembers every plan that it has tried.
 ///
-/// Each walk may take the whole cap on work, and each search a fixed multiple of it. Work is counted and never timed,
+/// Each simulation may take the whole cap on work, and each search a fixed multiple of it. Work is counted and never timed,
 /// so the answers are the same on every computer.
 pub struct Planner<'a> {
     /// The program as it is written.
     pub baseline: Prediction,
     trials: Trials<'a>,
-    tariff: EnergyObjective,
+    energy_objective: EnergyObjective,
     /// The run time with every rank at the top level, which no plan beats.
     fastest: f64,
     /// What each rank has to do, for as many ranks as there are before they repeat.
@@ -47,7 +47,7 @@ pub struct Planner<'a> {
     /// The ways to unfold the run that are not known to be too large, the finest last.
     details: Vec<Detail>,
     /// The network for bounds, once it has been asked for.
-    relaxation: Option<Option<Unfolding>>,
+    for_bounds: Option<Option<Unfolding>>,
     searched: Vec<(Scope, Goal)>,
     /// By deadline.
     bounds: Vec<(f64, Bound)>,
@@ -69,25 +69,24 @@ impl<'a> Planner<'a> {
             return Err(Diagnostic::error(Code::Machine, message).at(job.machine.sections[0].span).help(help).into());
         }
         let trials = Trials::new(job, (Point::of(&baseline), quota.work()), limits, progress);
-        let (aside, quota) = (Aside { keeps_workload: true, ..Aside::default() }, Quota::new(limits, &report));
-        let (tariff, fastest, workload) =
-            Job { plan: Some(&top), ..job }.walk_aside(aside, &Plain, &quota, |course, walk| {
-                let tariff = EnergyObjective::new(&course, &walk.stretches)?;
-                Ok((tariff, walk.state.latest::<Plain>(), walk.ledger.workload.unwrap_or_default()))
-            })?;
+        let extras = Extras { keeps_workload: true, ..Extras::default() };
+        let at_top = Job { plan: Some(&top), ..job }.simulate(&Plain, extras, &Quota::new(limits, &report))?;
+        let energy_objective = EnergyObjective::new(&job.machine(&Quota::new(limits, &report))?, &at_top)?;
+        let fastest = at_top.time();
+        let workload = at_top.into_workload();
         let mut planner = Planner {
             baseline,
             trials,
-            tariff,
+            energy_objective,
             fastest,
             workload: workload.by_rank(),
-            computations: workload.computations,
+            computations: workload.computations(),
             details: Vec::new(),
-            relaxation: None,
+            for_bounds: None,
             searched: Vec::new(),
             bounds: Vec::new(),
         };
-        planner.details = planner.details_worth_trying(workload.computations);
+        planner.details = planner.details_worth_trying(workload.computations());
         Ok(planner)
     }
 
@@ -96,7 +95,7 @@ impl<'a> Planner<'a> {
         self.trials.hit_limits
     }
 
-    /// Whether a search for paces found the run too large to unfold, even in outline.
+    /// Whether a search for levels of tasks found the run too large to unfold, even as a relaxation.
     pub fn lacks_task_levels(&self) -> bool {
         self.details.is_empty()
             && self.computations > 0.0
@@ -113,7 +112,7 @@ impl<'a> Planner<'a> {
     pub fn plan(&mut self, scope: Scope, goal: &Goal) -> Trial {
         for part in Scope::ALL
             .into_iter()
-            .filter(|&part| scope.includes(part) && self.tariff.levels.len() > 1)
+            .filter(|&part| scope.includes(part) && self.energy_objective.levels.len() > 1)
             .collect::<Vec<_>>()
         {
             if !self.searched.contains(&(part, *goal)) {
@@ -137,12 +136,12 @@ impl<'a> Planner<'a> {
 
     fn search_job(&mut self) {
         self.trials.allow(u64::MAX);
-        (0..self.tariff.levels.len() as u8).for_each(|level| _ = self.trials.attempt(BaseLevels::Job(level)));
+        (0..self.energy_objective.levels.len() as u8).for_each(|level| _ = self.trials.attempt(BaseLevels::Job(level)));
     }
 
     /// With free switches, no plan need take longer than this.
     fn slowest(&self) -> f64 {
-        self.fastest / self.tariff.levels.iter().map(|level| level.speed).fold(1.0, f64::min)
+        self.fastest / self.energy_objective.levels.iter().map(|level| level.speed).fold(1.0, f64::min)
     }
 
     /// The work for one linear program.

@@ -1,4 +1,4 @@
-//! A timeline that turns a walk into a [`Network`].
+//! An observer that turns a run into a [`Network`].
 
 use std::cell::{Cell, RefCell};
 
@@ -7,11 +7,12 @@ use superstep_core::{Code, Diagnostic};
 
 use super::energy_objective::{Bundle, EnergyObjective};
 use super::lp::{Arc, CurveId, Network};
+use superstep_analyzer::base::numbers::max;
 use superstep_analyzer::base::quota::{Quota, Reservation};
+use superstep_analyzer::fast::Relaxation;
 use superstep_analyzer::power::plan::{BaseLevels, TaskLevels};
-use superstep_analyzer::rules::Load;
-use superstep_analyzer::timeline::{Activity, Event, Moment, Timeline, max};
-use superstep_analyzer::walk::Outline;
+use superstep_analyzer::state::{Event, Observer};
+use superstep_analyzer::time::{Activity, Load, Moment, TimeAlgebra};
 use superstep_analyzer::{CostModel, Result};
 
 /// What the network is for.
@@ -35,7 +36,7 @@ pub struct Computation {
     /// The seconds of them all, at their fastest.
     pub fastest: f64,
     /// The same, at the level that the rank is at.
-    pub at_home: f64,
+    pub at_base: f64,
 }
 
 #[derive(Default)]
@@ -48,33 +49,35 @@ struct Draft {
 
 pub struct Recorder<'r> {
     purpose: Purpose<'r>,
-    tariff: &'r EnergyObjective,
+    energy_objective: &'r EnergyObjective,
     model: CostModel,
-    outline: Option<&'r Outline>,
+    relaxation: Option<&'r Relaxation>,
     most_arcs: usize,
     quota: &'r Quota<'r>,
     memory: RefCell<Reservation>,
     draft: RefCell<Draft>,
     site: Cell<NodeId>,
-    /// Whether a collective is being walked beside a `while` block, where its work draws no power of its own.
+    /// Whether a collective is running beside a `while` block, where its work draws no power of its own.
     is_hidden: Cell<bool>,
 }
 
 impl<'r> Recorder<'r> {
     pub fn new(
         purpose: Purpose<'r>,
-        (tariff, model): (&'r EnergyObjective, CostModel),
-        (outline, most_arcs): (Option<&'r Outline>, usize),
+        energy_objective: &'r EnergyObjective,
+        model: CostModel,
+        relaxation: Option<&'r Relaxation>,
+        most_arcs: usize,
         quota: &'r Quota<'r>,
     ) -> Result<Self> {
-        let network = Network { powers: vec![0.0], constant: tariff.checkpoint_energy, ..Network::default() };
+        let network = Network { powers: vec![0.0], constant: energy_objective.checkpoint_energy, ..Network::default() };
         let (draft, memory) = (RefCell::new(Draft { network, ..Draft::default() }), RefCell::new(quota.reserve(0)?));
         let (site, is_hidden) = (Cell::new(NodeId::end()), Cell::new(false));
-        Ok(Recorder { purpose, tariff, model, outline, most_arcs, quota, memory, draft, site, is_hidden })
+        Ok(Recorder { purpose, energy_objective, model, relaxation, most_arcs, quota, memory, draft, site, is_hidden })
     }
 
     fn weight(&self) -> f64 {
-        self.outline.map_or(1.0, |outline| outline.weight.get())
+        self.relaxation.map_or(1.0, Relaxation::weight)
     }
 
     /// Adds a node after each of these times, by so many more seconds and with that curve.
@@ -100,30 +103,32 @@ impl<'r> Recorder<'r> {
         if network.arcs.len() > self.most_arcs {
             return Self::delay(start, seconds);
         }
-        let (tariff, count) = (self.tariff, self.weight());
+        let (energy_objective, count) = (self.energy_objective, self.weight());
         ways.clear();
-        ways.extend(tariff.ways(load, count));
-        if let Purpose::Plan(homes) = self.purpose {
+        ways.extend(energy_objective.ways(load, count));
+        if let Purpose::Plan(base) = self.purpose {
             at_levels.clear();
             at_levels.extend(ways.iter().map(|way| way.0));
-            let bundle = Bundle { seconds: at_levels, count, home: homes.first_level(rank) };
-            ways.iter_mut().zip(0..).for_each(|(way, level)| *way = tariff.cost(&bundle, TaskLevels::at(level)));
+            let bundle = Bundle { seconds: at_levels, count, base: base.first_level(rank) };
+            ways.iter_mut()
+                .zip(0..)
+                .for_each(|(way, level)| *way = energy_objective.cost(&bundle, TaskLevels::at(level)));
         }
         let (curve, (fastest, joules)) = network.curves.task(computations.len(), ways);
         network.constant += joules;
         if matches!(self.purpose, Purpose::Plan(_)) {
-            let (rank, site, at_home) = (rank as u32, self.site.get(), count * seconds);
-            computations.push(Computation { rank, site, load, count, fastest, at_home });
+            let (rank, site, at_base) = (rank as u32, self.site.get(), count * seconds);
+            computations.push(Computation { rank, site, load, count, fastest, at_base });
         }
         self.add(network, &[(start, fastest, curve)], start.seconds + seconds)
     }
 
-    /// The network of a walk whose ranks ended at these times, and its tasks if it is for a plan.
+    /// The network of a run whose ranks ended at these times, and its tasks if it is for a plan.
     pub fn finish(self, ends: &[Moment]) -> (Network, Vec<Computation>) {
-        let left_out = if self.outline.is_some() { self.tariff.stopped } else { 0.0 };
+        let left_out = if self.relaxation.is_some() { self.energy_objective.stopped } else { 0.0 };
         let Draft { mut network, computations, .. } = self.draft.into_inner();
-        let (to, power) = (network.powers.len() as u32, self.tariff.unfinished_power());
-        network.powers.push(self.tariff.run_power);
+        let (to, power) = (network.powers.len() as u32, self.energy_objective.unfinished_power());
+        network.powers.push(self.energy_objective.run_power);
         for end in ends {
             network.powers[end.node as usize] += power;
             network.constant += power * (end.lag + left_out);
@@ -133,10 +138,9 @@ impl<'r> Recorder<'r> {
     }
 }
 
-impl Timeline for Recorder<'_> {
+impl TimeAlgebra for Recorder<'_> {
     type Time = Moment;
 
-    const SEES_ALL: bool = true;
     const START: Moment = Moment::START;
 
     fn seconds(time: Moment) -> f64 {
@@ -156,8 +160,8 @@ impl Timeline for Recorder<'_> {
     }
 
     fn work(&self, rank: usize, part: Activity, start: Moment, seconds: f64) -> Moment {
-        let is_chore = part == Activity::Compute || part == Activity::Network && self.model == CostModel::LogGp;
-        match is_chore && seconds > 0.0 && matches!(self.purpose, Purpose::Bound) && !self.is_hidden.get() {
+        let is_clocked = part == Activity::Compute || part == Activity::Network && self.model == CostModel::LogGp;
+        match is_clocked && seconds > 0.0 && matches!(self.purpose, Purpose::Bound) && !self.is_hidden.get() {
             true => self.task(rank, start, seconds, Load::clocked(seconds)),
             false => Self::delay(start, seconds),
         }
@@ -174,6 +178,10 @@ impl Timeline for Recorder<'_> {
     fn drops_queues(&self) -> bool {
         matches!(self.purpose, Purpose::Bound)
     }
+}
+
+impl Observer for Recorder<'_> {
+    const SEES_ALL: bool = true;
 
     fn enter(&self, site: NodeId) -> Result<()> {
         // Reducing the network needs about as much again.

@@ -26,7 +26,7 @@ pub struct Panel<'p> {
     pub knobs: Vec<Vec<usize>>,
     /// How many positions each knob has.
     pub positions: u8,
-    pub homes: &'p dyn Fn(&[u8]) -> BaseLevels,
+    pub base: &'p dyn Fn(&[u8]) -> BaseLevels,
 }
 
 impl Panel<'_> {
@@ -45,14 +45,14 @@ impl Panel<'_> {
         trials.allow(4 * steps);
         for number in 0..count {
             let turn = |knob: usize| (knob, (number / positions.pow(knob as u32) % positions) as u8);
-            trials.attempt((self.homes)(&self.turned(start, &(0..self.knobs.len()).map(turn).collect::<Vec<_>>())));
+            trials.attempt((self.base)(&self.turned(start, &(0..self.knobs.len()).map(turn).collect::<Vec<_>>())));
         }
         true
     }
 
     /// Turns one knob at a time, and then two, for as long as that gives a better or a simpler plan.
     pub fn climb(&self, trials: &mut Trials<'_>, goal: &Goal, mut settings: Vec<u8>) {
-        let plan = |settings: &[u8]| Plan::from((self.homes)(settings));
+        let plan = |settings: &[u8]| Plan::from((self.base)(settings));
         let Some(mut point) = trials.attempt(plan(&settings)) else { return };
         let turns = || (0..self.knobs.len()).flat_map(|knob| (0..self.positions).map(move |position| (knob, position)));
         // Nothing, once the work is spent.

@@ -1,4 +1,4 @@
-//! Plans that have been analyzed. Every figure that the planner gives comes from here, and so from the ordinary walk.
+//! Plans that have been analyzed. Every figure that the planner gives comes from here, and so from the ordinary simulator.
 
 use std::cell::Cell;
 use std::collections::HashMap;
@@ -9,7 +9,7 @@ use superstep_analyzer::Job;
 use superstep_analyzer::base::quota::{Limits, Quota};
 use superstep_analyzer::power::plan::{BaseLevels, Plan, Scope};
 
-/// The work of starting a walk and summing it up, which the quota does not see.
+/// The work of starting a simulation and summing it up, which the quota does not see.
 const STEPS_PER_TRIAL: u64 = 20_000;
 
 /// A plan, and what the run costs under it.
@@ -25,14 +25,14 @@ pub struct Trials<'a> {
     pub job: Job<'a>,
     pub limits: Limits<'a>,
     all: Vec<Trial>,
-    /// By homes and rests, for plans without paces. Nothing, where the walk was refused.
+    /// By base levels and wait scaling, for plans without levels of tasks. Nothing, where the simulation was refused.
     known: HashMap<(BaseLevels, bool), Option<Point>>,
     spent: u64,
     /// The work at which the search in hand stops.
     allowance: u64,
     /// The work of the baseline.
     usual_cost: u64,
-    /// The work of the last walk.
+    /// The work of the last simulation.
     pub cost: u64,
     /// Whether a plan was left untried, or unfinished, for want of work or memory.
     pub hit_limits: bool,
@@ -65,7 +65,7 @@ impl<'a> Trials<'a> {
         }
     }
 
-    /// Lets the next search spend so much. Its last walk may take up to the cap more.
+    /// Lets the next search spend so much. Its last simulation may take up to the cap more.
     pub fn allow(&mut self, steps: u64) {
         self.allowance = self.spent.saturating_add(steps);
     }

@@ -4,9 +4,9 @@ use super::Planner;
 use super::lp::Network;
 use super::recorder::{Computation, Purpose, Recorder};
 use superstep_analyzer::base::quota::Quota;
-use superstep_analyzer::job::Aside;
+use superstep_analyzer::fast::Relaxation;
+use superstep_analyzer::job::Extras;
 use superstep_analyzer::power::plan::{BaseLevels, Plan};
-use superstep_analyzer::walk::Outline;
 use superstep_analyzer::{CostModel, Job};
 
 /// A network with no more arcs than this is solved well whatever its shape.
@@ -16,22 +16,22 @@ const MOST_ARCS: usize = 8_000_000;
 /// How much of a run a network shows.
 #[derive(Clone, Copy, Debug)]
 pub struct Detail {
-    /// The arguments of [`Outline::new`], unless it shows all.
-    outline: Option<(u64, bool)>,
+    /// The arguments of [`Relaxation::new`], unless it shows all.
+    relaxation: Option<(u64, bool)>,
     most_arcs: usize,
 }
 
 pub struct Unfolding {
     pub network: Network,
     pub computations: Vec<Computation>,
-    /// Its run time with no task at a pace of its own.
+    /// Its run time with no task at levels of its own.
     pub seconds: f64,
     /// Whether it shows every task and message.
     pub is_whole: bool,
     /// Whether some of its tasks stand for many.
     pub is_folded: bool,
     /// Whether no plan is faster or thriftier in the run than in it.
-    pub is_relaxation: bool,
+    pub is_lower_bound: bool,
 }
 
 impl Planner<'_> {
@@ -41,39 +41,40 @@ impl Planner<'_> {
         let (arcs_per_message, most_arcs) =
             if self.baseline.model == CostModel::Bsp { (0.0, MOST_ARCS) } else { (6.0, FEW_ARCS) };
         let mut details = vec![
-            Detail { outline: Some((2, true)), most_arcs: MOST_ARCS },
-            Detail { outline: Some((2, false)), most_arcs: FEW_ARCS },
-            Detail { outline: Some((8, false)), most_arcs: FEW_ARCS },
+            Detail { relaxation: Some((2, true)), most_arcs: MOST_ARCS },
+            Detail { relaxation: Some((2, false)), most_arcs: FEW_ARCS },
+            Detail { relaxation: Some((8, false)), most_arcs: FEW_ARCS },
         ];
         let least_arcs = computations + arcs_per_message * self.baseline.messages as f64;
-        details.extend((least_arcs <= most_arcs as f64).then_some(Detail { outline: None, most_arcs }));
+        details.extend((least_arcs <= most_arcs as f64).then_some(Detail { relaxation: None, most_arcs }));
         details.retain(|detail| self.baseline.ranks as usize <= detail.most_arcs / 4);
         details
     }
 
-    /// The reduced network of the run, unless even an outline is too large.
+    /// The reduced network of the run, unless even a relaxation is too large.
     pub(super) fn unfold(&mut self, purpose: Purpose<'_>) -> Option<Unfolding> {
-        let plan = Plan::from(if let Purpose::Plan(homes) = purpose { homes.clone() } else { BaseLevels::Job(0) });
-        while let Some(&Detail { outline, most_arcs }) = self.details.last() {
+        let plan = Plan::from(if let Purpose::Plan(base) = purpose { base.clone() } else { BaseLevels::Job(0) });
+        while let Some(&Detail { relaxation, most_arcs }) = self.details.last() {
             let report = |_| (self.trials.progress)(self.trials.done.get());
             let quota = Quota::new(self.trials.limits, &report);
-            let outline = outline.map(|(periods, frees_meetings)| Outline::new(periods, frees_meetings));
-            let outline = outline.as_ref();
+            let relaxation = relaxation.map(|(periods, frees_meetings)| Relaxation::new(periods, frees_meetings));
+            let relaxation = relaxation.as_ref();
             let recorder =
-                Recorder::new(purpose, (&self.tariff, self.baseline.model), (outline, most_arcs), &quota).ok()?;
-            let (job, aside) = (Job { plan: Some(&plan), ..self.trials.job }, Aside { outline, ..Aside::default() });
-            if let Ok(ends) = job.walk_aside(aside, &recorder, &quota, |_, walk| Ok(walk.state.cpu)) {
-                let (mut network, computations) = recorder.finish(&ends);
+                Recorder::new(purpose, &self.energy_objective, self.baseline.model, relaxation, most_arcs, &quota)
+                    .ok()?;
+            let job = Job { plan: Some(&plan), ..self.trials.job };
+            if let Ok(outcome) = job.simulate(&recorder, Extras { relaxation, ..Extras::default() }, &quota) {
+                let (mut network, computations) = recorder.finish(&outcome.finishes);
                 let seconds =
-                    network.run_time(|task| computations.get(task).map_or(0.0, |task| task.at_home - task.fastest));
+                    network.run_time(|task| computations.get(task).map_or(0.0, |task| task.at_base - task.fastest));
                 network.reduce();
                 return Some(Unfolding {
                     network,
                     computations,
                     seconds,
-                    is_whole: outline.is_none(),
-                    is_folded: outline.is_some_and(|outline| outline.has_folded.get()),
-                    is_relaxation: outline.is_none_or(|outline| outline.is_relaxation.get()),
+                    is_whole: relaxation.is_none(),
+                    is_folded: relaxation.is_some_and(|relaxation| relaxation.has_folded()),
+                    is_lower_bound: relaxation.is_none_or(|relaxation| relaxation.is_lower_bound()),
                 });
             }
             self.details.pop();

@@ -2,13 +2,14 @@
 
 use superstep_core::expr::{Binary, Unary};
 use superstep_core::graph::Collective;
-use superstep_core::machine::Section;
+use superstep_core::machine::{Key, Section};
 use superstep_core::{Algorithm, Operation, Span};
 
 use super::algebra::{Atom, Sum};
 use super::{Derivation, obstacle, setting};
 use superstep_analyzer::Result;
-use superstep_analyzer::collective::{Call, default_algorithm, machine_algorithm};
+use superstep_analyzer::collective::closed_form::Term;
+use superstep_analyzer::collective::{Call, Definition, default_algorithm, machine_algorithm};
 
 /// What one collective, or one level of a hierarchy, is asked.
 #[derive(Clone, Copy)]
@@ -42,10 +43,10 @@ impl Derivation<'_> {
     /// Without `algorithm`, it is the one that today's values choose.
     fn rounds(&mut self, request: Request<'_>, algorithm: Option<Algorithm>, is_outermost: bool) -> Result<Sum> {
         let Request { operation, ranks, size, span } = request;
-        let (count, per_node) = (self.value(ranks).unwrap_or(1.0), f64::from(self.per_node));
-        let is_layered = is_outermost
-            && per_node > 1.0
-            && (count > per_node || self.group_sizes.len() > 1 && f64::from(self.ranks) > per_node);
+        let count = self.value(ranks).unwrap_or(1.0);
+        let is_split = self.group_sizes.len() > 1;
+        let spans_nodes = count > f64::from(self.placement.ranks_per_node()) || is_split && self.placement.nodes() > 1;
+        let is_layered = is_outermost && self.placement.shares_nodes() && spans_nodes;
         let call = Call { operation, ranks: count as u32, root: 0, size: self.value(size).unwrap_or(0.0) };
         let named = if is_outermost { (self.machine_algorithm)(operation, call.size)? } else { None };
         let chosen = algorithm.unwrap_or_else(|| machine_algorithm(&call, is_layered, named));
@@ -57,10 +58,10 @@ impl Derivation<'_> {
         if algorithm.is_none() && is_outermost && operation.algorithms().len() > 1 {
             self.choices.push((span, operation, chosen));
         }
-        if chosen != Algorithm::Hierarchical {
-            return self.flat(request, chosen);
+        if let Some(definition) = Definition::of(operation, chosen) {
+            return self.flat(request, chosen, definition);
         }
-        if self.group_sizes.len() > 1 {
+        if is_split {
             return Err(obstacle(
                 span,
                 "a hierarchy depends on where each group lies; choose another algorithm with `using`",
@@ -71,7 +72,8 @@ impl Derivation<'_> {
         let nodes = ranks.clone().over(&on_node);
         let mut within = |way: Operation| match operation {
             Operation::Barrier => {
-                self.flat(Request { operation: Operation::Broadcast, ranks: &on_node, ..request }, Algorithm::Binomial)
+                let signal = Request { operation: Operation::Broadcast, ranks: &on_node, ..request };
+                self.rounds(signal, Some(Algorithm::Binomial), false)
             }
             _ => self.rounds(Request { operation: way, ranks: &on_node, ..request }, None, false),
         };
@@ -80,53 +82,40 @@ impl Derivation<'_> {
         Ok(inward + &outward + &self.rounds(Request { ranks: &nodes, ..request }, None, false)?)
     }
 
-    fn flat(
-        &mut self,
-        Request { operation, ranks: p, size: n, span }: Request<'_>,
-        algorithm: Algorithm,
-    ) -> Result<Sum> {
-        use {Algorithm as A, Operation as O};
-        let log = p.clone().unary(Unary::Log2);
-        let (up, down, others, none) =
-            (log.clone().unary(Unary::Ceil), log.clone().unary(Unary::Floor), p.plus(-1.0), Sum::default());
-        let (all_but_own, all_blocks) = ((others.clone() * n).over(p), others.clone() * n);
-        let needs_power_of_two = matches!(algorithm, A::ScatterAllgather | A::Rabenseifner | A::RecursiveHalving)
-            || matches!((operation, algorithm), (O::Alltoall, A::Bruck) | (O::Allgather, A::RecursiveDoubling));
-        if needs_power_of_two {
-            if self.value(p).is_some_and(|count| !(count as u32).is_power_of_two()) {
-                return Err(obstacle(
-                    span,
-                    &format!("`{}` has a formula only for a power of two ranks", algorithm.name()),
-                ));
+    fn flat(&mut self, request: Request<'_>, algorithm: Algorithm, definition: &Definition) -> Result<Sum> {
+        let form = (definition.bsp)();
+        if form.needs_power_of_two {
+            if self.value(request.ranks).is_some_and(|count| !(count as u32).is_power_of_two()) {
+                let why = format!("`{}` has a formula only for a power of two ranks", algorithm.name());
+                return Err(obstacle(request.span, &why));
             }
             self.assume("each collective runs on a power of two ranks");
         }
-        // Its rounds; the bytes that go one way, and those that are exchanged; and the bytes that are combined.
-        let (rounds, one_way, exchanged, combined) = match (operation, algorithm) {
-            (_, A::Dissemination) => (up.clone(), none.clone(), up, none),
-            (_, A::Central) => {
-                (others.clone().binary(Binary::Min, &1.0.into()).scaled(2.0), others.scaled(2.0), none.clone(), none)
-            }
-            (_, A::Tournament) => (up.scaled(2.0), up.scaled(2.0), none.clone(), none),
-            (_, A::Linear) => (others.binary(Binary::Min, &1.0.into()), all_blocks, none.clone(), none),
-            (_, A::ScatterAllgather) => (log + &others, all_but_own.clone(), all_but_own, none),
-            (O::Reduce, A::Rabenseifner) => (log.scaled(2.0), all_but_own.clone(), all_but_own.clone(), all_but_own),
-            (_, A::Rabenseifner) => (log.scaled(2.0), none, all_but_own.scaled(2.0), all_but_own),
-            (_, A::RecursiveHalving) => (log, none, all_but_own.clone(), all_but_own),
-            (O::Allreduce, A::Ring) => (others.scaled(2.0), none, all_but_own.scaled(2.0), all_but_own),
-            (O::ReduceScatter, _) => (others, none, all_but_own.clone(), all_but_own),
-            (_, A::Ring | A::Pairwise) => (others, none.clone(), all_blocks, none),
-            (O::Alltoall, _) => (log.clone(), none.clone(), (log * p * n).scaled(0.5), none),
-            (O::Allgather, _) => (up, none.clone(), all_blocks, none),
-            (O::Gather | O::Scatter, _) => (up, all_blocks, none.clone(), none),
-            (O::Broadcast, _) => (up.clone(), up * n, none.clone(), none),
-            (O::Reduce, _) => (up.clone(), up.clone() * n, none, up * n),
-            (O::Scan, _) => (up.clone(), none, up.clone() * n, up * n),
-            // Past a power of two, some ranks hand in their data first and get the result last.
-            _ => (up.scaled(2.0) - &down, (up.clone() - &down).scaled(2.0) * n, down * n, up * n),
+        let [rounds, one_way, exchanged, combined] =
+            [form.rounds, form.one_way, form.exchanged, form.combined].map(|term| request.sum(&term));
+        let combining = if self.has(Section::Top, Key::ReduceRate) {
+            combined.over(&setting("reduce_rate"))
+        } else {
+            Sum::default()
         };
-        let combining =
-            if self.has(Section::Top, "reduce_rate") { combined.over(&setting("reduce_rate")) } else { Sum::default() };
         Ok(rounds * &self.latency(false) + &(one_way * &setting("g")) + &(exchanged * &self.both_ways()) + &combining)
+    }
+}
+
+impl Request<'_> {
+    fn sum(&self, term: &Term) -> Sum {
+        match term {
+            Term::Number(value) => (*value).into(),
+            Term::Ranks => self.ranks.clone(),
+            Term::Size => self.size.clone(),
+            Term::Log2(term) => self.sum(term).unary(Unary::Log2),
+            Term::Ceil(term) => self.sum(term).unary(Unary::Ceil),
+            Term::Floor(term) => self.sum(term).unary(Unary::Floor),
+            Term::Min(terms) => self.sum(&terms[0]).binary(Binary::Min, &self.sum(&terms[1])),
+            Term::Add(terms) => self.sum(&terms[0]) + &self.sum(&terms[1]),
+            Term::Sub(terms) => self.sum(&terms[0]) - &self.sum(&terms[1]),
+            Term::Mul(terms) => self.sum(&terms[0]) * &self.sum(&terms[1]),
+            Term::Div(terms) => self.sum(&terms[0]).over(&self.sum(&terms[1])),
+        }
     }
 }

@@ -12,28 +12,29 @@ use std::collections::BTreeMap;
 
 use superstep_core::expr::{Binary, Unary};
 use superstep_core::graph::{BlockId, Program};
-use superstep_core::machine::{MachineSpec, Section};
+use superstep_core::machine::{Key, MachineSpec, Section};
 use superstep_core::units::Dimension;
 use superstep_core::{Algorithm, Code, Diagnostic, Operation, Remedy, Span};
 
 use self::algebra::{Atom, Sum};
 pub use self::notation::Notation;
 use superstep_analyzer::base::quota::Quota;
+use superstep_analyzer::placement::Placement;
 use superstep_analyzer::{Job, Result};
 
 /// Each setting that a formula may name: that name, its section and its own name, and its dimension.
-const SETTINGS: [(&str, Section, &str, Dimension); 11] = [
-    ("g", Section::Bsp, "g", Dimension::TIME_PER_BYTE),
-    ("l", Section::Bsp, "l", Dimension::TIME),
-    ("oblivious_l", Section::Bsp, "oblivious_l", Dimension::TIME),
-    ("rate", Section::Top, "rate", Dimension::FLOP_RATE),
-    ("ranks_per_node", Section::Top, "ranks_per_node", Dimension::NONE),
-    ("memory_bandwidth", Section::Top, "memory_bandwidth", Dimension::BANDWIDTH),
-    ("rank_memory_bandwidth", Section::Top, "rank_memory_bandwidth", Dimension::BANDWIDTH),
-    ("reduce_rate", Section::Top, "reduce_rate", Dimension::BANDWIDTH),
-    ("storage_bandwidth", Section::Storage, "bandwidth", Dimension::BANDWIDTH),
-    ("storage_node_bandwidth", Section::Storage, "node_bandwidth", Dimension::BANDWIDTH),
-    ("storage_latency", Section::Storage, "latency", Dimension::TIME),
+const SETTINGS: [(&str, Section, Key, Dimension); 11] = [
+    ("g", Section::Bsp, Key::G, Dimension::TIME_PER_BYTE),
+    ("l", Section::Bsp, Key::L, Dimension::TIME),
+    ("oblivious_l", Section::Bsp, Key::ObliviousL, Dimension::TIME),
+    ("rate", Section::Top, Key::Rate, Dimension::FLOP_RATE),
+    ("ranks_per_node", Section::Top, Key::RanksPerNode, Dimension::NONE),
+    ("memory_bandwidth", Section::Top, Key::MemoryBandwidth, Dimension::BANDWIDTH),
+    ("rank_memory_bandwidth", Section::Top, Key::RankMemoryBandwidth, Dimension::BANDWIDTH),
+    ("reduce_rate", Section::Top, Key::ReduceRate, Dimension::BANDWIDTH),
+    ("storage_bandwidth", Section::Storage, Key::Bandwidth, Dimension::BANDWIDTH),
+    ("storage_node_bandwidth", Section::Storage, Key::NodeBandwidth, Dimension::BANDWIDTH),
+    ("storage_latency", Section::Storage, Key::Latency, Dimension::TIME),
 ];
 
 /// A program's run time in seconds, with sizes in bytes and work in flop.
@@ -73,8 +74,7 @@ struct Derivation<'d> {
     machine: &'d MachineSpec,
     /// The algorithm that the machine names for a collective of a size.
     machine_algorithm: &'d dyn Fn(Operation, f64) -> Result<Option<Algorithm>>,
-    ranks: u32,
-    per_node: u32,
+    placement: Placement,
     is_duplex: bool,
     /// Today's value of each name and setting that has one.
     values: BTreeMap<Atom, f64>,
@@ -114,16 +114,16 @@ impl Formula {
     /// # Errors
     /// A statement prevents it, as by treating ranks differently.
     pub fn of(job: &Job<'_>, quota: &Quota<'_>) -> Result<Formula> {
-        let (program, (evaluator, ranks, machine)) = (job.program, job.bind(quota)?);
-        let per_node = machine.ranks_per_node;
-        let params = program.params.iter().zip(job.param_values(&evaluator));
+        let (machine, values) = job.machine_and_params(quota)?;
+        let (program, ranks) = (job.program, machine.placement().ranks());
+        let params = program.params.iter().zip(values);
         let mut symbols: Vec<(Atom, Symbol)> = params
             .map(|(param, value)| {
                 (Atom::Name(param_name(&param.name)), Symbol { name: param_name(&param.name), value, dimension: None })
             })
             .collect();
         for (name, section, own, dimension) in SETTINGS {
-            let value = machine.optional(section, own, if section == Section::Bsp { ranks.into() } else { 0.0 })?;
+            let value = machine.setting(section, own, if section == Section::Bsp { ranks.into() } else { 0.0 })?;
             symbols.push((Atom::Setting(name), Symbol { name: name.to_string(), value, dimension: Some(dimension) }));
         }
         let (passes, counts, tests, checkpoints, assumptions, choices) = Default::default();
@@ -131,9 +131,8 @@ impl Formula {
             program,
             machine: job.machine,
             machine_algorithm: &|operation, size| machine.algorithm(operation, size),
-            ranks,
-            per_node,
-            is_duplex: machine.optional(Section::Bsp, "duplex", ranks.into())? != Some(0.0),
+            placement: machine.placement(),
+            is_duplex: machine.setting(Section::Bsp, Key::Duplex, ranks.into())? != Some(0.0),
             values: symbols.iter().filter_map(|(atom, symbol)| Some((atom.clone(), symbol.value?))).collect(),
             passes,
             counts,
@@ -178,12 +177,12 @@ impl Derivation<'_> {
         self.assumptions.extend((!self.assumptions.contains(&assumption)).then_some(assumption));
     }
 
-    fn has(&self, section: Section, name: &str) -> bool {
-        self.machine.section(section).is_some_and(|settings| settings.get(name).is_some())
+    fn has(&self, section: Section, key: Key) -> bool {
+        self.machine.section(section).is_some_and(|settings| settings.get(key).is_some())
     }
 
-    fn varies(&self, section: Section, name: &str) -> bool {
-        let setting = self.machine.section(section).and_then(|settings| settings.get(name));
+    fn varies(&self, section: Section, key: Key) -> bool {
+        let setting = self.machine.section(section).and_then(|settings| settings.get(key));
         setting.is_some_and(|setting| !self.machine.exprs[setting.value.expr].reach.is_constant())
     }
 
@@ -193,15 +192,19 @@ impl Derivation<'_> {
     }
 
     fn ranks_per_node(&self) -> Sum {
-        if self.per_node == 1 { 1.0.into() } else { setting("ranks_per_node") }
+        if self.placement.shares_nodes() { setting("ranks_per_node") } else { 1.0.into() }
     }
 
     fn fullest_node(&self) -> Sum {
-        if self.per_node == 1 { 1.0.into() } else { Sum::name("p").binary(Binary::Min, &self.ranks_per_node()) }
+        if self.placement.shares_nodes() {
+            Sum::name("p").binary(Binary::Min, &self.ranks_per_node())
+        } else {
+            1.0.into()
+        }
     }
 
     fn latency(&self, is_global: bool) -> Sum {
-        setting(if !is_global && self.has(Section::Bsp, "oblivious_l") { "oblivious_l" } else { "l" })
+        setting(if !is_global && self.has(Section::Bsp, Key::ObliviousL) { "oblivious_l" } else { "l" })
     }
 
     /// What a byte costs a rank that gets one as it sends one.

@@ -2,7 +2,7 @@
 
 use superstep_core::expr::{Binary, Op, Operand, Unary};
 use superstep_core::graph::{BlockId, Checkpoint, Compute, Ending, Every, Message, NodeId, Task};
-use superstep_core::machine::Section;
+use superstep_core::machine::{Key, Section};
 
 use super::algebra::{Atom, Sum};
 use super::terms::MOST_ATOMS;
@@ -55,7 +55,7 @@ impl Derivation<'_> {
                 let size = self.group_size(keys).ok_or_else(|| {
                     obstacle(span, "only the groups of `rank % k` and of `floor(rank / k)` have a formula")
                 })?;
-                if ["g", "l", "oblivious_l", "duplex"].iter().any(|name| self.varies(Section::Bsp, name)) {
+                if Section::Bsp.settings().iter().any(|&(key, _)| self.varies(Section::Bsp, key)) {
                     return Err(obstacle(span, "the machine's `bsp` section changes with the size of a group"));
                 }
                 self.group_sizes.push(size);
@@ -70,7 +70,7 @@ impl Derivation<'_> {
     }
 
     fn compute(&mut self, compute: &Compute) -> Result<Sum> {
-        if compute.in_flop && self.varies(Section::Top, "rate") {
+        if compute.in_flop && self.varies(Section::Top, Key::Rate) {
             return Err(obstacle(compute.amount.span, "the machine's `rate` differs from node to node"));
         }
         let amount = self.alike(compute.amount)?;
@@ -78,7 +78,7 @@ impl Derivation<'_> {
         let Some(bytes) = compute.memory.map(|bytes| self.alike(bytes)).transpose()? else { return Ok(seconds) };
         let shared = (bytes.clone() * &self.fullest_node()).over(&setting("memory_bandwidth"));
         let alone =
-            self.has(Section::Top, "rank_memory_bandwidth").then(|| bytes.over(&setting("rank_memory_bandwidth")));
+            self.has(Section::Top, Key::RankMemoryBandwidth).then(|| bytes.over(&setting("rank_memory_bandwidth")));
         Ok([shared].into_iter().chain(alone).fold(seconds, |longest, next| longest.binary(Binary::Max, &next)))
     }
 
@@ -228,10 +228,10 @@ impl Derivation<'_> {
         if checkpoint.in_bytes {
             let all = (write.clone() * &Sum::name("p")).over(&setting("storage_bandwidth"));
             let node = self
-                .has(Section::Storage, "node_bandwidth")
+                .has(Section::Storage, Key::NodeBandwidth)
                 .then(|| (write * &self.fullest_node()).over(&setting("storage_node_bandwidth")));
             let latency =
-                if self.has(Section::Storage, "latency") { setting("storage_latency") } else { Sum::default() };
+                if self.has(Section::Storage, Key::Latency) { setting("storage_latency") } else { Sum::default() };
             write = node.map_or(all.clone(), |node| all.binary(Binary::Max, &node)) + &latency;
         }
         let overlap = checkpoint.overlap.map(|share| self.alike(share)).transpose()?.unwrap_or_default();

@@ -1,16 +1,26 @@
-//! Frequency plans: which level each rank runs at, and when. The walk follows one, and `planning` finds one.
+//! Frequency plans: which level each rank runs at, and when. The simulator follows one, and the optimizer finds one.
+//!
+//! ```
+//! use superstep_analyzer::Job;
+//! use superstep_analyzer::power::plan::{BaseLevels, Plan};
+//!
+//! let text = "program x { param p = 2; compute (1 + rank) * 1 s; }
+//!             machine m { frequency 2 GHz { busy = 100 W; idle = 0 W; } frequency 1 GHz { busy = 30 W; idle = 0 W; } }";
+//! // Rank 0 has half the work, so it can run at half the speed.
+//! let plan = Plan::from(BaseLevels::Ranks(vec![1, 0]));
+//! let run = superstep_analyzer::job::with_text(text, |job, quota| Job { plan: Some(&plan), ..job }.predict(quota))?;
+//! assert_eq!((run.time, run.energy), (2.0, Some(2.0 * 30.0 + 2.0 * 100.0)));
+//! # Ok::<(), Box<superstep_core::Diagnostic>>(())
+//! ```
 
 mod phases;
-mod rest;
 mod task_levels;
 
-pub use self::phases::levels_of_sites;
-pub use self::phases::{PlannedPhase, phases_of};
-pub use self::rest::Rest;
-pub use self::task_levels::TaskLevels;
 use superstep_core::graph::{Graph, NodeId, Task};
 use superstep_core::{Code, Diagnostic, Remedy};
 
+pub use self::phases::{PlannedPhase, levels_of_sites, phases_of};
+pub use self::task_levels::TaskLevels;
 use crate::Result;
 
 /// What a plan gives a level to.
@@ -44,7 +54,7 @@ impl Scope {
 /// Levels are numbered from 0, the highest.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Plan {
-    /// The level that each rank is at, unless a pace or a rest takes it away.
+    /// The level that each rank is at, except in a task with levels of its own or a scaled wait.
     pub base: BaseLevels,
     /// The levels of single tasks.
     pub tasks: Option<TaskSchedule>,
@@ -70,7 +80,7 @@ pub enum BaseLevels {
     Ranks(Vec<u8>),
 }
 
-/// For each rank, the paces of its tasks.
+/// For each rank, the levels of its tasks.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TaskSchedule {
     /// How they are matched with tasks.
@@ -105,8 +115,8 @@ impl BaseLevels {
 }
 
 impl From<BaseLevels> for Plan {
-    fn from(homes: BaseLevels) -> Plan {
-        Plan { base: homes, tasks: None, scales_waits: false }
+    fn from(base: BaseLevels) -> Plan {
+        Plan { base, tasks: None, scales_waits: false }
     }
 }
 
@@ -127,14 +137,14 @@ impl Plan {
     }
 
     /// Whether it treats any rank unlike another.
-    pub fn tells_ranks_apart(&self) -> bool {
+    pub(crate) fn tells_ranks_apart(&self) -> bool {
         self.tasks.is_some() || matches!(self.base, BaseLevels::Ranks(_))
     }
 
     /// Refuses a plan that names a level, rank, phase or task that the run does not have.
-    pub fn check(&self, graph: &Graph, ranks: usize, levels: usize) -> Result<()> {
+    pub(crate) fn check(&self, graph: &Graph, ranks: usize, levels: usize) -> Result<()> {
         let is_level = |level: &u8| usize::from(*level) < levels;
-        let homes_fit = match &self.base {
+        let base_fits = match &self.base {
             BaseLevels::AsWritten => true,
             BaseLevels::Job(level) => is_level(level),
             BaseLevels::Phases { outside, own } => {
@@ -142,19 +152,19 @@ impl Plan {
             }
             BaseLevels::Ranks(each) => each.len() == ranks && each.iter().all(is_level),
         };
-        let paces_fit = self.tasks.as_ref().is_none_or(|paces| {
-            let is_sound = |pace: &TaskLevels| pace.levels.iter().all(is_level) && (0.0..=1.0).contains(&pace.share);
+        let tasks_fit = self.tasks.as_ref().is_none_or(|tasks| {
+            let is_sound = |task: &TaskLevels| task.levels.iter().all(is_level) && (0.0..=1.0).contains(&task.share);
             let statements = computations(graph).count();
             let fits = |own: &Vec<TaskLevels>| {
-                (paces.order == Order::Run || own.len() == statements) && own.iter().all(is_sound)
+                (tasks.order == Order::Run || own.len() == statements) && own.iter().all(is_sound)
             };
-            paces.ranks.len() == ranks && paces.ranks.iter().all(fits)
+            tasks.ranks.len() == ranks && tasks.ranks.iter().all(fits)
         });
-        if homes_fit && paces_fit { Ok(()) } else { Err(misfit()) }
+        if base_fits && tasks_fit { Ok(()) } else { Err(misfit()) }
     }
 }
 
-pub fn misfit() -> Box<Diagnostic> {
+pub(crate) fn misfit() -> Box<Diagnostic> {
     Diagnostic::error(Code::Value, "the plan does not have the levels, ranks, phases and tasks of this run")
         .remedy("make a new one with", Remedy::RunTask("plan"))
         .into()

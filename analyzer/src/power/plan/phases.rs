@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use superstep_core::Span;
 use superstep_core::graph::{Graph, NodeId, Task};
 
-use crate::rows::{self, RowKind};
+use crate::base::heading::{RowKind, heading};
 
 /// A phase, superstep or collective as it is written, with all its calls.
 #[derive(Clone, Debug)]
@@ -14,6 +14,7 @@ pub struct PlannedPhase {
     pub name: String,
     /// Where it is written.
     pub span: Span,
+    /// Its node in each call.
     pub sites: Vec<NodeId>,
 }
 
@@ -31,7 +32,7 @@ pub fn phases_of(graph: &Graph) -> Vec<PlannedPhase> {
             _ => {}
         }
         let Some((name, RowKind::Phase | RowKind::Superstep | RowKind::Collective, span)) =
-            rows::heading(task, graph[node].span).filter(|_| !is_tied)
+            heading(task, graph[node].span).filter(|_| !is_tied)
         else {
             continue;
         };

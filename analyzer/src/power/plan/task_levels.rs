@@ -1,9 +1,8 @@
 //! One task at levels of its own.
 
-use crate::machine::Level;
-use crate::rules;
+use crate::power::level::{Level, switch_power};
 
-/// A task's work, split between two levels. The rank switches to the first, to the second, and home again.
+/// A task's work, split between two levels. The rank switches to the first, to the second, and back to its base level.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TaskLevels {
     /// The two levels, which may be the same.
@@ -22,15 +21,15 @@ impl TaskLevels {
     pub fn computing(&self, levels: &[Level], seconds_at: impl Fn(usize) -> f64) -> (f64, f64) {
         let [first, second] = self.levels.map(usize::from);
         let (early, late) = (self.share * seconds_at(first), (1.0 - self.share) * seconds_at(second));
-        (early + late, early * levels[first].busy + late * levels[second].busy)
+        (early + late, levels[first].computing(early) + levels[second].computing(late))
     }
 
-    /// The seconds and the joules of switching, for a rank that is at `home` before and after.
-    pub fn switching(&self, levels: &[Level], home: u8, switch_time: f64) -> (f64, f64) {
+    /// The seconds and the joules of switching, for a rank that is at `base` before and after.
+    pub fn switching(&self, levels: &[Level], base: u8, switch_time: f64) -> (f64, f64) {
         let [first, second] = self.levels;
-        let moves = [(home, first), (first, second), (second, home)].into_iter().filter(|(from, to)| from != to);
-        moves.fold((0.0, 0.0), |(seconds, joules), (from, to)| {
-            (seconds + switch_time, joules + switch_time * rules::switch_power(levels, from, to))
+        let switches = [(base, first), (first, second), (second, base)].into_iter().filter(|(from, to)| from != to);
+        switches.fold((0.0, 0.0), |(seconds, joules), (from, to)| {
+            (seconds + switch_time, joules + switch_time * switch_power(levels, from, to))
         })
     }
 }

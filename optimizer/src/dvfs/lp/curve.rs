@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use superstep_analyzer::timeline::{max, min};
+use superstep_analyzer::base::numbers::{max, min};
 
 /// The end of a straight piece of a curve. Along a curve, stretches rise and prices fall.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -5,7 +5,7 @@
 
 use super::{Corner, Network, Solution};
 use crate::dvfs::convex::lowest_of_convex;
-use superstep_analyzer::timeline::{max, min};
+use superstep_analyzer::base::numbers::{max, min};
 
 const STEPS_PER_ARC: u64 = 12;
 const MOST_ITERATIONS: u64 = 20_000;

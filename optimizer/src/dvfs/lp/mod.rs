@@ -10,7 +10,7 @@ mod reduce;
 mod simplex;
 
 pub use self::curve::{Corner, CurveId, Curves, hull};
-use superstep_analyzer::timeline::{max, min};
+use superstep_analyzer::base::numbers::{max, min};
 
 /// The simplex method takes about the square of this many steps.
 const MOST_EXACT_NODES: usize = 20_000;

@@ -1,0 +1,28 @@
+//! Arithmetic that the standard library lacks, or does more slowly.
+
+/// One instruction, where `f64::max` takes several to handle a NaN that no clock holds.
+#[inline(always)]
+pub fn max(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
+/// See [`max`].
+#[inline(always)]
+pub fn min(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+pub(crate) fn gcd(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { gcd(b, a % b) }
+}
+
+/// The least common multiple, or `u64::MAX`, which is longer than any loop.
+pub(crate) fn lcm(a: u64, b: u64) -> u64 {
+    if a.max(b) == u64::MAX { u64::MAX } else { (a / gcd(a, b)).saturating_mul(b) }
+}
+
+/// Writes the zeros. Pages that are left for the system to zero fault twice: when read, and again when written.
+#[inline(never)]
+pub(crate) fn fill_with_zeros(column: &mut Vec<f64>, width: usize) {
+    column.resize(width, std::hint::black_box(0.0));
+}

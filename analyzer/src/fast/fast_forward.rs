@@ -1,0 +1,275 @@
+//! Loops, and skipping ahead once their clocks repeat.
+//!
+//! Every cost rule commutes with moving all clocks alike. So if some passes move every clock by the same time, and
+//! the passes after them do the same things, those move the clocks by that time too, and add the same to the profile.
+//!
+//! Ranks that never wait for each other can also drift apart, each at its own rate. A clock is then a maximum of
+//! straight lines in the pass, so a stretch that starts and ends at one rate has kept it throughout. A jump of that
+//! kind is taken only after simulating its last period and finding the rates unchanged.
+//!
+//! A body with `i % 1000` or `checkpoint every 1000` has a long period, mostly of passes that are alike. So there
+//! are *tiers*: the lowest skips the quiet passes between events, and each higher one skips whole cycles.
+
+use std::ops::Range;
+
+use super::{Loop, Passes};
+use crate::Result;
+use crate::base::numbers::{lcm, min};
+use crate::base::quota::{Parts, Quota, steps};
+use crate::profile::Profile;
+use crate::state::{Advance, RunConfig, Snapshot};
+use crate::time::TimeAlgebra;
+
+/// Looking for a repeat costs about a pass or two, so shorter stretches are simulated.
+const FEWEST_PASSES: u64 = 8;
+
+/// One to settle down, one on trial and one to skip.
+const FEWEST_PERIODS: u64 = 3;
+
+/// A lower tier is worth having if it can skip so many of its periods in each cycle of the next.
+const TIER_RATIO: u64 = 16;
+
+/// The most periods for which an anchor is kept after a jump.
+const MOST_PATIENCE: u64 = 1 << 40;
+
+/// Runs these passes of a loop, skipping all that can be skipped exactly.
+pub fn repeat<'a>(simulator: &mut impl Passes<'a>, looping: &Loop<'_>, passes: Range<u64>) -> Result<()> {
+    let RunConfig { program, quota, shortcuts, .. } = simulator.run().config;
+    let mut fast_forward = FastForward { simulator, looping, quota, progress: quota.divide(passes.end) };
+    let is_long = shortcuts && passes.end - passes.start >= FEWEST_PASSES;
+    let tiers = if is_long { fast_forward.tiers(&passes)? } else { Vec::new() };
+    // Six snapshots, and a profile for the period on trial.
+    let bytes = 200 * fast_forward.simulator.run().width() + 200 * program.graph.extent(looping.node).len();
+    match (!tiers.is_empty()).then(|| quota.reserve(bytes)) {
+        Some(Ok(_memory)) => fast_forward.cover(&tiers, passes),
+        _ => fast_forward.every_pass(passes),
+    }
+}
+
+/// Its methods take the `tiers` that are still to be used: for each, lowest first, the longest cycle in its period.
+struct FastForward<'f, 'a, S> {
+    simulator: &'f mut S,
+    looping: &'f Loop<'f>,
+    quota: &'a Quota<'a>,
+    progress: Parts<'a, 'a>,
+}
+
+/// One period, simulated with a profile of its own.
+struct Trial {
+    start: Snapshot,
+    end: Snapshot,
+    profile: Profile,
+}
+
+impl<'a, S: Passes<'a>> FastForward<'_, 'a, S> {
+    /// Simulates a loop that cannot be skipped, and gives up early on one that is far too long.
+    fn every_pass(&mut self, passes: Range<u64>) -> Result<()> {
+        const SAMPLE_STEPS: u64 = 50_000_000;
+        let quota = self.quota;
+        let mut next = passes.start;
+        let before = quota.work();
+        while next < passes.end && quota.work() - before < SAMPLE_STEPS {
+            self.cover(&[], next..next + 1)?;
+            next += 1;
+        }
+        let remaining = (quota.work() - before) as f64 / (next - passes.start) as f64 * (passes.end - next) as f64;
+        if quota.is_hopeless(remaining) {
+            quota.expect(remaining)?;
+        }
+        self.cover(&[], next..passes.end)
+    }
+
+    fn tiers(&mut self, passes: &Range<u64>) -> Result<Vec<u64>> {
+        let Some(whole) = self.simulator.periodicity(self.looping, passes, u64::MAX)? else {
+            // It may be irregular only for a while, as with `min(i, 10)`.
+            let last = self.simulator.periodicity(self.looping, &(passes.end - 1..passes.end), u64::MAX)?;
+            return Ok(last.map(|_| u64::MAX).into_iter().collect());
+        };
+        let mut cycles = whole.cycles;
+        cycles.sort_unstable();
+        let (mut tiers, mut period, mut longest) = (Vec::new(), 1, 1);
+        for cycle in cycles {
+            if cycle / TIER_RATIO >= period && self.simulator.periodicity(self.looping, passes, longest)?.is_some() {
+                tiers.push(longest);
+            }
+            (period, longest) = (lcm(period, cycle), cycle);
+        }
+        if period <= (passes.end - passes.start) / FEWEST_PERIODS {
+            tiers.push(u64::MAX);
+        }
+        Ok(tiers)
+    }
+
+    /// Gets through `passes`, with the highest of `tiers` where that can skip and with the others where it cannot.
+    fn cover(&mut self, tiers: &[u64], mut passes: Range<u64>) -> Result<()> {
+        let Some((&longest_cycle, lower)) = tiers.split_last() else {
+            return passes.try_for_each(|pass| {
+                self.quota.spend(steps::STATEMENT / 4)?;
+                self.progress.start(pass);
+                self.simulator.pass(self.looping, pass)
+            });
+        };
+        // Where periods keep ending at once, ever longer stretches are simulated without looking for one.
+        let mut unskipped = 1;
+        let mut patience = 1;
+        while passes.end - passes.start >= FEWEST_PASSES {
+            let start = passes.start;
+            if let Some(found) = self.simulator.periodicity(self.looping, &passes, longest_cycle)?
+                && found.passes >= FEWEST_PASSES
+                && found.passes / found.period >= FEWEST_PERIODS
+            {
+                let stretch = start..start + found.passes;
+                passes.start =
+                    self.counting_from_now(|this| this.find_cycle(lower, stretch, found.period, &mut patience))?;
+                unskipped = 1;
+            } else {
+                passes.start = passes.end.min(start + unskipped);
+                self.cover(lower, start..passes.start)?;
+                unskipped += unskipped.div_ceil(4);
+            }
+        }
+        self.cover(lower, passes)
+    }
+
+    /// Simulates period after period until the clocks repeat, then jumps, and gives the next pass to simulate.
+    ///
+    /// A repeat of any length is found as Brent (1980) finds a cycle: each state is compared with an anchor that
+    /// moves on after 1, 2, 4, ... periods.
+    fn find_cycle(&mut self, tiers: &[u64], stretch: Range<u64>, period: u64, patience: &mut u64) -> Result<u64> {
+        let mut at = stretch.start;
+        let mut previous = self.snapshot()?;
+        let (mut anchor, mut anchor_at, mut anchor_step) = (previous.clone(), at, None);
+        // Most loops repeat almost at once, and a long period is dear to simulate twice, so those go straight on trial.
+        let mut is_promising = true;
+        while stretch.end - at >= period {
+            let simulated = at + period;
+            at = match is_promising {
+                true => self.try_jump(tiers, at..stretch.end, period, None)?,
+                false => self.cover(tiers, at..simulated).map(|()| simulated)?,
+            };
+            if at > simulated {
+                return Ok(at);
+            }
+            let mut now = self.snapshot()?;
+            let (step, window) = (now.since(&previous), at - anchor_at);
+            is_promising = period > 1 || at - stretch.start < 3 || step.as_ref().is_some_and(|step| step.is_uniform());
+            // Drift is costly to check, so it is tried once for each anchor, late in its turn.
+            let may_drift = 2 * (window / period) > *patience
+                && step.as_ref().zip(anchor_step.as_ref()).is_some_and(|(ours, theirs)| ours.matches(theirs, 0.0));
+            let candidate = now
+                .since(&anchor)
+                .filter(|advance| (advance.is_uniform() || may_drift) && (stretch.end - at) / window >= 3);
+            if let Some(advance) = candidate {
+                let simulated = at + window;
+                at = self.try_jump(tiers, at..stretch.end, window, Some(&advance))?;
+                if at > simulated {
+                    // A short jump may have been a coincidence within a longer repeat, which takes patience to find.
+                    let was_long = (at - simulated) / period > 64 * *patience;
+                    *patience = if was_long { 1 } else { MOST_PATIENCE.min(2 * *patience) };
+                    return Ok(at);
+                }
+                (now, anchor_step) = (self.snapshot()?, None);
+            } else if window / period >= *patience {
+                (anchor, anchor_at, anchor_step) = (now.clone(), at, step);
+                *patience *= 2;
+            }
+            previous = now;
+        }
+        Ok(at)
+    }
+
+    /// Simulates `length` passes and skips as many repeats of them as is exact: if they move all clocks alike, or each
+    /// as the passes `before` them did.
+    fn try_jump(&mut self, tiers: &[u64], stretch: Range<u64>, length: u64, before: Option<&Advance>) -> Result<u64> {
+        let at = stretch.start + length;
+        self.counting_from_now(|this| {
+            let trial = this.trial(tiers, stretch.start..at)?;
+            let is_steady =
+                |advance: &Advance| advance.is_uniform() || before.is_some_and(|before| advance.matches(before, 0.0));
+            let mut repeats = 0;
+            if let Some(mut advance) = trial.end.since(&trial.start).filter(is_steady) {
+                // A link that did not move may still have taken a message that cost nothing. Simulating the last period
+                // brings its clock up to date, and is needed anyway to check a drift.
+                let left_to_run = u64::from(!advance.is_uniform() || advance.left_a_clock_unmoved());
+                repeats =
+                    ((stretch.end - at) / length).min(trial.end.repeats_left(&trial.start)).saturating_sub(left_to_run);
+                if advance.is_uniform() {
+                    advance.even_out();
+                } else {
+                    repeats = this.steady_repeats(tiers, &trial, &advance, at..at + length, repeats)?;
+                }
+                this.restore(&trial, &advance, repeats)?;
+            }
+            this.simulator.run().accountant.repeat(&trial.profile, 1 + repeats, this.looping.ranks.members())?;
+            Ok(at + repeats * length)
+        })
+    }
+
+    /// Of up to `most` repeats of a drifting period, how many keep its rates.
+    fn steady_repeats(
+        &mut self,
+        tiers: &[u64],
+        trial: &Trial,
+        advance: &Advance,
+        next: Range<u64>,
+        most: u64,
+    ) -> Result<u64> {
+        let length = next.end - next.start;
+        let (mut steady, mut unsteady, mut repeats) = (0, most + 1, most);
+        while repeats > steady {
+            self.restore(trial, advance, repeats)?;
+            let probe = self.trial(tiers, next.start + repeats * length..next.end + repeats * length)?;
+            let slack = 1e-12 * probe.end.latest();
+            let waits_alike =
+                probe.profile.waits_like(&trial.profile, self.looping.ranks.members(), advance.error() + slack);
+            if waits_alike && probe.end.since(&probe.start).is_some_and(|found| found.matches(advance, slack)) {
+                steady = repeats;
+            } else {
+                unsteady = repeats;
+            }
+            // A rate that does not last to the end mostly changes soon, so the search starts near.
+            repeats = steady.midpoint(unsteady).min(steady.saturating_mul(8).max(2));
+        }
+        Ok(steady)
+    }
+
+    fn trial(&mut self, tiers: &[u64], passes: Range<u64>) -> Result<Trial> {
+        let run = self.simulator.run();
+        let sites = run.config.program.graph.extent(self.looping.node);
+        self.quota.spend(steps::SETUP + 20 * sites.len() as u64 + steps::RANK * run.width() as u64)?;
+        let before = run.accountant.snapshot(sites);
+        let start = self.snapshot()?;
+        self.cover(tiers, passes)?;
+        let end = self.snapshot()?;
+        Ok(Trial { start, end, profile: self.simulator.run().accountant.restore(before) })
+    }
+
+    fn snapshot(&mut self) -> Result<Snapshot> {
+        Snapshot::take(self.simulator.run(), self.looping.ranks)
+    }
+
+    /// Puts the run where it would be after the trial and so many repeats of it.
+    fn restore(&mut self, trial: &Trial, advance: &Advance, repeats: u64) -> Result<()> {
+        trial.end.restore(self.simulator.run(), self.looping.ranks, &trial.start, advance, repeats)
+    }
+
+    /// Does `work` with the loop's clocks counted from the earliest of them, so that a short period late in a long
+    /// run is still measured to full precision.
+    fn counting_from_now<R>(&mut self, work: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
+        let run = self.simulator.run();
+        let mut origin = f64::MAX;
+        let classes = run.classes_of(self.looping.ranks, true)?;
+        classes.members().for_each(|_, class| origin = min(origin, S::Algebra::seconds(run.clocks.cpu()[class])));
+        self.shift(-origin)?;
+        let outcome = work(self)?;
+        self.shift(origin)?;
+        Ok(outcome)
+    }
+
+    fn shift(&mut self, seconds: f64) -> Result<()> {
+        let run = self.simulator.run();
+        let classes = run.classes_of(self.looping.ranks, true)?;
+        run.clocks.shift(classes.members(), seconds);
+        Ok(())
+    }
+}

@@ -1,0 +1,55 @@
+//! Shortcuts through loops and rounds. All but [`Relaxation`] are exact: they give the figures of the long way.
+//!
+//! `periodicity` reads from a loop's text when its passes do the same things, and `fast_forward` skips them once the
+//! clocks repeat too. `permutation` runs the rounds of a collective without listing their messages. So the work of
+//! analyzing this loop does not grow with its passes:
+//!
+//! ```
+//! let text = "program x { param p = 2; repeat 1e12 { compute 1 s; barrier; } } machine m { bsp { l = 2 s; } }";
+//! superstep_analyzer::job::with_text(text, |job, quota| {
+//!     assert_eq!(job.predict(quota)?.time, 1e12 * (1.0 + 2.0));
+//!     assert!(quota.work() < 100_000);
+//!     Ok(())
+//! })?;
+//! # Ok::<(), Box<superstep_core::Diagnostic>>(())
+//! ```
+
+pub(crate) mod fast_forward;
+mod periodicity;
+pub(crate) mod permutation;
+mod relaxation;
+
+use std::ops::Range;
+
+use superstep_core::graph::{BlockId, NodeId};
+
+pub(crate) use self::periodicity::{LoopShapes, Periodicity};
+pub use self::relaxation::Relaxation;
+use crate::Result;
+use crate::base::ranks::Ranks;
+use crate::state::{Observer, Run};
+
+/// A loop, with the ranks that are in it.
+pub(crate) struct Loop<'r> {
+    pub node: NodeId,
+    pub body: BlockId,
+    pub ranks: &'r Ranks,
+}
+
+/// What a shortcut through a loop needs of the simulator.
+pub(crate) trait Passes<'a> {
+    type Algebra: Observer + 'a;
+
+    fn run(&mut self) -> &mut Run<'a, Self::Algebra>;
+
+    /// Simulates one pass.
+    fn pass(&mut self, looping: &Loop<'_>, pass: u64) -> Result<()>;
+
+    /// See [`LoopShapes::periodicity`].
+    fn periodicity(
+        &mut self,
+        looping: &Loop<'_>,
+        passes: &Range<u64>,
+        longest_cycle: u64,
+    ) -> Result<Option<Periodicity>>;
+}

@@ -1,0 +1,245 @@
+//! Rounds in which every rank of the world sends one message and gets one. They store no pattern: the cost is
+//! worked out once or twice a round, and the rules then run down the arrays in loops that vectorise.
+
+use std::ops::Range;
+
+use superstep_core::graph::NodeId;
+
+use crate::Result;
+use crate::base::quota::steps;
+use crate::collective::{Pairing, Permutations, Stage};
+use crate::machine::{CostModel, Factors};
+use crate::network::loggp::{self, Cost};
+use crate::network::{Flow, bsp, combining_time};
+use crate::placement::{Crossing, Hop};
+use crate::profile::Shape;
+use crate::state::{ClocksMut, Observer, Run, RunConfig};
+use crate::time::Activity;
+
+/// The work of going through a node's runs one by one, where some of its messages stay on it and some leave.
+const STEPS_PER_MIXED_NODE: u64 = 100;
+
+/// One round under `loggp`. A message costs `near` within a node and `far` between two.
+struct Round {
+    crossing: Crossing,
+    near: Cost,
+    far: Cost,
+}
+
+#[derive(Clone, Copy)]
+enum Side {
+    Senders,
+    Receivers,
+}
+
+impl Round {
+    #[inline(always)]
+    fn new(config: &RunConfig<'_>, pairing: Pairing, size: f64, factors: Factors, slowdown: f64) -> Result<Round> {
+        let crossing = match pairing {
+            Pairing::Shift(up) => Crossing::of_shift(config.placement, up),
+            Pairing::Flip(bit) => Crossing::of_flip(config.placement, bit),
+        };
+        let cost = |hop| -> Result<Cost> {
+            // All loads are equal, so each rank that sends off its node is one whole sharer. A last node that is not
+            // full has fewer, but each of its messages has a full node at the other end.
+            let sharers = if hop == Hop::WithinNode { 1 } else { crossing.leaving() };
+            let cost = Cost::new(&config.machine.link(hop, size)?, size, sharers as f64);
+            Ok(cost.scaled(loggp::factor(factors, hop)).slowed(slowdown))
+        };
+        let common = crossing.common_hop();
+        let far = cost(common.unwrap_or(Hop::BetweenNodes))?;
+        let near = if common.is_some() { far } else { cost(Hop::WithinNode)? };
+        Ok(Round { crossing, near, far })
+    }
+
+    /// Visits the runs of classes that share a cost.
+    #[inline(always)]
+    fn for_each_run(&self, side: Side, width: usize, mut visit: impl FnMut(Range<usize>, Cost)) {
+        let crossing = match side {
+            Side::Senders => self.crossing,
+            Side::Receivers => self.crossing.reversed(),
+        };
+        crossing.for_each_run(
+            width,
+            #[inline(always)]
+            |range, hop| visit(range, if hop == Hop::WithinNode { self.near } else { self.far }),
+        );
+    }
+}
+
+/// Whether a stage with rounds like `first` can run here.
+pub fn can_run<T: Observer>(run: &Run<'_, T>, first: Pairing) -> bool {
+    let RunConfig { model, placement, shortcuts, .. } = run.config;
+    let is_even = model == CostModel::Bsp || matches!(first, Pairing::Shift(_)) || Crossing::flips_alike(placement);
+    let keep_one_level = run.clocks.levels().common().is_some() && !run.scales_waits();
+    shortcuts && is_even && run.scope.grouping().is_none() && keep_one_level
+}
+
+/// Runs all the rounds of a stage, which are `permutations`. `report` is given the number of each.
+pub fn run_stage<T: Observer>(
+    run: &mut Run<'_, T>,
+    site: NodeId,
+    stage: &Stage,
+    permutations: &Permutations,
+    factors: Factors,
+    report: impl Fn(u32),
+) -> Result<()> {
+    let RunConfig { machine, quota, model, .. } = run.config;
+    let (ranks, classes, width) = (run.config.ranks(), run.clocks.classes(), run.width());
+    let steps_per_round = steps::STATEMENT / 2 + steps::PERMUTED_MESSAGE * width as u64;
+    quota.expect(steps_per_round as f64 * f64::from(stage.rounds()))?;
+    let reduce_rate = if stage.combines() { machine.reduce_rate()? } else { None };
+    let section = (model == CostModel::Bsp).then(|| machine.bsp(ranks as usize, false, true)).transpose()?;
+    let slowdown = run.clocks.levels().slowdown(0);
+    run.scratch.arrivals.resize(width, T::START);
+
+    let mut flow = Flow { messages: u128::from(stage.rounds()) * u128::from(ranks), ..Flow::default() };
+    // What each rank has paid and sent, over all the rounds.
+    let (mut overhead, mut computed, mut bytes, mut delays) = (0.0, 0.0, 0.0, 0.0);
+    for number in 0..stage.rounds() {
+        quota.spend(steps_per_round)?;
+        report(number);
+        let (pairing, size) = permutations(number);
+        bytes += size;
+        if let Some(section) = &section {
+            let delay = bsp::delay(section, bsp::h(section, size, size));
+            flow.add_bsp(section, delay, ranks.into());
+            delays += delay;
+            bsp_round(run, pairing, delay);
+        } else {
+            let round = Round::new(&run.config, pairing, size, factors, slowdown)?;
+            if round.crossing.common_hop().is_none() {
+                quota.spend(STEPS_PER_MIXED_NODE * round.crossing.nodes_of(width) as u64 + width as u64)?;
+            }
+            let far_share = round.crossing.share_leaving();
+            flow.add_loggp(&round.near, f64::from(ranks) * (1.0 - far_share));
+            flow.add_loggp(&round.far, f64::from(ranks) * far_share);
+            overhead += loggp_round(run, pairing, &round);
+        }
+        if let Some(rate) = reduce_rate {
+            let seconds = combining_time(factors, size, rate) * slowdown;
+            computed += seconds;
+            for (class, cpu) in run.clocks.lend().cpu.iter_mut().enumerate() {
+                *cpu = run.algebra.work(class, Activity::Compute, *cpu, seconds);
+            }
+        }
+    }
+    run.accountant.unsettled().overhead.iter_mut().for_each(|paid| *paid += overhead);
+    if let Some(workload) = run.own_workload() {
+        (0..width).for_each(|class| workload.add(class, classes, site, Shape::Delay, delays));
+    }
+    if computed > 0.0 {
+        run.accountant.note_computing_by_all(computed);
+    }
+    run.accountant.site(site).flow.add(&Flow { bytes: bytes * f64::from(ranks), ..flow })
+}
+
+#[inline(always)]
+fn bsp_round<T: Observer>(run: &mut Run<'_, T>, pairing: Pairing, delay: f64) {
+    let (cpu, done) = (run.clocks.lend().cpu, &mut run.scratch.arrivals[..]);
+    done.copy_from_slice(cpu);
+    let turn = pair_up(done, pairing);
+    done.rotate_right(turn);
+    for (class, (cpu, &done)) in cpu.iter_mut().zip(&*done).enumerate() {
+        *cpu = bsp::leave(run.algebra, class, run.algebra.later(class, *cpu, done), delay);
+    }
+}
+
+/// Runs a round, and gives the overhead that every rank paid. What only some paid is noted with the accountant.
+#[inline(always)]
+fn loggp_round<T: Observer>(run: &mut Run<'_, T>, pairing: Pairing, round: &Round) -> f64 {
+    let algebra = run.algebra;
+    let ClocksMut { cpu, tx, rx, .. } = run.clocks.lend();
+    let (arrivals, entries) = (&mut run.scratch.arrivals, &mut run.scratch.entries);
+    let overhead = run.accountant.unsettled().overhead;
+    let width = cpu.len();
+    let any_held = round.near.is_held || round.far.is_held;
+    if any_held {
+        entries.clear();
+        entries.extend_from_slice(cpu);
+        let turn = pair_up(entries, pairing);
+        entries.rotate_left(turn);
+    }
+    round.for_each_run(
+        Side::Senders,
+        width,
+        #[inline(always)]
+        |range, cost| {
+            let clocks = [&mut cpu[range.clone()], &mut tx[range.clone()], &mut arrivals[range.clone()]];
+            algebra.for_each_class(
+                range.start,
+                clocks,
+                #[inline(always)]
+                move |algebra, class, [cpu, tx, arrival]| {
+                    *arrival = cost.send(algebra, class, cpu, tx);
+                },
+            );
+            // From here on, `entries` holds each held message's arrival for its sender.
+            for class in if cost.is_held { range } else { 0..0 } {
+                arrivals[class] = loggp::hold(algebra, class, arrivals[class], entries[class]);
+                entries[class] = arrivals[class];
+            }
+        },
+    );
+    let turn = pair_up(arrivals, pairing);
+    round.for_each_run(
+        Side::Receivers,
+        width,
+        #[inline(always)]
+        |range, cost| {
+            let (service, spare, wrap) = (cost.service(), cost.spare(), turn.clamp(range.start, range.end));
+            for range in [range.start..wrap, wrap..range.end].into_iter().filter(|range| !range.is_empty()) {
+                let source = if range.start < turn { range.start + width - turn } else { range.start - turn };
+                let clocks =
+                    [&mut cpu[range.clone()], &mut rx[range.clone()], &mut arrivals[source..source + range.len()]];
+                algebra.for_each_class(
+                    range.start,
+                    clocks,
+                    #[inline(always)]
+                    move |algebra, class, [cpu, rx, arrival]| {
+                        *rx = loggp::take(algebra, class, *rx, *arrival, service);
+                        *cpu = loggp::leave(algebra, class, *cpu, *rx, cost.overhead, spare);
+                    },
+                );
+            }
+        },
+    );
+    if any_held {
+        round.for_each_run(Side::Senders, width, |range, cost| {
+            for class in if cost.is_held { range } else { 0..0 } {
+                cpu[class] = loggp::release(algebra, class, cpu[class], entries[class]);
+            }
+        });
+    }
+    if round.near.overhead == round.far.overhead {
+        return 2.0 * round.far.overhead;
+    }
+    for side in [Side::Senders, Side::Receivers] {
+        round.for_each_run(side, width, |range, cost| {
+            overhead[range].iter_mut().for_each(|paid| *paid += cost.overhead)
+        });
+    }
+    0.0
+}
+
+/// Arranges values by sender so that class `l` finds its message at `l - turn`, wrapping round, and gives `turn`.
+#[inline(always)]
+fn pair_up<Time>(times: &mut [Time], pairing: Pairing) -> usize {
+    #[inline(always)]
+    fn swap_halves<Time>(times: &mut [Time], half: usize) {
+        for pair in times.chunks_exact_mut(2 * half) {
+            let (low, high) = pair.split_at_mut(half);
+            low.iter_mut().zip(high).for_each(|(low, high)| std::mem::swap(low, high));
+        }
+    }
+    match pairing {
+        _ if times.len() == 1 => {}
+        Pairing::Shift(places) => return (places % times.len() as u32) as usize,
+        // Short halves get a loop of their own, unrolled.
+        Pairing::Flip(1) => swap_halves(times, 1),
+        Pairing::Flip(2) => swap_halves(times, 2),
+        Pairing::Flip(4) => swap_halves(times, 4),
+        Pairing::Flip(bit) => swap_halves(times, bit as usize),
+    }
+    0
+}

@@ -1,0 +1,112 @@
+//! Whether a program keeps its `budget`s, each at its own parameters.
+
+use superstep_core::graph::{Budget, Metric};
+use superstep_core::{Assignment, Code, Diagnostic, Loader, Module, Span};
+
+use super::Job;
+use crate::Result;
+use crate::base::quota::Quota;
+use crate::results::{Prediction, Row};
+
+/// A budget's limit, and what is predicted against it.
+#[derive(Clone, Debug)]
+pub struct Verdict {
+    /// The most allowed.
+    pub limit: f64,
+    /// The prediction.
+    pub predicted: f64,
+    /// The name and place of the outermost row that has most of it.
+    pub costliest: Option<(String, Span)>,
+}
+
+impl Verdict {
+    /// Whether the budget is kept. Rounding error does not break one that is met exactly.
+    pub fn holds(&self) -> bool {
+        self.predicted <= self.limit * (1.0 + 1e-12)
+    }
+}
+
+/// Where a job's program came from, so that it can be built again with other parameters.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    /// Its module.
+    pub module: &'a Module,
+    /// The way to its CSV files.
+    pub loader: &'a dyn Loader,
+    /// The values set from outside. A budget's own come first.
+    pub assignments: &'a [Assignment],
+}
+
+impl Job<'_> {
+    /// The verdict on the budget at `index`. `known` is this job's prediction, if the caller has it.
+    ///
+    /// # Errors
+    /// The program cannot be analysed at the budget's parameters, or the machine gives no energy.
+    pub fn verdict(
+        &self,
+        index: usize,
+        known: Option<&Prediction>,
+        origin: Origin<'_>,
+        quota: &Quota<'_>,
+    ) -> Result<Verdict> {
+        let budget = &self.program.budgets[index];
+        if let Some(prediction) = known.filter(|_| budget.point.is_empty()) {
+            return self.read_verdict(index, prediction);
+        }
+        // Building the program again.
+        quota.spend(400 * (self.program.exprs.ids().len() + 4 * self.program.graph.node_count()) as u64)?;
+        let kept = origin.assignments.iter().filter(|set| !names(budget, set.name()));
+        let assignments: Vec<Assignment> = kept.chain(&budget.point).cloned().collect();
+        let lowered = origin.module.program(&self.program.name, &assignments, origin.loader);
+        let (program, _) = lowered.map_err(|mut errors| errors.swap_remove(0))?;
+        let there = Job::new(&program, self.machine, self.options);
+
+        let values = there.evaluator(quota)?.0.constants(&program.params);
+        let is_at_point = |prediction: &&Prediction| {
+            let params = program.params.iter().zip(values.iter().zip(&prediction.params));
+            params
+                .filter(|(param, _)| names(budget, &param.name))
+                .all(|(_, (there, here))| there.is_some() && there == here)
+        };
+        match known.filter(is_at_point) {
+            Some(prediction) => self.read_verdict(index, prediction),
+            None => there.read_verdict(index, &there.predict(quota)?),
+        }
+    }
+
+    /// One figure of a prediction of this job.
+    ///
+    /// # Errors
+    /// The machine gives no energy.
+    pub fn measure(&self, metric: Metric, prediction: &Prediction) -> Result<f64> {
+        select(metric, prediction.time, prediction.energy, prediction.bytes, prediction.messages).ok_or_else(|| {
+            let message = format!("`{}` has no `frequency` section, so the energy is unknown", self.machine.name);
+            Diagnostic::error(Code::Machine, message).into()
+        })
+    }
+
+    fn read_verdict(&self, index: usize, prediction: &Prediction) -> Result<Verdict> {
+        let budget = &self.program.budgets[index];
+        let predicted = self.measure(budget.metric, prediction).map_err(|error| error.at(budget.span))?;
+        let share = |row: &Row| select(budget.metric, row.time(), row.energy, row.bytes, row.messages).unwrap_or(0.0);
+        let costliest = prediction.rows.iter().rev().max_by(|a, b| share(a).total_cmp(&share(b)));
+        Ok(Verdict {
+            limit: prediction.budget_limits[index],
+            predicted,
+            costliest: costliest.map(|row| (row.name.clone(), row.span)),
+        })
+    }
+}
+
+fn select(metric: Metric, time: f64, energy: Option<f64>, bytes: f64, messages: u128) -> Option<f64> {
+    match metric {
+        Metric::Time => Some(time),
+        Metric::Energy => energy,
+        Metric::Bytes => Some(bytes),
+        Metric::Messages => Some(messages as f64),
+    }
+}
+
+fn names(budget: &Budget, param: &str) -> bool {
+    budget.point.iter().any(|set| set.name() == param)
+}

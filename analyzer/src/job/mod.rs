@@ -1,0 +1,234 @@
+//! A program on a machine, and the questions that can be asked about it. This is the way into the analyzer.
+//!
+//! ```
+//! let text = "program ring {
+//!                 param p = 4;
+//!                 repeat 100 { superstep { compute 2 s; send 8 B to (rank + 1) % p; } }
+//!             }
+//!             machine lab { bsp { g = 0.5 s/B; l = 1 s; } }";
+//! let prediction = superstep_analyzer::job::with_text(text, |job, quota| job.predict(quota))?;
+//! assert_eq!(prediction.time, 100.0 * (2.0 + 8.0 * 0.5 + 1.0));
+//! assert_eq!(prediction.messages, 100 * 4);
+//! # Ok::<(), Box<superstep_core::Diagnostic>>(())
+//! ```
+
+mod budget;
+mod samples;
+mod traces;
+
+use superstep_core::expr::Operand;
+use superstep_core::graph::{Program, ValueKind};
+use superstep_core::machine::MachineSpec;
+use superstep_core::{Code, Diagnostic, LoadedFile, Module, NoFiles, Source};
+
+pub use self::budget::{Origin, Verdict};
+pub use self::samples::Samples;
+use crate::base::checks::{idle_assignment, within_rank_limit};
+use crate::base::quota::{Limits, Quota};
+use crate::eval::{Evaluator, Givens, Need};
+use crate::fast::Relaxation;
+use crate::machine::{self, CostModel, Machine};
+use crate::placement::{Layout, Placement};
+use crate::power::Power;
+use crate::power::plan::{BaseLevels, Plan};
+use crate::results::Prediction;
+use crate::state::{Observer, Outcome, RunConfig, WhatIf};
+use crate::time::Plain;
+use crate::{Result, checkpointing, sim};
+
+/// The choices that neither the program nor the machine makes.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// The cost model, where the machine allows both.
+    pub model: Option<CostModel>,
+    /// Fixes the random draws.
+    pub seed: u64,
+    /// Whether to take the exact shortcuts. Only tests do without.
+    pub shortcuts: bool,
+    /// Whether `every auto` writes. A caller that will choose the period itself needs no `failures` for it.
+    pub writes_auto: bool,
+    /// A change to make to the program.
+    pub what_if: Option<WhatIf>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options { model: None, seed: 0, shortcuts: true, writes_auto: true, what_if: None }
+    }
+}
+
+/// A program on a machine.
+#[derive(Clone, Copy, Debug)]
+pub struct Job<'a> {
+    /// The program.
+    pub program: &'a Program,
+    /// The machine.
+    pub machine: &'a MachineSpec,
+    /// The rest.
+    pub options: Options,
+    /// The frequency plan to follow, if any.
+    pub plan: Option<&'a Plan>,
+}
+
+/// What a planner or a trace asks of a run besides its clocks.
+#[derive(Clone, Copy, Default)]
+pub struct Extras<'a> {
+    /// To simulate this in place of the whole run.
+    pub relaxation: Option<&'a Relaxation>,
+    /// To sum up what each rank has to do.
+    pub keeps_workload: bool,
+    /// To keep a trace of each of these ranks.
+    pub traced: &'a [u32],
+}
+
+/// Asks about the only program and the first machine of a text, under the default options and limits.
+///
+/// # Errors
+/// The first mistake in the text, or the error that `ask` gives.
+pub fn with_text<R>(text: &str, ask: impl FnOnce(Job<'_>, &Quota<'_>) -> Result<R>) -> Result<R> {
+    let first = |mut errors: Vec<Diagnostic>| errors.swap_remove(0);
+    let file = LoadedFile { source: Source::new("<text>", text), identity: String::new() };
+    let module = Module::load(file, &NoFiles).map_err(|(errors, _)| first(errors))?;
+    let (program, _) = module.program(module.only_program()?, &[], &NoFiles).map_err(first)?;
+    let machine = module.machine(module.machines().next().unwrap_or_default(), &[], &NoFiles).map_err(first)?;
+    ask(Job::new(&program, &machine, Options::default()), &Quota::new(Limits::default(), &|_| {}))
+}
+
+impl<'a> Job<'a> {
+    /// The program as it is written.
+    pub fn new(program: &'a Program, machine: &'a MachineSpec, options: Options) -> Job<'a> {
+        Job { program, machine, options, plan: None }
+    }
+
+    /// Predicts time and energy.
+    ///
+    /// # Errors
+    /// A value is out of range, the machine lacks a setting, or the quota runs out.
+    pub fn predict(&self, quota: &Quota<'_>) -> Result<Prediction> {
+        self.simulate_then(&Plain, Extras::default(), quota, |config, outcome, mut evaluator| {
+            // First, so that a param which only a limit reads counts as used.
+            let limits = self.program.budgets.iter().map(|budget| {
+                evaluator.agreed(budget.limit, Need::NotNegative("the limit", budget.metric.dimension()))
+            });
+            let limits = limits.collect::<Result<_>>()?;
+            let idle_params = self.idle_params(&evaluator);
+            let mut prediction = Prediction::new(config, outcome, &evaluator, limits)?;
+            prediction.warnings.extend(idle_params.into_iter().chain(config.machine.idle_assignments()));
+            Ok(prediction)
+        })
+    }
+
+    /// The prediction of the program as written, for a caller to whom every level and the switch time matter.
+    ///
+    /// # Errors
+    /// As [`Job::predict`].
+    pub fn baseline_for_plans(&self, quota: &Quota<'_>) -> Result<Prediction> {
+        Job { plan: Some(&BaseLevels::AsWritten.into()), ..*self }.predict(quota)
+    }
+
+    /// A warning for each `param` set from outside that the run did not read, or that has the file's own value.
+    fn idle_params(&self, evaluator: &Evaluator<'_>) -> Vec<Diagnostic> {
+        let used = evaluator.used();
+        let warnings = self.program.params.iter().filter_map(|param| {
+            let (old, new) = (param.replaced?, param.value.expr);
+            let is_same = !matches!(param.kind, ValueKind::Text(_)) && evaluator.are_equal(old, new);
+            idle_assignment(&param.name, param.value.span, is_same, used[new.index()])
+        });
+        warnings.collect()
+    }
+
+    /// The machine, with the run placed on it.
+    ///
+    /// # Errors
+    /// `p` or a setting is out of range.
+    pub fn machine<'e>(&'e self, quota: &'e Quota<'e>) -> Result<Machine<'e>> {
+        Ok(self.bind(quota)?.1)
+    }
+
+    /// The same, and the value of each `param` that is one number.
+    ///
+    /// # Errors
+    /// As [`Job::machine`].
+    pub fn machine_and_params<'e>(&'e self, quota: &'e Quota<'e>) -> Result<(Machine<'e>, Vec<Option<f64>>)> {
+        let (evaluator, machine) = self.bind(quota)?;
+        Ok((machine, evaluator.constants(&self.program.params)))
+    }
+
+    /// The value of one of the machine's settings or `let`s, if that is one number in a run on so many ranks.
+    ///
+    /// # Errors
+    /// `ranks_per_node` is out of range.
+    pub fn machine_value(&self, value: Operand, ranks: u32, quota: &Quota<'_>) -> Result<Option<f64>> {
+        let placement = Placement::new(ranks, machine::ranks_per_node(self.machine, quota)?);
+        Ok(Evaluator::new(&self.machine.exprs, Givens::of_machine(placement), quota)?.constant(value.expr))
+    }
+
+    /// The program's constants worked out, and the machine's `ranks_per_node`, which they may use.
+    fn evaluator<'e>(&'e self, quota: &'e Quota<'e>) -> Result<(Evaluator<'e>, u32)> {
+        let ranks_per_node = machine::ranks_per_node(self.machine, quota)?;
+        let givens = Givens { layout: Some(Layout::new(ranks_per_node)), nodes_used: None, seed: self.options.seed };
+        Ok((Evaluator::new(&self.program.exprs, givens, quota)?, ranks_per_node))
+    }
+
+    /// The program's constants, and the machine with its ranks placed on it.
+    fn bind<'e>(&'e self, quota: &'e Quota<'e>) -> Result<(Evaluator<'e>, Machine<'e>)> {
+        let (mut evaluator, ranks_per_node) = self.evaluator(quota)?;
+        let p = self.program.ranks;
+        let ranks = within_rank_limit(evaluator.agreed(p, Need::Whole("`p`", 1.0))?, "p", p.span)?;
+        Ok((evaluator, Machine::new(self.machine, Placement::new(ranks, ranks_per_node), p.span, quota)?))
+    }
+
+    /// Simulates the run on the clocks of an observer.
+    ///
+    /// # Errors
+    /// As [`Job::predict`], or the observer's.
+    pub fn simulate<T: Observer>(
+        &self,
+        observer: &T,
+        extras: Extras<'_>,
+        quota: &Quota<'_>,
+    ) -> Result<Outcome<T::Time>> {
+        self.simulate_then(observer, extras, quota, |_, outcome, _| Ok(outcome))
+    }
+
+    /// The same, for a caller that needs the machine and the evaluator afterwards.
+    fn simulate_then<T: Observer, R>(
+        &self,
+        observer: &T,
+        Extras { relaxation, keeps_workload, traced }: Extras<'_>,
+        quota: &Quota<'_>,
+        finish: impl for<'r> FnOnce(&RunConfig<'r>, Outcome<T::Time>, Evaluator<'r>) -> Result<R>,
+    ) -> Result<R> {
+        let (evaluator, machine) = self.bind(quota)?;
+        let as_written = RunConfig {
+            program: self.program,
+            machine: &machine,
+            power: &Power::of(&machine),
+            placement: machine.placement(),
+            quota,
+            model: machine.cost_model(self.options.model)?,
+            shortcuts: self.options.shortcuts,
+            cadences: &[],
+            plan: None,
+            what_if: self.options.what_if,
+            keeps_workload: false,
+            traced: &[],
+        };
+        // The passes between checkpoints are those of the program as written, under any plan.
+        let cadences = checkpointing::cadences(&as_written, self.options.writes_auto, || {
+            sim::simulate(as_written, self.evaluator(quota)?.0, &Plain, None)
+        })?;
+        let config = RunConfig { cadences: &cadences, plan: self.plan, keeps_workload, traced, ..as_written };
+        let (outcome, evaluator) = sim::simulate(config, evaluator, observer, relaxation).map_err(|mut error| {
+            if error.fix.is_some()
+                && error.code == Code::Limit
+                && config.ranks() > 1000
+                && !config.ranks().is_power_of_two()
+            {
+                error.help = Some("a power of two that fills whole nodes is often far quicker to analyze".to_string());
+            }
+            error
+        })?;
+        finish(&config, outcome, evaluator)
+    }
+}

@@ -1,0 +1,81 @@
+//! The questions that need more of a run than its totals.
+
+use superstep_core::{Code, Diagnostic};
+
+use super::{Extras, Job};
+use crate::Result;
+use crate::base::quota::{Limits, Quota};
+use crate::profile::RankTrace;
+use crate::results::Prediction;
+use crate::time::Plain;
+use crate::trace::loggopsim::{self, Sink};
+use crate::trace::{CriticalPath, EventGraph, Listing, Window};
+
+impl Job<'_> {
+    /// Unfolds the graph into a node for each rank and task, and finds its longest path and each row's slack.
+    ///
+    /// # Errors
+    /// As [`Job::predict`], or the graph would be too large.
+    pub fn critical_path(&self, prediction: &Prediction, quota: &Quota<'_>) -> Result<CriticalPath> {
+        let graph = EventGraph::new(prediction, None, quota)?;
+        let ends = self.simulate(&graph, Extras::default(), quota)?.finishes;
+        Ok(graph.critical_path(&ends, prediction))
+    }
+
+    /// Unfolds the graph and lists what falls in a window, unless that is more than `most` tasks and messages. With
+    /// `links` it says what each task waits for, and without it lists the messages.
+    ///
+    /// # Errors
+    /// As [`Job::critical_path`].
+    pub fn listing(
+        &self,
+        prediction: &Prediction,
+        window: &Window,
+        (most, links): (usize, bool),
+        quota: &Quota<'_>,
+    ) -> Result<Option<Listing>> {
+        let list = |stop: Option<&Window>, quota: &Quota<'_>| {
+            let graph = EventGraph::new(prediction, stop, quota)?;
+            let graph = if links { graph } else { graph.with_messages(window) };
+            let ends = match self.simulate(&graph, Extras::default(), quota) {
+                Ok(outcome) => Some(outcome.finishes),
+                Err(_) if graph.is_past_window() => None,
+                Err(error) => return Err(error),
+            };
+            Ok(graph.listing(ends.as_deref(), window, most, links))
+        };
+        // The start of a run that is too large can still be shown.
+        let may_stop = |error: &Diagnostic| error.code == Code::Limit && *window.times.end() < prediction.time;
+        list(None, quota).or_else(|error: Box<Diagnostic>| {
+            if may_stop(&error) { quota.afresh(|quota| list(Some(window), quota)) } else { Err(error) }
+        })
+    }
+
+    /// What each of these few ranks does, in order.
+    ///
+    /// # Errors
+    /// As [`Job::predict`].
+    pub fn rank_traces(&self, ranks: &[u32], quota: &Quota<'_>) -> Result<Vec<RankTrace>> {
+        let extras = Extras { traced: ranks, ..Extras::default() };
+        Ok(self.simulate(&Plain, extras, quota)?.profile.into_traces())
+    }
+
+    /// Writes the run as a schedule for LogGOPSim, a piece at a time. `prediction` is this job's, and `progress` is
+    /// given the share of ranks written.
+    ///
+    /// # Errors
+    /// The run is too long to list, which is found before anything is written; or the error that `write` gives.
+    pub fn write_goal(
+        &self,
+        prediction: &Prediction,
+        limits: Limits,
+        progress: &dyn Fn(f64),
+        write: Sink<'_>,
+    ) -> Result<()> {
+        const STEPS_PER_MESSAGE: f64 = 40.0;
+        Quota::new(limits, progress).expect(STEPS_PER_MESSAGE * prediction.messages as f64)?;
+        loggopsim::write(prediction.ranks, write, |lister, done| {
+            self.simulate(lister, Extras::default(), &Quota::new(limits, &|_| progress(done))).map(drop)
+        })
+    }
+}

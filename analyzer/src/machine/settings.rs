@@ -1,0 +1,162 @@
+//! Looking a setting up, working it out, and noting that the run has read it.
+
+use std::cell::{Cell, RefCell};
+
+use superstep_core::expr::Operand;
+use superstep_core::machine::{Accepts, Key, MachineSpec, Section, Setting};
+use superstep_core::{Code, Diagnostic};
+
+use crate::Result;
+use crate::base::checks::{idle_assignment, within_rank_limit};
+use crate::base::quota::Quota;
+use crate::eval::{Evaluator, Givens, Need};
+use crate::placement::Placement;
+
+struct Entry<'a> {
+    setting: &'a Setting,
+    constant: Option<f64>,
+    was_read: Cell<bool>,
+}
+
+pub(super) struct Settings<'a> {
+    spec: &'a MachineSpec,
+    evaluator: RefCell<Evaluator<'a>>,
+    /// For each of the machine's sections, what it sets.
+    entries: Vec<Vec<Entry<'a>>>,
+}
+
+fn need(setting: &Setting) -> Need {
+    let name = setting.key.name();
+    match setting.accepts {
+        Accepts::Count => Need::Whole(name, 1.0),
+        Accepts::Positive(dimension) => Need::Positive(name, dimension),
+        Accepts::NotNegative(dimension) => Need::NotNegative(name, dimension),
+        Accepts::Truth | Accepts::Algorithm => Need::Finite(name),
+    }
+}
+
+/// The one setting that a program may read, and so the first to be worked out.
+///
+/// # Errors
+/// It is out of range.
+pub fn ranks_per_node<'a>(spec: &'a MachineSpec, quota: &'a Quota<'a>) -> Result<u32> {
+    let Some(setting) = spec.sections[0].get(Key::RanksPerNode) else { return Ok(1) };
+    let count = Evaluator::new(&spec.exprs, Givens::default(), quota)?.agreed(setting.value, need(setting))?;
+    within_rank_limit(count, setting.key.name(), setting.value.span)
+}
+
+impl<'a> Settings<'a> {
+    pub fn new(spec: &'a MachineSpec, placement: Placement, quota: &'a Quota<'a>) -> Result<Self> {
+        let mut evaluator = Evaluator::new(&spec.exprs, Givens::of_machine(placement), quota)?;
+        let mut entry = |setting: &'a Setting| -> Result<Entry<'a>> {
+            let is_constant = spec.exprs[setting.value.expr].reach.is_constant();
+            let constant = is_constant.then(|| evaluator.agreed(setting.value, need(setting))).transpose()?;
+            Ok(Entry { setting, constant, was_read: Cell::new(setting.key == Key::RanksPerNode) })
+        };
+        let entries = spec.sections.iter().map(|section| section.settings.iter().map(&mut entry).collect());
+        let entries = entries.collect::<Result<_>>()?;
+        Ok(Settings { spec, evaluator: RefCell::new(evaluator), entries })
+    }
+
+    pub fn spec(&self) -> &'a MachineSpec {
+        self.spec
+    }
+
+    pub fn has(&self, section: Section) -> bool {
+        self.find(section).is_some()
+    }
+
+    fn find(&self, section: Section) -> Option<usize> {
+        self.spec.sections.iter().position(|settings| settings.section == section)
+    }
+
+    #[inline]
+    fn entry(&self, section: usize, key: Key) -> Option<&Entry<'a>> {
+        self.entries[section].iter().find(|entry| entry.setting.key == key)
+    }
+
+    /// Whether the machine has a section, and nothing in it depends on a subject.
+    pub fn is_constant(&self, section: Section) -> bool {
+        self.find(section).is_some_and(|at| self.entries[at].iter().all(|entry| entry.constant.is_some()))
+    }
+
+    pub fn varies(&self, section: Section, key: Key) -> bool {
+        self.find(section).and_then(|at| self.entry(at, key)).is_some_and(|entry| entry.constant.is_none())
+    }
+
+    /// A constant of the section at this place, which does not count as read.
+    pub fn peek(&self, section: usize, key: Key) -> Option<f64> {
+        self.entry(section, key)?.constant
+    }
+
+    pub fn mark_read(&self, section: usize) {
+        self.entries[section].iter().for_each(|entry| entry.was_read.set(true));
+    }
+
+    pub fn evaluate(&self, operand: Operand, need: Need) -> Result<f64> {
+        self.evaluator.borrow_mut().agreed(operand, need)
+    }
+
+    /// The value of a setting, if the machine has it. `subject` is the `size`, `p` or `node` that it may depend on.
+    pub fn optional(&self, section: Section, key: Key, subject: Option<f64>) -> Result<Option<f64>> {
+        let Some(entry) = self.find(section).and_then(|at| self.entry(at, key)) else { return Ok(None) };
+        entry.was_read.set(true);
+        let (operand, need) = (entry.setting.value, || need(entry.setting));
+        Ok(Some(match (entry.constant, subject) {
+            (Some(value), _) => value,
+            (None, Some(subject)) => self.evaluator.borrow_mut().agreed_about(subject, operand, need())?,
+            (None, None) => self.evaluate(operand, need())?,
+        }))
+    }
+
+    pub fn required(&self, section: Section, key: Key, subject: Option<f64>) -> Result<f64> {
+        self.optional(section, key, subject)?.ok_or_else(|| self.missing(section, self.find(section), key))
+    }
+
+    /// The error for a setting that the section at this place lacks, or for a section that the machine lacks.
+    pub fn missing(&self, section: Section, at: Option<usize>, key: Key) -> Box<Diagnostic> {
+        let (machine, name) = (&self.spec.name, key.name());
+        let (message, help) = match (section, at) {
+            (Section::Top, _) => {
+                (format!("`{machine}` has no `{name}`"), format!("add `{name} = ...;` to the machine"))
+            }
+            (_, Some(_)) => (
+                format!("`{machine}` has no `{name}` in `{}`", section.name()),
+                format!("add `{name} = ...;` to the section"),
+            ),
+            (_, None) => {
+                let settings = match section {
+                    Section::Bsp => "g = 1 ns/B; l = 10 us;",
+                    Section::Storage => "bandwidth = 20 GB/s;",
+                    _ => "latency = 2 us; bandwidth = 10 GB/s;",
+                };
+                let section = section.name();
+                (
+                    format!("`{machine}` has no `{section}` section"),
+                    format!("add one, such as `{section} {{ {settings} }}`"),
+                )
+            }
+        };
+        let place = &self.spec.sections[at.unwrap_or(0)];
+        Diagnostic::error(Code::Machine, message).label(place.span, "it is missing here").help(help).into()
+    }
+
+    pub fn idle_assignments(&self) -> Vec<Diagnostic> {
+        let evaluator = self.evaluator.borrow();
+        let entries = || self.entries.iter().flatten();
+        let read = entries().filter(|entry| entry.was_read.get()).map(|entry| entry.setting.value);
+        let levels = self.spec.sections.iter().filter_map(|section| section.frequency);
+        let used = self.spec.exprs.used_by(read.chain(levels).map(|operand| operand.expr));
+        let settings = entries().map(|entry| entry.setting).filter(|setting| setting.assigned);
+        let settings = settings.map(|setting| (setting.key.name(), setting.value, setting.replaced));
+        let lets = self.spec.lets.iter().filter(|constant| constant.replaced.is_some());
+        let lets = lets.map(|constant| (constant.name.as_str(), constant.value, constant.replaced));
+        settings
+            .chain(lets)
+            .filter_map(|(name, value, replaced)| {
+                let is_same = replaced.is_some_and(|old| evaluator.are_equal(old, value.expr));
+                idle_assignment(name, value.span, is_same, used[value.expr.index()])
+            })
+            .collect()
+    }
+}

@@ -1,0 +1,233 @@
+//! Where time and energy went: by rank, and by statement.
+//!
+//! Each second of a rank is charged once, to one statement and one [`Activity`]. Here rank 0 computes for 1 s, waits 2 s
+//! for rank 1, and both then pay 4 s for the barrier:
+//!
+//! ```
+//! use superstep_analyzer::Activity::{Compute, Network, Waiting};
+//!
+//! let text = "program x { param p = 2; superstep { compute (1 + 2 * rank) * 1 s; } }
+//!             machine m { bsp { l = 4 s; } }";
+//! let prediction = superstep_analyzer::job::with_text(text, |job, quota| job.predict(quota))?;
+//! let of = |rank| [Compute, Waiting, Network].map(|activity| prediction.rank(rank).parts[activity as usize]);
+//! assert_eq!([of(0), of(1)], [[1.0, 2.0, 4.0], [3.0, 0.0, 4.0]]);
+//! # Ok::<(), Box<superstep_core::Diagnostic>>(())
+//! ```
+
+mod rank_trace;
+mod totals;
+mod workload;
+
+use std::ops::Range;
+
+use superstep_core::graph::NodeId;
+
+use self::rank_trace::RankTraces;
+pub use self::rank_trace::{Interval, RankTrace};
+pub(crate) use self::totals::{AlgorithmSet, Totals};
+pub use self::workload::{Shape, Work, Workload};
+use crate::Result;
+use crate::base::numbers::fill_with_zeros;
+use crate::base::ranks::Members;
+use crate::placement::Classes;
+use crate::time::Activity;
+
+const PARTS: usize = Activity::ALL.len();
+/// Energy is kept as one more column beside the activities.
+const ENERGY: usize = PARTS;
+
+/// A column for each activity and for energy, each empty until it is needed.
+type Columns = [Vec<f64>; PARTS + 1];
+
+#[derive(Clone, Debug)]
+pub(crate) struct Profile {
+    ranks: usize,
+    /// What was charged while one node stood for all. A rank's whole is this and `expanded`.
+    collapsed: Columns,
+    expanded: Columns,
+    sites: Vec<Totals>,
+    first_site: usize,
+    /// Kept only for a planner.
+    workload: Option<Workload>,
+    /// Kept only for a timeline.
+    traces: Option<RankTraces>,
+}
+
+impl Profile {
+    /// An empty one for the statements with these indices. It also keeps a trace of each of the `traced` ranks.
+    pub fn new(ranks: u32, sites: Range<usize>, keeps_workload: bool, traced: &[u32]) -> Profile {
+        Profile {
+            ranks: ranks as usize,
+            collapsed: Columns::default(),
+            expanded: Columns::default(),
+            sites: vec![Totals::default(); sites.len()],
+            first_site: sites.start,
+            workload: keeps_workload.then(Workload::default),
+            traces: (!traced.is_empty()).then(|| RankTraces::new(traced)),
+        }
+    }
+
+    /// An empty one for what comes next, in the statements with these indices.
+    pub fn sequel(&self, sites: Range<usize>) -> Profile {
+        let traces = self.traces.as_ref().map(RankTraces::sequel);
+        Profile { traces, ..Profile::new(self.ranks as u32, sites, self.workload.is_some(), &[]) }
+    }
+
+    #[inline]
+    pub fn workload(&mut self) -> Option<&mut Workload> {
+        self.workload.as_mut()
+    }
+
+    /// The work of keeping traces that the quota has yet to count.
+    #[inline]
+    pub fn take_steps(&mut self) -> u64 {
+        self.traces.as_mut().map_or(0, RankTraces::take_steps)
+    }
+
+    pub fn into_workload(self) -> Workload {
+        self.workload.unwrap_or_default()
+    }
+
+    pub fn into_traces(self) -> Vec<RankTrace> {
+        self.traces.map(RankTraces::into_vec).unwrap_or_default()
+    }
+
+    /// All that each traced rank has spent so far, in the columns for this width.
+    #[cold]
+    fn readings(&self, width: usize) -> Vec<Interval> {
+        let columns = if width < self.ranks { &self.collapsed } else { &self.expanded };
+        let reading = |rank: u32| {
+            let [parts @ .., energy] =
+                columns.each_ref().map(|column| *column.get(rank as usize % width).unwrap_or(&0.0));
+            Interval { parts, energy, site: None }
+        };
+        self.traces.iter().flat_map(RankTraces::ranks).map(reading).collect()
+    }
+
+    #[cold]
+    fn trace_since(&mut self, site: NodeId, width: usize, before: &[Interval]) {
+        let now = self.readings(width);
+        let spent = |at: usize| {
+            let parts = std::array::from_fn(|part| now[at].parts[part] - before[at].parts[part]);
+            Interval { parts, energy: now[at].energy - before[at].energy, site: None }
+        };
+        if let Some(traces) = &mut self.traces {
+            traces.note(site, spent);
+        }
+    }
+
+    #[inline]
+    pub fn site(&mut self, site: NodeId) -> &mut Totals {
+        &mut self.sites[site.index() - self.first_site]
+    }
+
+    pub fn sites(&self) -> &[Totals] {
+        &self.sites
+    }
+
+    /// Charges each of `members`, which are among `classes`, the seconds for `parts` and the joules that `spent` gives
+    /// for its position and its class.
+    #[inline(always)]
+    pub fn charge<const N: usize>(
+        &mut self,
+        site: NodeId,
+        members: Members<'_>,
+        classes: Classes,
+        parts: [Activity; N],
+        mut spent: impl FnMut(usize, usize) -> ([f64; N], f64),
+    ) {
+        let width = classes.width();
+        // Read before and after, so that the loop over all the classes knows nothing of it.
+        let before = self.traces.is_some().then(|| self.readings(width));
+        let [columns @ .., energies] = if width < self.ranks { &mut self.collapsed } else { &mut self.expanded };
+        let columns = columns.get_disjoint_mut(parts.map(|part| part as usize)).expect("each part is named once");
+        let (columns, energies) = (columns.map(|column| filled(column, width)), filled(energies, width));
+        let (mut seconds, mut energy) = ([0.0; N], 0.0);
+        let mut charge = |class: usize, (class_seconds, class_energy): ([f64; N], f64)| {
+            for part in 0..N {
+                columns[part][class] += class_seconds[part];
+                seconds[part] += class_seconds[part];
+            }
+            energies[class] += class_energy;
+            energy += class_energy;
+        };
+        members.for_each_within(
+            width,
+            #[inline(always)]
+            |position, class| charge(class, spent(position, class)),
+        );
+        let ranks_in_each = classes.ranks_in_each() as f64;
+        let totals = self.site(site);
+        for (part, seconds) in parts.into_iter().zip(seconds) {
+            totals.seconds[part as usize] += ranks_in_each * seconds;
+        }
+        totals.energy += ranks_in_each * energy;
+        if let Some(before) = before {
+            self.trace_since(site, width, &before);
+        }
+    }
+
+    /// Adds `times` copies of a profile in which only `ranks` were charged.
+    pub fn absorb(&mut self, other: &Profile, times: u64, ranks: Members<'_>) -> Result<()> {
+        let add = |ours: &mut Columns, theirs: &Columns, classes: Option<Members<'_>>| {
+            for (ours, theirs) in ours.iter_mut().zip(theirs).filter(|(_, theirs)| !theirs.is_empty()) {
+                let ours = filled(ours, theirs.len());
+                let classes = classes.unwrap_or(Members::All(theirs.len() as u32));
+                classes.for_each(|_, class| ours[class] += times as f64 * theirs[class]);
+            }
+        };
+        add(&mut self.collapsed, &other.collapsed, None);
+        add(&mut self.expanded, &other.expanded, Some(ranks));
+        if let Some((ours, theirs)) = self.workload.as_mut().zip(other.workload.as_ref()) {
+            ours.absorb(theirs, times as f64);
+        }
+        if let Some((ours, theirs)) = self.traces.as_mut().zip(other.traces.as_ref()) {
+            ours.absorb(theirs, times);
+        }
+        let ours = &mut self.sites[other.first_site - self.first_site..];
+        ours.iter_mut().zip(&other.sites).try_for_each(|(ours, theirs)| ours.add(theirs, times))
+    }
+
+    /// Whether each of `ranks`, and each statement, waited as long as in `other`, to within `error` a rank.
+    pub fn waits_like(&self, other: &Profile, ranks: Members<'_>, error: f64) -> bool {
+        let distinct = if ranks.len() == self.ranks { self.period().max(other.period()) } else { ranks.len() };
+        let on_rank =
+            |rank: usize| (self.seconds(rank, Activity::Waiting) - other.seconds(rank, Activity::Waiting)).abs();
+        let at_site = |(ours, theirs): (&Totals, &Totals)| {
+            (ours.seconds[Activity::Waiting as usize] - theirs.seconds[Activity::Waiting as usize]).abs()
+        };
+        (0..distinct).all(|position| on_rank(ranks.at(position) as usize) <= error)
+            && self.sites.iter().zip(&other.sites).all(|site| at_site(site) <= error * ranks.len() as f64)
+    }
+
+    fn column(&self, column: usize, rank: usize) -> f64 {
+        let (collapsed, expanded) = (&self.collapsed[column], &self.expanded[column]);
+        let on_every_node = match collapsed.len() {
+            0 => 0.0,
+            1 => collapsed[0],
+            width => collapsed[rank % width],
+        };
+        on_every_node + expanded.get(rank).unwrap_or(&0.0)
+    }
+
+    pub fn seconds(&self, rank: usize, part: Activity) -> f64 {
+        self.column(part as usize, rank)
+    }
+
+    pub fn energy(&self, rank: usize) -> f64 {
+        self.column(ENERGY, rank)
+    }
+
+    /// How many ranks there are before their entries repeat.
+    pub fn period(&self) -> usize {
+        self.collapsed.iter().chain(&self.expanded).map(Vec::len).max().unwrap_or(0).max(1)
+    }
+}
+
+#[inline(always)]
+fn filled(column: &mut Vec<f64>, width: usize) -> &mut [f64] {
+    if column.is_empty() {
+        fill_with_zeros(column, width);
+    }
+    &mut column[..width]
+}

@@ -1,0 +1,52 @@
+//! What one statement cost.
+
+use superstep_core::Algorithm;
+
+use crate::Result;
+use crate::network::Flow;
+use crate::time::Activity;
+
+/// Some of the algorithms.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct AlgorithmSet(u32);
+
+const _: () = assert!(Algorithm::ALL.len() <= u32::BITS as usize);
+
+impl AlgorithmSet {
+    pub fn insert(&mut self, algorithm: Algorithm) {
+        self.0 |= 1 << algorithm as u32;
+    }
+
+    #[inline]
+    pub fn include(&mut self, other: AlgorithmSet) {
+        self.0 |= other.0;
+    }
+
+    pub fn to_vec(self) -> Vec<Algorithm> {
+        Algorithm::ALL.iter().copied().filter(|&algorithm| self.0 & 1 << algorithm as u32 != 0).collect()
+    }
+}
+
+/// What one statement cost, summed over ranks and passes.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Totals {
+    pub seconds: [f64; Activity::ALL.len()],
+    pub energy: f64,
+    /// Of the computing, how long memory was the limit.
+    pub memory_bound: f64,
+    pub flow: Flow,
+    pub algorithms: AlgorithmSet,
+    pub was_reached: bool,
+}
+
+impl Totals {
+    pub fn add(&mut self, other: &Totals, times: u64) -> Result<()> {
+        let scale = times as f64;
+        self.seconds.iter_mut().zip(other.seconds).for_each(|(ours, theirs)| *ours += scale * theirs);
+        self.energy += scale * other.energy;
+        self.memory_bound += scale * other.memory_bound;
+        self.algorithms.include(other.algorithms);
+        self.was_reached |= other.was_reached;
+        self.flow.add(&other.flow.times(times)?)
+    }
+}

@@ -1,0 +1,105 @@
+//! What each rank has to do, whatever its level: its tasks, summed by how they respond to the clock.
+
+use foldhash::HashMap;
+use superstep_core::graph::NodeId;
+
+use crate::placement::Classes;
+use crate::time::Load;
+
+/// Past so many sums, shapes are rounded coarsely and statements are not told apart, which keeps the memory down.
+const MOST_FINE_SUMS: usize = 1 << 20;
+
+/// A load of one second at the top level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Shape {
+    /// The bits of its `at_top` and its `cpu_share`, each rounded down so that no level takes longer than it really
+    /// does.
+    Task(u32, u32),
+    /// A delay that no level changes, spent waiting.
+    Delay,
+}
+
+impl Shape {
+    /// That load, unless it is a delay.
+    pub fn load(self) -> Option<Load> {
+        let Shape::Task(at_top, cpu_share) = self else { return None };
+        let [at_top, cpu_share] = [at_top, cpu_share].map(|bits| f64::from_bits(u64::from(bits) << 32));
+        Some(Load { at_top, cpu_share, memory: 1.0 })
+    }
+}
+
+/// The seconds at the top level that a rank spends on one shape of work, in one statement.
+#[derive(Clone, Copy, Debug)]
+pub struct Work {
+    /// The statement.
+    pub site: NodeId,
+    /// How it responds to the clock.
+    pub shape: Shape,
+    /// How much of it there is.
+    pub seconds: f64,
+}
+
+impl Work {
+    /// The seconds for which it keeps the rank busy at a speed.
+    pub fn busy_at(&self, speed: f64) -> f64 {
+        self.shape.load().map_or(0.0, |load| self.seconds * load.seconds(speed))
+    }
+}
+
+/// The work of all ranks.
+#[derive(Clone, Debug, Default)]
+pub struct Workload {
+    /// By class, the number of classes, statement and shape.
+    seconds: HashMap<(u32, u32, NodeId, Shape), f64>,
+    computations: f64,
+}
+
+impl Workload {
+    /// How many times any rank runs a `compute`.
+    pub fn computations(&self) -> f64 {
+        self.computations
+    }
+
+    pub(crate) fn count_computations(&mut self, ranks: usize) {
+        self.computations += ranks as f64;
+    }
+
+    fn is_fine(&self) -> bool {
+        self.seconds.len() < MOST_FINE_SUMS
+    }
+
+    pub(crate) fn add_task(&mut self, class: usize, classes: Classes, site: NodeId, load: Load) {
+        let (seconds, mask) = (load.seconds(1.0), if self.is_fine() { u32::MAX } else { u32::MAX << 17 });
+        let bits = |share: f64| (share.to_bits() >> 32) as u32 & mask;
+        self.add(class, classes, site, Shape::Task(bits(load.at_top / seconds), bits(load.cpu_share)), seconds);
+    }
+
+    pub(crate) fn add(&mut self, class: usize, classes: Classes, site: NodeId, shape: Shape, seconds: f64) {
+        let site = if self.is_fine() { site } else { NodeId::new(0) };
+        if seconds > 0.0 {
+            *self.seconds.entry((class as u32, classes.width() as u32, site, shape)).or_default() += seconds;
+        }
+    }
+
+    pub(super) fn absorb(&mut self, other: &Workload, times: f64) {
+        other.seconds.iter().for_each(|(&key, seconds)| *self.seconds.entry(key).or_default() += times * seconds);
+        self.computations += times * other.computations;
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        96 * self.seconds.len()
+    }
+
+    /// For as many ranks as there are before they repeat, each one's work in the order of the statements.
+    pub fn by_rank(&self) -> Vec<Vec<Work>> {
+        let mut sums: Vec<_> = self.seconds.iter().collect();
+        sums.sort_unstable_by_key(|&(&(class, width, site, shape), _)| (site, class, width, shape));
+        let period = sums.iter().map(|((_, width, ..), _)| *width as usize).max().unwrap_or(1);
+        let mut ranks = vec![Vec::new(); period];
+        for (&(class, width, site, shape), &seconds) in sums {
+            let work = Work { site, shape, seconds };
+            ranks[class as usize..].iter_mut().step_by(width as usize).for_each(|own| own.push(work));
+        }
+        ranks
+    }
+}

@@ -1,0 +1,232 @@
+//! How long a run takes, how much energy, and where both went.
+
+use superstep_core::expr::Op;
+use superstep_core::graph::{NodeId, Task};
+use superstep_core::{Code, Diagnostic};
+
+use super::rows::{self, Row};
+use crate::Result;
+use crate::checkpointing::Exposure;
+use crate::eval::Evaluator;
+use crate::machine::CostModel;
+use crate::placement::Placement;
+use crate::power::{self, ClassLevels, Level, Pause, Power};
+use crate::profile::{Profile, RankTrace, Totals};
+use crate::state::{Outcome, RunConfig};
+use crate::time::Activity;
+
+/// What a run without failures costs.
+#[derive(Clone, Debug)]
+pub struct Prediction {
+    /// The model used.
+    pub model: CostModel,
+    /// The number of ranks.
+    pub ranks: u32,
+    /// The number of nodes that they are on.
+    pub nodes: u32,
+    /// How many ranks fill a node.
+    pub ranks_per_node: u32,
+    /// The machine's `switch_time`, under a plan.
+    pub switch_time: Option<f64>,
+    /// Seconds until the last rank ends.
+    pub time: f64,
+    /// Joules, if the machine has frequency levels.
+    pub energy: Option<f64>,
+    /// Messages sent.
+    pub messages: u128,
+    /// Bytes in them.
+    pub bytes: f64,
+    /// Each phase, superstep and collective, under the one that holds it, the longest first.
+    pub rows: Vec<Row>,
+    /// Seconds in each [`Activity`], as a mean over ranks.
+    pub parts: [f64; Activity::ALL.len()],
+    /// Seconds from a rank's end to the run's, as a mean over ranks.
+    pub finished: f64,
+    /// Of the energy, what finished ranks and empty slots draw.
+    pub idle_energy: Option<f64>,
+    /// The value of each of the program's `param`s that is one number.
+    pub params: Vec<Option<f64>>,
+    /// The limit of each of its budgets, at these parameters.
+    pub budget_limits: Vec<f64>,
+    /// Whether another seed could give another answer.
+    pub is_random: bool,
+    /// Values given from outside that made no difference, and likely slips.
+    pub warnings: Vec<Diagnostic>,
+    /// What failures would cost it.
+    pub exposure: Exposure,
+    /// For each node of the graph, the row that it is charged to.
+    row_of_site: Vec<Option<usize>>,
+    power: Power,
+    profile: Profile,
+    /// By class.
+    finishes: Vec<f64>,
+    levels: ClassLevels,
+}
+
+/// What one rank's time and energy went on.
+#[derive(Clone, Copy, Debug)]
+pub struct RankCost {
+    /// Which rank.
+    pub rank: u32,
+    /// When it ends.
+    pub finish: f64,
+    /// Seconds in each [`Activity`]. They add up to `finish`.
+    pub parts: [f64; Activity::ALL.len()],
+    /// Joules until the run ends.
+    pub energy: Option<f64>,
+}
+
+impl Prediction {
+    pub(crate) fn new(
+        config: &RunConfig<'_>,
+        outcome: Outcome<f64>,
+        evaluator: &Evaluator<'_>,
+        budget_limits: Vec<f64>,
+    ) -> Result<Prediction> {
+        let RunConfig { program, machine, power, placement, .. } = *config;
+        let time = outcome.time();
+        let Outcome { finishes, levels, profile, stretches, mut warnings } = outcome;
+        let mut whole = Totals::default();
+        profile.sites().iter().try_for_each(|site| whole.add(site, 1))?;
+
+        let (ranks, classes) = (f64::from(placement.ranks()), finishes.len() as f64);
+        let early = || finishes.iter().map(|finish| time - finish);
+        let finished_energy: f64 =
+            early().enumerate().map(|(class, early)| levels.pausing(class, Pause::Finished, early)).sum();
+        let idle_energy = finished_energy * (ranks / classes) + power.of_empty_slots() * time;
+        let energy = whole.energy + idle_energy;
+        let overflows =
+            |totals: &Totals| !(totals.seconds.iter().sum::<f64>() + totals.energy + totals.flow.bytes).is_finite();
+        if overflows(&whole) || !(energy + time * ranks).is_finite() {
+            let site = program.graph.nodes().find(|site| overflows(&profile.sites()[site.index()]));
+            let error = Diagnostic::error(Code::Value, "the cost is too large for a number");
+            return Err(error
+                .at(site.map_or(program.span, |site| program.graph[site].span))
+                .help("check the units")
+                .into());
+        }
+
+        let exposure = Exposure::new(config, &stretches, time, power.is_known().then_some(energy))?;
+        // With `failures`, the expected cost says this.
+        if let Some(why) = exposure.clash().filter(|_| exposure.mtbf.is_none()) {
+            let graph = &program.graph;
+            let first = graph.nodes().find(|&node| matches!(graph[node].task, Task::Checkpoint(_)));
+            let warning = Diagnostic::warning(Code::Value, why).at(first.map_or(program.span, |node| graph[node].span));
+            warnings.push(warning.help("each write is costed as if it had the storage to itself; raise `every`"));
+        }
+        let used = evaluator.used();
+        let (rows, row_of_site) = rows::collect(&program.graph, profile.sites(), ranks, power.is_known())?;
+        Ok(Prediction {
+            model: config.model,
+            ranks: placement.ranks(),
+            nodes: placement.nodes(),
+            ranks_per_node: placement.ranks_per_node(),
+            switch_time: config.plan.map(|_| machine.read_for_plan()).transpose()?,
+            time,
+            energy: power.is_known().then_some(energy),
+            messages: whole.flow.messages,
+            bytes: whole.flow.bytes,
+            rows,
+            parts: whole.seconds.map(|seconds| seconds / ranks),
+            finished: early().sum::<f64>() / classes,
+            idle_energy: power.is_known().then_some(idle_energy),
+            params: evaluator.constants(&program.params),
+            budget_limits,
+            is_random: program.exprs.ids().any(|id| used[id.index()] && matches!(program.exprs[id].op, Op::Draw(..))),
+            warnings,
+            exposure,
+            row_of_site,
+            power: power.clone(),
+            profile,
+            finishes,
+            levels,
+        })
+    }
+
+    /// Where its ranks are.
+    pub fn placement(&self) -> Placement {
+        Placement::new(self.ranks, self.ranks_per_node)
+    }
+
+    /// The machine's levels, the highest first.
+    pub fn levels(&self) -> &[Level] {
+        if self.power.is_known() { self.power.levels() } else { &[] }
+    }
+
+    /// The seconds that all ranks together spend on the network in one statement.
+    pub fn network_seconds(&self, site: usize) -> f64 {
+        self.profile.sites()[site].seconds[Activity::Network as usize]
+    }
+
+    /// The place among the rows of the one that a statement is charged to.
+    pub fn row_of(&self, site: NodeId) -> Option<usize> {
+        self.row_of_site.get(site.index()).copied().flatten()
+    }
+
+    /// The seconds in each [`Activity`] of one statement alone, without those in it, as a mean over ranks.
+    pub fn own_parts(&self, site: NodeId) -> [f64; Activity::ALL.len()] {
+        self.profile.sites()[site.index()].seconds.map(|seconds| seconds / f64::from(self.ranks))
+    }
+
+    /// How many places on the last node hold no rank, and the watts that they draw.
+    pub fn empty_slots(&self) -> (u32, f64) {
+        (self.placement().empty_slots(), self.power.of_empty_slots())
+    }
+
+    /// Watts over the whole run, if it has an energy and takes any time.
+    pub fn mean_power(&self) -> Option<f64> {
+        self.energy.filter(|_| self.time > 0.0).map(|energy| energy / self.time)
+    }
+
+    /// What an allocation is charged.
+    pub fn node_hours(&self) -> f64 {
+        f64::from(self.nodes) * self.time / 3600.0
+    }
+
+    fn finish(&self, rank: u32) -> f64 {
+        self.finishes[rank as usize % self.finishes.len()]
+    }
+
+    /// The joules that a rank draws from its end to the run's.
+    fn energy_after_finishing(&self, rank: u32) -> f64 {
+        self.levels.pausing(rank as usize, Pause::Finished, self.time - self.finish(rank))
+    }
+
+    /// Each stretch of a rank's run to the very end, with its start, its seconds and its joules. They may overlap.
+    pub fn draws(&self, trace: &RankTrace) -> Vec<(f64, f64, f64)> {
+        let overlap = self.exposure.write.map_or(0.0, |(_, overlap)| overlap);
+        let mut all = Vec::new();
+        let mut start = 0.0;
+        for interval in &trace.intervals {
+            let seconds = interval.seconds();
+            // Storage's energy is booked in the stop, and drawn for the whole of the write.
+            let is_stop = interval.parts[Activity::Checkpoint as usize] == seconds && overlap < 1.0;
+            let write = if is_stop { seconds / (1.0 - overlap) } else { 0.0 };
+            let storage = power::storage_draw(&self.power, self.exposure.powers, write, interval.energy);
+            all.push((start, seconds, interval.energy - storage));
+            all.extend(is_stop.then_some((start, write, storage)));
+            start += seconds;
+        }
+        all.push((start, self.time - start, self.energy_after_finishing(trace.rank)));
+        all
+    }
+
+    /// One rank's costs.
+    pub fn rank(&self, rank: u32) -> RankCost {
+        let at = rank as usize;
+        let finish = self.finish(rank);
+        let energy = self.energy.map(|_| self.profile.energy(at) + self.energy_after_finishing(rank));
+        RankCost { rank, finish, parts: Activity::ALL.map(|part| self.profile.seconds(at, part)), energy }
+    }
+
+    /// The first rank that computes longest, and the first that computes least.
+    pub fn busiest_and_idlest(&self) -> (RankCost, RankCost) {
+        let computing = |rank: usize| self.profile.seconds(rank, Activity::Compute);
+        let (mut busiest, mut idlest) = ((0, computing(0)), (0, computing(0)));
+        for (rank, seconds) in (1..self.profile.period()).map(|rank| (rank, computing(rank))) {
+            busiest = if seconds > busiest.1 { (rank, seconds) } else { busiest };
+            idlest = if seconds < idlest.1 { (rank, seconds) } else { idlest };
+        }
+        (self.rank(busiest.0 as u32), self.rank(idlest.0 as u32))
+    }
+}

@@ -1,0 +1,80 @@
+//! Collectives, round for round in all the groups that reach them.
+
+use superstep_core::graph::{Collective, NodeId};
+
+use super::frequency;
+use super::patterns::{CollectiveInstance, Patterns};
+use crate::Result;
+use crate::base::quota::steps;
+use crate::base::ranks::{Ranks, Values};
+use crate::fast::permutation;
+use crate::state::{Observer, Run, meeting};
+
+pub fn run<T: Observer>(
+    run: &mut Run<'_, T>,
+    patterns: &mut Patterns,
+    site: NodeId,
+    collective: &Collective,
+    ranks: &Ranks,
+) -> Result<()> {
+    frequency::follow_plan(run, site, ranks)?;
+    run.collapse_if_alike(ranks);
+    let instance = patterns.collective(&mut run.scope, site, collective, ranks)?;
+    run.accountant.site(site).algorithms.include(instance.algorithms());
+    run.mark_settled(ranks)?;
+    meeting::note_lateness(run, ranks)?;
+    compress(run, &instance, ranks)?;
+    rounds(run, site, &instance)?;
+    compress(run, &instance, ranks)?;
+    // Beside a `while` block, the join settles up.
+    if run.clocks.is_forked() { Ok(()) } else { run.settle(site, ranks) }
+}
+
+/// Compresses the data, or expands it again, which takes as long.
+fn compress<T: Observer>(run: &mut Run<'_, T>, instance: &CollectiveInstance, ranks: &Ranks) -> Result<()> {
+    let Some(seconds) = instance.compression() else { return Ok(()) };
+    let classes = run.classes_of(ranks, seconds.same().is_some())?;
+    match (seconds, run.scope.grouping().cloned()) {
+        (Values::Each(seconds), Some(grouping)) => instance.leaders().members().for_each(|at, leader| {
+            for &rank in grouping.group_of(leader as u32) {
+                run.work_unsettled(rank as usize, seconds[at]);
+            }
+        }),
+        _ => classes.members().for_each(|_, class| run.work_unsettled(class, seconds.at(0))),
+    }
+    Ok(())
+}
+
+fn rounds<T: Observer>(run: &mut Run<'_, T>, site: NodeId, instance: &CollectiveInstance) -> Result<()> {
+    let (quota, schedules) = (run.config.quota, instance.schedules());
+    let progress = quota.divide(instance.rounds().into());
+    let mut last = None;
+    let mut round = 0;
+    while round < instance.rounds() {
+        progress.start(round.into());
+        if let Some((stage, 0)) = schedules[0].find(round)
+            && let Some(permutations) = stage.permutations()
+            && permutation::can_run(run, permutations(0).0)
+        {
+            let report = |done: u32| progress.start((round + done).into());
+            permutation::run_stage(run, site, stage, permutations, instance.first_factors(), report)?;
+            round += stage.rounds();
+            continue;
+        }
+        quota.spend(steps::RANK * schedules.len() as u64)?;
+        let repeats = round > 0 && schedules.iter().all(|schedule| schedule.repeats(round));
+        let exchange = match last.take().filter(|_| repeats) {
+            Some(same) => same,
+            None => instance.exchange(&run.scope, run.clocks.classes(), round, T::SEES_ALL)?,
+        };
+        exchange.open(run, site)?;
+        exchange.send(run, 0);
+        run.blocking(|run| {
+            exchange.close::<T, false>(run);
+            Ok(())
+        })?;
+        last = Some(exchange);
+        round += 1;
+    }
+    Ok(())
+}

@@ -1,0 +1,152 @@
+//! `compute`
+
+use superstep_core::graph::{Compute, NodeId};
+use superstep_core::units::Dimension;
+
+use super::frequency;
+use crate::Result;
+use crate::base::numbers::max;
+use crate::base::quota::{Reservation, steps};
+use crate::base::ranks::{Members, Ranks, Values};
+use crate::eval::Need;
+use crate::state::{ClocksMut, Observer, Run, RunConfig, Scope};
+use crate::time::sharing::{sharers, transfer_time};
+use crate::time::{Activity, Load, compute_time};
+
+/// The flop rate of each node, read when it is first needed.
+#[derive(Default)]
+pub struct Rates(Option<(Values, Reservation)>);
+
+impl Rates {
+    pub fn by_node(&mut self, config: &RunConfig<'_>) -> Result<&Values> {
+        let known = match &mut self.0 {
+            Some(known) => known,
+            unknown => {
+                let nodes = config.machine.distinct_nodes();
+                let memory = config.quota.reserve(8 * nodes as usize)?;
+                config.quota.spend(steps::ROUTING * u64::from(nodes))?;
+                let rates = (0..nodes).map(|node| config.machine.rate(node)).collect::<Result<_>>()?;
+                unknown.insert((Values::of(rates), memory))
+            }
+        };
+        Ok(&known.0)
+    }
+}
+
+pub fn run<T: Observer>(
+    run: &mut Run<'_, T>,
+    rates: &mut Rates,
+    site: NodeId,
+    compute: &Compute,
+    ranks: &Ranks,
+) -> Result<()> {
+    frequency::follow_plan(run, site, ranks)?;
+    let at_top = time_at_top(&mut run.scope, rates, compute, ranks)?;
+    let cpu_share =
+        run.scope.optional(compute.cpu_share, ranks, Need::Share("`cpu_share`"))?.unwrap_or(Values::Same(1.0));
+    let memory = match run.scope.optional(compute.memory, ranks, Need::NotNegative("`memory`", Dimension::DATA))? {
+        Some(bytes) => memory_time(&run.config, bytes, ranks)?,
+        None => Values::Same(0.0),
+    };
+    let members = run.classes_of(ranks, [&at_top, &cpu_share, &memory].iter().all(|values| values.same().is_some()))?;
+    let (members, classes) = (members.members(), run.clocks.classes());
+
+    let load = |at: usize| Load { at_top: at_top.at(at), cpu_share: cpu_share.at(at), memory: memory.at(at) };
+    if let Some(workload) = run.accountant.workload() {
+        members.for_each(|position, class| workload.add_task(class, classes, site, load(position)));
+        workload.count_computations(ranks.len());
+        run.config.quota.reserve(workload.bytes())?;
+    }
+    if at_task_levels(run, site, members, load)? {
+        return Ok(());
+    }
+
+    let ClocksMut { cpu, levels, .. } = run.clocks.lend();
+    let mut durations = match levels.common() {
+        Some(level) => at_top.clone().zip(&cpu_share, |at_top, share| compute_time(at_top, share, level.speed)),
+        None => {
+            let own = |at| compute_time(at_top.at(at), cpu_share.at(at), levels.of(members.at(at) as usize).speed);
+            Values::Each((0..members.len()).map(own).collect())
+        }
+    };
+    if memory != Values::Same(0.0) {
+        let bound = memory.clone().zip(&durations, |memory, cpu| if memory > cpu { memory } else { 0.0 });
+        let on_classes = bound.same().map_or_else(|| bound.distinct().iter().sum(), |each| each * members.len() as f64);
+        run.accountant.site(site).memory_bound += on_classes * classes.ranks_in_each() as f64;
+        durations = durations.zip(&memory, max);
+    }
+    let (algebra, cpu) = (run.algebra, &mut cpu[..classes.width()]);
+    run.accountant.charge(
+        site,
+        members,
+        [Activity::Compute],
+        #[inline(always)]
+        |position, class| {
+            let seconds = durations.at(position);
+            cpu[class] = algebra.compute(class, cpu[class], seconds, || load(position));
+            ([seconds], levels.of(class).computing(seconds))
+        },
+    );
+    Ok(())
+}
+
+/// Runs each rank's load at levels of its own, if the plan gives tasks any, and says whether it did.
+#[inline]
+fn at_task_levels<T: Observer>(
+    run: &mut Run<'_, T>,
+    site: NodeId,
+    ranks: Members<'_>,
+    load: impl Fn(usize) -> Load,
+) -> Result<bool> {
+    let Some(mut task_levels) = run.governor.task_levels(site) else { return Ok(false) };
+    run.config.quota.spend(4 * steps::RANK * ranks.len() as u64)?;
+    let (table, switch_time) = (run.config.power.levels(), run.config.machine.switch_time()?);
+    let ClocksMut { cpu, levels, .. } = run.clocks.lend();
+    let mut memory_bound = 0.0;
+    run.accountant.charge(site, ranks, [Activity::Compute, Activity::Switching], |position, rank| {
+        let (base, load) = (levels.number(rank), load(position));
+        let task = task_levels(rank, base);
+        let (computing, joules) = task.computing(table, |level| load.seconds(table[level].speed));
+        let (switching, switch_joules) = task.switching(table, base, switch_time);
+        memory_bound += if computing <= load.memory { computing } else { 0.0 };
+        cpu[rank] = run.algebra.work(rank, Activity::Compute, cpu[rank], computing + switching);
+        ([computing, switching], joules + switch_joules)
+    });
+    run.accountant.site(site).memory_bound += memory_bound;
+    Ok(true)
+}
+
+#[inline]
+fn time_at_top(scope: &mut Scope<'_>, rates: &mut Rates, compute: &Compute, ranks: &Ranks) -> Result<Values> {
+    let dimension = if compute.in_flop { Dimension::WORK } else { Dimension::TIME };
+    let amount = scope.evaluate(compute.amount, ranks, Need::NotNegative("the work", dimension))?;
+    if !compute.in_flop {
+        return Ok(amount);
+    }
+    let (rates, placement) = (rates.by_node(scope.config())?, scope.config().placement);
+    let of_rank = |position| rates.at(placement.node_of(ranks.members().at(position)) as usize);
+    let rates = rates.same().map_or_else(|| Values::Each((0..ranks.len()).map(of_rank).collect()), Values::Same);
+    Ok(amount.zip(&rates, |flop, rate| flop / rate))
+}
+
+/// How long each rank's traffic takes through the memory that it shares with its node.
+fn memory_time(config: &RunConfig<'_>, bytes: Values, ranks: &Ranks) -> Result<Values> {
+    if bytes == Values::Same(0.0) {
+        return Ok(bytes);
+    }
+    let RunConfig { machine, placement, quota, .. } = *config;
+    let node_bandwidth = machine.memory_bandwidth()?;
+    let rank_bandwidth = machine.rank_memory_bandwidth()?;
+    let are_alike = bytes.same().is_some() && ranks.is_all() && placement.is_even();
+    let shared_by = if placement.fullest_node() == 1 || are_alike {
+        quota.spend(steps::STATEMENT)?;
+        Values::Same(placement.fullest_node().into())
+    } else {
+        let per_rank = if bytes.same().is_some() { 2 * steps::RANK } else { steps::ROUTING };
+        quota.spend(steps::SETUP / 2 + per_rank * ranks.len() as u64)?;
+        let mut loads: Vec<f64> = (0..ranks.len()).map(|position| bytes.at(position)).collect();
+        placement.by_node(ranks.members()).for_each(|node| sharers(&mut loads[node]));
+        Values::of(loads)
+    };
+    Ok(shared_by.zip(&bytes, |sharers, bytes| transfer_time(bytes, sharers, node_bandwidth, rank_bandwidth)))
+}

@@ -1,0 +1,202 @@
+//! The rounds of one collective, in all the groups that run it together.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use superstep_core::graph::Collective;
+use superstep_core::units::Dimension;
+use superstep_core::{Algorithm, Code, Diagnostic};
+
+use crate::Result;
+use crate::base::quota::{Reservation, steps};
+use crate::base::ranks::{Ranks, Values};
+use crate::collective::{Call, Message, Schedule, machine_algorithm};
+use crate::eval::Need;
+use crate::machine::{CostModel, Factors};
+use crate::placement::Classes;
+use crate::profile::AlgorithmSet;
+use crate::sim::exchange::{Barrier, Exchange, Setup, Symmetry, Traffic};
+use crate::state::{RunConfig, Scope};
+
+pub struct CollectiveInstance {
+    leaders: Ranks,
+    /// For each group, its place in `schedules`.
+    schedule_of: Vec<u32>,
+    schedules: Vec<Schedule>,
+    rounds: u32,
+    algorithms: AlgorithmSet,
+    /// One for all, or one for each rank where the groups' differ.
+    factors: Rc<[Factors]>,
+    compression: Option<Values>,
+    /// Rounds built so far, by number and by whether the classes were collapsed.
+    built: RefCell<BTreeMap<(u32, bool), Rc<Exchange>>>,
+    _memory: Reservation,
+}
+
+impl CollectiveInstance {
+    pub(super) fn new(scope: &mut Scope<'_>, collective: &Collective, ranks: &Ranks) -> Result<CollectiveInstance> {
+        const BYTES_PER_SCHEDULE: usize = 1000;
+        let RunConfig { machine, placement, quota, model, .. } = *scope.config();
+        let leaders = scope.leaders(ranks);
+        let mut memory = quota.reserve(size_of::<CollectiveInstance>() + 24 * leaders.len() + ranks.bytes())?;
+        let sizes = scope.optional(collective.size, &leaders, Need::NotNegative("the size", Dimension::DATA))?;
+        let sizes = sizes.unwrap_or(Values::Same(1.0));
+        let roots =
+            scope.optional(collective.root, &leaders, Need::Whole("the root", 0.0))?.unwrap_or(Values::Same(0.0));
+        let (ratio, rate) = collective.compress.unzip();
+        let ratios = scope.optional(ratio, &leaders, Need::AtLeastOne("`compress`, the ratio of before to after,"))?;
+        let rates = scope.optional(rate, &leaders, Need::Positive("`compress_rate`", Dimension::BANDWIDTH))?;
+
+        let (mut schedules, mut factors) = (Vec::new(), Vec::new());
+        let mut schedule_of = Vec::with_capacity(leaders.len());
+        let mut algorithms = AlgorithmSet::default();
+        let mut last = None;
+        for at in 0..leaders.len() {
+            let group = scope.group(leaders.members().at(at));
+            if let Some(root) = collective.root.filter(|_| roots.at(at) >= group.len() as f64) {
+                let message = format!("the root is {}, but the ranks are 0 to {}", roots.at(at), group.len() - 1);
+                return Err(Diagnostic::error(Code::Value, message).at(root.span).help("wrap round with `% p`").into());
+            }
+            let size = sizes.at(at) / ratios.as_ref().map_or(1.0, |ratios| ratios.at(at));
+            let call =
+                Call { operation: collective.operation, ranks: group.len() as u32, root: roots.at(at) as u32, size };
+            let algorithm = match collective.algorithm {
+                Some(own) => own,
+                None => machine_algorithm(&call, placement.is_layered(group), machine.algorithm(call.operation, size)?),
+            };
+            let starts: Vec<u32> = if algorithm == Algorithm::Hierarchical {
+                placement.by_node(group).map(|node| node.start as u32).collect()
+            } else {
+                Vec::new()
+            };
+            let listed_ranks = if scope.grouping().is_some() { group.len() as u64 } else { 0 };
+            quota.spend(steps::ROUTING * (1 + starts.len() as u64) + listed_ranks)?;
+            let this = (call, algorithm, starts);
+            if last.as_ref() != Some(&this) {
+                quota.grow(&mut memory, BYTES_PER_SCHEDULE + 8 * this.2.len())?;
+                quota.spend(2 * steps::SETUP)?;
+                schedules.push(Schedule::new(&this.0, algorithm, || this.2.clone()));
+                factors.push(match model {
+                    CostModel::LogGp => machine.factors(collective.operation, size)?,
+                    CostModel::Bsp => Factors::NONE,
+                });
+                last = Some(this);
+            }
+            schedule_of.push(schedules.len() as u32 - 1);
+            algorithms.insert(algorithm);
+        }
+        if factors.iter().all(|own| *own == factors[0]) {
+            factors.truncate(1);
+        } else {
+            quota.grow(&mut memory, size_of::<Factors>() * placement.ranks() as usize)?;
+            let of_schedule = std::mem::replace(&mut factors, vec![Factors::NONE; placement.ranks() as usize]);
+            leaders.members().for_each(|at, leader| {
+                let group = scope.group(leader as u32);
+                group.for_each(|_, rank| factors[rank] = of_schedule[schedule_of[at] as usize]);
+            });
+        }
+        let rounds = schedules.iter().map(Schedule::rounds).max().unwrap_or(0);
+        let compression = rates.map(|rates| sizes.zip(&rates, |size, rate| size / rate));
+        Ok(CollectiveInstance {
+            leaders,
+            schedule_of,
+            schedules,
+            rounds,
+            algorithms,
+            factors: factors.into(),
+            compression,
+            built: RefCell::default(),
+            _memory: memory,
+        })
+    }
+
+    /// The first rank of each group.
+    pub fn leaders(&self) -> &Ranks {
+        &self.leaders
+    }
+
+    /// Those of the groups, of which neighbours share one where they can.
+    pub fn schedules(&self) -> &[Schedule] {
+        &self.schedules
+    }
+
+    /// The most rounds of any group.
+    pub fn rounds(&self) -> u32 {
+        self.rounds
+    }
+
+    pub fn algorithms(&self) -> AlgorithmSet {
+        self.algorithms
+    }
+
+    pub fn first_factors(&self) -> Factors {
+        self.factors[0]
+    }
+
+    /// For each group, how long compressing takes at the top level.
+    pub fn compression(&self) -> Option<&Values> {
+        self.compression.as_ref()
+    }
+
+    /// One round of all the groups, ready to run.
+    pub fn exchange(
+        &self,
+        scope: &Scope<'_>,
+        classes: Classes,
+        round: u32,
+        keeps_messages: bool,
+    ) -> Result<Rc<Exchange>> {
+        // A pairwise all-to-all has a new pattern in every round, and keeping them all would take p^2.
+        const KEPT_BYTES_PER_RANK: u64 = 4096;
+        let key = (round, classes.is_collapsed());
+        if let Some(built) = self.built.borrow().get(&key) {
+            return Ok(built.clone());
+        }
+        let running =
+            self.leaders.filter(|at| round < self.schedule(at).rounds()).unwrap_or_else(|| self.leaders.clone());
+        let setup = Setup {
+            scope,
+            classes,
+            leaders: &running,
+            barrier: Barrier::Oblivious,
+            factors: &self.factors,
+            keeps_messages,
+        };
+        let mut traffic = self.traffic(scope, round, setup.symmetry())?;
+        if traffic.symmetry() == Symmetry::Broken {
+            drop(traffic);
+            traffic = self.traffic(scope, round, Symmetry::Unused)?;
+        }
+        let exchange = Rc::new(Exchange::new(traffic, setup)?);
+
+        let config = scope.config();
+        let kept = exchange.bytes() * self.built.borrow().len() as u64;
+        let has_room =
+            config.quota.has_room_to_cache() && kept < KEPT_BYTES_PER_RANK * u64::from(config.ranks()).max(1 << 13);
+        if scope.is_in_loop() && has_room {
+            self.built.borrow_mut().insert(key, exchange.clone());
+        }
+        Ok(exchange)
+    }
+
+    fn schedule(&self, group: usize) -> &Schedule {
+        &self.schedules[self.schedule_of[group] as usize]
+    }
+
+    fn traffic(&self, scope: &Scope<'_>, round: u32, symmetry: Symmetry) -> Result<Traffic> {
+        let quota = scope.config().quota;
+        let mut traffic = Traffic::new(symmetry, quota)?;
+        traffic.make_room(scope.config().ranks() as usize, quota)?;
+        self.leaders.members().for_each(|at, leader| {
+            let group = scope.group(leader as u32);
+            let in_world =
+                |sent: Message| Message { from: group.at(sent.from as usize), to: group.at(sent.to as usize), ..sent };
+            self.schedule(at).list(round, &mut |sent| traffic.push(in_world(sent)));
+        });
+        quota.spend(4 * steps::RANK * self.leaders.len() as u64)?;
+        traffic.make_room(0, quota)?;
+        traffic.end_batch(quota)?;
+        Ok(traffic)
+    }
+}

@@ -1,0 +1,99 @@
+//! Supersteps. What a message costs depends on all the others, so the body is first read into a pattern that holds
+//! every message. The pattern then runs, on this pass and on later ones that send alike.
+
+use superstep_core::graph::{BlockId, Collective, Ending, NodeId};
+
+use super::exchange::Barrier;
+use super::patterns::{CommPattern, Local, Step, Superstep};
+use super::{Simulator, frequency};
+use crate::Result;
+use crate::base::ranks::Ranks;
+use crate::machine::CostModel;
+use crate::state::{Control, Observer, Run, meeting};
+
+pub fn run<T: Observer>(
+    simulator: &mut Simulator<'_, T>,
+    site: NodeId,
+    ending: Ending,
+    body: BlockId,
+    ranks: &Ranks,
+) -> Result<()> {
+    let run = &mut simulator.run;
+    let is_global = ending != Ending::Oblivious;
+    let barrier = if is_global && run.config.model == CostModel::Bsp { Barrier::Global } else { Barrier::Oblivious };
+    run.collapse_if_alike(ranks);
+    run.classes_of(ranks, true)?;
+    let superstep =
+        Superstep { site, body, barrier, ranks, classes: run.clocks.classes(), keeps_messages: T::SEES_ALL };
+    let reach = &mut |node| run.accountant.site(node).was_reached = true;
+    let pattern = simulator.patterns.superstep(&mut run.scope, &superstep, reach)?;
+    run_pattern(simulator, &superstep, &pattern)?;
+    // Under `loggp` a global barrier is made of messages.
+    if is_global && barrier == Barrier::Oblivious {
+        simulator.collective(site, &Collective::barrier(None), ranks)?;
+    }
+    Ok(())
+}
+
+fn run_pattern<T: Observer>(
+    simulator: &mut Simulator<'_, T>,
+    superstep: &Superstep<'_>,
+    pattern: &CommPattern,
+) -> Result<()> {
+    let Superstep { site, barrier, ranks, .. } = *superstep;
+    let Some(exchange) = pattern.exchange() else {
+        return pattern.steps().iter().try_for_each(|step| match step {
+            Step::Local(local) => run_local(simulator, local),
+            Step::Send { .. } => Ok(()),
+        });
+    };
+    exchange.open(&mut simulator.run, site)?;
+    simulator.run.mark_settled(ranks)?;
+    for step in pattern.steps() {
+        match step {
+            Step::Send { batch } => {
+                resume(&mut simulator.run, site, ranks)?;
+                exchange.send(&mut simulator.run, *batch);
+            }
+            // The sends so far are charged at the level before it.
+            Step::Local(local) if simulator.patterns.may_switch(simulator.graph, local.node) => {
+                simulator.run.settle(site, &local.ranks)?;
+                run_local(simulator, local)?;
+                simulator.run.mark_settled(&local.ranks)?;
+            }
+            Step::Local(local) => {
+                simulator.run.reflect_marks(&local.ranks)?;
+                run_local(simulator, local)?;
+                simulator.run.reflect_marks(&local.ranks)?;
+            }
+        }
+    }
+    let (run, relaxation) = (&mut simulator.run, simulator.relaxation);
+    resume(run, site, ranks)?;
+    run.blocking(|run| {
+        if barrier == Barrier::Global {
+            meeting::gather(run, ranks)?;
+            if let Some(relaxation) = relaxation {
+                relaxation.note_meeting(run, ranks);
+            }
+        }
+        exchange.close::<T, true>(run);
+        Ok(())
+    })?;
+    run.settle(site, ranks)
+}
+
+fn run_local<T: Observer>(simulator: &mut Simulator<'_, T>, local: &Local) -> Result<()> {
+    simulator.in_passes(&local.passes, |simulator| simulator.node(local.node, &local.ranks))
+}
+
+/// Comes back to the superstep's own work, and to its level.
+fn resume<T: Observer>(run: &mut Run<'_, T>, site: NodeId, ranks: &Ranks) -> Result<()> {
+    run.algebra.enter(site)?;
+    if run.governor.level_due(site, run.clocks.levels()).is_some() {
+        run.settle(site, ranks)?;
+        frequency::follow_plan(run, site, ranks)?;
+        run.mark_settled(ranks)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,256 @@
+//! The clocks and the level of each class of ranks.
+
+use crate::base::numbers::{max, min};
+use crate::base::ranks::Members;
+use crate::machine::CostModel;
+use crate::placement::Classes;
+use crate::power::{ClassLevels, Current};
+use crate::time::TimeAlgebra;
+
+/// The relative error that rounding can put into the time that a period takes.
+const TOLERANCE: f64 = 1e-10;
+
+pub(crate) struct Clocks<T: TimeAlgebra> {
+    classes: Classes,
+    /// When the processor is free.
+    cpu: Vec<T::Time>,
+    /// When the link is free to send, and to receive. Both are empty under `bsp`.
+    tx: Vec<T::Time>,
+    rx: Vec<T::Time>,
+    /// Between a fork and its join, the `cpu` of the side that is not running. Otherwise empty.
+    other_side: Vec<T::Time>,
+    levels: ClassLevels,
+}
+
+/// The clocks, lent to a rule that moves them.
+pub(crate) struct ClocksMut<'c, Time> {
+    pub cpu: &'c mut [Time],
+    pub tx: &'c mut [Time],
+    pub rx: &'c mut [Time],
+    pub levels: &'c ClassLevels,
+}
+
+impl<T: TimeAlgebra> Clocks<T> {
+    pub(super) fn new(classes: Classes, model: CostModel, levels: ClassLevels) -> Self {
+        let links = if model == CostModel::LogGp { classes.width() } else { 0 };
+        // Writes the zeros: see `fill_with_zeros`.
+        let clocks = |count| std::iter::repeat_n(std::hint::black_box(T::START), count).collect();
+        Clocks {
+            classes,
+            cpu: clocks(classes.width()),
+            tx: clocks(links),
+            rx: clocks(links),
+            other_side: Vec::new(),
+            levels,
+        }
+    }
+
+    pub(super) fn finish(self) -> (Vec<T::Time>, ClassLevels) {
+        (self.cpu, self.levels)
+    }
+
+    #[inline]
+    pub fn classes(&self) -> Classes {
+        self.classes
+    }
+
+    #[inline]
+    pub fn cpu(&self) -> &[T::Time] {
+        &self.cpu
+    }
+
+    /// The latest `cpu` of all.
+    pub fn latest(&self) -> f64 {
+        self.cpu.iter().map(|&cpu| T::seconds(cpu)).fold(0.0, max)
+    }
+
+    #[inline]
+    pub fn levels(&self) -> &ClassLevels {
+        &self.levels
+    }
+
+    pub fn set_levels(&mut self, current: Current) {
+        self.levels.set(current);
+    }
+
+    #[inline(always)]
+    pub fn lend(&mut self) -> ClocksMut<'_, T::Time> {
+        ClocksMut { cpu: &mut self.cpu, tx: &mut self.tx, rx: &mut self.rx, levels: &self.levels }
+    }
+
+    /// The clocks that last from one pass to the next. It names every field, so that a new one cannot be forgotten.
+    fn lasting(&mut self) -> [&mut Vec<T::Time>; 3] {
+        let Clocks { cpu, tx, rx, classes: _, other_side: _, levels: _ } = self;
+        [cpu, tx, rx]
+    }
+
+    pub(super) fn set_classes(&mut self, classes: Classes) {
+        self.classes = classes;
+        classes.adopt(&mut self.other_side);
+        for clocks in self.lasting() {
+            classes.adopt(clocks);
+        }
+    }
+
+    /// Whether every node is in the state of the first, which has `width` ranks. All must be between statements.
+    pub(super) fn are_alike(&mut self, algebra: &T, width: usize) -> bool {
+        let repeats = |clocks: &[T::Time]| {
+            clocks.iter().zip(clocks.get(width..).unwrap_or_default()).all(|(&a, &b)| T::seconds(a) == T::seconds(b))
+        };
+        if self.levels.common().is_none() || !repeats(&self.cpu) {
+            return false;
+        }
+        // A link that has been free since before anything can next use it holds no information.
+        let earliest = self.cpu[..width].iter().map(|&cpu| T::seconds(cpu)).fold(f64::INFINITY, min);
+        for (class, (tx, rx)) in self.tx.iter_mut().zip(&mut self.rx).enumerate() {
+            *tx = algebra.later(class, *tx, self.cpu[class]);
+            *rx = algebra.later(class, *rx, T::delay(T::START, earliest));
+        }
+        let [_cpu, others @ ..] = self.lasting();
+        others.iter().all(|clocks| repeats(clocks))
+    }
+
+    /// Whether a collective and its `while` block are running side by side.
+    #[inline]
+    pub fn is_forked(&self) -> bool {
+        !self.other_side.is_empty()
+    }
+
+    pub fn fork(&mut self) {
+        self.other_side.extend_from_slice(&self.cpu);
+    }
+
+    pub fn switch_sides(&mut self) {
+        std::mem::swap(&mut self.cpu, &mut self.other_side);
+    }
+
+    /// Ends a fork. `visit` is given each class, and when its `while` block ended.
+    pub fn join(&mut self, algebra: &T, members: Members<'_>, mut visit: impl FnMut(usize, f64)) {
+        members.for_each(|_, class| {
+            visit(class, T::seconds(self.other_side[class]));
+            self.cpu[class] = algebra.later(class, self.cpu[class], self.other_side[class]);
+        });
+        self.other_side.clear();
+    }
+
+    /// Sets every clock of every class.
+    pub fn fill(&mut self, time: T::Time) {
+        for clocks in self.lasting() {
+            clocks.fill(time);
+        }
+    }
+
+    pub fn free_links(&mut self) {
+        let [_cpu, links @ ..] = self.lasting();
+        for clocks in links {
+            clocks.fill(T::START);
+        }
+    }
+
+    /// Visits each lasting clock of `members`, in the order of a snapshot.
+    fn for_each_clock(&mut self, members: Members<'_>, mut visit: impl FnMut(&mut T::Time)) {
+        for clocks in self.lasting().into_iter().filter(|clocks| !clocks.is_empty()) {
+            members.for_each(|_, class| visit(&mut clocks[class]));
+        }
+    }
+
+    /// Moves every clock of `members` alike.
+    pub fn shift(&mut self, members: Members<'_>, seconds: f64) {
+        self.for_each_clock(members, |clock| *clock = T::delay(*clock, seconds));
+    }
+
+    pub(super) fn snapshot(&mut self, members: Members<'_>) -> ClockSnapshot {
+        let mut clocks = Vec::with_capacity(self.lasting().len() * members.len());
+        self.for_each_clock(members, |clock| clocks.push(T::seconds(*clock)));
+        ClockSnapshot { clocks, width: members.len(), levels: self.levels.current().clone() }
+    }
+
+    /// Puts `members` where they would be after `snapshot` and so many `repeats` of an advance. A snapshot of collapsed
+    /// classes serves expanded ones too.
+    pub(super) fn restore(&mut self, members: Members<'_>, snapshot: &ClockSnapshot, advance: &Advance, repeats: u64) {
+        let width = snapshot.width;
+        let mut places = (0..).flat_map(|clock| (0..members.len()).map(move |class| clock * width + class % width));
+        self.for_each_clock(members, |clock| {
+            if let Some(at) = places.next() {
+                *clock = T::delay(T::START, snapshot.clocks[at] + repeats as f64 * advance.moved[at]);
+            }
+        });
+        self.levels.set(snapshot.levels.clone());
+    }
+}
+
+/// The clocks of some classes, between two passes.
+#[derive(Clone)]
+pub(super) struct ClockSnapshot {
+    /// The `cpu` of each class, then each `tx` and each `rx`.
+    clocks: Vec<f64>,
+    width: usize,
+    levels: Current,
+}
+
+impl ClockSnapshot {
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn latest(&self) -> f64 {
+        self.clocks.iter().copied().fold(0.0, max)
+    }
+
+    /// The work of taking it.
+    pub fn steps(&self) -> u64 {
+        let listed_levels = if let Current::Each(levels) = &self.levels { levels.len() / 8 } else { 0 };
+        (2 * self.clocks.len() + listed_levels) as u64
+    }
+
+    /// Nothing, if the classes or their levels have changed.
+    pub fn since(&self, earlier: &ClockSnapshot) -> Option<Advance> {
+        if self.width != earlier.width || self.levels != earlier.levels {
+            return None;
+        }
+        let moved: Vec<f64> = self.clocks.iter().zip(&earlier.clocks).map(|(now, then)| now - then).collect();
+        let largest = |values: &[f64]| values[..self.width].iter().copied().fold(0.0, max);
+        let error = TOLERANCE * largest(&moved) + 16.0 * f64::EPSILON * largest(&self.clocks);
+        let is_common = |moved_by: f64| (moved_by - moved[0]).abs() <= error;
+        let stayed_free =
+            |clock: usize| moved[clock] == 0.0 && earlier.clocks[clock] <= earlier.clocks[clock % self.width];
+        let is_uniform =
+            (0..moved.len()).all(|clock| is_common(moved[clock]) || clock >= self.width && stayed_free(clock));
+        error.is_finite().then_some(Advance { moved, width: self.width, error, is_uniform })
+    }
+}
+
+/// How far some passes moved each clock.
+pub(crate) struct Advance {
+    moved: Vec<f64>,
+    width: usize,
+    error: f64,
+    is_uniform: bool,
+}
+
+impl Advance {
+    /// How much of it may be rounding.
+    pub fn error(&self) -> f64 {
+        self.error
+    }
+
+    /// Whether all clocks moved alike, apart from links that stayed free throughout.
+    pub fn is_uniform(&self) -> bool {
+        self.is_uniform
+    }
+
+    pub fn left_a_clock_unmoved(&self) -> bool {
+        self.moved.contains(&0.0)
+    }
+
+    /// Takes the rounding out of a uniform advance, so that repeats of it keep the clocks together.
+    pub fn even_out(&mut self) {
+        let common = self.moved[0];
+        self.moved.iter_mut().filter(|moved| **moved != 0.0).for_each(|moved| *moved = common);
+    }
+
+    pub fn matches(&self, other: &Advance, slack: f64) -> bool {
+        let error = max(self.error, other.error) + slack;
+        self.width == other.width && self.moved.iter().zip(&other.moved).all(|(a, b)| (a - b).abs() <= error)
+    }
+}

@@ -1,0 +1,48 @@
+//! What a run is asked to do.
+
+use superstep_core::Span;
+use superstep_core::graph::Program;
+
+use crate::base::quota::Quota;
+use crate::machine::{CostModel, Machine};
+use crate::placement::Placement;
+use crate::power::Power;
+use crate::power::plan::Plan;
+
+#[derive(Clone, Copy)]
+pub(crate) struct RunConfig<'a> {
+    pub program: &'a Program,
+    pub machine: &'a Machine<'a>,
+    pub power: &'a Power,
+    pub placement: Placement,
+    pub quota: &'a Quota<'a>,
+    pub model: CostModel,
+    pub shortcuts: bool,
+    /// For each written checkpoint whose `every` is no count, the count chosen for it. Without one it never writes.
+    pub cadences: &'a [Option<u64>],
+    pub plan: Option<&'a Plan>,
+    pub what_if: Option<WhatIf>,
+    pub keeps_workload: bool,
+    /// The ranks to keep a trace of.
+    pub traced: &'a [u32],
+}
+
+impl RunConfig<'_> {
+    #[inline]
+    pub fn ranks(&self) -> u32 {
+        self.placement.ranks()
+    }
+
+    pub fn cadence(&self, checkpoint: usize) -> Option<u64> {
+        self.cadences.get(checkpoint).copied().flatten()
+    }
+}
+
+/// A change that the language cannot express, to the statement at a place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WhatIf {
+    /// In a superstep, all that a rank sends to one peer leaves as one message, where the last of them would.
+    Packed(Span),
+    /// In a statement that only computes, the work is shared so that every rank takes as long.
+    Even(Span),
+}

@@ -1,0 +1,51 @@
+//! What the simulator tells a recorder, beyond the arithmetic of clocks.
+
+use superstep_core::graph::NodeId;
+
+use crate::Result;
+use crate::base::message::Message;
+use crate::time::{Plain, TimeAlgebra};
+
+/// Something that happens in a run.
+#[derive(Clone, Copy, Debug)]
+pub enum Event {
+    /// A superstep or round starts.
+    Open,
+    /// A rank has stood still until the end of a checkpoint.
+    Stopped {
+        /// The rank.
+        rank: u32,
+        /// For how long.
+        seconds: f64,
+    },
+    /// A collective starts beside a `while` block.
+    Fork,
+    /// The `while` block starts or ends.
+    SwitchSides,
+    /// Both have ended.
+    Join,
+}
+
+/// Watches a run. The simulator is compiled for each, so [`Plain`] pays nothing for it.
+pub trait Observer: TimeAlgebra {
+    /// Whether it must see every task, which rules out the shortcuts.
+    const SEES_ALL: bool;
+
+    /// What follows belongs to this statement. An observer that has failed or grown too large says so here.
+    fn enter(&self, _site: NodeId) -> Result<()> {
+        Ok(())
+    }
+
+    /// Something has happened.
+    fn observe(&self, _event: Event) {}
+
+    /// One statement's messages have left. Only an observer that sees all is given any.
+    fn sent(&self, _messages: &[Message], _cpu: &[Self::Time]) {}
+
+    /// All that were sent have been taken.
+    fn delivered(&self, _cpu: &[Self::Time]) {}
+}
+
+impl Observer for Plain {
+    const SEES_ALL: bool = false;
+}

@@ -1,0 +1,228 @@
+//! The owners of a run's state together, and what takes several of them at once.
+
+use superstep_core::Diagnostic;
+use superstep_core::graph::NodeId;
+
+use super::accountant::Accountant;
+use super::checkpoints::{Checkpoints, Stretch};
+use super::clocks::Clocks;
+use super::governor::Governor;
+use super::{Observer, RunConfig, Scope};
+use crate::Result;
+use crate::base::numbers::max;
+use crate::base::quota::{Reservation, steps};
+use crate::base::ranks::Ranks;
+use crate::eval::Evaluator;
+use crate::placement::Classes;
+use crate::power::plan::{Order, Plan};
+use crate::power::{ClassLevels, Pause};
+use crate::profile::{Profile, Workload};
+use crate::time::Activity;
+
+pub(crate) struct Run<'a, T: Observer> {
+    pub config: RunConfig<'a>,
+    pub algebra: &'a T,
+    pub scope: Scope<'a>,
+    pub clocks: Clocks<T>,
+    pub accountant: Accountant,
+    pub governor: Governor<'a>,
+    pub checkpoints: Checkpoints,
+    pub scratch: Scratch<T::Time>,
+    /// What the classes may collapse to, if they may.
+    collapsed: Option<Classes>,
+    memory: Reservation,
+}
+
+/// Room that every exchange uses in turn.
+pub(crate) struct Scratch<Time> {
+    /// For the times of its messages.
+    pub arrivals: Vec<Time>,
+    /// For when the receivers of its held messages entered.
+    pub entries: Vec<Time>,
+}
+
+/// How a run ended.
+pub struct Outcome<Time> {
+    /// The last clock of each class of ranks. For an observer that sees all, each rank is a class.
+    pub finishes: Vec<Time>,
+    pub(crate) levels: ClassLevels,
+    pub(crate) profile: Profile,
+    pub(crate) stretches: Vec<Stretch>,
+    pub(crate) warnings: Vec<Diagnostic>,
+}
+
+impl Outcome<f64> {
+    /// Seconds until the last rank ends.
+    pub fn time(&self) -> f64 {
+        self.finishes.iter().copied().fold(0.0, max)
+    }
+
+    /// The seconds of all the checkpoints' writes.
+    pub fn written(&self) -> f64 {
+        Stretch::sum(&self.stretches, |counter| counter.written)
+    }
+
+    /// The seconds for which they stopped the ranks.
+    pub fn stopped(&self) -> f64 {
+        Stretch::sum(&self.stretches, |counter| counter.stopped)
+    }
+
+    /// What each rank had to do, if the run was asked to keep that.
+    pub fn into_workload(self) -> Workload {
+        self.profile.into_workload()
+    }
+}
+
+impl<'a, T: Observer> Run<'a, T> {
+    /// The clocks, the profile, and a statement's operands.
+    const BYTES_PER_CLASS: usize = 4 * size_of::<T::Time>() + 9 * size_of::<f64>();
+
+    pub fn new(mut config: RunConfig<'a>, evaluator: Evaluator<'a>, algebra: &'a T) -> Result<Self> {
+        let RunConfig { program, placement, plan, .. } = config;
+        let counts_turns = plan.and_then(|plan| plan.tasks.as_ref()).is_some_and(|tasks| tasks.order == Order::Run);
+        config.shortcuts &= !T::SEES_ALL && !counts_turns;
+        let may_collapse = config.shortcuts && !plan.is_some_and(Plan::tells_ranks_apart);
+        let collapsed = Classes::collapsed(placement).filter(|_| may_collapse);
+        let classes = collapsed.unwrap_or(Classes::expanded(placement));
+        let memory = config.quota.reserve(classes.width() * Self::BYTES_PER_CLASS)?;
+
+        let mut levels = ClassLevels::new(config.power);
+        let governor = Governor::new(&config, &mut levels)?;
+        let profile = Profile::new(config.ranks(), 0..program.graph.node_count(), config.keeps_workload, config.traced);
+        Ok(Run {
+            config,
+            algebra,
+            scope: Scope::new(config, evaluator),
+            clocks: Clocks::new(classes, config.model, levels),
+            accountant: Accountant::new(profile, classes),
+            governor,
+            checkpoints: Checkpoints::new(program.checkpoints),
+            scratch: Scratch { arrivals: Vec::new(), entries: Vec::new() },
+            collapsed,
+            memory,
+        })
+    }
+
+    /// The outcome, and the evaluator, which knows what the run has read.
+    pub fn finish(self) -> Result<(Outcome<T::Time>, Evaluator<'a>)> {
+        self.governor.finish()?;
+        let (finishes, levels) = self.clocks.finish();
+        let (evaluator, warnings) = self.scope.finish();
+        let outcome = Outcome {
+            finishes,
+            levels,
+            profile: self.accountant.finish(),
+            stretches: self.checkpoints.finish(),
+            warnings,
+        };
+        Ok((outcome, evaluator))
+    }
+
+    /// How many classes there are.
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.clocks.classes().width()
+    }
+
+    /// The classes of `ranks`. They stay collapsed only if those are all the ranks and `are_alike`.
+    pub fn classes_of(&mut self, ranks: &Ranks, are_alike: bool) -> Result<Ranks> {
+        if !(are_alike && ranks.is_all()) {
+            self.expand()?;
+        }
+        let classes = if ranks.is_all() { Ranks::All(self.width() as u32) } else { ranks.clone() };
+        self.config.quota.spend(steps::RANK * classes.len() as u64)?;
+        Ok(classes)
+    }
+
+    /// Gives every rank a class of its own.
+    pub fn expand(&mut self) -> Result<()> {
+        if self.clocks.classes().is_collapsed() {
+            let classes = Classes::expanded(self.config.placement);
+            self.config.quota.resize(&mut self.memory, classes.width() * Self::BYTES_PER_CLASS)?;
+            self.config.quota.spend(steps::RANK * classes.width() as u64)?;
+            self.set_classes(classes);
+        }
+        Ok(())
+    }
+
+    /// Called where all of `ranks` are about to meet, since that is where being alike saves most.
+    pub fn collapse_if_alike(&mut self, ranks: &Ranks) {
+        if let Some(classes) = self.collapsed
+            && ranks.is_all()
+            && !self.clocks.is_forked()
+            && !self.clocks.classes().is_collapsed()
+            && self.clocks.are_alike(self.algebra, classes.width())
+        {
+            self.set_classes(classes);
+        }
+    }
+
+    fn set_classes(&mut self, classes: Classes) {
+        self.clocks.set_classes(classes);
+        self.accountant.set_classes(classes);
+    }
+
+    /// Notes that the profile is up to date for these ranks.
+    pub fn mark_settled(&mut self, ranks: &Ranks) -> Result<()> {
+        let classes = self.classes_of(ranks, true)?;
+        self.accountant.mark_settled::<T>(classes.members(), self.clocks.cpu());
+        Ok(())
+    }
+
+    /// Called before and after a statement that charges for its own time, to keep that out of what is to be settled.
+    pub fn reflect_marks(&mut self, ranks: &Ranks) -> Result<()> {
+        let classes = self.classes_of(ranks, true)?;
+        self.accountant.reflect_marks::<T>(classes.members(), self.clocks.cpu());
+        Ok(())
+    }
+
+    /// Charges `site` for the time since [`Run::mark_settled`].
+    pub fn settle(&mut self, site: NodeId, ranks: &Ranks) -> Result<()> {
+        let classes = self.classes_of(ranks, true)?;
+        self.accountant.settle(site, classes.members(), &self.clocks);
+        Ok(())
+    }
+
+    /// Makes a class work, inside a collective, for what takes `seconds` at the top level.
+    #[inline]
+    pub fn work_unsettled(&mut self, class: usize, seconds: f64) {
+        let clocks = self.clocks.lend();
+        let seconds = seconds * clocks.levels.slowdown(class);
+        clocks.cpu[class] = self.algebra.work(class, Activity::Compute, clocks.cpu[class], seconds);
+        self.accountant.note_computing(class, seconds);
+    }
+
+    /// The workload, if one is kept, and unless what is running is beside the ranks' own work.
+    #[inline]
+    pub fn own_workload(&mut self) -> Option<&mut Workload> {
+        self.accountant.workload().filter(|_| !self.clocks.is_forked())
+    }
+
+    /// Whether ranks now slow down while they wait. Beside a `while` block a collective's waits are not the rank's.
+    #[inline]
+    pub fn scales_waits(&self) -> bool {
+        self.clocks.levels().scales_waits() && !self.clocks.is_forked()
+    }
+
+    /// Lets a class slow down in one unbroken wait.
+    #[inline]
+    pub fn scale_wait(&mut self, class: usize, seconds: f64) {
+        self.accountant.note_saving(class, self.clocks.levels().saving(class, Pause::Wait, seconds));
+    }
+
+    /// Runs something in which each rank is blocked at most once, and lets it slow down there if the plan allows.
+    #[inline]
+    pub fn blocking(&mut self, block: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        if !self.scales_waits() {
+            return block(self);
+        }
+        let unworked =
+            |run: &Self, class: usize| run.accountant.without_work(class, T::seconds(run.clocks.cpu()[class]));
+        let before: Vec<f64> = (0..self.width()).map(|class| unworked(self, class)).collect();
+        block(self)?;
+        for (class, before) in (0..self.width()).zip(before.iter().cycle()) {
+            self.scale_wait(class, unworked(self, class) - before);
+        }
+        self.config.quota.spend(steps::STATEMENT + 2 * steps::RANK * self.width() as u64)
+    }
+}
