@@ -99,7 +99,7 @@ impl Evaluator<'_> {
             gflops_high: factor.map(|factor| gflops * factor),
             share_of_peak: gflops * 1e9 / peak,
             memory_per_node_bytes: problem.node_memory(),
-            energy_j: power.map(|power| power.energy(problem, &parts)),
+            energy_j: power.map(|power| parts.energy(problem, &power)),
             update_s: parts.update,
             factorisation_s: parts.factorisation,
             broadcast_s: parts.broadcast,

@@ -1,10 +1,11 @@
 //! What a prediction of HPL rests on: a fit, a machine, or a fit with a machine for its peak and power.
 
+use superstep_analyzer::power::NodePower;
 use superstep_analyzer::{Limits, Quota, Result, ranks_per_node};
 use superstep_core::Diagnostic;
 use superstep_core::machine::MachineSpec;
 
-use super::{Cluster, Constant, Fit, Method, Power, Problem, Reading};
+use super::{Cluster, Constant, Fit, Method, Problem, Reading};
 
 /// All that is known of a cluster. It needs a fit or a machine.
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +32,7 @@ pub struct Figures {
     /// What decides its time.
     pub cluster: Cluster,
     /// A node's power, if the machine has levels.
-    pub power: Option<Power>,
+    pub power: Option<NodePower>,
     /// The peak of all its ranks, in flop a second.
     pub peak: f64,
 }

@@ -3,14 +3,16 @@
 use std::ops::{Index, IndexMut};
 
 use superstep_core::Diagnostic;
-use superstep_core::machine::{MachineSpec, Section};
+use superstep_core::machine::{Key, MachineSpec, Section};
 use superstep_core::units::Dimension;
 
 use super::{Parts, Problem, panels, paper};
 use superstep_analyzer::Result;
 use superstep_analyzer::base::quota::Quota;
 use superstep_analyzer::machine::Machine;
-use superstep_analyzer::rules::Cost;
+use superstep_analyzer::network::loggp::Cost;
+use superstep_analyzer::placement::{Hop, Placement};
+use superstep_analyzer::power::{NodePower, Power};
 
 /// The sizes at which a machine's links are read: a pivot's message, and a panel's.
 const SMALL: f64 = 8.0;
@@ -77,21 +79,13 @@ pub struct Cluster {
     pub method: Method,
 }
 
-/// A node's watts at its top level.
-#[derive(Clone, Copy, Debug)]
-pub struct Power {
-    busy: f64,
-    wait: f64,
-    idle: f64,
-}
-
 /// What a machine says of one run.
 #[derive(Clone, Debug)]
 pub struct Reading {
     /// Its constants.
     pub cluster: Cluster,
     /// Its power, if it has levels.
-    pub power: Option<Power>,
+    pub power: Option<NodePower>,
     /// For values given from outside that made no difference.
     pub warnings: Vec<Diagnostic>,
 }
@@ -119,32 +113,31 @@ impl Cluster {
     pub fn of_machine(spec: &MachineSpec, problem: &Problem, quota: &Quota<'_>) -> Result<Reading> {
         let place = spec.sections[0].span;
         let ranks = superstep_analyzer::base::checks::within_rank_limit(problem.ranks() as f64, "P * Q", place)?;
-        let machine = Machine::new(spec, problem.ranks_per_node, (ranks, place), quota)?;
-        let nodes = if machine.rate_varies() { machine.nodes_used } else { 1 };
-        let rates = (0..nodes).map(|node| machine.required(Section::Top, "rate", node.into()));
+        let placement = Placement::new(ranks, problem.ranks_per_node);
+        let machine = Machine::new(spec, placement, place, quota)?;
+        let rates = (0..machine.distinct_nodes()).map(|node| machine.rate(node));
         let rate = rates.collect::<Result<Vec<f64>>>()?.into_iter().fold(f64::INFINITY, f64::min);
 
-        let figures = |within_node: bool| -> Result<(f64, f64)> {
-            let (small, large) = (machine.link(within_node, SMALL)?, machine.link(within_node, LARGE)?);
+        let figures = |hop: Hop| -> Result<(f64, f64)> {
+            let (small, large) = (machine.link(hop, SMALL)?, machine.link(hop, LARGE)?);
             let cost = Cost::new(&small, 1.0, 1.0);
             // Where ranks share a link, the node's bandwidth binds and not a rank's own.
-            let shares = !within_node && problem.ranks_per_node > 1;
+            let shares = hop == Hop::BetweenNodes && placement.shares_nodes();
             Ok((
-                cost.latency + 2.0 * cost.overhead,
+                cost.startup(),
                 1.0 / large.bandwidth.min(if shares { f64::INFINITY } else { large.rank_bandwidth }),
             ))
         };
         let (node_latency, node_byte) =
-            if ranks > 1 && problem.ranks_per_node > 1 { figures(true)? } else { (0.0, 0.0) };
-        let (latency, network_byte) = if machine.nodes_used > 1 { figures(false)? } else { (node_latency, 0.0) };
-        let sharers = f64::from(problem.ranks_per_node.min(ranks));
-        let memory_byte = machine.top("memory_bandwidth")?.map_or(0.0, |bandwidth| sharers / bandwidth).max(node_byte);
+            if placement.fullest_node() > 1 { figures(Hop::WithinNode)? } else { (0.0, 0.0) };
+        let (latency, network_byte) = if placement.nodes() > 1 { figures(Hop::BetweenNodes)? } else { (node_latency, 0.0) };
+        let sharers = f64::from(placement.fullest_node());
+        let memory_bandwidth = machine.setting(Section::Top, Key::MemoryBandwidth, 0.0)?;
+let memory_byte = memory_bandwidth.map_or(0.0, |bandwidth| sharers / bandwidth).max(node_byte);
         let constants =
             [1.0 / rate, 0.0, 1.0, memory_byte, network_byte, (latency - node_latency).max(0.0), node_latency];
-        let (top, per_node) = (machine.levels[0], f64::from(problem.ranks_per_node));
-        let power = Power { busy: top.busy * per_node, wait: top.wait * per_node, idle: top.idle * per_node };
         let cluster = Cluster { constants, ..Cluster::default() };
-        Ok(Reading { cluster, power: machine.has_power.then_some(power), warnings: machine.idle_assignments() })
+        Ok(Reading { cluster, power: NodePower::of(&Power::of(&machine)), warnings: machine.idle_assignments() })
     }
 
     fn smooth_per_flop(&self, nb: u32) -> f64 {
@@ -182,13 +175,10 @@ impl Cluster {
     }
 }
 
-impl Power {
+impl Parts {
     /// Joules. Ranks are busy in the update and the solve, and otherwise mostly wait.
-    pub fn energy(&self, problem: &Problem, parts: &Parts) -> f64 {
-        let (full_nodes, working) =
-            (problem.ranks() as f64 / f64::from(problem.ranks_per_node), parts.update + parts.solve);
-        let empty_nodes = problem.nodes() as f64 - full_nodes;
-        full_nodes * (self.busy * working + self.wait * (parts.time() - working))
-            + empty_nodes * self.idle * parts.time()
+    pub fn energy(&self, problem: &Problem, power: &NodePower) -> f64 {
+        let full_nodes = problem.ranks() as f64 / f64::from(problem.ranks_per_node);
+        power.joules(full_nodes, problem.nodes() as f64 - full_nodes, self.update + self.solve, self.time())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use superstep_core::machine::Section;
+use superstep_core::machine::{Key, Section};
 use superstep_core::units::{self, Dimension, exact_size};
 
 const DIGITS: usize = 4;
@@ -37,7 +37,7 @@ pub struct Entry {
     /// The frequency of that section, if it is a level.
     pub level: Option<f64>,
     /// Its name.
-    pub name: &'static str,
+    pub key: Key,
     /// Its expressions, each with the condition under which it holds. The last has none.
     pub steps: Vec<(String, String)>,
     /// Its value in SI units, if that is one number.
@@ -50,27 +50,27 @@ pub struct Entry {
 
 impl Entry {
     /// A setting that is one number.
-    pub(super) fn fixed(section: Section, name: &'static str, value: f64) -> Entry {
-        Entry::by_size(section, name, [(f64::INFINITY, value)])
+    pub(super) fn fixed(section: Section, key: Key, value: f64) -> Entry {
+        Entry::by_size(section, key, [(f64::INFINITY, value)])
     }
 
     /// The same without rounding, for a search that takes small steps.
-    pub(super) fn exact(section: Section, name: &'static str, value: f64) -> Entry {
-        Entry::stepped(section, name, [(String::new(), units::show(value, dimension(section, name), 15))])
+    pub(super) fn exact(section: Section, key: Key, value: f64) -> Entry {
+        Entry::stepped(section, key, [(String::new(), units::show(value, dimension(section, key), 15))])
     }
 
     /// A setting with a value up to each size.
-    pub(super) fn by_size(section: Section, name: &'static str, values: impl IntoIterator<Item = (f64, f64)>) -> Entry {
+    pub(super) fn by_size(section: Section, key: Key, values: impl IntoIterator<Item = (f64, f64)>) -> Entry {
         let values: Vec<(f64, f64)> = values.into_iter().collect();
-        let shown = |value: f64| show(section, name, value);
-        let entry = Entry::stepped(section, name, values.iter().map(|&(size, value)| (up_to(size), shown(value))));
+        let shown = |value: f64| show(section, key, value);
+        let entry = Entry::stepped(section, key, values.iter().map(|&(size, value)| (up_to(size), shown(value))));
         Entry { number: (entry.steps.len() == 1).then(|| values[0].1), ..entry }
     }
 
     /// A setting with an expression for each condition. Neighbours that are alike are joined.
     pub(super) fn stepped(
         section: Section,
-        name: &'static str,
+        key: Key,
         all: impl IntoIterator<Item = (String, String)>,
     ) -> Entry {
         let mut steps: Vec<(String, String)> = Vec::new();
@@ -84,7 +84,7 @@ impl Entry {
         Entry {
             section,
             level: None,
-            name,
+            key,
             steps,
             number: None,
             basis: Basis::Assumed,
@@ -99,8 +99,8 @@ impl Entry {
     /// Its name after `machine.`, where a value is set from outside.
     pub fn path(&self) -> String {
         match self.section {
-            Section::Top => self.name.to_string(),
-            _ => format!("{}.{}", self.heading().replacen(' ', ".", 1).replace(' ', ""), self.name),
+            Section::Top => self.key.name().to_string(),
+            _ => format!("{}.{}", self.heading().replacen(' ', ".", 1).replace(' ', ""), self.key.name()),
         }
     }
 
@@ -120,13 +120,13 @@ impl Entry {
     }
 }
 
-fn dimension(section: Section, name: &str) -> Dimension {
-    let setting = section.settings().iter().find(|(known, _)| *known == name);
+fn dimension(section: Section, key: Key) -> Dimension {
+    let setting = section.settings().iter().find(|(known, _)| *known == key);
     setting.and_then(|(_, accepts)| accepts.dimension()).unwrap_or(Dimension::NONE)
 }
 
-pub(super) fn show(section: Section, name: &str, value: f64) -> String {
-    match dimension(section, name) {
+pub(super) fn show(section: Section, key: Key, value: f64) -> String {
+    match dimension(section, key) {
         Dimension::DATA => exact_size(value),
         dimension => units::show(value, dimension, DIGITS),
     }
@@ -158,8 +158,8 @@ impl Description {
         &self.entries
     }
 
-    pub(super) fn get(&self, section: Section, name: &str) -> Option<&Entry> {
-        self.entries.iter().find(|entry| (entry.section, entry.name) == (section, name))
+    pub(super) fn get(&self, section: Section, key: Key) -> Option<&Entry> {
+        self.entries.iter().find(|entry| (entry.section, entry.key) == (section, key))
     }
 
     /// Adds a setting, or replaces it.
@@ -167,7 +167,7 @@ impl Description {
         match self
             .entries
             .iter_mut()
-            .find(|old| (old.section, old.level, old.name) == (new.section, new.level, new.name))
+            .find(|old| (old.section, old.level, old.key) == (new.section, new.level, new.key))
         {
             Some(old) => *old = new,
             None => self.entries.insert(self.entries.partition_point(|old| old.section <= new.section), new),
@@ -184,7 +184,7 @@ impl fmt::Display for Description {
             for entry in entries {
                 let gap = if entry.steps.len() > 1 { format!("\n{indent}    ") } else { " ".to_string() };
                 writeln!(body, "{indent}// {}: {}", entry.basis.name(), entry.origin)?;
-                writeln!(body, "{indent}{} ={gap}{};", entry.name, entry.expression(&gap))?;
+                writeln!(body, "{indent}{} ={gap}{};", entry.key.name(), entry.expression(&gap))?;
             }
             if is_top { f.write_str(&body) } else { write!(f, "\n    {} {{\n{body}    }}\n", entries[0].heading()) }?;
         }

@@ -1,6 +1,6 @@
 //! A link's settings from ping-pong and streams: a straight line for each protocol.
 
-use superstep_core::machine::Section;
+use superstep_core::machine::{Key, Section};
 
 use super::description::{Basis, Description, Entry};
 use super::evidence::{LinkEvidence, Point, medians};
@@ -93,8 +93,8 @@ pub fn describe(section: Section, evidence: &LinkEvidence, description: &mut Des
     let (usual_latency, usual_bandwidth) = if section == Section::Network { (2e-6, 12.5e9) } else { (0.5e-6, 10e9) };
     let lines = lines(&medians(&evidence.ping_pongs, MOST_SIZES));
     let origin = if lines.len() > 1 { format!("ping-pong, in {} pieces", lines.len()) } else { "ping-pong".into() };
-    let by_size = |name, value: &dyn Fn(&Line) -> f64| {
-        let entry = Entry::by_size(section, name, lines.iter().map(|line| (line.last_size, value(line))));
+    let by_size = |key, value: &dyn Fn(&Line) -> f64| {
+        let entry = Entry::by_size(section, key, lines.iter().map(|line| (line.last_size, value(line))));
         entry.because(Basis::Measured, &origin)
     };
 
@@ -105,15 +105,15 @@ pub fn describe(section: Section, evidence: &LinkEvidence, description: &mut Des
     let overhead = gap.filter(|_| quickest.is_finite()).map_or(0.0, |gap| gap.min(quickest / 4.0));
     let overhead_of = |line: &Line| overhead.min(line.start / 2.0);
     description.set(match lines.is_empty() {
-        true => Entry::fixed(section, "latency", usual_latency),
-        false => by_size("latency", &|line| line.start - 2.0 * overhead_of(line)),
+        true => Entry::fixed(section, Key::Latency, usual_latency),
+        false => by_size(Key::Latency, &|line| line.start - 2.0 * overhead_of(line)),
     });
     description.set(match overhead > 0.0 {
-        true => by_size("overhead", &overhead_of).because(Basis::Assumed, "the gap, up to a quarter of a ping-pong"),
-        false => Entry::fixed(section, "overhead", 0.0).because(Basis::Assumed, "it is counted in the latency"),
+        true => by_size(Key::Overhead, &overhead_of).because(Basis::Assumed, "the gap, up to a quarter of a ping-pong"),
+        false => Entry::fixed(section, Key::Overhead, 0.0).because(Basis::Assumed, "it is counted in the latency"),
     });
     if let Some(gap) = gap {
-        description.set(Entry::fixed(section, "gap", gap).because(Basis::Measured, "a stream of small messages"));
+        description.set(Entry::fixed(section, Key::Gap, gap).because(Basis::Measured, "a stream of small messages"));
     }
 
     let streams = [&evidence.streams, &evidence.joint_streams].map(|points| medians(points, MOST_SIZES)).concat();
@@ -123,18 +123,18 @@ pub fn describe(section: Section, evidence: &LinkEvidence, description: &mut Des
     let peak = largest.into_iter().chain(streamed).reduce(f64::max);
     let of_a_pair = |line: &Line| line.bandwidth().or(peak).unwrap_or(usual_bandwidth);
     match (largest, peak) {
-        (_, None) => description.set(Entry::fixed(section, "bandwidth", usual_bandwidth)),
+        (_, None) => description.set(Entry::fixed(section, Key::Bandwidth, usual_bandwidth)),
         (None, Some(peak)) => description
-            .set(Entry::fixed(section, "bandwidth", peak).because(Basis::Measured, "a stream of large messages")),
+            .set(Entry::fixed(section, Key::Bandwidth, peak).because(Basis::Measured, "a stream of large messages")),
         (Some(_), Some(peak)) if section == Section::Network && lines.iter().any(|line| of_a_pair(line) < peak) => {
-            let whole = by_size("bandwidth", &|line| of_a_pair(line).max(peak));
+            let whole = by_size(Key::Bandwidth, &|line| of_a_pair(line).max(peak));
             description.set(whole.because(Basis::Measured, "the most that was seen to pass; a node may move more"));
-            description.set(by_size("rank_bandwidth", &of_a_pair));
+            description.set(by_size(Key::RankBandwidth, &of_a_pair));
         }
-        _ => description.set(by_size("bandwidth", &of_a_pair)),
+        _ => description.set(by_size(Key::Bandwidth, &of_a_pair)),
     }
     if let Some(size) = handshake_from(&lines) {
         description
-            .set(Entry::fixed(section, "eager_limit", size).because(Basis::Measured, "ping-pong jumps after it"));
+            .set(Entry::fixed(section, Key::EagerLimit, size).because(Basis::Measured, "ping-pong jumps after it"));
     }
 }

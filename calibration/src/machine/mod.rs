@@ -11,7 +11,7 @@ mod refine;
 mod trial;
 mod tuning;
 
-use superstep_core::machine::Section;
+use superstep_core::machine::{Key, Section};
 use superstep_core::{Code, Diagnostic, Operation};
 
 pub use self::contents::{Contents, Kind, Remark, Table, Tool};
@@ -89,7 +89,7 @@ pub fn calibrate(name: &str, evidence: &Evidence, limits: Limits, progress: &dyn
     // chosen with the largest runs too, so only the first fit can hold them out.
     let (first, held_out) = fit_collectives(&curves, (description.clone(), per_node), limits)?;
     progress(0.5);
-    first.entries().iter().filter(|entry| entry.name == "algorithm").for_each(|entry| description.set(entry.clone()));
+    first.entries().iter().filter(|entry| entry.key == Key::Algorithm).for_each(|entry| description.set(entry.clone()));
     let (mut description, _) = fit_collectives(&curves, (description, per_node), limits)?;
     node::describe_bsp(evidence, &mut description);
     node::describe_power(evidence, &mut description);

@@ -2,79 +2,79 @@
 
 use std::collections::BTreeSet;
 
-use superstep_core::machine::Section;
+use superstep_core::machine::{Key, Section};
 
 use super::description::{Basis, Description, Entry, show};
 use super::evidence::{BspRun, Evidence, PowerLevel, Sample};
 use crate::fitting::median;
 
 /// The median of the samples, with their spread, or else the usual figure.
-fn from_samples(name: &'static str, samples: &[Sample], times: f64, usual: f64) -> Entry {
+fn from_samples(key: Key, samples: &[Sample], times: f64, usual: f64) -> Entry {
     let values = || samples.iter().map(|sample| sample.value * times);
-    let Some(middle) = median(values()) else { return Entry::fixed(Section::Top, name, usual) };
+    let Some(middle) = median(values()) else { return Entry::fixed(Section::Top, key, usual) };
     let origin = sources(samples.iter().map(|sample| sample.source))
-        + &spread(Section::Top, name, &values().collect::<Vec<_>>());
-    Entry::fixed(Section::Top, name, middle).because(Basis::Measured, origin)
+        + &spread(Section::Top, key, &values().collect::<Vec<_>>());
+    Entry::fixed(Section::Top, key, middle).because(Basis::Measured, origin)
 }
 
 fn sources<'a>(all: impl Iterator<Item = &'a str>) -> String {
     all.collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(" and ")
 }
 
-fn spread(section: Section, name: &str, values: &[f64]) -> String {
+fn spread(section: Section, key: Key, values: &[f64]) -> String {
     let [least, most] =
-        [f64::min, f64::max].map(|pick| show(section, name, values.iter().copied().reduce(pick).unwrap_or(0.0)));
+        [f64::min, f64::max].map(|pick| show(section, key, values.iter().copied().reduce(pick).unwrap_or(0.0)));
     if values.len() > 1 { format!(", {least} to {most} in {} runs", values.len()) } else { String::new() }
 }
 
 pub fn describe(evidence: &Evidence, description: &mut Description) {
     let per_node = f64::from(evidence.per_node());
-    let ranks = Entry::fixed(Section::Top, "ranks_per_node", per_node);
+    let ranks = Entry::fixed(Section::Top, Key::RanksPerNode, per_node);
     description.set(match evidence.ranks_per_node {
         Some(_) => ranks.because(Basis::Given, "as the timings were run"),
         None => ranks.because(Basis::Assumed, "it was not given"),
     });
-    description.set(from_samples("rate", &evidence.rate, 1.0, 20e9));
+    description.set(from_samples(Key::Rate, &evidence.rate, 1.0, 20e9));
     description.set(from_samples(
-        "memory_bandwidth",
+        Key::MemoryBandwidth,
         &evidence.shared_memory_bandwidth,
         per_node,
         (20e9 * per_node).min(200e9),
     ));
-    description.set(from_samples("rank_memory_bandwidth", &evidence.lone_memory_bandwidth, 1.0, 20e9));
-    description.set(Entry::fixed(Section::Top, "reduce_rate", 8e9));
-    description.set(Entry::fixed(Section::Storage, "bandwidth", 10e9));
+    description.set(from_samples(Key::RankMemoryBandwidth, &evidence.lone_memory_bandwidth, 1.0, 20e9));
+    description.set(Entry::fixed(Section::Top, Key::ReduceRate, 8e9));
+    description.set(Entry::fixed(Section::Storage, Key::Bandwidth, 10e9));
 }
 
 /// `g` or `l` at each number of ranks that has it. Past the largest, `l` grows as a tree does.
-fn by_ranks(name: &'static str, runs: &[BspRun], value: fn(&BspRun) -> Option<f64>) -> Option<Entry> {
+fn by_ranks(key: Key, runs: &[BspRun], value: fn(&BspRun) -> Option<f64>) -> Option<Entry> {
     let counts: BTreeSet<u32> = runs.iter().filter(|run| value(run).is_some()).map(|run| run.ranks).collect();
     let values = |ranks: u32| runs.iter().filter(|run| run.ranks == ranks).filter_map(value).collect::<Vec<_>>();
-    let shown = |ranks: u32| show(Section::Bsp, name, median(values(ranks)).unwrap_or_default());
+    let shown = |ranks: u32| show(Section::Bsp, key, median(values(ranks)).unwrap_or_default());
     let most = *counts.last()?;
-    let (beyond, how) = match name {
-        "l" => (format!("{} * log2(p) / log2({})", shown(most), most.max(2)), "grow with log2(p)"),
+    let (beyond, how) = match key {
+        Key::L => (format!("{} * log2(p) / log2({})", shown(most), most.max(2)), "grow with log2(p)"),
         _ => (shown(most), "stay"),
     };
     let steps = counts.iter().map(|&ranks| (format!("p <= {ranks}"), shown(ranks))).chain([(String::new(), beyond)]);
-    let (sources, spread) = (sources(runs.iter().map(|run| run.source)), spread(Section::Bsp, name, &values(most)));
+    let (sources, spread) = (sources(runs.iter().map(|run| run.source)), spread(Section::Bsp, key, &values(most)));
     let origin = format!("{sources}{spread}; past p = {most} it is taken to {how}");
-    Some(Entry::stepped(Section::Bsp, name, steps).because(Basis::Measured, origin))
+    Some(Entry::stepped(Section::Bsp, key, steps).because(Basis::Measured, origin))
 }
 
 /// What was not measured follows from the network, for those who ask for `bsp`.
 pub fn describe_bsp(evidence: &Evidence, description: &mut Description) {
-    let network = |name| description.get(Section::Network, name).map(|entry| &entry.steps);
-    let message = match ["latency", "overhead"].map(|name| network(name).map(|steps| steps[0].1.as_str())) {
+    let network = |key| description.get(Section::Network, key).map(|entry| &entry.steps);
+    let message = match [Key::Latency, Key::Overhead].map(|key| network(key).map(|steps| steps[0].1.as_str())) {
         [Some(latency), Some("0 s")] => latency.to_string(),
         [Some(latency), Some(overhead)] => format!("({latency} + 2 * {overhead})"),
         _ => "2 us".to_string(),
     };
-    let bandwidth = network("bandwidth").and_then(|steps| steps.last()).map_or("12.5 GB/s", |(_, value)| value);
-    let derived = [("g", format!("ranks_per_node / {bandwidth}")), ("l", format!("{message} * max(1, log2(p))"))];
-    let measured = [by_ranks("g", &evidence.bsp, |run| run.g), by_ranks("l", &evidence.bsp, |run| run.l)];
-    for (measured, (name, expression)) in measured.into_iter().zip(derived) {
-        let derived = Entry::stepped(Section::Bsp, name, [(String::new(), expression)]);
+    let bandwidth = network(Key::Bandwidth).and_then(|steps| steps.last()).map_or("12.5 GB/s", |(_, value)| value);
+    let derived = [(Key::G, format!("ranks_per_node / {bandwidth}")), (Key::L, format!("{message} * max(1, log2(p))"))];
+    let measured = [by_ranks(Key::G, &evidence.bsp, |run| run.g), by_ranks(Key::L, &evidence.bsp, |run| run.l)];
+    for (measured, (key, expression)) in measured.into_iter().zip(derived) {
+        let derived = Entry::stepped(Section::Bsp, key, [(String::new(), expression)]);
         description.set(measured.unwrap_or(derived.because(Basis::Assumed, "from the network's figures")));
     }
 }
@@ -89,14 +89,14 @@ pub fn describe_power(evidence: &Evidence, description: &mut Description) {
         None => (least_busy / 2.0, "half the least busy power"),
     };
     for PowerLevel { hertz, busy, idle, wait, speed, source } in levels {
-        let entry = |name, value| Entry { level: Some(hertz), ..Entry::fixed(Section::Frequency, name, value) };
+        let entry = |key, value| Entry { level: Some(hertz), ..Entry::fixed(Section::Frequency, key, value) };
         let measured =
-            |name, value: Option<f64>| value.map(|value| entry(name, value).because(Basis::Measured, source));
+            |key, value: Option<f64>| value.map(|value| entry(key, value).because(Basis::Measured, source));
         let scaled = usual_idle + (top_busy - usual_idle).max(0.0) * (hertz / top.hertz).powi(2);
-        let busy = measured("busy", busy)
-            .unwrap_or(entry("busy", scaled).because(Basis::Assumed, "above idle, as the frequency squared"));
-        let idle = measured("idle", idle).unwrap_or(entry("idle", usual_idle).because(Basis::Assumed, idle_origin));
-        let speed = measured("speed", speed.zip(top.speed).map(|(own, top)| (own / top).min(1.0)));
-        [busy, idle].into_iter().chain(measured("wait", wait)).chain(speed).for_each(|entry| description.set(entry));
+        let busy = measured(Key::Busy, busy)
+            .unwrap_or(entry(Key::Busy, scaled).because(Basis::Assumed, "above idle, as the frequency squared"));
+        let idle = measured(Key::Idle, idle).unwrap_or(entry(Key::Idle, usual_idle).because(Basis::Assumed, idle_origin));
+        let speed = measured(Key::Speed, speed.zip(top.speed).map(|(own, top)| (own / top).min(1.0)));
+        [busy, idle].into_iter().chain(measured(Key::Wait, wait)).chain(speed).for_each(|entry| description.set(entry));
     }
 }

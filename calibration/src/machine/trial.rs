@@ -1,5 +1,6 @@
 //! Runs a benchmark on a machine that is being described. The walk does it, so no cost rule is stated again.
 
+use superstep_core::machine::Key;
 use superstep_core::machine::{MachineSpec, Section};
 use superstep_core::{Algorithm, Code, Diagnostic, LoadedFile, Module, NoFiles, Operation, Source};
 
@@ -42,7 +43,7 @@ impl<'a> Bench<'a> {
     pub fn ping_pong(&self, section: Section, size: f64) -> Result<f64> {
         let mut description = self.description.clone();
         let per_node = if section == Section::Network { 1.0 } else { 2.0 };
-        description.set(super::Entry::fixed(Section::Top, "ranks_per_node", per_node));
+        description.set(super::Entry::fixed(Section::Top, Key::RanksPerNode, per_node));
         let message = format!("oblivious superstep {{ if rank == 0 {{ send {size} B to 1; }} }}");
         Ok(Bench::new(&description, self.limits)?.run("2", &message)?.time)
     }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use superstep_core::machine::Section;
+use superstep_core::machine::{Key, Section};
 use superstep_core::{Algorithm, Code, Diagnostic, Remedy};
 
 use super::description::{Basis, Description, Entry, up_to};
@@ -101,7 +101,7 @@ fn observe(curves: &[Curve], (base, per_node): (&Description, u32), limits: Limi
     let benches = |work: u64| {
         let bench = |power| {
             let mut machine = base.clone();
-            machine.set(Entry::fixed(Section::of(operation), "intra_node_factor", 2f64.powi(power)));
+            machine.set(Entry::fixed(Section::of(operation), Key::IntraNodeFactor, 2f64.powi(power)));
             Bench::new(&machine, Limits { work, ..limits })
         };
         ANALYZED.into_iter().map(bench).collect::<Result<Vec<_>>>()
@@ -162,16 +162,16 @@ pub fn tune(
     let (basis, how) =
         if curves.len() > 1 { (Basis::Measured, "the best fit to") } else { (Basis::Assumed, "the likeliest from") };
     if most > per_node {
-        description.set(Entry::stepped(section, "algorithm", names).because(basis, format!("{how} {origin}")));
+        description.set(Entry::stepped(section, Key::Algorithm, names).because(basis, format!("{how} {origin}")));
     }
     let mut factor = |name, of: fn(&Choice) -> f64| {
         let values = found.iter().map(|(size, choice)| (*size, of(choice)));
         description.set(Entry::by_size(section, name, values).because(Basis::Measured, &origin));
     };
     if most > per_node {
-        factor("network_factor", |choice| choice.network);
+        factor(Key::NetworkFactor, |choice| choice.network);
     }
-    factor("intra_node_factor", |choice| choice.network * choice.ratio);
+    factor(Key::IntraNodeFactor, |choice| choice.network * choice.ratio);
 
     let (held, kept): (Vec<&Observation>, Vec<&Observation>) = observations.iter().partition(|seen| seen.ranks == most);
     let found = pieces(&kept, algorithms);
