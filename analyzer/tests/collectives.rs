@@ -1,7 +1,8 @@
 //! Every algorithm, at every size of group up to 33, gets the data where it must go at the published cost.
 
-use superstep_analyzer::collective::{Call, Message, Schedule, default_algorithm};
-use superstep_core::{Algorithm, Operation};
+use superstep_analyzer::collective::{Call, Definition, Message, Schedule, default_algorithm};
+use superstep_analyzer::job::with_text;
+use superstep_core::{Algorithm, Method, Operation};
 
 const SIZE: f64 = 4096.0;
 
@@ -129,58 +130,90 @@ fn ranks_get_exactly_the_blocks_that_they_lack_and_combine_each_term_once() {
         }
         let combined = blocks(&|sent| sent.combined);
         match (call.operation, algorithm) {
-            // In these, ranks work out the same sums side by side.
-            (Operation::Scan, _) | (Operation::Allreduce, Algorithm::RecursiveDoubling | Algorithm::Hierarchical) => {
-                assert!(combined >= p - 1.0 - 1e-9);
-            }
-            (Operation::Reduce | Operation::Allreduce | Operation::ReduceScatter, _) => {
-                assert_blocks(combined, p - 1.0)
-            }
+            (Operation::Reduce | Operation::ReduceScatter, _)
+            | (Operation::Allreduce, Algorithm::Ring | Algorithm::Rabenseifner) => assert_blocks(combined, p - 1.0),
+            // In others, ranks may work out the same sums side by side.
+            (Operation::Scan | Operation::Allreduce, _) => assert!(combined >= p - 1.0 - 1e-9),
             _ => assert_blocks(combined, 0.0),
         }
     });
 }
 
-/// Rounds and bytes on the critical path: the two tables of `docs/cost-models.md`.
-fn published(operation: Operation, algorithm: Algorithm, ranks: u32) -> Option<(f64, f64)> {
-    use {Algorithm as A, Operation as O};
+/// Rounds and bytes on the critical path, where the tables of `docs/cost-models.md` give them.
+fn published(method: Method, ranks: u32) -> Option<(f64, f64)> {
+    use superstep_core::using::*;
     let (p, n) = (f64::from(ranks), SIZE);
     let (k, q) = (p.log2().ceil(), (p - 1.0) / p);
-    Some(match (operation, algorithm) {
-        (_, A::Hierarchical) => return None,
-        _ if ranks == 1 => (0.0, 0.0),
-        (O::Barrier, A::Dissemination) => (k, k),
-        (O::Barrier, A::Central) => (2.0, 2.0),
-        (O::Barrier, A::Tournament) => (2.0 * k, 2.0 * k),
-        (O::Broadcast | O::Reduce, A::Binomial) | (O::Scan, _) => (k, k * n),
-        (O::Allreduce, A::RecursiveDoubling) if !ranks.is_power_of_two() => (k + 1.0, (k + 1.0) * n),
-        (O::Allreduce, A::RecursiveDoubling) => (k, k * n),
-        (O::Allreduce, A::Ring) => (2.0 * (p - 1.0), 2.0 * q * n),
-        (O::Allgather, A::Ring) | (O::Alltoall, A::Pairwise) => (p - 1.0, (p - 1.0) * n),
-        (O::Allgather, A::Bruck) => (k, q * p * n),
-        (O::ReduceScatter, A::Pairwise) => (p - 1.0, q * n),
-        (_, A::Linear) => (1.0, n),
-        _ if !ranks.is_power_of_two() => return None,
-        (_, A::ScatterAllgather) => (k + p - 1.0, 2.0 * q * n),
-        (_, A::Rabenseifner) => (2.0 * k, 2.0 * q * n),
-        (O::ReduceScatter, _) => (k, q * n),
-        (O::Alltoall, _) => (k, k * p * n / 2.0),
-        _ => (k, q * p * n),
-    })
+    let for_power_of_two = |figures| ranks.is_power_of_two().then_some(figures);
+    match method {
+        Method::Barrier(Barrier::Dissemination) => Some((k, k)),
+        Method::Barrier(Barrier::Central) => Some((2.0, 2.0)),
+        Method::Barrier(Barrier::Tournament) => Some((2.0 * k, 2.0 * k)),
+        Method::Broadcast(Broadcast::Binomial)
+        | Method::Reduce(Reduce::Binomial)
+        | Method::Scan(Scan::RecursiveDoubling) => Some((k, k * n)),
+        Method::Broadcast(Broadcast::ScatterAllgather) => for_power_of_two((k + p - 1.0, 2.0 * q * n)),
+        Method::Reduce(Reduce::Rabenseifner) | Method::Allreduce(Allreduce::Rabenseifner) => {
+            for_power_of_two((2.0 * k, 2.0 * q * n))
+        }
+        Method::Allreduce(Allreduce::RecursiveDoubling) => {
+            for_power_of_two((k, k * n)).or(Some((k + 1.0, (k + 1.0) * n)))
+        }
+        Method::Allreduce(Allreduce::Ring) => Some((2.0 * (p - 1.0), 2.0 * q * n)),
+        Method::Gather(Gather::Binomial)
+        | Method::Scatter(Scatter::Binomial)
+        | Method::Allgather(Allgather::RecursiveDoubling) => for_power_of_two((k, q * p * n)),
+        Method::Gather(Gather::Linear) | Method::Scatter(Scatter::Linear) => Some((1.0, n)),
+        Method::Allgather(Allgather::Bruck) => Some((k, q * p * n)),
+        Method::Allgather(Allgather::Ring) | Method::Alltoall(Alltoall::Pairwise) => Some((p - 1.0, (p - 1.0) * n)),
+        Method::Alltoall(Alltoall::Bruck) => for_power_of_two((k, k * p * n / 2.0)),
+        Method::ReduceScatter(ReduceScatter::RecursiveHalving) => for_power_of_two((k, q * n)),
+        Method::ReduceScatter(ReduceScatter::Pairwise) => Some((p - 1.0, q * n)),
+        Method::Barrier(Barrier::Hierarchical)
+        | Method::Broadcast(Broadcast::Hierarchical)
+        | Method::Reduce(Reduce::Hierarchical)
+        | Method::Allreduce(Allreduce::Hierarchical) => None,
+    }
 }
 
 #[test]
 fn rounds_and_bytes_are_as_published() {
-    for (&operation, ranks) in Operation::ALL.iter().flat_map(|operation| (1..=33).map(move |ranks| (operation, ranks)))
+    for (&operation, ranks) in Operation::ALL.iter().flat_map(|operation| (2..=33).map(move |ranks| (operation, ranks)))
     {
         for &algorithm in operation.algorithms() {
-            let Some((count, bytes)) = published(operation, algorithm, ranks) else { continue };
+            let Some((count, bytes)) = published(Method::new(operation, algorithm).unwrap(), ranks) else { continue };
             let rounds = rounds_of(&Call { operation, ranks, root: 0, size: SIZE }, algorithm, 1);
             let longest: f64 = rounds.iter().map(|moves| moves.iter().map(|sent| sent.size).fold(0.0, f64::max)).sum();
             assert!(
                 rounds.len() as f64 == count && (longest - bytes).abs() < 1e-6,
                 "{operation:?} {algorithm:?} at {ranks}"
             );
+        }
+    }
+}
+
+#[test]
+fn each_bsp_form_is_what_its_rounds_cost() {
+    let (g, l, per_sum) = (3.0, 1000.0, 0.125);
+    let machine = format!("machine m {{ reduce_rate = 8 B/s; bsp {{ g = {g} s/B; l = {l} s; duplex = false; }} }}");
+    for &operation in Operation::ALL {
+        for &algorithm in operation.algorithms() {
+            let Some(definition) = Definition::of(operation, algorithm) else { continue };
+            let form = (definition.bsp)();
+            let size = if operation == Operation::Barrier { String::new() } else { format!("{SIZE} B") };
+            let call = format!("{} {size} using {}", operation.name(), algorithm.name());
+            for ranks in (1..=33_u32).filter(|ranks| ranks.is_power_of_two() || !form.needs_power_of_two) {
+                let text = format!("program x {{ param p = {ranks}; {call}; }} {machine}");
+                let time = with_text(&text, |job, quota| job.predict(quota)).unwrap().time;
+                let [rounds, one_way, exchanged, combined] =
+                    [&form.rounds, &form.one_way, &form.exchanged, &form.combined]
+                        .map(|term| term.value(ranks.into(), SIZE));
+                let expected = rounds * l + (one_way + 2.0 * exchanged) * g + combined * per_sum;
+                assert!(
+                    (time - expected).abs() <= 1e-9 * time,
+                    "`{call}` on {ranks}: {time}, and its form gives {expected}"
+                );
+            }
         }
     }
 }

@@ -94,7 +94,7 @@ fn look_up(name: &str, Start { study, prediction }: &Start) -> Result<(Dimension
     let mut known: Vec<String> = study.program.params.iter().map(|param| param.name.clone()).collect();
     for (place, section, settings) in places {
         for &(own, accepts) in section.settings() {
-            known.push(format!("{place}.{own}"));
+            known.push(format!("{place}.{}", own.name()));
             if known.last() == Some(&wanted) {
                 let dimension = accepts.dimension().ok_or_else(|| {
                     refusal(name, "it is a count or a choice").remedy("", Remedy::SetParam).ending(" it")

@@ -1,5 +1,6 @@
 //! The whole job's power over time, from the ranks of the timeline.
 
+use superstep_analyzer::PowerState;
 use superstep_analyzer::{Interval, Prediction, RankTrace};
 
 use super::timeline::{SLOTS, Timeline};
@@ -39,7 +40,7 @@ impl Power {
         let mean = prediction.mean_power().filter(|&watts| watts > 0.0)?;
         let (_, constant) = prediction.empty_slots();
         // The ranks that are shown stand for all, in such a way that the mean comes out right.
-        let traced: f64 = traces.iter().flat_map(|trace| trace.draws(prediction)).map(|(.., joules)| joules).sum();
+        let traced: f64 = traces.iter().flat_map(|trace| prediction.draws(trace)).map(|(.., joules)| joules).sum();
         let scale = (mean - constant) * prediction.time / traced.max(f64::MIN_POSITIVE);
         let curve = |until: f64, bins: usize| {
             let width = until / bins as f64;
@@ -52,7 +53,8 @@ impl Power {
             close_up: timeline.close_up().filter(|_| traces.iter().any(varies)).map(|until| curve(until, FINE_BINS)),
             whole: curve(prediction.time, if timeline.is_summed() { SLOTS } else { FINE_BINS }),
             is_estimated: traces.len() < prediction.ranks as usize,
-            waits_at_full_power: top.wait == top.busy && prediction.messages > 0,
+            waits_at_full_power: top.watts(PowerState::Waiting) == top.watts(PowerState::Busy)
+                && prediction.messages > 0,
         })
     }
 
@@ -71,7 +73,7 @@ fn varies(trace: &RankTrace) -> bool {
 /// The joules of these ranks in each of so many bins.
 fn binned(prediction: &Prediction, traces: &[RankTrace], width: f64, count: usize) -> Vec<f64> {
     let mut bins = vec![0.0; count];
-    let draws = traces.iter().flat_map(|trace| trace.draws(prediction));
+    let draws = traces.iter().flat_map(|trace| prediction.draws(trace));
     for (start, seconds, joules) in draws.filter(|&(_, seconds, _)| seconds > 0.0) {
         let end = start + seconds;
         let touched = bins.iter_mut().enumerate().take((end / width).ceil() as usize).skip((start / width) as usize);

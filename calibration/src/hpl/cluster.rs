@@ -123,17 +123,15 @@ impl Cluster {
             let cost = Cost::new(&small, 1.0, 1.0);
             // Where ranks share a link, the node's bandwidth binds and not a rank's own.
             let shares = hop == Hop::BetweenNodes && placement.shares_nodes();
-            Ok((
-                cost.startup(),
-                1.0 / large.bandwidth.min(if shares { f64::INFINITY } else { large.rank_bandwidth }),
-            ))
+            Ok((cost.startup(), 1.0 / large.bandwidth.min(if shares { f64::INFINITY } else { large.rank_bandwidth })))
         };
         let (node_latency, node_byte) =
             if placement.fullest_node() > 1 { figures(Hop::WithinNode)? } else { (0.0, 0.0) };
-        let (latency, network_byte) = if placement.nodes() > 1 { figures(Hop::BetweenNodes)? } else { (node_latency, 0.0) };
+        let (latency, network_byte) =
+            if placement.nodes() > 1 { figures(Hop::BetweenNodes)? } else { (node_latency, 0.0) };
         let sharers = f64::from(placement.fullest_node());
         let memory_bandwidth = machine.setting(Section::Top, Key::MemoryBandwidth, 0.0)?;
-let memory_byte = memory_bandwidth.map_or(0.0, |bandwidth| sharers / bandwidth).max(node_byte);
+        let memory_byte = memory_bandwidth.map_or(0.0, |bandwidth| sharers / bandwidth).max(node_byte);
         let constants =
             [1.0 / rate, 0.0, 1.0, memory_byte, network_byte, (latency - node_latency).max(0.0), node_latency];
         let cluster = Cluster { constants, ..Cluster::default() };

@@ -68,11 +68,7 @@ impl Entry {
     }
 
     /// A setting with an expression for each condition. Neighbours that are alike are joined.
-    pub(super) fn stepped(
-        section: Section,
-        key: Key,
-        all: impl IntoIterator<Item = (String, String)>,
-    ) -> Entry {
+    pub(super) fn stepped(section: Section, key: Key, all: impl IntoIterator<Item = (String, String)>) -> Entry {
         let mut steps: Vec<(String, String)> = Vec::new();
         for step in all {
             steps.pop_if(|(_, value)| *value == step.1);
@@ -81,15 +77,7 @@ impl Entry {
         if let Some((condition, _)) = steps.last_mut() {
             condition.clear();
         }
-        Entry {
-            section,
-            level: None,
-            key,
-            steps,
-            number: None,
-            basis: Basis::Assumed,
-            origin: "a usual figure".into(),
-        }
+        Entry { section, level: None, key, steps, number: None, basis: Basis::Assumed, origin: "a usual figure".into() }
     }
 
     pub(super) fn because(self, basis: Basis, origin: impl Into<String>) -> Entry {
@@ -164,10 +152,7 @@ impl Description {
 
     /// Adds a setting, or replaces it.
     pub(super) fn set(&mut self, new: Entry) {
-        match self
-            .entries
-            .iter_mut()
-            .find(|old| (old.section, old.level, old.key) == (new.section, new.level, new.key))
+        match self.entries.iter_mut().find(|old| (old.section, old.level, old.key) == (new.section, new.level, new.key))
         {
             Some(old) => *old = new,
             None => self.entries.insert(self.entries.partition_point(|old| old.section <= new.section), new),

@@ -12,8 +12,8 @@ use crate::fitting::median;
 fn from_samples(key: Key, samples: &[Sample], times: f64, usual: f64) -> Entry {
     let values = || samples.iter().map(|sample| sample.value * times);
     let Some(middle) = median(values()) else { return Entry::fixed(Section::Top, key, usual) };
-    let origin = sources(samples.iter().map(|sample| sample.source))
-        + &spread(Section::Top, key, &values().collect::<Vec<_>>());
+    let origin =
+        sources(samples.iter().map(|sample| sample.source)) + &spread(Section::Top, key, &values().collect::<Vec<_>>());
     Entry::fixed(Section::Top, key, middle).because(Basis::Measured, origin)
 }
 
@@ -90,12 +90,12 @@ pub fn describe_power(evidence: &Evidence, description: &mut Description) {
     };
     for PowerLevel { hertz, busy, idle, wait, speed, source } in levels {
         let entry = |key, value| Entry { level: Some(hertz), ..Entry::fixed(Section::Frequency, key, value) };
-        let measured =
-            |key, value: Option<f64>| value.map(|value| entry(key, value).because(Basis::Measured, source));
+        let measured = |key, value: Option<f64>| value.map(|value| entry(key, value).because(Basis::Measured, source));
         let scaled = usual_idle + (top_busy - usual_idle).max(0.0) * (hertz / top.hertz).powi(2);
         let busy = measured(Key::Busy, busy)
             .unwrap_or(entry(Key::Busy, scaled).because(Basis::Assumed, "above idle, as the frequency squared"));
-        let idle = measured(Key::Idle, idle).unwrap_or(entry(Key::Idle, usual_idle).because(Basis::Assumed, idle_origin));
+        let idle =
+            measured(Key::Idle, idle).unwrap_or(entry(Key::Idle, usual_idle).because(Basis::Assumed, idle_origin));
         let speed = measured(Key::Speed, speed.zip(top.speed).map(|(own, top)| (own / top).min(1.0)));
         [busy, idle].into_iter().chain(measured(Key::Wait, wait)).chain(speed).for_each(|entry| description.set(entry));
     }

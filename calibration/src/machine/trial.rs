@@ -1,7 +1,6 @@
 //! Runs a benchmark on a machine that is being described. The walk does it, so no cost rule is stated again.
 
-use superstep_core::machine::Key;
-use superstep_core::machine::{MachineSpec, Section};
+use superstep_core::machine::{Key, MachineSpec, Section};
 use superstep_core::{Algorithm, Code, Diagnostic, LoadedFile, Module, NoFiles, Operation, Source};
 
 use super::description::Description;

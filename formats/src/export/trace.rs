@@ -63,7 +63,7 @@ struct Events<'a> {
 
 impl Events<'_> {
     fn node(&self, thread: Thread) -> u32 {
-        thread.rank / self.run.prediction.ranks_per_node
+        self.run.prediction.placement().node_of(thread.rank)
     }
 
     fn add(&mut self, thread: Thread, mut fields: Value) -> io::Result<()> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use superstep_analyzer::PowerState;
 use superstep_analyzer::{Job, Prediction};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -39,7 +40,8 @@ impl Subject {
     pub fn new(job: Job<'_>, baseline: &Prediction) -> Subject {
         let per_node = f64::from(baseline.ranks_per_node);
         let levels = baseline.levels().iter().map(|level| {
-            let [busy_w, idle_w, wait_w] = [level.busy, level.idle, level.wait].map(|watts| watts * per_node);
+            let [busy_w, idle_w, wait_w] =
+                [PowerState::Busy, PowerState::Idle, PowerState::Waiting].map(|state| level.watts(state) * per_node);
             StoredLevel { frequency_hz: level.hertz, speed: level.speed, busy_w, idle_w, wait_w }
         });
         Subject {
