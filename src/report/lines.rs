@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Breakdown, Run};
+use super::{Breakdown, Subject};
 
 /// Of longer files together, only the costliest lines are shown, each with its neighbours.
 const MOST_LINES: usize = 500;
@@ -24,14 +24,14 @@ pub struct Line<'a> {
 }
 
 /// The files that hold the program or any of its costs, each with the lines to show.
-pub fn files(run: &Run) -> Vec<File<'_>> {
-    let costs = costs(run);
+pub fn files(subject: &Subject) -> Vec<File<'_>> {
+    let costs = costs(subject);
     let mut costliest: Vec<Place<'_>> = costs.keys().copied().collect();
     costliest.sort_by(|a, b| costs[b].total().total_cmp(&costs[a].total()));
     costliest.truncate(MOST_LINES / (2 * NEIGHBOURS + 1));
 
     let names: BTreeSet<&str> = costliest.iter().map(|&(file, _)| file).collect();
-    let originals = run.study.sources.iter().filter(|source| source.marks().is_empty());
+    let originals = subject.study.sources.iter().filter(|source| source.marks().is_empty());
     let texts: BTreeMap<&str, &str> =
         originals.filter(|source| names.contains(source.name())).map(|source| (source.name(), source.text())).collect();
     let shows_all = texts.values().map(|text| text.lines().count()).sum::<usize>() <= MOST_LINES;
@@ -52,7 +52,7 @@ pub fn files(run: &Run) -> Vec<File<'_>> {
 }
 
 /// The lines that take any time, and the program's first.
-fn costs(Run { study, prediction, .. }: &Run) -> BTreeMap<Place<'_>, Breakdown> {
+fn costs(Subject { study, prediction, .. }: &Subject) -> BTreeMap<Place<'_>, Breakdown> {
     let graph = &study.program.graph;
     let mut costs = BTreeMap::from([(study.sources.line(study.program.span), Breakdown::default())]);
     for site in graph.nodes() {

@@ -4,17 +4,21 @@ pub mod lines;
 pub mod power;
 pub mod timeline;
 
-use superstep_analyzer::{Activity, Limits, Prediction, Quota};
+use superstep_analyzer::{Activity, Prediction, Quota};
 
+use crate::plan::DEFAULT_SLOWDOWN;
 use crate::study::Study;
 use crate::{Error, Machine, Message, Model, Monitor};
 
 /// The run that a report is about.
-pub struct Run {
+pub struct Subject {
     pub study: Study,
     pub prediction: Prediction,
-    /// For each of the many other runs that a section analyzes.
-    pub limits: Limits<'static>,
+    /// The model with a lower cap on work, for each of the many other runs that a section analyzes.
+    pub model: Model,
+    pub machine: Machine,
+    /// How much longer a frequency plan may make the run, as a share.
+    pub slowdown: f64,
     pub weight: Weight,
 }
 
@@ -26,8 +30,13 @@ pub enum Weight {
     Heavy,
 }
 
-impl Run {
-    pub fn new(model: &Model, machine: &Machine, monitor: &Monitor) -> Result<Run, Error> {
+impl Subject {
+    pub fn new(
+        model: &Model,
+        machine: &Machine,
+        max_slowdown: Option<f64>,
+        monitor: &Monitor,
+    ) -> Result<Subject, Error> {
         let study = Study::new(model, machine)?;
         // The sections are still to come.
         let progress = |_| monitor.report(0.0);
@@ -35,13 +44,19 @@ impl Run {
         let prediction = study.job().predict(&quota).map_err(|error| study.error(*error))?;
 
         let cap = model.limits.work;
-        let limits = Limits { work: (cap / 32).max(2 * quota.work()).min(cap), ..model.limits };
         let weight = match quota.work() {
             work if work <= cap / 128 => Weight::Light,
             work if work <= cap / 10 => Weight::Medium,
             _ => Weight::Heavy,
         };
-        Ok(Run { study, prediction, limits, weight })
+        Ok(Subject {
+            study,
+            prediction,
+            model: model.clone().max_work((cap / 32).max(2 * quota.work()).min(cap)),
+            machine: machine.clone(),
+            slowdown: max_slowdown.unwrap_or(DEFAULT_SLOWDOWN),
+            weight,
+        })
     }
 
     pub fn warnings(&self) -> Vec<Message> {

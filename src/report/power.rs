@@ -35,7 +35,7 @@ impl Curve {
 impl Power {
     /// Nothing where the ranks were not followed, or draw no power.
     pub fn new(timeline: &Timeline<'_>) -> Option<Power> {
-        let prediction = &timeline.run.prediction;
+        let prediction = &timeline.subject.prediction;
         let traces = timeline.traces.as_deref()?;
         let mean = prediction.mean_power().filter(|&watts| watts > 0.0)?;
         let (_, constant) = prediction.empty_slots();

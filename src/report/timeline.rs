@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use superstep_analyzer::{Activity, CriticalPath, Interval, Prediction, Quota, RankTrace};
 
-use super::{Breakdown, Run};
+use super::{Breakdown, Subject};
 use crate::wording::place;
 
 /// Ranks beyond these are left out, apart from a few that matter.
@@ -17,7 +17,7 @@ const CLOSE_UP: usize = 24;
 pub const SLOTS: usize = 30;
 
 pub struct Timeline<'a> {
-    pub run: &'a Run,
+    pub subject: &'a Subject,
     /// The shortest interval that is shown on its own, as a share of a view.
     resolution: f64,
     /// Absent where keeping them is too much work.
@@ -57,12 +57,12 @@ pub struct PathSummary<'a> {
 }
 
 impl<'a> Timeline<'a> {
-    pub fn new(run: &'a Run, resolution: f64) -> Timeline<'a> {
-        let job = run.study.job();
-        let quota = || Quota::new(run.study.model.limits, &|_| {});
-        let path = job.critical_path(&run.prediction, &quota()).ok();
-        let traces = job.rank_traces(&ranks_to_show(&run.prediction, path.as_ref()), &quota()).ok();
-        Timeline { run, resolution, traces, path }
+    pub fn new(subject: &'a Subject, resolution: f64) -> Timeline<'a> {
+        let job = subject.study.job();
+        let quota = || Quota::new(subject.study.model.limits, &|_| {});
+        let path = job.critical_path(&subject.prediction, &quota()).ok();
+        let traces = job.rank_traces(&ranks_to_show(&subject.prediction, path.as_ref()), &quota()).ok();
+        Timeline { subject, resolution, traces, path }
     }
 
     /// How many ranks are shown, unless following them is too much work.
@@ -76,7 +76,7 @@ impl<'a> Timeline<'a> {
 
     pub fn path(&self) -> Option<PathSummary<'a>> {
         let path = self.path.as_ref()?;
-        let prediction = &self.run.prediction;
+        let prediction = &self.subject.prediction;
         let outermost = prediction.rows.iter().zip(&path.rows).filter(|(row, _)| row.depth == 0);
         let longest = outermost.max_by(|a, b| a.1.on_path.total_cmp(&b.1.on_path));
         Some(PathSummary {
@@ -87,7 +87,7 @@ impl<'a> Timeline<'a> {
 
     /// Whether the whole run has steps too short to show, in slots that are mostly theirs.
     pub fn is_summed(&self) -> bool {
-        let time = self.run.prediction.time;
+        let time = self.subject.prediction.time;
         let is_wide_mixture =
             |(_, interval): &(f64, Interval)| interval.is_mixture() && interval.seconds() > 0.5 * time / SLOTS as f64;
         self.traces().iter().any(|trace| self.visible(trace, time).iter().any(is_wide_mixture))
@@ -99,7 +99,7 @@ impl<'a> Timeline<'a> {
         let crowded = self.traces().iter().filter_map(crowded_from).reduce(f64::min)?;
         let merged = self.traces().iter().filter(|trace| trace.opening().len() < trace.intervals.len());
         let until = merged.map(|trace| duration(trace.opening())).fold(crowded, f64::min);
-        (until < self.run.prediction.time / 3.0).then_some(until)
+        (until < self.subject.prediction.time / 3.0).then_some(until)
     }
 
     /// Each rank, from the start of the run to `until`.
@@ -122,7 +122,7 @@ impl<'a> Timeline<'a> {
     }
 
     fn statement(&self, interval: &Interval) -> Option<Statement<'a>> {
-        let Run { study, prediction, .. } = self.run;
+        let Subject { study, prediction, .. } = self.subject;
         let site = interval.site?;
         let activity = Activity::ALL.into_iter().find(|&activity| is_all(interval, activity))?;
         Some(Statement {

@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use crate::cli::input::ModelArgs;
 use crate::cli::progress::Progress;
 use crate::cli::render::report;
-use crate::cli::render::subject::Subject;
 use crate::cli::{Failure, diagnostics, output, values};
-use crate::report::Run;
+use crate::report::Subject;
 
 /// Write one page of HTML with the answer, a timeline, scaling, a frequency plan and advice
 #[derive(clap::Args)]
@@ -31,19 +30,10 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<(), Failure> {
     let (model, machine) = args.model.model_and_machine(&args.file)?;
     let progress = Progress::new("reporting");
-    let run = Run::new(&model, &machine, &progress.monitor())?;
-    diagnostics::warn(&run.warnings());
-    let subject = Subject {
-        model: &model,
-        machine: &machine,
-        study: &run.study,
-        prediction: &run.prediction,
-        slowdown: args.max_slowdown.unwrap_or(crate::plan::DEFAULT_SLOWDOWN),
-        limits: run.limits,
-        weight: run.weight,
-    };
-    let page = report::page(&run, &subject, &|done| progress.report(done))?;
+    let subject = Subject::new(&model, &machine, args.max_slowdown, &progress.monitor())?;
+    diagnostics::warn(&subject.warnings());
+    let page = report::page(&subject, &|done| progress.report(done))?;
     progress.finish();
-    output::to_file(Some(&args.out), &run.study.sources, |out| Ok(out.write_all(page.as_bytes())?))?;
+    output::to_file(Some(&args.out), &subject.study.sources, |out| Ok(out.write_all(page.as_bytes())?))?;
     Ok(output::report_beside(Some(&args.out), |out| writeln!(out, "Wrote {}.", args.out.display()))?)
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use super::page::Page;
-use super::subject::{Subject, Weight, excuse};
 use super::table;
 use crate::advise::{self, Advice, Options, Report};
 use crate::cli::output::{self, Format};
+use crate::report::{Subject, Weight};
 use crate::wording::{counted, energy, percent, time};
 
 /// Changes beyond these are left to the JSON.
@@ -27,16 +27,15 @@ pub fn write(out: &mut dyn Write, format: Format, report: &Report) -> io::Result
     }
 }
 
-pub fn section(page: &mut Page<'_>, subject: &Subject<'_>) -> io::Result<()> {
+pub fn section(page: &mut Page<'_>, subject: &Subject) -> io::Result<()> {
     let too_much = "Trying changes is too much work for a report. `superstep advise` does it.";
     if subject.weight == Weight::Heavy {
         return page.paragraph(too_much);
     }
-    let model = subject.model.clone().max_work(subject.limits.work);
     let options = Options { max_slowdown: Some(subject.slowdown), ..Options::default() };
-    match advise::run(&model, subject.machine, &options) {
+    match advise::run(&subject.model, &subject.machine, &options) {
         Ok(report) => changes(page, &report),
-        Err(error) => excuse(page, &error.diagnostics[0], too_much),
+        Err(error) => page.excuse(&error, too_much),
     }
 }
 

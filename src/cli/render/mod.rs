@@ -15,6 +15,5 @@ pub mod markup;
 pub mod page;
 pub mod plan;
 pub mod report;
-pub mod subject;
 pub mod sweep;
 pub mod table;

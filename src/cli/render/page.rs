@@ -8,6 +8,7 @@ use maud::{Markup, html};
 use super::chart::{self, Chart};
 use super::markup::prose;
 use super::table::{self, Heading};
+use crate::Error;
 use crate::cli::output::Format;
 pub use crate::wording::*;
 
@@ -41,6 +42,16 @@ impl Page<'_> {
     /// A few figures that are the answer, each with its name.
     pub fn figures(&mut self, names: &[&str], figures: &[String]) -> io::Result<()> {
         self.formatter().figures(self.out, names, figures)
+    }
+
+    /// Why a section is missing: `too_much`, unless the cause is another than a cap.
+    pub fn excuse(&mut self, error: &Error, too_much: &str) -> io::Result<()> {
+        match error.diagnostics.first() {
+            Some(cause) if !error.is_past_a_limit() => {
+                self.paragraph(&format!("This cannot be shown: {}.", cause.message))
+            }
+            _ => self.paragraph(too_much),
+        }
     }
 
     /// For HTML alone.

@@ -90,12 +90,12 @@ fn a_graph_that_is_too_large_is_refused_until_it_is_narrowed() {
     assert_eq!(written(&model, &options).unwrap().0.matches("subgraph").count(), 3);
 }
 
-/// A writer that cannot go to another thread, and does this with each piece.
-struct Local(Rc<dyn Fn(&[u8]) -> io::Result<usize>>);
+/// A writer that cannot go to another thread, and calls this for each piece.
+struct Local(Rc<dyn Fn() -> io::Result<()>>);
 
 impl Write for Local {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0(bytes)
+        self.0().map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -109,13 +109,13 @@ fn a_long_schedule_ends_when_its_writer_fails_or_it_is_cancelled() {
     let options = to(Format::Goal);
     let run = |out| export::run(&model, &model.default_machine(), &options, out).unwrap_err();
 
-    let full = run(Local(Rc::new(|_| Err(io::Error::other("the disk is full")))));
+    let full = run(Local(Rc::new(|| Err(io::Error::other("the disk is full")))));
     assert_eq!(full.to_string(), "cannot write the export: the disk is full");
 
     let monitor = options.monitor.clone();
-    let cancelled = run(Local(Rc::new(move |piece| {
+    let cancelled = run(Local(Rc::new(move || {
         monitor.cancel();
-        Ok(piece.len())
+        Ok(())
     })));
     assert!(cancelled.is_cancelled());
 }

@@ -9,14 +9,14 @@ use crate::Seconds;
 use crate::checkpoint::{self, Period, Report, Survey};
 use crate::cli::render::chart::{Chart, Dot, Line};
 use crate::cli::render::page::Page;
-use crate::cli::render::subject::Subject;
+use crate::report::Subject;
 
 /// The periods that are drawn, as powers of 2 times the fastest.
 const OCTAVES: std::ops::RangeInclusive<i32> = -2..=3;
 const STEPS: i32 = 8;
 
-pub fn section(page: &mut Page<'_>, subject: &Subject<'_>) -> io::Result<()> {
-    match checkpoint::survey(subject.prediction) {
+pub fn section(page: &mut Page<'_>, subject: &Subject) -> io::Result<()> {
+    match checkpoint::survey(&subject.prediction) {
         Survey::NoCheckpoint => Ok(()),
         Survey::NoFailures => {
             page.paragraph("The machine needs a `failures` section to show what the checkpoint period trades.")

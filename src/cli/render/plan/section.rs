@@ -7,15 +7,15 @@ use superstep_core::units::Dimension;
 use super::text;
 use crate::cli::render::chart::{self, Chart, Dot, Line};
 use crate::cli::render::page::Page;
-use crate::cli::render::subject::{Subject, Weight, excuse};
 use crate::plan::{self, Report, Scope, Verdict};
+use crate::report::{Subject, Weight};
 
 const SCOPES: [Scope; 3] = [Scope::Job, Scope::Phase, Scope::Rank];
 const SLOWDOWNS: [f64; 6] = [0.0, 0.01, 0.05, 0.1, 0.2, 0.5];
 /// With more ranks than these, searching for each rank's level at every slowdown takes too long.
 const MOST_RANKS: u32 = 4096;
 
-pub fn section(page: &mut Page<'_>, subject: &Subject<'_>) -> io::Result<()> {
+pub fn section(page: &mut Page<'_>, subject: &Subject) -> io::Result<()> {
     if subject.prediction.levels().len() < 2 || subject.prediction.time == 0.0 {
         return Ok(());
     }
@@ -26,12 +26,11 @@ pub fn section(page: &mut Page<'_>, subject: &Subject<'_>) -> io::Result<()> {
     };
     // Each level for the whole job is analyzed only once, so that frontier is always affordable.
     let swept = if subject.weight == Weight::Light { scopes } else { &SCOPES[..1] };
-    let model = subject.model.clone().max_work(subject.limits.work);
-    let report = match plan::survey(&model, subject.machine, subject.slowdown, scopes, &SLOWDOWNS, swept) {
+    let report = match plan::survey(&subject.model, &subject.machine, subject.slowdown, scopes, &SLOWDOWNS, swept) {
         Ok(report) => report,
         Err(error) => {
             let too_much = "Planning this run is too much work for a report. `superstep plan` does it.";
-            return excuse(page, &error.diagnostics[0], too_much);
+            return page.excuse(&error, too_much);
         }
     };
 

@@ -10,10 +10,9 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::markup::printable;
 use super::page::{Page, title};
-use super::subject::Subject;
 use super::{advise, analyze, checkpoint, plan, sweep};
 use crate::cli::output::Format;
-use crate::report::Run;
+use crate::report::Subject;
 use crate::report::timeline::Timeline;
 
 /// The sections that open with their answer, which is repeated at the top.
@@ -51,9 +50,9 @@ impl Section {
 }
 
 /// The whole page. `progress` is given the share of its sections that have been begun.
-pub fn page(run: &Run, subject: &Subject<'_>, progress: &dyn Fn(f64)) -> io::Result<String> {
-    let analysis = crate::analyze::describe(&run.study, &run.prediction);
-    let timeline = Timeline::new(run, timeline::RESOLUTION);
+pub fn page(subject: &Subject, progress: &dyn Fn(f64)) -> io::Result<String> {
+    let analysis = crate::analyze::describe(&subject.study, &subject.prediction);
+    let timeline = Timeline::new(subject, timeline::RESOLUTION);
     let writers: [(&str, Writer<'_>); 8] = [
         ("Timeline", &|page| timeline::section(page, &timeline)),
         ("Where the time goes", &|page| analyze::breakdown(page, &analysis)),
@@ -62,7 +61,7 @@ pub fn page(run: &Run, subject: &Subject<'_>, progress: &dyn Fn(f64)) -> io::Res
         ("Time against energy", &|page| plan::section(page, subject)),
         ("Checkpoints", &|page| checkpoint::section(page, subject)),
         ("Advice", &|page| advise::section(page, subject)),
-        ("Source", &|page| source::section(page, run)),
+        ("Source", &|page| source::section(page, subject)),
     ];
     let mut sections = Vec::new();
     for (at, &(heading, write)) in writers.iter().enumerate() {
@@ -73,7 +72,7 @@ pub fn page(run: &Run, subject: &Subject<'_>, progress: &dyn Fn(f64)) -> io::Res
         }
     }
     let answer = capture(&|page| analyze::summary(page, &analysis))?;
-    Ok(document(&printable(&title(&run.study, &run.prediction)), &answer, &sections).into_string())
+    Ok(document(&printable(&title(&subject.study, &subject.prediction)), &answer, &sections).into_string())
 }
 
 fn capture(write: Writer<'_>) -> io::Result<Markup> {

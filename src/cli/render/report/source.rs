@@ -6,17 +6,17 @@ use maud::{Markup, html};
 
 use crate::cli::render::markup::{clipped, printable};
 use crate::cli::render::page::{Page, percent, time};
-use crate::report::Run;
+use crate::report::Subject;
 use crate::report::lines::{self, Line};
 
-pub fn section(page: &mut Page<'_>, run: &Run) -> io::Result<()> {
+pub fn section(page: &mut Page<'_>, subject: &Subject) -> io::Result<()> {
     page.paragraph("Each line's own time, as a mean over ranks. A superstep's line has the cost of its messages.")?;
-    for file in lines::files(run) {
+    for file in lines::files(subject) {
         page.title(file.name)?;
         page.html(&html! {
             div.scroll {
                 table.source {
-                    @for line in &file.lines { (row(line, run.prediction.time)) "\n" }
+                    @for line in &file.lines { (row(line, subject.prediction.time)) "\n" }
                 }
             }
         })?;

@@ -22,7 +22,7 @@ pub const RESOLUTION: f64 = FINEST / (RIGHT - LEFT);
 const MOST_TOOLTIPS: usize = 30;
 
 pub fn section(page: &mut Page<'_>, timeline: &Timeline<'_>) -> io::Result<()> {
-    let prediction = &timeline.run.prediction;
+    let prediction = &timeline.subject.prediction;
     if prediction.time <= 0.0 {
         return page.paragraph("The run takes no time.");
     }
@@ -57,7 +57,7 @@ fn legend(timeline: &Timeline<'_>) -> Markup {
     let key = |class: &str, name: &str| html! { span { i class=(class) {} (name) } " " };
     html! {
         p.legend {
-            @for (activity, _) in timeline.run.breakdown().present() { (key(activity, activity)) }
+            @for (activity, _) in timeline.subject.breakdown().present() { (key(activity, activity)) }
             @if timeline.path().is_some() { (key("critical", "critical path")) }
         }
     }

@@ -6,7 +6,7 @@ use superstep_core::units::significant;
 
 use super::plot;
 use crate::cli::render::page::Page;
-use crate::cli::render::subject::{Subject, Weight};
+use crate::report::{Subject, Weight};
 use crate::sweep::curve::Curve;
 use crate::sweep::{Report, Row};
 use crate::wording::{allowance, counted};
@@ -14,11 +14,10 @@ use crate::wording::{allowance, counted};
 const HALVINGS: i32 = 6;
 const DOUBLINGS: i32 = 4;
 
-pub fn section(page: &mut Page<'_>, subject: &Subject<'_>) -> io::Result<()> {
+pub fn section(page: &mut Page<'_>, subject: &Subject) -> io::Result<()> {
     let doublings = if subject.weight == Weight::Heavy { 0 } else { DOUBLINGS };
-    let model = subject.model.clone().max_work(subject.limits.work);
     let Some(Curve { report, failed }) =
-        Curve::around(&model, subject.machine, subject.prediction.ranks, -HALVINGS..=doublings)
+        Curve::around(&subject.model, &subject.machine, subject.prediction.ranks, -HALVINGS..=doublings)
     else {
         return page
             .paragraph("No other number of ranks could be analyzed within a report's work. Try `superstep sweep`.");
