@@ -16,12 +16,13 @@ fn advise(choose: impl FnOnce(&mut Options)) -> Result<Report, Error> {
 #[test]
 fn changes_are_ranked_by_what_they_save() {
     let report = advise(|_| {}).unwrap();
-    let [balance, frequency] = &report.advice[..] else { panic!("{report:?}") };
-    // 2 s and 1 s become 1.5 s each, or rank 1 draws 30 W in place of 100 W.
-    assert_eq!((balance.kind, frequency.kind), ("balance", "frequency"));
+    let [balance, frequency, oblivious] = &report.advice[..] else { panic!("{report:?}") };
+    // 2 s and 1 s become 1.5 s each; or in place of 100 W, rank 1 draws 30 W for 2 s, or 10 W for its last second.
+    assert_eq!([balance.kind, frequency.kind, oblivious.kind], ["balance", "frequency", "oblivious"]);
     assert_close(balance.time_saved, 0.25);
     assert_close(balance.after.energy_j.unwrap(), 1.5 * 200.0);
-    assert_close(frequency.energy_saved.unwrap(), 70.0 / 200.0);
+    assert_close(frequency.energy_saved.unwrap(), 140.0 / 400.0);
+    assert_close(oblivious.energy_saved.unwrap(), 90.0 / 400.0);
 }
 
 #[test]
