@@ -8,7 +8,6 @@ use superstep_core::{SetBy, name_list};
 use super::{diagnostics, values};
 use crate::files::Document;
 use crate::fit::Fit;
-use crate::model::Setting;
 use crate::{CostModel, Error, Machine, Model};
 
 #[derive(Clone, clap::Args)]
@@ -95,9 +94,12 @@ impl ModelArgs {
 
     /// The model with every flag but `--program` applied, and its machine. It warns of a change since the fit.
     pub fn choose(&self, mut model: Model) -> Result<(Model, Machine), Error> {
-        // Unlike `Model::set`, these keep a name that is given twice, which is then refused.
-        model.settings.extend(self.ranks.map(|ranks| Setting::new(SetBy::Ranks, format!("p={ranks}"))));
-        model.settings.extend(self.set.iter().map(|text| Setting::new(SetBy::Caller, text)));
+        if let Some(ranks) = self.ranks {
+            model = model.add_setting(SetBy::Ranks, format!("p={ranks}"));
+        }
+        for text in &self.set {
+            model = model.add_setting(SetBy::Caller, text);
+        }
         if let Some(name) = self.model {
             model = model.cost_model(name.into());
         }

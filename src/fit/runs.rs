@@ -12,7 +12,11 @@ use crate::{Error, files};
 /// Measured runs: CSV with a column for `p` and each param that varies, and `time_s` or `energy_j`; or what the feature
 /// `measure` recorded. `docs/calibration.md` describes the columns.
 #[derive(Clone, Debug)]
-pub struct Runs(Input);
+pub struct Runs {
+    /// What the caller has called them.
+    name: String,
+    input: Input,
+}
 
 #[derive(Clone, Debug)]
 enum Input {
@@ -23,19 +27,17 @@ enum Input {
 impl Runs {
     /// Those in a file, or in every CSV file of a folder. They are read when the fit is made.
     pub fn path(path: impl Into<PathBuf>) -> Runs {
-        Runs(Input::Path(path.into()))
+        let path = path.into();
+        Runs { name: path.display().to_string(), input: Input::Path(path) }
     }
 
     /// Those in a text, which messages call `name`.
     pub fn csv(name: &str, text: &str) -> Runs {
-        Runs(Input::Text(Source::new(name, text)))
+        Runs::from_source(name, Source::new(name, text))
     }
 
-    fn name(&self) -> String {
-        match &self.0 {
-            Input::Path(path) => path.display().to_string(),
-            Input::Text(source) => source.name().to_string(),
-        }
+    pub(crate) fn from_source(name: &str, source: Arc<Source>) -> Runs {
+        Runs { name: name.to_string(), input: Input::Text(source) }
     }
 }
 
@@ -56,8 +58,8 @@ pub(super) fn read(
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Vec<Run>, Error> {
     let mut reader = RunReader::new(&study.program, &study.machine);
-    for Runs(input) in all {
-        match input {
+    for runs in all {
+        match &runs.input {
             Input::Text(source) => reader.read(source, warnings).map_err(Error::unplaced)?,
             Input::Path(path) => {
                 for file in files_in(path) {
@@ -70,7 +72,7 @@ pub(super) fn read(
     }
     let runs = reader.finish();
     if runs.is_empty() {
-        let message = format!("{} holds no run of `{}`", all[0].name(), study.program.name);
+        let message = format!("{} holds no run of `{}`", all[0].name, study.program.name);
         return Err(Error::unplaced(Diagnostic::error(Code::File, message)));
     }
     Ok(runs)

@@ -3,10 +3,9 @@
 use serde::Serialize;
 use superstep_analyzer::{Limits, Prediction};
 use superstep_calibration::fitting::Uncertainty;
-use superstep_core::{SetBy, name_list};
+use superstep_core::SetBy;
 
 use crate::study::Study;
-use crate::wording::time;
 
 /// The step in a constant's logarithm.
 const STEP: f64 = 0.01;
@@ -61,24 +60,5 @@ impl Trust {
             time_high_s: factor.map(|factor| prediction.time * factor),
             unpinned: unpinned.map(|(_, (name, _))| name.to_string()).collect(),
         })
-    }
-
-    pub(crate) fn interval(&self) -> String {
-        self.time_low_s
-            .zip(self.time_high_s)
-            .map_or("unbounded".into(), |(low, high)| format!("{} to {}", time(low), time(high)))
-    }
-
-    pub(crate) fn sentences(&self) -> Vec<String> {
-        let list = |names: &[String]| Some(name_list(names.iter().map(String::as_str))).filter(|list| !list.is_empty());
-        let interval = match self.time_low_s {
-            Some(_) => format!("From the fit, a run should take {}, 95 times in 100.", self.interval()),
-            None => "The fit cannot bound this time to within a factor of 10.".to_string(),
-        };
-        let outside = list(&self.outside_range).map(|names| {
-            format!("This is outside the fitted range of {names}, so the model may lack a cost that matters here.")
-        });
-        let unpinned = list(&self.unpinned).map(|names| format!("The runs did not pin down {names}."));
-        std::iter::once(interval).chain(outside).chain(unpinned).collect()
     }
 }

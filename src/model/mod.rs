@@ -154,7 +154,12 @@ impl Model {
 
     pub(crate) fn assign(mut self, set_by: SetBy, name: &str, value: impl Display) -> Model {
         self.settings.retain(|setting| setting.name() != name);
-        self.settings.push(Setting::new(set_by, format!("{name}={value:#}")));
+        self.add_setting(set_by, format!("{name}={value:#}"))
+    }
+
+    /// Adds a `NAME=EXPR` as it is typed. Unlike [`Model::set`], it keeps a name given twice, which is then refused.
+    pub(crate) fn add_setting(mut self, set_by: SetBy, text: impl Into<String>) -> Model {
+        self.settings.push(Setting::new(set_by, text));
         self
     }
 

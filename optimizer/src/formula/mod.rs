@@ -104,7 +104,8 @@ fn param_name(name: &str) -> String {
 fn obstacle(span: Span, why: &str) -> Box<Diagnostic> {
     Diagnostic::error(Code::Value, "this program's cost has no formula")
         .label(span, why)
-        .remedy("to have it in numbers, use", Remedy::RunTask("sweep"))
+        .remedy("", Remedy::RunTask("sweep"))
+        .ending(" gives it in numbers")
         .into()
 }
 

@@ -59,9 +59,5 @@ pub fn run(args: &Args) -> Result<(), Failure> {
 }
 
 fn runs_in(path: &Path) -> Result<Runs, Error> {
-    if path != Path::new("-") {
-        return Ok(Runs::path(path));
-    }
-    let stdin = files::text(path)?;
-    Ok(Runs::csv(stdin.name(), stdin.text()))
+    Ok(if path == Path::new("-") { Runs::from_source("-", files::text(path)?) } else { Runs::path(path) })
 }

@@ -1,12 +1,14 @@
-//! A fit as text, Markdown, JSON or CSV.
+//! A fit as text, Markdown, JSON or CSV, and how far to trust a prediction from one.
 
 use std::io::{self, Write};
 use std::path::Path;
 
+use superstep_core::name_list;
+
 use super::page::{self, Page};
 use super::{constants, table};
 use crate::cli::output::{self, Format};
-use crate::fit::{Quantity, Report, Residual};
+use crate::fit::{Quantity, Report, Residual, Trust};
 use crate::wording::{self, counted, energy, time};
 
 /// Residuals beyond these are left to the JSON.
@@ -72,4 +74,30 @@ fn row(residual: &Residual) -> Vec<String> {
         wording::error(predicted, measured),
         residual.held_out_predicted.map(|held| wording::error(held, measured)).unwrap_or_default(),
     ]
+}
+
+/// Where a new run's time should fall.
+pub fn interval(trust: &Trust) -> String {
+    match trust.time_low_s.zip(trust.time_high_s) {
+        Some((low, high)) => format!("{} to {}", time(low), time(high)),
+        None => "unbounded".to_string(),
+    }
+}
+
+pub fn trust(page: &mut Page<'_>, trust: &Trust) -> io::Result<()> {
+    let list = |names: &[String]| name_list(names.iter().map(String::as_str));
+    let mut sentences = vec![match trust.time_low_s {
+        Some(_) => format!("From the fit, a run should take {}, 95 times in 100.", interval(trust)),
+        None => "The fit cannot bound this time to within a factor of 10.".to_string(),
+    }];
+    if !trust.outside_range.is_empty() {
+        let names = list(&trust.outside_range);
+        sentences.push(format!(
+            "This is outside the fitted range of {names}, so the model may lack a cost that matters here."
+        ));
+    }
+    if !trust.unpinned.is_empty() {
+        sentences.push(format!("The runs did not pin down {}.", list(&trust.unpinned)));
+    }
+    page.lines(&sentences)
 }

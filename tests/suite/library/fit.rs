@@ -5,7 +5,7 @@ use superstep::{CostModel, Error, Machine, Model, Remedy, analyze};
 
 use crate::harness::{Scratch, assert_within};
 
-const MODEL: &str = "program solve { param work = 1 s; param serial = 0 s; compute serial + work / p; barrier; }";
+const MODEL: &str = "program solve { param work = 1 s; param serial = 1 s; compute serial + work / p; barrier; }";
 const MACHINE: &str = "machine lab { bsp { g = 0; l = 0; } network { latency = 1 s; bandwidth = 1 B/s; } }";
 /// Amdahl's law, with 2 s that are serial and 12 s that are not.
 const RUNS: &str = "p,time_s\n1,14\n2,8\n3,6\n4,5\n6,4\n";

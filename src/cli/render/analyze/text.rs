@@ -5,6 +5,7 @@ use std::io;
 use superstep_core::units::{self, significant};
 
 use crate::analyze::{Activities, Expected, Phase, Rank, Ranks, Report, Samples, Step, Verdict};
+use crate::cli::render::fit;
 use crate::cli::render::page::Page;
 use crate::wording::{counted, energy, time};
 use crate::{Bytes, Percentiles, Watts};
@@ -65,7 +66,7 @@ fn answer(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     ];
     page.figures(&["time", "energy", "mean power", "node-hours"], &figures)?;
     if let Some(trust) = &report.fit {
-        page.lines(&trust.sentences())?;
+        fit::trust(page, trust)?;
     }
     if let Some(Expected { time_s: Some(seconds), energy_j, failures: Some(failures), mtbf_s }) = report.expected {
         let mtbf = time(mtbf_s.unwrap_or_default());

@@ -13,7 +13,6 @@ pub use self::section::section;
 use super::page::Page;
 use super::table;
 use crate::cli::output::{self, Format};
-use crate::fit::Trust;
 use crate::sweep::{Report, Row};
 use crate::wording::{allowance, counted, energy, time};
 
@@ -101,7 +100,7 @@ fn cells(row: &Row, has_efficiency: bool) -> Vec<String> {
     let marks: Vec<&str> = marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
     let figures = [
         shown(row.time_s, time),
-        row.fit.as_ref().map(Trust::interval).unwrap_or_default(),
+        row.fit.as_ref().map(super::fit::interval).unwrap_or_default(),
         shown(row.energy_j, energy),
         shown(row.speedup, |speedup| significant(speedup, 3)),
         shown(row.efficiency.filter(|_| has_efficiency), |share| format!("{:.0}%", 100.0 * share)),
