@@ -27,9 +27,11 @@ pub struct Report {
     /// Those of the model.
     pub warnings: Vec<Message>,
     #[serde(skip)]
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line shows it"))]
     pub(crate) is_random: bool,
     /// Whether the program checkpoints on a machine that says nothing of failures.
     #[serde(skip)]
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line shows it"))]
     pub(crate) lacks_failures: bool,
 }
 
@@ -59,6 +61,7 @@ pub struct Advice {
     /// The share of the energy, if the machine has frequency levels.
     pub energy_saved: Option<f64>,
     #[serde(skip)]
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line shows it"))]
     pub(crate) place: String,
 }
 

@@ -64,8 +64,10 @@ pub struct Report {
     /// Those of the model, and then the cautions.
     pub warnings: Vec<Message>,
     #[serde(skip)]
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line shows it"))]
     pub(crate) max_slowdown: Option<f64>,
     #[serde(skip)]
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line shows it"))]
     pub(crate) no_exact_because: Option<String>,
     #[serde(skip)]
     costing: Costing,

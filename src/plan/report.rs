@@ -44,8 +44,10 @@ pub struct Report {
     pub warnings: Vec<Message>,
     /// Whether some plan was too much work to try.
     #[serde(skip)]
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line shows it"))]
     pub(crate) hit_limits: bool,
     #[serde(skip)]
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line shows it"))]
     pub(crate) has_several_computations: bool,
     #[serde(skip)]
     has_frequency_statements: bool,

@@ -28,8 +28,10 @@ pub struct Settings {
     #[serde(skip)]
     pub(crate) scope: Scope,
     #[serde(skip)]
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line shows it"))]
     pub(crate) is_by_phase: bool,
     #[serde(skip)]
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line shows it"))]
     pub(crate) lists_tasks: bool,
 }
 
@@ -46,6 +48,7 @@ pub struct PhaseLevel {
     /// Its frequency.
     pub frequency_hz: f64,
     #[serde(skip)]
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line shows it"))]
     pub(crate) place: String,
 }
 
