@@ -146,6 +146,7 @@ pub struct Constant {
     /// Its name.
     pub name: String,
     #[serde(skip)]
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line shows it"))]
     pub(crate) dimension: Dimension,
     /// The best value.
     pub value: f64,

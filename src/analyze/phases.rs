@@ -21,6 +21,7 @@ pub struct Phase {
     pub line: usize,
     /// Both, as reports word them.
     #[serde(skip)]
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line shows it"))]
     pub(crate) place: String,
     /// The index of the phase that holds it, whose figures include its own.
     pub parent: Option<usize>,

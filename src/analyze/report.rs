@@ -19,9 +19,6 @@ pub struct Report {
     /// What ran where.
     #[serde(flatten)]
     pub heading: Heading,
-    /// The same, as reports word it.
-    #[serde(skip)]
-    pub(crate) title: String,
     /// The scope of the plan that was followed, if one was.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plan_scope: Option<&'static str>,
@@ -48,9 +45,11 @@ pub struct Report {
     pub idle_energy_j: Option<f64>,
     /// How many slots of the last node have no rank.
     #[serde(skip)]
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line shows it"))]
     pub(crate) empty_slots: u32,
     /// What they draw.
     #[serde(skip)]
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line shows it"))]
     pub(crate) empty_slots_w: f64,
     /// The cost with failures, if the machine has a `failures` section.
     pub expected: Option<Expected>,
@@ -102,10 +101,12 @@ pub struct Verdict {
     pub line: usize,
     /// Its place, as reports word it.
     #[serde(skip)]
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line shows it"))]
     pub(crate) place: String,
     /// What it limits.
     pub metric: Metric,
     #[serde(skip)]
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line shows it"))]
     pub(crate) dimension: Dimension,
     /// The most allowed, in SI units.
     pub limit: Option<f64>,
@@ -138,7 +139,6 @@ impl Report {
         let phases = prediction.rows.iter().map(|row| Phase::new(study, row, share(row.time(), prediction.time)));
         Report {
             heading: Heading::new(study, prediction),
-            title: wording::title(study, prediction),
             plan_scope: None,
             params: params.map(|(param, &value)| (param.name.clone(), Value::of(&param.kind, value))).collect(),
             time_s: prediction.time,

@@ -44,6 +44,7 @@ pub struct Report {
 pub struct Residual {
     /// The run's values in the order of their columns, for people.
     #[serde(skip)]
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line shows it"))]
     pub(crate) run: String,
     /// The expression of each value that the run gives. A number serializes in SI units.
     #[serde(serialize_with = "as_values")]

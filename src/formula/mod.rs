@@ -67,6 +67,7 @@ pub struct Symbol {
     /// Its value for this model and machine, unless the machine lacks it.
     pub value: Option<Value>,
     /// The dimension that it is shown with.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line shows it"))]
     pub(crate) dimension: Dimension,
 }
 

@@ -16,7 +16,7 @@ const MOST_STEPS: usize = 12;
 
 pub fn write(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     let plan = report.plan_scope.map(|scope| format!(", under a {scope} plan")).unwrap_or_default();
-    page.title(&format!("{}{plan}", report.title))?;
+    page.title(&format!("{}{plan}", report.heading))?;
     answer(page, report)?;
     if let Some(spread) = &report.samples {
         samples(page, spread)?;
