@@ -43,6 +43,8 @@ pub enum Code {
     Rust,
     /// Something has no effect.
     Unused,
+    /// A value has no effect, because it is the one that the file has.
+    Redundant,
     /// The caller stopped the work.
     Cancelled,
 }
@@ -62,7 +64,7 @@ impl Code {
             Code::Limit => "limit",
             Code::Budget => "budget",
             Code::Rust => "rust",
-            Code::Unused => "unused",
+            Code::Unused | Code::Redundant => "unused",
             Code::Cancelled => "cancelled",
         }
     }

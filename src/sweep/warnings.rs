@@ -25,19 +25,15 @@ struct Unused {
 
 impl AtPoint {
     pub fn new(warnings: Vec<Diagnostic>, sources: &Sources) -> AtPoint {
-        let (unused, others): (Vec<_>, Vec<_>) = warnings.into_iter().partition(|warning| warning.code == Code::Unused);
+        let (unused, others): (Vec<_>, Vec<_>) = warnings.into_iter().partition(|warning| matches!(warning.code, Code::Unused | Code::Redundant));
         let unused = unused.iter().map(|warning| Unused {
             text: Message::new(warning, sources).text().to_string(),
-            is_default: repeats_a_default(warning),
+            is_default: warning.code == Code::Redundant,
         });
         // A million points need not each keep their texts.
         let kept = if others.is_empty() { Sources::default() } else { sources.clone() };
         AtPoint { unused: unused.collect(), others, sources: kept }
     }
-}
-
-fn repeats_a_default(warning: &Diagnostic) -> bool {
-    warning.labels.iter().any(|label| label.text.contains("this value already"))
 }
 
 #[derive(Default)]

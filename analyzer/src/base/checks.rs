@@ -18,10 +18,10 @@ pub fn within_rank_limit(count: f64, name: &str, span: Span) -> Result<u32> {
 
 /// The warning for a value given from outside that makes no difference.
 pub(crate) fn idle_assignment(name: &str, span: Span, is_same: bool, is_used: bool) -> Option<Diagnostic> {
-    let why = match (is_same, is_used) {
-        (_, false) => "no cost in this run depends on it",
-        (true, _) => "it has this value already",
+    let (code, why) = match (is_same, is_used) {
+        (_, false) => (Code::Unused, "no cost in this run depends on it"),
+        (true, _) => (Code::Redundant, "it has this value already"),
         (false, true) => return None,
     };
-    Some(Diagnostic::warning(Code::Unused, format!("setting `{name}` changes nothing")).label(span, why))
+    Some(Diagnostic::warning(code, format!("setting `{name}` changes nothing")).label(span, why))
 }
