@@ -3,8 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use encoding_rs::mem::decode_latin1;
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{UTF_8, WINDOWS_1252};
 
 /// A range of bytes in one [`Source`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -134,23 +133,11 @@ impl Source {
         &self.marks
     }
 
-    /// Reads UTF-8, UTF-16 or, failing those, Latin-1.
+    /// Reads UTF-8, Latin-1 as Windows writes it, or whatever a byte-order mark says.
     pub fn decode(name: impl Into<String>, bytes: Vec<u8>) -> Arc<Source> {
-        let encoding = match bytes[..] {
-            // UTF-16 without a mark shows in the zero half of an ASCII character.
-            [1..=127, 0, ..] => UTF_16LE,
-            [0, 1..=127, ..] => UTF_16BE,
-            _ => Encoding::for_bom(&bytes).map_or(UTF_8, |(encoding, _)| encoding),
-        };
-        let text = if encoding == UTF_8 {
-            // A statistical detector may take a lone `µ` or `°` for a letter of some other code page.
-            String::from_utf8(bytes).unwrap_or_else(|error| decode_latin1(error.as_bytes()).into_owned())
-        } else {
-            // An odd last byte is mostly a line end that some tool has added.
-            let whole_units = &bytes[..bytes.len() - bytes.len() % 2];
-            encoding.decode_without_bom_handling(whole_units).0.into_owned()
-        };
-        Source::new(name, text)
+        // Not a statistical detector, which takes a model whose only such letters are in `µs` for Chinese.
+        let unmarked = if str::from_utf8(&bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
+        Source::new(name, unmarked.decode(&bytes).0)
     }
 
     /// The path, or a word for text that came from no file.
@@ -276,9 +263,6 @@ mod tests {
             b"// 5 \xb5s\rx".to_vec(),
             units().flat_map(u16::to_le_bytes).collect(),
             units().flat_map(u16::to_be_bytes).collect(),
-            units().skip(1).flat_map(u16::to_le_bytes).collect(),
-            units().skip(1).flat_map(u16::to_be_bytes).collect(),
-            units().flat_map(u16::to_le_bytes).chain(*b"\n").collect(),
         ] {
             assert_eq!(Source::decode("f", bytes).text(), text);
         }
@@ -286,7 +270,7 @@ mod tests {
 
     #[test]
     fn latin_1_is_read_however_little_there_is_of_it() {
-        let every_character: String = (' '..='\u{ff}').collect();
+        let every_character: String = (' '..='~').chain('\u{a0}'..='\u{ff}').collect();
         for text in ["", "µ", "°", "5 µs", "20°", "time (µs);°C", "// Zürich, 21 °C\ncompute 3µs;", &every_character]
         {
             let bytes = text.chars().map(|character| u8::try_from(character).unwrap()).collect();
