@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use serde_json::Value;
+use superstep_core::quantity;
 use superstep_core::units::{self, Dimension};
 use superstep_core::{Code, Diagnostic};
 
@@ -98,7 +99,7 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
 fn range(first: &str, rest: &str) -> Result<Vec<String>, Error> {
     let number = |text: &str| {
         let expected = || refusal(format!("`{}` in a range must be one number, with any unit", text.trim()));
-        units::parse_any(text).ok_or_else(expected)
+        quantity::parse_any(text).ok_or_else(expected)
     };
     let (last, step) = rest.split_once(':').unwrap_or((rest, "1"));
     let factor = step.trim().strip_prefix(['x', '*']);
@@ -120,7 +121,7 @@ fn range(first: &str, rest: &str) -> Result<Vec<String>, Error> {
 
 /// The same text for each spelling of one value.
 pub fn canonical(value: &str) -> String {
-    match units::parse_any(value) {
+    match quantity::parse_any(value) {
         Some((number, dimension)) => units::show(number, dimension, 14),
         None if value.contains('"') => value.trim().to_string(),
         None => value.split_whitespace().collect(),
@@ -129,7 +130,7 @@ pub fn canonical(value: &str) -> String {
 
 /// A number in SI units, or else the expression.
 pub fn json_value(text: &str) -> Value {
-    match units::parse_any(text) {
+    match quantity::parse_any(text) {
         Some((number, _)) if number.fract() == 0.0 && number.abs() < 1e15 => Value::from(number as i64),
         Some((number, _)) => Value::from(number),
         None => text.parse::<bool>().map_or_else(|_| Value::from(text), Value::from),

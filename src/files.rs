@@ -27,12 +27,6 @@ impl Document {
         Document::load(open(path)?, &Disk)
     }
 
-    /// Paths in it are relative to the working directory.
-    #[cfg(feature = "analysis")]
-    pub fn from_stdin() -> Result<Document, Error> {
-        Document::load(LoadedFile { source: text(Path::new("-"))?, identity: String::new() }, &Disk)
-    }
-
     pub fn load(root: LoadedFile, loader: &'static dyn Loader) -> Result<Document, Error> {
         let module = Module::load(root, loader).map_err(|(diagnostics, sources)| Error { diagnostics, sources })?;
         presets::default_for(&module).map_err(|error| Error::new(vec![error], module.sources()))?;
@@ -46,19 +40,10 @@ impl std::fmt::Debug for Document {
     }
 }
 
-/// A file of data, or standard input for `-`.
-#[cfg(feature = "analysis")]
-pub(crate) fn text(path: &Path) -> Result<Arc<Source>, Error> {
-    if path == Path::new("-") {
-        return disk::read("<stdin>", std::io::stdin().lock()).map_err(|why| unreadable("standard input", &why));
-    }
-    Ok(open(path)?.source)
-}
-
 pub(crate) fn open(path: &Path) -> Result<LoadedFile, Error> {
     disk::open(path).map_err(|why| unreadable(&path.display().to_string(), &why))
 }
 
-fn unreadable(name: &str, why: &Unreadable) -> Error {
+pub(crate) fn unreadable(name: &str, why: &Unreadable) -> Error {
     Error::unplaced(Diagnostic::error(Code::File, format!("cannot read `{name}`: {why}")))
 }

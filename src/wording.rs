@@ -1,17 +1,11 @@
 //! Figures and places, as messages and reports word them.
 
-use superstep_analyzer::Prediction;
 use superstep_core::Span;
 pub use superstep_core::units::counted;
 use superstep_core::units::{self, Dimension, significant};
 
+use crate::Seconds;
 use crate::study::Study;
-use crate::{Heading, Joules, Seconds};
-
-/// What ran where.
-pub fn title(study: &Study, prediction: &Prediction) -> String {
-    Heading::new(study, prediction).to_string()
-}
 
 /// The line, with its file unless that is the program's own.
 pub fn place(study: &Study, span: Span) -> String {
@@ -29,6 +23,7 @@ pub fn percent(share: f64) -> String {
 }
 
 /// How far a prediction is above or below a measurement.
+#[cfg(feature = "cli")]
 pub fn error(predicted: f64, measured: f64) -> String {
     let shown = percent(predicted / measured - 1.0);
     if predicted > measured && shown != "0%" { format!("+{shown}") } else { shown }
@@ -43,8 +38,9 @@ pub fn time(seconds: f64) -> String {
     Seconds(seconds).to_string()
 }
 
+#[cfg(feature = "cli")]
 pub fn energy(joules: f64) -> String {
-    Joules(joules).to_string()
+    crate::Joules(joules).to_string()
 }
 
 pub fn frequency(hertz: f64) -> String {

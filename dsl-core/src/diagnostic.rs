@@ -1,6 +1,6 @@
 //! The one type for errors and warnings, whoever shows them.
 
-use crate::{Fix, Remedy, Span};
+use crate::{Fix, Remedy, Source, Span};
 
 /// The most names that a message lists.
 const LISTED: usize = 12;
@@ -97,6 +97,11 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
+    /// An error at a line of a file of data, which is too long or too plain to quote.
+    pub fn at_line(source: &Source, line: usize, message: impl std::fmt::Display) -> Self {
+        Diagnostic::error(Code::File, format!("{}:{line}: {message}", source.name()))
+    }
+
     /// An error with no place yet.
     pub fn error(code: Code, message: impl Into<String>) -> Self {
         Diagnostic {

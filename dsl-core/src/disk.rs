@@ -27,7 +27,7 @@ impl fmt::Display for Unreadable {
             Unreadable::Io(error) => f.write_str(&cause(error)),
             Unreadable::NotPlain => f.write_str("it is not a plain file"),
             Unreadable::TooLarge => write!(f, "it is larger than the limit of {} MiB", limits::SOURCE_BYTES >> 20),
-            Unreadable::NotText => f.write_str("it is not text"),
+            Unreadable::NotText => f.write_str("it is not text, or is UTF-16 without a byte-order mark"),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use crate::expr::{ExprId, Exprs, Operand};
-use crate::keywords::keywords;
+pub use crate::metric::Metric;
 use crate::units::Dimension;
 use crate::{Algorithm, Operation, Span};
 
@@ -65,28 +65,6 @@ pub enum ValueKind {
     Truth,
     /// This file name or header.
     Text(String),
-}
-
-keywords! {
-    /// What a budget limits.
-    Metric {
-        Time = "time",
-        Energy = "energy",
-        Bytes = "bytes",
-        Messages = "messages",
-    }
-}
-
-impl Metric {
-    /// The dimension of its limit.
-    pub fn dimension(self) -> Dimension {
-        match self {
-            Metric::Time => Dimension::TIME,
-            Metric::Energy => Dimension::ENERGY,
-            Metric::Bytes => Dimension::DATA,
-            Metric::Messages => Dimension::NONE,
-        }
-    }
 }
 
 /// A `budget`.
@@ -250,7 +228,7 @@ pub enum Every {
 /// A dependency.
 #[derive(Clone, Debug)]
 pub enum Edge {
-    /// The target starts from the clock at which the source ends.
+    /// The target runs after the source. It only orders a block: clocks are kept by the simulator.
     Order,
     /// From a [`Task::Transfer`] to its [`Task::Receive`].
     Message(Message),

@@ -2,40 +2,13 @@
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
-use std::sync::Arc;
 
 use crate::graph::Program;
+use crate::loader::{LoadedFile, Loader, NoFiles, unreadable};
+use crate::lower::Declarations;
 use crate::machine::MachineSpec;
 use crate::syntax::{self, ast};
 use crate::{Assignment, Code, Diagnostic, Source, Sources, Span, limits, lower, name_list};
-
-/// A file that a [`Loader`] found.
-#[derive(Clone, Debug)]
-pub struct LoadedFile {
-    /// Its text, named as messages should show it.
-    pub source: Arc<Source>,
-    /// The same for every path that leads to this file.
-    pub identity: String,
-}
-
-/// The way to the files of `use` and `column`.
-pub trait Loader: Sync {
-    /// Reads `path`, which is relative to the source named `from`.
-    ///
-    /// # Errors
-    /// Why it cannot, in a few words.
-    fn load(&self, from: &str, path: &str) -> Result<LoadedFile, String>;
-}
-
-/// The loader for text that stands alone.
-#[derive(Clone, Copy, Debug)]
-pub struct NoFiles;
-
-impl Loader for NoFiles {
-    fn load(&self, _: &str, _: &str) -> Result<LoadedFile, String> {
-        Err("this model is not a file, so it cannot name others".to_string())
-    }
-}
 
 /// `machine = ...;`
 #[derive(Debug)]
@@ -48,14 +21,10 @@ struct Choice {
 /// A file and the files that it uses, with every name, dimension and alignment in them checked.
 #[derive(Debug, Default)]
 pub struct Module {
-    sources: Sources,
+    declared: Declarations,
     root: Option<Span>,
     /// That of the nearest file that has one.
     choice: Option<Choice>,
-    pub(crate) functions: BTreeMap<String, ast::Definition<ast::Expr>>,
-    pub(crate) phases: BTreeMap<String, ast::Definition<ast::Block>>,
-    pub(crate) programs: BTreeMap<String, ast::Program>,
-    pub(crate) machines: BTreeMap<String, ast::Machine>,
 }
 
 impl Module {
@@ -68,11 +37,11 @@ impl Module {
         let mut errors = module.read_all(root, loader);
         // What a syntax error left out would be reported again as missing.
         if errors.is_empty() {
-            errors = lower::check(&module);
+            errors = lower::check(&module.declared);
             errors.extend(module.check_choice());
         }
         errors.truncate(limits::ERRORS);
-        if errors.is_empty() { Ok(module) } else { Err((errors, module.sources)) }
+        if errors.is_empty() { Ok(module) } else { Err((errors, module.declared.sources)) }
     }
 
     fn read_all(&mut self, root: LoadedFile, loader: &dyn Loader) -> Vec<Diagnostic> {
@@ -87,7 +56,7 @@ impl Module {
         let mut waiting = VecDeque::from([root.source]);
         let terms = Cell::new(0);
         while let Some(source) = waiting.pop_front() {
-            self.sources.add(&source);
+            self.declared.sources.add(&source);
             let (items, syntax_errors) = syntax::parse_file(&source, &terms);
             errors.extend(syntax_errors);
             let mut paths = HashSet::new();
@@ -146,22 +115,22 @@ impl Module {
                 self.choice.get_or_insert(Choice { name: name.clone(), file: None });
                 return is_file.then_some(name);
             }
-            ast::Item::Function(function) => insert(&mut self.functions, function, |function| &function.name),
-            ast::Item::Phase(phase) => insert(&mut self.phases, phase, |phase| &phase.name),
-            ast::Item::Program(program) => insert(&mut self.programs, program, |program| &program.name),
-            ast::Item::Machine(machine) => insert(&mut self.machines, machine, |machine| &machine.name),
+            ast::Item::Function(function) => insert(&mut self.declared.functions, function, |function| &function.name),
+            ast::Item::Phase(phase) => insert(&mut self.declared.phases, phase, |phase| &phase.name),
+            ast::Item::Program(program) => insert(&mut self.declared.programs, program, |program| &program.name),
+            ast::Item::Machine(machine) => insert(&mut self.declared.machines, machine, |machine| &machine.name),
         });
         None
     }
 
     /// The texts that were read.
     pub fn sources(&self) -> &Sources {
-        &self.sources
+        &self.declared.sources
     }
 
     /// The first file.
     pub fn root_source(&self) -> Option<&Source> {
-        self.sources.of(self.root?)
+        self.declared.sources.of(self.root?)
     }
 
     /// The name of the first file.
@@ -171,22 +140,22 @@ impl Module {
 
     /// The name of every program.
     pub fn programs(&self) -> impl Iterator<Item = &str> {
-        self.programs.keys().map(String::as_str)
+        self.declared.programs.keys().map(String::as_str)
     }
 
     /// The name of every machine.
     pub fn machines(&self) -> impl Iterator<Item = &str> {
-        self.machines.keys().map(String::as_str)
+        self.declared.machines.keys().map(String::as_str)
     }
 
     /// The programs of the first file.
     pub fn own_programs(&self) -> Vec<&str> {
-        self.own_names(self.programs.values().map(|program| &program.name))
+        self.own_names(self.declared.programs.values().map(|program| &program.name))
     }
 
     /// The machines of the first file.
     pub fn own_machines(&self) -> Vec<&str> {
-        self.own_names(self.machines.values().map(|machine| &machine.name))
+        self.own_names(self.declared.machines.values().map(|machine| &machine.name))
     }
 
     fn own_names<'m>(&self, names: impl Iterator<Item = &'m ast::Name>) -> Vec<&'m str> {
@@ -210,7 +179,7 @@ impl Module {
 
     /// Where the `fn` of this name is declared, if there is one.
     pub fn function_declared_at(&self, name: &str) -> Option<Span> {
-        self.functions.get(name).map(|function| function.name.span)
+        self.declared.functions.get(name).map(|function| function.name.span)
     }
 
     /// The programs to choose from when none is named: the first file's own, or else those that it uses.
@@ -226,7 +195,7 @@ impl Module {
                 .filter(|own| !own.is_empty())
                 .unwrap_or_else(|| self.machines().collect());
         };
-        let names = self.machines.values().map(|machine| &machine.name);
+        let names = self.declared.machines.values().map(|machine| &machine.name);
         let is_chosen =
             |name: &&ast::Name| choice.file.map_or(name.text == choice.name.text, |file| file.shares_source(name.span));
         names.filter(is_chosen).map(|name| name.text.as_str()).collect()
@@ -234,8 +203,9 @@ impl Module {
 
     /// The name after `machine =`, where the module has no such machine.
     pub fn builtin_machine(&self) -> Option<(&str, Span)> {
-        let choice =
-            self.choice().filter(|choice| choice.file.is_none() && !self.machines.contains_key(&choice.name.text))?;
+        let choice = self
+            .choice()
+            .filter(|choice| choice.file.is_none() && !self.declared.machines.contains_key(&choice.name.text))?;
         Some((&choice.name.text, choice.name.span))
     }
 
@@ -270,8 +240,9 @@ impl Module {
         assignments: &[Assignment],
         loader: &dyn Loader,
     ) -> Result<(Program, Vec<Diagnostic>), Vec<Diagnostic>> {
-        let program = self.programs.get(name).ok_or_else(|| vec![self.lacks("program", name, self.programs())])?;
-        lower::program(self, program, assignments, loader)
+        let program =
+            self.declared.programs.get(name).ok_or_else(|| vec![self.lacks("program", name, self.programs())])?;
+        lower::program(&self.declared, program, assignments, loader)
     }
 
     /// Builds a machine. Assignments to a program are passed over.
@@ -284,8 +255,9 @@ impl Module {
         assignments: &[Assignment],
         loader: &dyn Loader,
     ) -> Result<MachineSpec, Vec<Diagnostic>> {
-        let machine = self.machines.get(name).ok_or_else(|| vec![self.lacks("machine", name, self.machines())])?;
-        lower::machine(self, machine, assignments, loader)
+        let machine =
+            self.declared.machines.get(name).ok_or_else(|| vec![self.lacks("machine", name, self.machines())])?;
+        lower::machine(&self.declared, machine, assignments, loader)
     }
 
     /// The error for a program or machine that is not there.
@@ -307,7 +279,9 @@ pub fn not_one_program(file: &str, programs: &[&str]) -> Diagnostic {
     }
 }
 
-pub(crate) fn unreadable(path: &str, why: &str) -> Diagnostic {
-    Diagnostic::error(Code::File, format!("cannot read `{path}`: {why}"))
-        .help("a path is relative to the file it is in")
+/// The value of an expression that has no names, given some `fn`s, if lowering alone can work it out.
+pub fn constant(functions: &str, text: &str) -> Option<f64> {
+    let file = LoadedFile { source: Source::new("", functions), identity: String::new() };
+    let module = Module::load(file, &NoFiles).ok()?;
+    lower::constant(&module.declared, &syntax::parse_expr(&Source::new("", text), 0, None).ok()?)
 }

@@ -150,11 +150,6 @@ impl Source {
         &self.text
     }
 
-    /// An error at a line of a file of data, which is too long or too plain to quote.
-    pub fn fault(&self, line: usize, message: impl std::fmt::Display) -> crate::Diagnostic {
-        crate::Diagnostic::error(crate::Code::File, format!("{}:{line}: {message}", self.name))
-    }
-
     /// The span of a range of this text.
     pub fn span(&self, range: std::ops::Range<usize>) -> Span {
         Span { source: self.id, start: range.start as u32, end: range.end as u32 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use superstep_core::graph::Metric;
+use superstep_core::quantity;
 use superstep_core::units;
 use superstep_formats::baseline::{Baseline, Entry, Key};
 
@@ -175,7 +176,7 @@ fn from_to(before: f64, after: f64, metric: Metric) -> String {
     let (least, most) = (before.min(after), before.max(after));
     let shown = show(least, metric);
     let unit = shown.split_once(' ').map(|(_, unit)| unit).filter(|_| most < 100.0 * least);
-    let unit = unit.and_then(|unit| Some((unit, units::parse_any(&format!("1 {unit}"))?.0)));
+    let unit = unit.and_then(|unit| Some((unit, quantity::parse_any(&format!("1 {unit}"))?.0)));
     let [before, after] = [before, after].map(|figure| match unit {
         Some((unit, size)) => format!("{} {unit}", units::significant(figure / size, 4)),
         None => show(figure, metric),

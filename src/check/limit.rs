@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use superstep_core::graph::Metric;
+use superstep_core::quantity;
 use superstep_core::units::{self, Dimension};
 use superstep_core::{Code, Diagnostic, name_list};
 
@@ -62,11 +63,11 @@ fn parse(text: &str) -> Result<Limit, String> {
     let metric = name.map(|name| Metric::from_name(name).ok_or_else(known)).transpose()?;
     let (is_rise, amount) = bound.trim().strip_prefix('+').map_or((false, bound.trim()), |amount| (true, amount));
     let quantity = |metric: Metric| match metric.dimension() {
-        Dimension::NONE => units::parse_any(amount)
+        Dimension::NONE => quantity::parse_any(amount)
             .filter(|&(count, own)| count >= 0.0 && own == Dimension::NONE)
             .map(|(count, _)| count)
             .ok_or_else(|| "expected a count, or a percentage".to_string()),
-        dimension => units::parse(amount, dimension),
+        dimension => quantity::parse(amount, dimension),
     };
     let bound = match metric {
         _ if amount == "none" => Bound::None,

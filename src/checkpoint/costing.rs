@@ -108,7 +108,7 @@ impl Costing {
 
     fn period(&self, choice: Choice) -> Period {
         let total = |rate: f64| Some(rate * self.work?).filter(|total| total.is_finite());
-        let power = choice.energy_factor.zip(self.scenario.powers).map(|(factor, powers)| factor * powers.working());
+        let power = self.scenario.joules_per_work(&choice);
         Period {
             period_s: choice.period,
             iterations: None,

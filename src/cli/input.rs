@@ -1,12 +1,13 @@
 //! The flags of every command that takes a model.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::ValueEnum;
-use superstep_core::{SetBy, name_list};
+use superstep_core::{LoadedFile, SetBy, Source, disk, name_list};
 
 use super::{diagnostics, values};
-use crate::files::Document;
+use crate::files::{self, Document};
 use crate::fit::Fit;
 use crate::{CostModel, Error, Machine, Model};
 
@@ -73,7 +74,9 @@ impl ModelArgs {
     /// The model in a file, with only `--program` applied.
     pub fn open(&self, file: &Path) -> Result<Model, Error> {
         let model = if file == Path::new("-") {
-            Model { program: self.program.clone(), ..Model::new(Document::from_stdin()?) }
+            // Paths in it are relative to the working directory.
+            let document = Document::load(LoadedFile { source: text(file)?, identity: String::new() }, &disk::Disk)?;
+            Model { program: self.program.clone(), ..Model::new(document) }
         } else {
             Model::open_program(file, self.program.as_deref())?
         };
@@ -152,4 +155,12 @@ impl ModelArgs {
         ];
         flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
     }
+}
+
+/// A file of data, or standard input for `-`.
+pub fn text(path: &Path) -> Result<Arc<Source>, Error> {
+    if path == Path::new("-") {
+        return disk::read("<stdin>", std::io::stdin().lock()).map_err(|why| files::unreadable("standard input", &why));
+    }
+    Ok(files::open(path)?.source)
 }

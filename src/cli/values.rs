@@ -1,7 +1,8 @@
 //! The values that flags take.
 
 use superstep_core::limits;
-use superstep_core::units::{self, Dimension};
+use superstep_core::quantity;
+use superstep_core::units::Dimension;
 pub use superstep_formats::numbers::count;
 
 pub(super) use crate::quantity::percentage;
@@ -13,7 +14,9 @@ pub fn ranks(text: &str) -> Result<u32, String> {
 }
 
 pub fn positive(text: &str, dimension: Dimension) -> Result<f64, String> {
-    Some(units::parse(text, dimension)?).filter(|&value| value > 0.0).ok_or_else(|| "it must be above zero".to_string())
+    Some(quantity::parse(text, dimension)?)
+        .filter(|&value| value > 0.0)
+        .ok_or_else(|| "it must be above zero".to_string())
 }
 
 pub fn positive_power(text: &str) -> Result<f64, String> {
@@ -25,5 +28,5 @@ pub fn positive_rate(text: &str) -> Result<f64, String> {
 }
 
 pub fn size(text: &str) -> Result<u64, String> {
-    units::parse(text, Dimension::DATA).map(|bytes| bytes as u64)
+    quantity::parse(text, Dimension::DATA).map(|bytes| bytes as u64)
 }

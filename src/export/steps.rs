@@ -10,7 +10,7 @@ use superstep_formats::export::{Run, trace};
 
 use super::{Format, Options, Report};
 use crate::study::Study;
-use crate::wording::{counted, percent, place, time, title};
+use crate::wording::{counted, percent, place, time};
 use crate::{Error, Machine, Message, Model};
 
 /// A run that is predicted by [`Export::new`], listed by [`Export::unfold`] and written by [`Export::write`].
@@ -104,7 +104,7 @@ impl<'a> Export<'a> {
 
     pub fn write(&self, out: &mut dyn Write) -> Result<(), WriteError> {
         let run = Run {
-            title: &title(&self.study, &self.prediction),
+            title: &crate::Heading::new(&self.study, &self.prediction).to_string(),
             graph: &self.study.program.graph,
             sources: &self.study.sources,
             prediction: &self.prediction,

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use superstep_calibration::fitting::Solution;
-use superstep_core::{SetBy, units};
+use superstep_core::SetBy;
+use superstep_core::quantity;
 use superstep_formats::fit::{Fit, Run, Value, Witness};
 
 use super::free::Free;
@@ -52,7 +53,7 @@ fn range(runs: &[Run], starts: &[Start]) -> BTreeMap<String, [f64; 2]> {
         let params = study.program.params.iter().zip(&prediction.params);
         let params = params.filter_map(|(param, value)| Some((param.name.as_str(), (*value)?)));
         let settings = run.point.iter().filter(|(name, _)| name.starts_with("machine."));
-        let settings = settings.filter_map(|(name, value)| Some((name.as_str(), units::parse_any(value)?.0)));
+        let settings = settings.filter_map(|(name, value)| Some((name.as_str(), quantity::parse_any(value)?.0)));
         let values = params.chain(settings).chain([("p", prediction.ranks.into())]);
         for (name, value) in values.filter(|(_, value)| value.is_finite()) {
             let [least, most] = range.entry(name.to_string()).or_insert([value; 2]);

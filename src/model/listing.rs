@@ -1,7 +1,8 @@
 //! The params and budgets that a model declares.
 
 use superstep_core::graph::{self, Program, ValueKind};
-use superstep_core::units::{self, Dimension};
+use superstep_core::quantity;
+use superstep_core::units::Dimension;
 use superstep_core::{Sources, limits, on_deep_stack};
 
 use super::Model;
@@ -101,7 +102,7 @@ impl Param {
             ValueKind::Number(dimension) if dimension != Dimension::NONE => Some(dimension.to_string()),
             _ => None,
         };
-        let default_value = units::parse_any(&default).map(|(value, _)| value);
+        let default_value = quantity::parse_any(&default).map(|(value, _)| value);
         Param { name: param.name.clone(), default, default_value, unit }
     }
 }

@@ -2,6 +2,7 @@
 
 use superstep_analyzer::{Limits, Prediction};
 use superstep_core::graph::ValueKind;
+use superstep_core::quantity;
 use superstep_core::units::{self, Dimension};
 use superstep_core::{Code, Diagnostic, SetBy, Sources};
 use superstep_formats::fit::Witness;
@@ -59,7 +60,7 @@ impl Study {
             }
         }
         values.extend(self.assignments.iter().filter(|set| set.machine_path().is_some()).filter_map(|set| {
-            let (value, dimension) = units::parse_any(set.source()?.text().split_once('=')?.1)?;
+            let (value, dimension) = quantity::parse_any(set.source()?.text().split_once('=')?.1)?;
             Some((set.name(), value, dimension))
         }));
         let outside = values.into_iter().filter_map(|(name, value, dimension)| {

@@ -25,7 +25,8 @@ mod warnings;
 use std::collections::BTreeSet;
 
 use serde::Serialize;
-use superstep_core::{Code, Diagnostic, Remedy, units};
+use superstep_core::quantity;
+use superstep_core::{Code, Diagnostic, Remedy};
 
 pub use self::row::Row;
 pub use self::shard::Shard;
@@ -113,7 +114,7 @@ impl Options {
         let axis = layout.main_axis();
         if layout.is_shard
             && axis.is_ranks()
-            && let Some(value) = axis.values().iter().find(|value| units::parse_any(value).is_none())
+            && let Some(value) = axis.values().iter().find(|value| quantity::parse_any(value).is_none())
         {
             let message = format!("a shard must know the least `p`, so write `{value}` as a number");
             return Err(Error::unplaced(Diagnostic::error(Code::Value, message)));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use superstep_core::units;
+use superstep_core::quantity;
 
 use super::{Layout, Row};
 
@@ -11,7 +11,7 @@ pub fn base_of(layout: &Layout) -> impl Fn(usize) -> usize + use<> {
     let axis = layout.main_axis();
     let length = axis.values().len();
     let stride: usize = layout.axes[layout.along + 1..].iter().map(|axis| axis.values().len()).product();
-    let size = |at: usize| units::parse_any(&axis.values()[at]).filter(|_| axis.is_ranks()).map_or(0.0, |(p, _)| p);
+    let size = |at: usize| quantity::parse_any(&axis.values()[at]).filter(|_| axis.is_ranks()).map_or(0.0, |(p, _)| p);
     let first = (0..length).min_by(|&a, &b| size(a).total_cmp(&size(b))).unwrap_or(0);
     move |index| index - index / stride % length * stride + first * stride
 }

@@ -25,7 +25,8 @@ struct Unused {
 
 impl AtPoint {
     pub fn new(warnings: Vec<Diagnostic>, sources: &Sources) -> AtPoint {
-        let (unused, others): (Vec<_>, Vec<_>) = warnings.into_iter().partition(|warning| matches!(warning.code, Code::Unused | Code::Redundant));
+        let (unused, others): (Vec<_>, Vec<_>) =
+            warnings.into_iter().partition(|warning| matches!(warning.code, Code::Unused | Code::Redundant));
         let unused = unused.iter().map(|warning| Unused {
             text: Message::new(warning, sources).text().to_string(),
             is_default: warning.code == Code::Redundant,

@@ -128,7 +128,7 @@ fn every_algorithm_is_listed_and_is_near_its_closed_form() {
         assert_eq!(all.len(), operation.algorithms().len());
         assert_eq!(all.iter().filter(|entry| entry["is_default"] == true).count(), 1);
         for entry in all.iter().filter(|entry| entry["algorithm"] != "hierarchical") {
-            // The walk is faster where one round's latency hides behind another's transfer.
+            // The simulator is faster where one round's latency hides behind another's transfer.
             assert!(is_close(number(&entry["time_s"]), number(&entry["closed_form_s"]), 0.15), "{operation:?} {entry}");
         }
     }

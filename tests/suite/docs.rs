@@ -8,7 +8,7 @@ use crate::harness::{Scratch, assert_close, models_in, number, root, run};
 
 fn pages() -> impl Iterator<Item = PathBuf> {
     let manual = std::fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let others = ["README.md", "ARCHITECTURE.md", "CONTRIBUTING.md"].map(|name| root().join(name));
+    let others = ["README.md", "ARCHITECTURE.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(|name| root().join(name));
     manual.filter(|path| path.extension().is_some_and(|ending| ending == "md")).chain(others)
 }
 

@@ -1,4 +1,4 @@
-//! `superstep formula`: what it prints is evaluated, and set against the walk.
+//! `superstep formula`: what it prints is evaluated, and set against the simulator.
 
 use crate::harness::{analyze, is_close, models_in, number, predict, run_on};
 
@@ -24,8 +24,8 @@ fn agrees(model: &str, flags: &[String]) -> bool {
         });
         let text = format!("program f {{ param p = 1; {lets} compute 1 s * ({}); }}", marked.collect::<String>());
         let found = predict(&text).unwrap_or_else(|error| panic!("{error}\n{text}")).time().0;
-        let walked = number(&analyze(model, &format!("{flags} --model bsp --format json")).json()["time_s"]);
-        assert!(is_close(found, walked, 1e-9), "{flags}: {found} is not {walked}\n{formula}\n{model}");
+        let simulated = number(&analyze(model, &format!("{flags} --model bsp --format json")).json()["time_s"]);
+        assert!(is_close(found, simulated, 1e-9), "{flags}: {found} is not {simulated}\n{formula}\n{model}");
     }
     true
 }
@@ -51,7 +51,7 @@ fn the_inner_product_is_the_textbooks() {
 }
 
 #[test]
-fn the_examples_formulas_equal_the_walk() {
+fn the_examples_formulas_equal_the_simulator() {
     let flags = at(&[256, 64, 48, 1024], "--set machine.bsp.g=1ns/B --set machine.bsp.l=20us");
     let required = ["conjugate_gradient", "fft", "inner_product", "jacobi", "summa"].map(|name| format!("{name}.bsp"));
     let mut examples = models_in("examples");
@@ -62,7 +62,7 @@ fn the_examples_formulas_equal_the_walk() {
 }
 
 #[test]
-fn statements_formulas_equal_the_walk() {
+fn statements_formulas_equal_the_simulator() {
     for body in [
         "compute 1 flop * n^2 / p; barrier;",
         "superstep { compute 2 s; send 8 B * n to (rank + 1) % p; send 4 B to (rank + p - 1) % p; }",
@@ -81,7 +81,7 @@ fn statements_formulas_equal_the_walk() {
 }
 
 #[test]
-fn collectives_formulas_equal_the_walk() {
+fn collectives_formulas_equal_the_simulator() {
     for operation in
         ["allreduce", "broadcast", "reduce", "allgather", "alltoall", "gather", "scatter", "reduce_scatter", "scan"]
     {

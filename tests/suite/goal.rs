@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::harness::{Outcome, command, finish, walk};
+use crate::harness::{Outcome, command, finish, simulate};
 use crate::random::{Sample, Style, seeds};
 
 const NET: &str = "machine m { network { latency = 1 us; bandwidth = 1 GB/s; } }";
@@ -50,7 +50,7 @@ fn matched_messages(schedule: &str) -> u128 {
 #[test]
 fn every_message_of_a_random_model_is_sent_and_received_once() {
     for text in seeds(100).map(|seed| Sample::new(seed, Style::Mixed).text()).filter(|text| text.contains("network")) {
-        assert_eq!(matched_messages(&export(&text, &[]).stdout), walk(&text, true).0.messages, "{text}");
+        assert_eq!(matched_messages(&export(&text, &[]).stdout), simulate(&text, true).0.messages, "{text}");
     }
 }
 

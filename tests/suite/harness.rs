@@ -157,7 +157,7 @@ pub fn with_job<T>(
 }
 
 /// The full prediction, and the steps of work that it took.
-pub fn walk(text: &str, shortcuts: bool) -> (Prediction, u64) {
+pub fn simulate(text: &str, shortcuts: bool) -> (Prediction, u64) {
     with_job(text, Options { shortcuts, ..Options::default() }, |job, quota| Ok((job.predict(quota)?, quota.work())))
 }
 

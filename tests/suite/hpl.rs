@@ -1,4 +1,4 @@
-//! HPL's model against the paper, real clusters, arithmetic and the walk. `--nocapture` prints the manual's figures.
+//! HPL's model against the paper, real clusters, arithmetic and the simulator. `--nocapture` prints the manual's figures.
 
 use std::collections::BTreeMap;
 
@@ -124,13 +124,13 @@ fn real_clusters_are_predicted_from_their_smaller_runs() {
 #[test]
 fn the_example_agrees_with_the_closed_form_without_look_ahead() {
     for (machine, p, q) in [("generic", 8, 8), ("generic", 6, 16), ("generic", 16, 16), ("ethernet", 4, 4)] {
-        let walked =
+        let simulated =
             run(&format!("analyze examples/hpl.bsp -m {machine} -p {} --set grid_rows={p} --format json", p * q))
                 .json();
         let closed =
             run(&format!("hpl predict -N 40000 --nb 200 -P {p} -Q {q} --depth 0 -m {machine} --format json")).json();
-        println!("{machine} {p} x {q}: {} for {}", walked["time_s"], rows(&closed)[0]["time_s"]);
-        assert_within(number(&walked["time_s"]), number(&rows(&closed)[0]["time_s"]), 0.15);
+        println!("{machine} {p} x {q}: {} for {}", simulated["time_s"], rows(&closed)[0]["time_s"]);
+        assert_within(number(&simulated["time_s"]), number(&rows(&closed)[0]["time_s"]), 0.15);
     }
 }
 

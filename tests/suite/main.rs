@@ -16,6 +16,7 @@ mod harness;
 mod hpl;
 mod hpl_files;
 mod language;
+mod layers;
 mod library;
 mod limits;
 mod macros;

@@ -1,4 +1,4 @@
-//! The macros in a crate outside the checkout, with `default-features = false`. Its source is in `tests/outside/`.
+//! Users' crates, built outside the checkout with `default-features = false`. One's source is in `tests/outside/`.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -35,6 +35,16 @@ fn corpus() -> (String, usize) {
     (format!("{modules} pub fn compare() -> usize {{ let cases = [{calls}]; {compare} cases.len() }}"), cases.len())
 }
 
+fn write_manifest(folder: &Path, name: &str, features: &str, others: &str) {
+    let dependency =
+        format!("superstep = {{ path = {:?}, default-features = false, features = [{features}] }}", root());
+    let manifest = format!(
+        "[package]\nname = {name:?}\nedition = \"2024\"\n[dependencies]\n{dependency}\n{others}\n[profile.dev]\ndebug = false\n"
+    );
+    std::fs::write(folder.join("Cargo.toml"), manifest).unwrap();
+    std::fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
+}
+
 fn cargo(folder: &Path, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO"));
     command.current_dir(folder).args(arguments.split_whitespace()).args(["--offline", "--quiet"]);
@@ -62,6 +72,29 @@ fn measured(folder: &Path) -> Vec<String> {
     std::fs::read_to_string(&files[0]).unwrap().lines().map(without_time).collect()
 }
 
+#[test]
+fn the_manuals_examples_do_every_task_without_the_command_line() {
+    let manual = std::fs::read_to_string(root().join("docs/library.md")).unwrap();
+    let examples = manual.split("```rust\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let body: String = examples.map(|example| format!("{{\n{example}}}\n")).collect();
+    let tasks = "advise analyze calibrate check checkpoint collective export fit formula plan sweep".split(' ');
+    for call in tasks.map(|task| format!("{task}::run(")).chain(["hpl::tune(".to_string()]) {
+        assert!(body.contains(&call), "no example calls `{call})`");
+    }
+
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    write_manifest(folder, "tasks", "\"analysis\"", "tempfile = \"3\"");
+    let main = format!(
+        "fn main() -> Result<(), Box<dyn std::error::Error>> {{\nstd::env::set_current_dir({:?})?;\n{body}Ok(())\n}}",
+        root()
+    );
+    std::fs::create_dir(folder.join("src")).unwrap();
+    std::fs::write(folder.join("src/main.rs"), main).unwrap();
+    succeed(&mut cargo(folder, "run"));
+    assert!(!succeed(&mut cargo(folder, "tree --edges normal,build")).contains("clap"));
+}
+
 /// One test, since each step builds on the last one's work.
 #[test]
 fn a_users_crate_builds_without_warnings_and_follows_its_edits() {
@@ -71,12 +104,7 @@ fn a_users_crate_builds_without_warnings_and_follows_its_edits() {
         std::fs::create_dir_all(folder.join("src").join(file).parent().unwrap()).unwrap();
         std::fs::copy(root().join("tests/outside/src").join(file), folder.join("src").join(file)).unwrap();
     }
-    let dependency = format!("superstep = {{ path = {:?}, default-features = false }}", root());
-    let manifest = format!(
-        "[package]\nname = \"user\"\nedition = \"2024\"\n[dependencies]\n{dependency}\n[profile.dev]\ndebug = false\n"
-    );
-    std::fs::write(folder.join("Cargo.toml"), manifest).unwrap();
-    std::fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
+    write_manifest(folder, "user", "", "");
     std::fs::write(folder.join("src/corpus.rs"), corpus).unwrap();
 
     assert_eq!(succeed(&mut cargo(folder, "run")), format!("{EXPECTED}corpus {cases}\n"));

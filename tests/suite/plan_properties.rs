@@ -7,7 +7,7 @@ use superstep_optimizer::dvfs::{Goal, Objective, Planner, Point, Proof};
 use crate::harness::{is_close, with_job};
 use crate::random::{Sample, Style, seeds};
 
-/// Enough for any one walk of these models, and little enough to keep the searches short.
+/// Enough for any one simulation of these models, and little enough to keep the searches short.
 fn limits() -> Limits<'static> {
     Limits { work: 400_000_000, memory: 1_000_000_000, ..Limits::default() }
 }
@@ -20,14 +20,14 @@ fn cost(job: Job<'_>, plan: &Plan) -> Point {
 fn arbitrary_plans(job: Job<'_>, ranks: usize, seed: u64) -> Vec<Plan> {
     let mut rng = fastrand::Rng::with_seed(seed);
     let own = phases_of(&job.program.graph).iter().map(|_| rng.bool().then(|| rng.u8(..3))).collect();
-    let homes = [
+    let base = [
         BaseLevels::Ranks((0..ranks).map(|_| rng.u8(..3)).collect()),
         BaseLevels::Phases { outside: rng.u8(..3), own },
     ];
-    homes.into_iter().map(|homes| Plan { base: homes, tasks: None, scales_waits: rng.bool() }).collect()
+    base.into_iter().map(|base| Plan { base, tasks: None, scales_waits: rng.bool() }).collect()
 }
 
-/// Gives how the bound was found, and whether the task plan has paces.
+/// Gives how the bound was found, and whether the task plan has levels for tasks.
 fn check(seed: u64, style: Style) -> (Proof, bool) {
     let mut sample = Sample::new(seed, style);
     // Free switches bring plans close to the bound, where a false one would show.
@@ -52,9 +52,9 @@ fn check(seed: u64, style: Style) -> (Proof, bool) {
             assert_eq!(cost(job, &trial.plan), point, "{context}");
         }
         for plan in arbitrary_plans(job, sample.ranks, seed).iter().chain([&*plans[3].plan]) {
-            let (point, walked) = (cost(job, plan), cost(unhurried, plan));
-            let agree = is_close(point.time, walked.time, 1e-8) && is_close(point.energy, walked.energy, 1e-8);
-            assert!(agree, "seed {seed}: {point:?} with shortcuts, {walked:?} without, under {plan:?}\n{text}");
+            let (point, simulated) = (cost(job, plan), cost(unhurried, plan));
+            let agree = is_close(point.time, simulated.time, 1e-8) && is_close(point.energy, simulated.energy, 1e-8);
+            assert!(agree, "seed {seed}: {point:?} with shortcuts, {simulated:?} without, under {plan:?}\n{text}");
             let bound = planner.bound(point.time);
             assert!(point.energy >= bound.energy, "seed {seed}: {point:?} is below {bound:?} under {plan:?}\n{text}");
         }

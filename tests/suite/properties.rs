@@ -3,7 +3,7 @@
 use superstep::Model;
 use superstep_analyzer::{Activity, Options};
 
-use crate::harness::{is_close, models_in, walk, with_job};
+use crate::harness::{is_close, models_in, simulate, with_job};
 use crate::random::{Sample, Style, naive, seeds};
 
 fn samples(count: u64) -> impl Iterator<Item = (Sample, String)> {
@@ -19,7 +19,7 @@ fn the_walk_equals_the_naive_simulator() {
     let looping = seeds(40).map(|seed| Sample::new(seed, Style::Looping));
     for sample in samples(1500).map(|(sample, _)| sample).chain(looping) {
         let text = sample.text();
-        let (expected, (found, _)) = (naive::simulate(&sample), walk(&text, true));
+        let (expected, (found, _)) = (naive::simulate(&sample), simulate(&text, true));
         let agree = |what: &str, found: f64, expected: f64| {
             assert!(is_close(found, expected, 1e-9), "{what}: {found} for {expected}\n{text}")
         };
@@ -38,7 +38,7 @@ fn the_walk_equals_the_naive_simulator() {
 #[test]
 fn the_parts_add_up_on_every_rank_and_over_the_rows() {
     for (_, text) in samples(500) {
-        let (found, _) = walk(&text, true);
+        let (found, _) = simulate(&text, true);
         for cost in (0..found.ranks).map(|rank| found.rank(rank)) {
             assert!(
                 cost.parts.iter().all(|&part| part >= 0.0) && is_close(cost.parts.iter().sum(), cost.finish, 1e-9),
@@ -55,7 +55,7 @@ fn the_parts_add_up_on_every_rank_and_over_the_rows() {
 
 /// Asserts that no rank ends sooner in `slower`, and says whether the run is really longer.
 fn is_slower(faster: &str, slower: &str) -> bool {
-    let ((fast, _), (slow, _)) = (walk(faster, true), walk(slower, true));
+    let ((fast, _), (slow, _)) = (simulate(faster, true), simulate(slower, true));
     for rank in 0..fast.ranks {
         assert!(slow.rank(rank).finish >= fast.rank(rank).finish * (1.0 - 1e-12), "rank {rank}\n{faster}\n{slower}");
     }
@@ -153,7 +153,7 @@ fn no_mutation_of_a_valid_file_panics() {
                 start..text.floor_char_boundary(start + rng.usize(..12))
             };
             let (mut target, copied) = (range(), text[range()].to_string());
-            // Replacing a whole number keeps the syntax, and so reaches the walk.
+            // Replacing a whole number keeps the syntax, and so reaches the simulator.
             if let Some(at) = text[target.start..].find(|c: char| c.is_ascii_digit()).filter(|_| rng.bool()) {
                 let start = target.start + at;
                 target = start..start + text[start..].find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(1);

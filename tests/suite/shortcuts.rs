@@ -1,9 +1,9 @@
-//! Every shortcut gives what the plain walk gives, and is taken where it should be. Work is counted in steps, so
+//! Every shortcut gives what the plain simulator gives, and is taken where it should be. Work is counted in steps, so
 //! nothing here is timed.
 
 use superstep_analyzer::Prediction;
 
-use crate::harness::{assert_close, command, finish, walk};
+use crate::harness::{assert_close, command, finish, simulate};
 use crate::random::{Sample, Style, seeds};
 
 const NET: &str = "machine net {
@@ -28,9 +28,9 @@ fn figures(prediction: &Prediction) -> Vec<(f64, f64)> {
     figures
 }
 
-/// Asserts that the shortcuts change nothing, and gives the share of the plain walk's work that they left.
+/// Asserts that the shortcuts change nothing, and gives the share of the plain simulator's work that they left.
 fn work_left(text: &str) -> f64 {
-    let ((plain, plain_work), (quick, quick_work)) = (walk(text, false), walk(text, true));
+    let ((plain, plain_work), (quick, quick_work)) = (simulate(text, false), simulate(text, true));
     let (expected, found) = (figures(&plain), figures(&quick));
     assert_eq!((quick.messages, found.len()), (plain.messages, expected.len()), "{text}");
     for (at, ((expected, scale), (found, _))) in expected.into_iter().zip(found).enumerate() {
@@ -83,7 +83,7 @@ fn the_loops_of_real_solvers_take_the_same_work_at_any_length() {
         "repeat 50 { allreduce 8 B; }",
     ] {
         assert!(work_left(&solver(60_000, extra)) < 0.25, "{extra}");
-        let (_, work) = walk(&solver(1_000_000_000_000, extra), true);
+        let (_, work) = simulate(&solver(1_000_000_000_000, extra), true);
         assert!(work < 100_000_000, "{extra} took {work} steps");
     }
 }
@@ -97,7 +97,7 @@ fn rare_events_need_no_walk_through_their_period() {
             checkpoint 100 s every 1e9;
         }} }} {NET}"
     );
-    let (prediction, work) = walk(&text, true);
+    let (prediction, work) = simulate(&text, true);
     assert_close(prediction.time, 1e9 + 7e6 + 1e5);
     assert!(work < 30_000_000, "{work}");
 }
@@ -117,7 +117,7 @@ fn ranks_that_drift_apart_are_skipped_until_one_catches_up() {
     };
     assert!(work_left(&text(50_000.0, 20.0)) < 0.05);
     for (passes, finish) in [(5e5, 1500.0), (1e9, 2e6)] {
-        let (prediction, work) = walk(&text(passes, 1000.0), true);
+        let (prediction, work) = simulate(&text(passes, 1000.0), true);
         assert_close(prediction.rank(1).finish, finish);
         assert!(work < 10_000_000, "{work}");
     }
@@ -126,7 +126,7 @@ fn ranks_that_drift_apart_are_skipped_until_one_catches_up() {
 #[test]
 fn a_short_period_late_in_a_long_run_keeps_its_precision() {
     let (prediction, _) =
-        walk(&format!("program late {{ compute 1 year; repeat 1e15 {{ compute 3 ns; }} }} {NET}"), true);
+        simulate(&format!("program late {{ compute 1 year; repeat 1e15 {{ compute 3 ns; }} }} {NET}"), true);
     assert_close(prediction.time, 365.0 * 86_400.0 + 3e6);
 }
 
@@ -134,7 +134,7 @@ fn a_short_period_late_in_a_long_run_keeps_its_precision() {
 fn alike_ranks_cost_the_same_at_any_number_even_where_no_pass_repeats() {
     let work = |ranks: u32| {
         let body = "for k in 0..200 { compute 1 us * (200 - k); allreduce 8 B * k using recursive_doubling; barrier; }";
-        walk(&format!("program shrinking {{ param p = {ranks}; {body} }} {NET}"), true).1
+        simulate(&format!("program shrinking {{ param p = {ranks}; {body} }} {NET}"), true).1
     };
     assert!(work(1 << 24) < 2 * work(1 << 12));
 }

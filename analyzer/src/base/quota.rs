@@ -152,7 +152,10 @@ impl<'a> Quota<'a> {
             None => format!("this needs more than the cap of {cap:e} steps of work"),
         };
         let raised = estimate.map_or(10.0 * cap, |steps| 2.0 * steps);
-        Diagnostic::error(Code::Limit, message).remedy("use fewer ranks or passes, or allow more with", Remedy::raise_max_work(Some(raised as u64))).ending(" (1e9 steps take about a second)").into()
+        Diagnostic::error(Code::Limit, message)
+            .remedy("use fewer ranks or passes, or allow more with", Remedy::raise_max_work(Some(raised as u64)))
+            .ending(" (1e9 steps take about a second)")
+            .into()
     }
 
     /// Counts memory that is about to be used, or refuses it.

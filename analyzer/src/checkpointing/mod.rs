@@ -138,6 +138,11 @@ impl Scenario {
         (spent.total / work + choice.energy_factor.unwrap_or(0.0) + recovery).is_finite().then_some(choice)
     }
 
+    /// The joules that a choice uses for each second of useful work, if there are powers.
+    pub fn joules_per_work(&self, choice: &Choice) -> Option<f64> {
+        Some(choice.energy_factor? * self.powers?.working())
+    }
+
     /// The best periods.
     ///
     /// # Errors

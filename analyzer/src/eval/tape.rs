@@ -38,17 +38,17 @@ enum Source {
 
 /// An argument, for one block.
 #[derive(Clone, Copy)]
-enum Lanes<'a> {
+enum Argument<'a> {
     Same(f64),
     Each(&'a [f64]),
 }
 
-impl Lanes<'_> {
+impl Argument<'_> {
     #[inline(always)]
-    fn at(self, class: usize) -> f64 {
+    fn at(self, position: usize) -> f64 {
         match self {
-            Lanes::Same(value) => value,
-            Lanes::Each(values) => values[class],
+            Argument::Same(value) => value,
+            Argument::Each(values) => values[position],
         }
     }
 }
@@ -62,18 +62,21 @@ impl Tape {
             varying.iter().flat_map(|&user| exprs.arguments(user).iter().map(move |&used| (used, user))).collect();
 
         let mut tape = Tape { scalars, instructions: Vec::new(), registers: 0, block: 0, steps_per_rank: 1 };
-        let (mut homes, mut free, mut elements) = (HashMap::default(), Vec::new(), 0);
+        let (mut register_of, mut free, mut elements) = (HashMap::default(), Vec::new(), 0);
         for id in varying {
             let arguments = exprs.arguments(id);
-            let source =
-                |argument: &ExprId| homes.get(argument).map_or(Source::Scalar(*argument), |&at| Source::Register(at));
+            let source = |argument: &ExprId| {
+                register_of.get(argument).map_or(Source::Scalar(*argument), |&at| Source::Register(at))
+            };
             let output = free.pop().unwrap_or(tape.registers);
             tape.instructions.push(Instruction { expr: id, output, arguments: arguments.iter().map(source).collect() });
             tape.registers = tape.registers.max(output + 1);
             tape.steps_per_rank += operation::steps(&exprs[id].op);
             elements += if exprs[id].is_array { arguments.len() + MOST_AXES as usize } else { 0 };
-            free.extend(arguments.iter().filter(|used| last_user[used] == id).filter_map(|used| homes.remove(used)));
-            homes.insert(id, output);
+            free.extend(
+                arguments.iter().filter(|used| last_user[used] == id).filter_map(|used| register_of.remove(used)),
+            );
+            register_of.insert(id, output);
         }
         tape.block = (BLOCK_NUMBERS / (1 + tape.registers + elements)).clamp(1, BLOCK);
         tape
@@ -118,31 +121,31 @@ impl Evaluator<'_> {
     fn execute(&mut self, instruction: &Instruction, ranks: Members<'_>, start: usize, output: &mut [f64]) {
         let (values, registers) = (&self.values, &self.registers);
         let argument = |at: usize| match instruction.arguments[at] {
-            Source::Scalar(id) => Lanes::Same(values[id.index()]),
-            Source::Register(register) => Lanes::Each(&registers[register]),
+            Source::Scalar(id) => Argument::Same(values[id.index()]),
+            Source::Register(register) => Argument::Each(&registers[register]),
         };
         let op = &self.exprs[instruction.expr].op;
         match *op {
             Op::Input(Input::Rank(0)) if matches!(ranks, Members::All(_)) => {
-                fill(output, |class| f64::from((start + class) as i32));
+                fill(output, |position| f64::from((start + position) as i32));
             }
-            Op::Input(input) => fill(output, |class| self.input(input, ranks.at(start + class))),
+            Op::Input(input) => fill(output, |position| self.input(input, ranks.at(start + position))),
             Op::Unary(op) => unary(op, argument(0), output),
             Op::Binary(op) => binary(op, argument(0), argument(1), output),
             Op::Select => {
                 let [condition, then, otherwise] = [0, 1, 2].map(argument);
-                fill(output, |class| select(condition.at(class), then.at(class), otherwise.at(class)));
+                fill(output, |position| select(condition.at(position), then.at(position), otherwise.at(position)));
             }
             Op::Coord | Op::Neighbor if instruction.arguments[1..].iter().all(|s| matches!(s, Source::Scalar(_))) => {
                 let [size, shape, axis] = [1, 2, 3].map(|at| argument(at).at(0));
                 let step = matches!(op, Op::Neighbor).then(|| argument(4).at(0));
                 let (axis, rank) =
                     (self.arrays.get(shape).and_then(|shape| Axis::new(shape, size, axis, step)), argument(0));
-                fill(output, |class| axis.map_or(f64::NAN, |axis| axis.apply(rank.at(class))));
+                fill(output, |position| axis.map_or(f64::NAN, |axis| axis.apply(rank.at(position))));
             }
-            _ => fill(output, |class| {
+            _ => fill(output, |position| {
                 self.arguments.clear();
-                self.arguments.extend((0..instruction.arguments.len()).map(|at| argument(at).at(class)));
+                self.arguments.extend((0..instruction.arguments.len()).map(|at| argument(at).at(position)));
                 operation::apply(op, &self.arguments, &mut self.arrays, self.givens.seed).unwrap_or(f64::NAN)
             }),
         }
@@ -151,35 +154,35 @@ impl Evaluator<'_> {
 
 #[inline(always)]
 fn fill(output: &mut [f64], mut value: impl FnMut(usize) -> f64) {
-    output.iter_mut().enumerate().for_each(|(class, slot)| *slot = value(class));
+    output.iter_mut().enumerate().for_each(|(position, slot)| *slot = value(position));
 }
 
 /// A loop for each shape of the arguments, so that each vectorises.
 #[inline(always)]
-fn combine(a: Lanes<'_>, b: Lanes<'_>, output: &mut [f64], apply: impl Fn(f64, f64) -> f64) {
+fn combine(a: Argument<'_>, b: Argument<'_>, output: &mut [f64], apply: impl Fn(f64, f64) -> f64) {
     let slots = output.iter_mut();
     match (a, b) {
-        (Lanes::Each(a), Lanes::Each(b)) => slots.zip(a).zip(b).for_each(|((slot, &a), &b)| *slot = apply(a, b)),
-        (Lanes::Each(a), Lanes::Same(b)) => slots.zip(a).for_each(|(slot, &a)| *slot = apply(a, b)),
-        (Lanes::Same(a), Lanes::Each(b)) => slots.zip(b).for_each(|(slot, &b)| *slot = apply(a, b)),
-        (Lanes::Same(a), Lanes::Same(b)) => slots.for_each(|slot| *slot = apply(a, b)),
+        (Argument::Each(a), Argument::Each(b)) => slots.zip(a).zip(b).for_each(|((slot, &a), &b)| *slot = apply(a, b)),
+        (Argument::Each(a), Argument::Same(b)) => slots.zip(a).for_each(|(slot, &a)| *slot = apply(a, b)),
+        (Argument::Same(a), Argument::Each(b)) => slots.zip(b).for_each(|(slot, &b)| *slot = apply(a, b)),
+        (Argument::Same(a), Argument::Same(b)) => slots.for_each(|slot| *slot = apply(a, b)),
     }
 }
 
-fn unary(op: Unary, x: Lanes<'_>, output: &mut [f64]) {
+fn unary(op: Unary, x: Argument<'_>, output: &mut [f64]) {
     macro_rules! specialise {
         ($($op:ident)*) => {
             match op {
-                $(Unary::$op => combine(x, Lanes::Same(0.0), output, |x, _| Unary::$op.apply(x)),)*
-                _ => fill(output, |class| op.apply(x.at(class))),
+                $(Unary::$op => combine(x, Argument::Same(0.0), output, |x, _| Unary::$op.apply(x)),)*
+                _ => fill(output, |position| op.apply(x.at(position))),
             }
         };
     }
     specialise!(Negate Not Abs Sqrt);
 }
 
-fn binary(op: Binary, a: Lanes<'_>, b: Lanes<'_>, output: &mut [f64]) {
-    if let (Binary::Remainder, Lanes::Each(a), Lanes::Same(b)) = (op, a, b)
+fn binary(op: Binary, a: Argument<'_>, b: Argument<'_>, output: &mut [f64]) {
+    if let (Binary::Remainder, Argument::Each(a), Argument::Same(b)) = (op, a, b)
         && whole_remainders(a, b, output)
     {
         return;
@@ -188,7 +191,7 @@ fn binary(op: Binary, a: Lanes<'_>, b: Lanes<'_>, output: &mut [f64]) {
         ($($op:ident)*) => {
             match op {
                 $(Binary::$op => combine(a, b, output, |a, b| Binary::$op.apply(a, b)),)*
-                _ => fill(output, |class| op.apply(a.at(class), b.at(class))),
+                _ => fill(output, |position| op.apply(a.at(position), b.at(position))),
             }
         };
     }

@@ -107,7 +107,8 @@ impl File {
         match (self.ranks, collectives().next_back()) {
             (Some(3..), None) if tools.contains(&Tool::UntitledOsu) => {
                 let line = tables.first().map_or(1, |table| table.line);
-                let error = self.source.fault(line, "this table does not say which collective it times");
+                let error =
+                    Diagnostic::at_line(&self.source, line, "this table does not say which collective it times");
                 return Err(error.help("put back its title, such as `# OSU MPI Allreduce Latency Test`"));
             }
             (Some(ranks @ 3..), None) => {
@@ -116,7 +117,8 @@ impl File {
             }
             (Some(given), Some(last)) if collectives().all(|table| table.ranks.is_some_and(|own| own != given)) => {
                 let message = format!("this ran on {}, and not on {given}", counted(last.ranks.unwrap_or(0), "rank"));
-                return Err(self.source.fault(last.line, message).remedy("leave out", Remedy::SetBenchmarkRanks));
+                return Err(Diagnostic::at_line(&self.source, last.line, message)
+                    .remedy("leave out", Remedy::SetBenchmarkRanks));
             }
             _ => {}
         }
@@ -124,8 +126,11 @@ impl File {
             table.ranks = table.ranks.or(self.ranks);
             match table.ranks {
                 None => {
-                    let error =
-                        self.source.fault(table.line, "the output does not say how many ranks ran this collective");
+                    let error = Diagnostic::at_line(
+                        &self.source,
+                        table.line,
+                        "the output does not say how many ranks ran this collective",
+                    );
                     return Err(
                         error.remedy("give the number of ranks, and not of nodes, with", Remedy::SetBenchmarkRanks)
                     );

@@ -1,4 +1,4 @@
-//! Runs a benchmark on a machine that is being described. The walk does it, so no cost rule is stated again.
+//! Runs a benchmark on a machine that is being described. The simulator does it, so no cost rule is stated again.
 
 use superstep_core::machine::{Key, MachineSpec, Section};
 use superstep_core::{Algorithm, Code, Diagnostic, LoadedFile, Module, NoFiles, Operation, Source};

@@ -50,7 +50,7 @@ struct Choice {
 }
 
 impl Observation {
-    /// Every time in a walk scales with the factors, and is nearly a straight line in their ratio.
+    /// Every time in a simulation scales with the factors, and is nearly a straight line in their ratio.
     fn predict(&self, choice: Choice) -> Option<f64> {
         let (times, side) = (self.times[choice.algorithm]?, usize::from(choice.ratio > 1.0));
         let [low, high] = [ANALYZED[side], ANALYZED[side + 1]].map(|power| 2f64.powi(power));

@@ -6,7 +6,7 @@ use super::{Context, Lowering};
 use crate::expr::{Binary, Distribution, Input, Op, Unary};
 use crate::syntax::ast;
 use crate::units::Dimension;
-use crate::{Code, Diagnostic, Span, module, sheet};
+use crate::{Code, Diagnostic, Span, sheet};
 
 #[derive(Clone, Copy)]
 enum Builtin {
@@ -111,8 +111,11 @@ impl Lowering<'_, '_> {
             "log" | "log10" => error.help("use `ln` or `log2`"),
             "rand" | "random" => error.help("use `uniform(a, b)`, `normal(mean, sd)` or `exponential(mean)`"),
             "pow" => error.help("a power is written `a^b`"),
-            _ if self.module.phases.contains_key(name) => error.help("it is a phase, which is called as a statement"),
-            _ => error.suggest(name, self.module.functions.keys().map(String::as_str).chain(BUILTINS.map(|(n, ..)| n))),
+            _ if self.declarations.phases.contains_key(name) => {
+                error.help("it is a phase, which is called as a statement")
+            }
+            _ => error
+                .suggest(name, self.declarations.functions.keys().map(String::as_str).chain(BUILTINS.map(|(n, ..)| n))),
         }
     }
 
@@ -164,9 +167,10 @@ impl Lowering<'_, '_> {
         let mut numbers = std::sync::Arc::default();
         if let (Kind::Text(path), Kind::Text(name), Some(loader)) = (file.ty.kind, header.ty.kind, self.loader) {
             let ((path, written), (name, _)) = (self.texts[path], self.texts[name]);
-            let from = self.module.sources().line(written).0;
+            let from = self.declarations.sources.line(written).0;
             let read = || {
-                let loaded = loader.load(from, path).map_err(|why| module::unreadable(path, &why).at(file.span))?;
+                let loaded =
+                    loader.load(from, path).map_err(|why| crate::loader::unreadable(path, &why).at(file.span))?;
                 sheet::column(&loaded.source, name).map(Into::into)
             };
             match self.columns.get(&(from, path, name)).cloned().map_or_else(read, Ok) {

@@ -168,7 +168,9 @@ impl<'a> Lowering<'a, '_> {
     fn call(&mut self, name: &'a ast::Name, arguments: &'a [ast::Expr], span: Span) -> Value {
         let arguments: Vec<Value> = arguments.iter().map(|argument| self.expr(argument)).collect();
         // The model's own functions come first, so that a new built-in one breaks no model.
-        let Some(function) = self.module.functions.get(&name.text) else { return self.builtin(name, &arguments, span) };
+        let Some(function) = self.declarations.functions.get(&name.text) else {
+            return self.builtin(name, &arguments, span);
+        };
         let Some(outer) = self.enter_call(&function.name, &function.parameters, &arguments, span) else {
             return self.unknown(span);
         };

@@ -27,6 +27,7 @@
 mod alignment;
 mod builtin;
 mod communication;
+mod declarations;
 mod expr;
 mod machine;
 mod names;
@@ -38,55 +39,53 @@ mod types;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+pub use self::declarations::Declarations;
 use self::scope::Scope;
 use self::types::{Kind, Type, Value};
 use crate::expr::{ExprId, Exprs, Input, Op};
 use crate::graph::Program;
 use crate::machine::MachineSpec;
 use crate::syntax::ast;
-use crate::{Algorithm, Assignment, Code, Diagnostic, Loader, Module, Span, limits};
+use crate::{Algorithm, Assignment, Code, Diagnostic, Loader, Span, limits};
 
 /// Every error in a module that can be found without reading a file or knowing the number of ranks.
-pub fn check(module: &Module) -> Vec<Diagnostic> {
+pub fn check(declarations: &Declarations) -> Vec<Diagnostic> {
     let mut shared = Shared::default();
-    for program in module.programs.values() {
-        program::lower(Lowering::new(module, None, &mut shared), program, &[]);
+    for program in declarations.programs.values() {
+        program::lower(Lowering::new(declarations, None, &mut shared), program, &[]);
     }
-    for machine in module.machines.values() {
-        machine::lower(Lowering::new(module, None, &mut shared), machine, &[]);
+    for machine in declarations.machines.values() {
+        machine::lower(Lowering::new(declarations, None, &mut shared), machine, &[]);
     }
-    statement::check_uncalled(Lowering::new(module, None, &mut shared));
+    statement::check_uncalled(Lowering::new(declarations, None, &mut shared));
     shared.errors
 }
 
 pub fn program(
-    module: &Module,
+    declarations: &Declarations,
     program: &ast::Program,
     assignments: &[Assignment],
     loader: &dyn Loader,
 ) -> Result<(Program, Vec<Diagnostic>), Vec<Diagnostic>> {
     let mut shared = Shared::default();
-    let lowered = program::lower(Lowering::new(module, Some(loader), &mut shared), program, assignments);
+    let lowered = program::lower(Lowering::new(declarations, Some(loader), &mut shared), program, assignments);
     if shared.errors.is_empty() { Ok(lowered) } else { Err(shared.errors) }
 }
 
 pub fn machine(
-    module: &Module,
+    declarations: &Declarations,
     machine: &ast::Machine,
     assignments: &[Assignment],
     loader: &dyn Loader,
 ) -> Result<MachineSpec, Vec<Diagnostic>> {
     let mut shared = Shared::default();
-    let lowered = machine::lower(Lowering::new(module, Some(loader), &mut shared), machine, assignments);
+    let lowered = machine::lower(Lowering::new(declarations, Some(loader), &mut shared), machine, assignments);
     if shared.errors.is_empty() { Ok(lowered) } else { Err(shared.errors) }
 }
 
-/// The value of an expression that has no names, given some `fn`s, if lowering alone can work it out.
-pub fn constant(functions: &str, text: &str) -> Option<f64> {
-    let file = crate::LoadedFile { source: crate::Source::new("", functions), identity: String::new() };
-    let (module, mut shared) = (Module::load(file, &crate::NoFiles).ok()?, Shared::default());
-    let expr = crate::syntax::parse_expr(&crate::Source::new("", text), 0, None).ok()?;
-    Some(Lowering::new(&module, None, &mut shared).expr(&expr).known).filter(|value| value.is_finite())
+/// The value of an expression, if it is known without a run.
+pub fn constant(declarations: &Declarations, expr: &ast::Expr) -> Option<f64> {
+    Some(Lowering::new(declarations, None, &mut Shared::default()).expr(expr).known).filter(|value| value.is_finite())
 }
 
 pub fn declared_twice(name: &ast::Name, first: Span) -> Diagnostic {
@@ -117,7 +116,7 @@ enum Context {
 
 /// The state of lowering expressions.
 struct Lowering<'a, 's> {
-    module: &'a Module,
+    declarations: &'a Declarations,
     /// Absent while only checking.
     loader: Option<&'a dyn Loader>,
     shared: &'s mut Shared,
@@ -143,9 +142,9 @@ struct Lowering<'a, 's> {
 }
 
 impl<'a, 's> Lowering<'a, 's> {
-    fn new(module: &'a Module, loader: Option<&'a dyn Loader>, shared: &'s mut Shared) -> Self {
+    fn new(declarations: &'a Declarations, loader: Option<&'a dyn Loader>, shared: &'s mut Shared) -> Self {
         Lowering {
-            module,
+            declarations,
             loader,
             shared,
             context: Context::Program,

@@ -72,7 +72,7 @@ impl Lowering<'_, '_> {
             error.help("its `param` comes later: move that up")
         } else if self.params.cannot_use(name) {
             error.help("a `param` can use only `p` and earlier params, and no `let`")
-        } else if self.module.functions.contains_key(name) {
+        } else if self.declarations.functions.contains_key(name) {
             error.help(format!("it is a function: call it as `{name}(...)`"))
         } else {
             let built_in = if self.context == Context::Machine { &MACHINE_NAMES[..] } else { &PROGRAM_NAMES[..] };

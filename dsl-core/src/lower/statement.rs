@@ -40,11 +40,11 @@ pub struct Builder<'a, 's> {
 /// Checks the phases and functions that no program or machine calls.
 pub fn check_uncalled(mut lowering: Lowering<'_, '_>) {
     lowering.context = Context::Uncalled;
-    let module = lowering.module;
+    let declarations = lowering.declarations;
     let mut builder = Builder { place: Place::Unknown, ..Builder::new(lowering) };
     let functions =
-        module.functions.values().map(|function| (&function.name, &function.parameters, Ok(&function.body)));
-    let phases = module.phases.values().map(|phase| (&phase.name, &phase.parameters, Err(&phase.body)));
+        declarations.functions.values().map(|function| (&function.name, &function.parameters, Ok(&function.body)));
+    let phases = declarations.phases.values().map(|phase| (&phase.name, &phase.parameters, Err(&phase.body)));
     for (name, parameters, body) in functions.chain(phases) {
         let arguments = vec![builder.lowering.unknown(name.span); parameters.len()];
         if let Some(outer) = builder.lowering.enter_call(name, parameters, &arguments, name.span) {
@@ -258,14 +258,14 @@ impl<'a, 's> Builder<'a, 's> {
     }
 
     fn call(&mut self, name: &ast::Name, arguments: &'a [ast::Expr], span: Span) {
-        let module = self.lowering.module;
+        let declarations = self.lowering.declarations;
         let arguments: Vec<Value> = arguments.iter().map(|argument| self.lowering.expr(argument)).collect();
-        let Some(phase) = module.phases.get(&name.text) else {
+        let Some(phase) = declarations.phases.get(&name.text) else {
             let error = Diagnostic::error(Code::Name, format!("there is no phase `{}`", name.text)).at(name.span);
-            return self.lowering.report(if module.functions.contains_key(&name.text) {
+            return self.lowering.report(if declarations.functions.contains_key(&name.text) {
                 error.help("it is a `fn`, which gives a value and is no statement")
             } else {
-                error.suggest(&name.text, module.phases.keys().map(String::as_str).chain(STATEMENT_WORDS))
+                error.suggest(&name.text, declarations.phases.keys().map(String::as_str).chain(STATEMENT_WORDS))
             });
         };
         if let Some(outer) = self.lowering.enter_call(&phase.name, &phase.parameters, &arguments, span) {

@@ -92,7 +92,7 @@ impl<'a> Sheet<'a> {
 
     /// An error at a line.
     pub fn fault(&self, line: usize, message: impl std::fmt::Display) -> Diagnostic {
-        self.source.fault(line, message)
+        Diagnostic::at_line(self.source, line, message)
     }
 
     fn rows(&self) -> impl Iterator<Item = Row> {

@@ -1,8 +1,10 @@
 //! Columns of measurements, whose unit stands in the heading or in each cell.
 
+use crate::quantity;
+
 use super::{Sheet, same_name};
 use crate::Diagnostic;
-use crate::units::{self, Dimension};
+use crate::units::Dimension;
 
 /// A column to look for.
 #[derive(Clone, Copy, Debug)]
@@ -40,7 +42,7 @@ impl Wanted<'_> {
         let cuts = heading.match_indices(['_', ' ', '(', '[', '/']).map(|(at, _)| at);
         std::iter::once(0).chain(cuts).filter(|&at| is_name(&heading[..at])).find_map(|at| {
             let unit = heading[at..].trim_matches(['_', ' ', '(', ')', '[', ']', '/']);
-            units::loose_unit(unit.strip_prefix("in ").unwrap_or(unit), self.dimension).map(Some)
+            quantity::loose_unit(unit.strip_prefix("in ").unwrap_or(unit), self.dimension).map(Some)
         })
     }
 }
@@ -56,14 +58,14 @@ impl Sheet<'_> {
         let (mut column, mut numbers, mut scales) =
             (Column { place, values: Vec::new(), lacks_unit: false }, Vec::new(), Vec::new());
         for (row, (line, cell)) in self.cells(place).enumerate() {
-            let clock = units::clock_time(&cell).filter(|_| wanted.dimension == Dimension::TIME);
+            let clock = quantity::clock_time(&cell).filter(|_| wanted.dimension == Dimension::TIME);
             column.values.push(clock);
             if cell.is_empty() || clock.is_some() {
                 continue;
             }
             let digits = cell.trim_end_matches(|character: char| !character.is_ascii_digit());
             let own_unit =
-                units::loose_unit(cell[digits.len()..].trim(), wanted.dimension).filter(|_| !digits.is_empty());
+                quantity::loose_unit(cell[digits.len()..].trim(), wanted.dimension).filter(|_| !digits.is_empty());
             column.lacks_unit |= own_unit.or(heading_unit).is_none() && wanted.dimension != Dimension::NONE;
             numbers.push((line, Box::from(if own_unit.is_some() { digits } else { &cell })));
             scales.push((row, own_unit.or(heading_unit).unwrap_or(1.0)));

@@ -1,7 +1,7 @@
 //! The syntax tree. It holds what is written: no name is resolved yet, and no dimension checked.
 
 use crate::expr::{Binary, Unary};
-use crate::graph::Metric;
+use crate::metric::Metric;
 use crate::units::Dimension;
 use crate::{Operation, Span};
 

@@ -8,7 +8,7 @@ use nom::sequence::{preceded, terminated};
 use super::ast::{Binding, Budget, Definition, Item, Machine, MachineItem, Name, Program, ProgramItem};
 use super::token::{keyword, skip_space, symbol, word};
 use super::{Grammar, ITEM_WORDS, PROGRAM_WORDS, Parsed, STATEMENT_WORDS, expected, fail};
-use crate::graph::Metric;
+use crate::metric::Metric;
 use crate::{Code, Diagnostic};
 
 impl<'a> Grammar<'a> {

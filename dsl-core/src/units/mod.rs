@@ -4,24 +4,22 @@
 //! [`show`] chooses a unit again:
 //!
 //! ```
+//! use superstep_core::quantity;
 //! use superstep_core::units::{self, Dimension};
 //!
-//! let bandwidth = units::parse("100 Gbit/s", Dimension::BANDWIDTH).unwrap();
+//! let bandwidth = quantity::parse("100 Gbit/s", Dimension::BANDWIDTH).unwrap();
 //! assert_eq!(bandwidth, 12.5e9);
 //! assert_eq!(units::show(1e6 / bandwidth, Dimension::TIME, 3), "80 us");
-//! assert_eq!(units::parse("100 GB", Dimension::BANDWIDTH).unwrap_err(), "it is a size, not a bandwidth");
+//! assert_eq!(quantity::parse("100 GB", Dimension::BANDWIDTH).unwrap_err(), "it is a size, not a bandwidth");
 //! ```
 
 mod dimension;
-mod parse;
 mod show;
 mod spelling;
 
 pub use self::dimension::Dimension;
-pub(crate) use self::parse::clock_time;
-pub use self::parse::{parse, parse_any};
 pub use self::show::{counted, exact_size, literal, show, significant};
-pub(crate) use self::spelling::{accepted_spelling, loose_unit};
+pub(crate) use self::spelling::{accepted_spelling, respelling};
 
 /// Units by dimension, each with its size in SI units.
 const UNITS: [(Dimension, &[(&str, f64)]); 6] = {

@@ -1,17 +1,6 @@
 //! Units as people spell them.
 
-use super::{Dimension, all_units, parse_any};
-
-/// The size in SI units of a unit as a heading or a cell may spell it, such as `GHz`, `ghz` or `seconds`.
-pub(crate) fn loose_unit(word: &str, wanted: Dimension) -> Option<f64> {
-    let exact = |unit: &str| {
-        let is_unit = unit.starts_with(char::is_alphabetic);
-        parse_any(&format!("1 {unit}")).filter(|(_, dimension)| is_unit && *dimension == wanted).map(|(scale, _)| scale)
-    };
-    // A spelling with a choice in it, such as `mw`, is no unit.
-    let respelled = || respelling(word).filter(|spelling| spelling.matches('`').count() == 2);
-    exact(word).or_else(|| exact(respelled()?.trim_matches('`')))
-}
+use super::all_units;
 
 /// The accepted spellings of what `word` probably means.
 pub(crate) fn accepted_spelling(word: &str) -> Option<String> {
@@ -20,7 +9,7 @@ pub(crate) fn accepted_spelling(word: &str) -> Option<String> {
 }
 
 /// The same where `word` is a usual way to write a unit, and no slip.
-fn respelling(word: &str) -> Option<String> {
+pub(crate) fn respelling(word: &str) -> Option<String> {
     let lower = word.to_lowercase();
     let (prefix, rest) = match lower.split_at_checked(1) {
         Some(("k", rest)) => ("k".to_string(), rest),

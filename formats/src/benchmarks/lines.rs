@@ -67,7 +67,7 @@ impl Line<'_> {
     }
 
     pub fn fault(&self, message: impl Display) -> Diagnostic {
-        self.source.fault(self.number, message)
+        Diagnostic::at_line(self.source, self.number, message)
     }
 
     /// A measurement, which is from zero and far from overflowing.

@@ -8,8 +8,7 @@ use superstep_formats::names;
 use crate::calibrate::{self, Benchmark, Link, Options};
 use crate::cli::output::{self, Format};
 use crate::cli::progress::Progress;
-use crate::cli::{Failure, diagnostics, render, values};
-use crate::files;
+use crate::cli::{Failure, diagnostics, input, render, values};
 
 /// Describe a machine from benchmarks' output, or by measuring this one
 #[derive(clap::Args)]
@@ -64,7 +63,7 @@ fn split_ranks(argument: &Path) -> Result<(&Path, Option<u32>), Diagnostic> {
 
 fn benchmark(argument: &Path) -> Result<Benchmark, Failure> {
     let (path, ranks) = split_ranks(argument)?;
-    let benchmark = Benchmark::new(files::text(path)?);
+    let benchmark = Benchmark::new(input::text(path)?);
     Ok(match ranks {
         Some(ranks) => benchmark.ranks(ranks),
         None => benchmark,

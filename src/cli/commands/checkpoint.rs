@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use superstep_core::units::{self, Dimension};
+use superstep_core::quantity;
+use superstep_core::units::Dimension;
 
 use crate::checkpoint::{self, Formula, Options, SHAPES};
 use crate::cli::input::ModelArgs;
@@ -100,7 +101,7 @@ enum FormulaName {
 }
 
 fn time(text: &str) -> Result<f64, String> {
-    units::parse(text, Dimension::TIME)
+    quantity::parse(text, Dimension::TIME)
 }
 
 fn positive_time(text: &str) -> Result<f64, String> {
@@ -108,7 +109,7 @@ fn positive_time(text: &str) -> Result<f64, String> {
 }
 
 fn power(text: &str) -> Result<f64, String> {
-    units::parse(text, Dimension::POWER)
+    quantity::parse(text, Dimension::POWER)
 }
 
 fn share(text: &str) -> Result<f64, String> {

@@ -1,7 +1,8 @@
 //! `superstep collective`
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use superstep_core::units::{self, Dimension};
+use superstep_core::quantity;
+use superstep_core::units::Dimension;
 
 use crate::Bytes;
 use crate::cli::input::ModelArgs;
@@ -44,7 +45,7 @@ fn operation() -> impl TypedValueParser<Value = Operation> {
 }
 
 fn size(text: &str) -> Result<f64, String> {
-    units::parse(text, Dimension::DATA)
+    quantity::parse(text, Dimension::DATA)
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {

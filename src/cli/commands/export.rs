@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use superstep_core::units::{self, Dimension};
+use superstep_core::quantity;
+use superstep_core::units::Dimension;
 use superstep_core::{Code, Diagnostic};
 
 use crate::cli::input::{ModelArgs, ModelName};
@@ -71,7 +72,7 @@ fn instant(text: &str) -> Result<Seconds, String> {
     if text.trim().parse::<f64>().is_ok_and(|number| number != 0.0) {
         return Err("each end needs its unit, as in `10ms..20ms`".into());
     }
-    units::parse(text, Dimension::TIME).map(Seconds)
+    quantity::parse(text, Dimension::TIME).map(Seconds)
 }
 
 impl Args {

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::Error;
 use crate::cli::input::ModelArgs;
 use crate::cli::output::{self, Format};
 use crate::cli::progress::Progress;
-use crate::cli::{Failure, diagnostics, render};
+use crate::cli::{Failure, diagnostics, input, render};
 use crate::fit::{self, Fit, Options, Runs};
-use crate::{Error, files};
 
 /// Fit params and machine settings to measured times and energies
 #[derive(clap::Args)]
@@ -59,5 +59,5 @@ pub fn run(args: &Args) -> Result<(), Failure> {
 }
 
 fn runs_in(path: &Path) -> Result<Runs, Error> {
-    Ok(if path == Path::new("-") { Runs::from_source("-", files::text(path)?) } else { Runs::path(path) })
+    Ok(if path == Path::new("-") { Runs::from_source("-", input::text(path)?) } else { Runs::path(path) })
 }

@@ -1,6 +1,7 @@
 //! Line charts as SVG.
 
 use maud::{Markup, html};
+use superstep_core::quantity;
 use superstep_core::units::{self, Dimension};
 
 use super::markup::{printable, tenths};
@@ -57,7 +58,7 @@ impl Scale {
         // Round in the unit that is shown, which for hours and watt-hours is no power of ten.
         let shown = units::show(self.high, dimension, 15);
         let name = shown.split_once(' ').map_or("", |(_, name)| name);
-        let unit = units::parse_any(&format!("1 {name}")).map_or(1.0, |(unit, _)| unit);
+        let unit = quantity::parse_any(&format!("1 {name}")).map_or(1.0, |(unit, _)| unit);
         let ticks: Vec<f64> = if self.is_logarithmic {
             let (first, last) = ((self.low / unit).log10().floor() as i32, (self.high / unit).log10().ceil() as i32);
             let stride = 1 + (last - first) / 8;

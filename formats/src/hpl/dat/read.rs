@@ -24,7 +24,7 @@ impl Reader<'_> {
         let mut words = self.lines[self.taken - 1].split_whitespace();
         let value = |at: usize| {
             let word = words.next().unwrap_or_default();
-            let fault = |message: String| self.source.fault(self.taken, message);
+            let fault = |message: String| Diagnostic::at_line(self.source, self.taken, message);
             match word.parse::<i32>().map(|value| u32::try_from(value).ok().filter(|&value| value >= least)) {
                 Ok(value) => value.ok_or_else(|| fault(format!("{what} must be at least {least}, and is {word}"))),
                 _ if word.starts_with(|first: char| first.is_ascii_digit()) => {
@@ -45,7 +45,11 @@ impl Reader<'_> {
     fn count(&mut self, what: &str) -> Result<usize, Diagnostic> {
         let count = self.values(1, 1, &format!("the number of values of {what}"))?[0] as usize;
         let too_many = || {
-            self.source.fault(self.taken, format!("{count} values of {what} are counted, and HPL allows {MOST_VALUES}"))
+            Diagnostic::at_line(
+                self.source,
+                self.taken,
+                format!("{count} values of {what} are counted, and HPL allows {MOST_VALUES}"),
+            )
         };
         (count <= MOST_VALUES).then_some(count).ok_or_else(too_many)
     }
@@ -75,7 +79,8 @@ pub fn runs(source: &Source) -> Result<Vec<Run>, Diagnostic> {
         return Err(error.help("a CSV file needs the columns `N`, `NB`, `P` and `Q`"));
     }
     if reader.lines.len() < LINES {
-        let error = reader.source.fault(
+        let error = Diagnostic::at_line(
+            reader.source,
             reader.lines.len(),
             format!("the file ends here, and HPL reads {LINES} lines, so one or more are missing"),
         );
@@ -96,9 +101,9 @@ fn combinations(reader: &mut Reader<'_>) -> Result<Vec<Run>, Diagnostic> {
     let place = format!("{}:{}", reader.source.name(), reader.taken);
     reader.taken += 1;
     let threshold = reader.lines[reader.taken - 1].split_whitespace().next().unwrap_or_default();
-    threshold
-        .parse::<f64>()
-        .map_err(|_| reader.source.fault(reader.taken, format!("`{threshold}` stands where the threshold should")))?;
+    threshold.parse::<f64>().map_err(|_| {
+        Diagnostic::at_line(reader.source, reader.taken, format!("`{threshold}` stands where the threshold should"))
+    })?;
     let (panels, stops, splits) = (reader.list(0, "PFACT")?, reader.list(1, "NBMIN")?, reader.list(2, "NDIV")?);
     let (recursions, broadcasts, depths) =
         (reader.list(0, "RFACT")?, reader.list(0, "BCAST")?, reader.list(0, "DEPTH")?);

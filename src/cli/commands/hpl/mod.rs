@@ -7,9 +7,9 @@ mod tune;
 
 use std::path::PathBuf;
 
-use crate::cli::{Failure, diagnostics};
+use crate::Message;
+use crate::cli::{Failure, diagnostics, input};
 use crate::hpl::Runs;
-use crate::{Message, files};
 
 /// Predict HPL's score, fit a cluster to its runs, and choose N, NB, P and Q
 #[derive(clap::Args)]
@@ -38,7 +38,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
 
 /// The runs in the files. It shows their warnings at once, since they may explain an error that follows.
 fn read_runs(paths: &[PathBuf]) -> Result<Runs, Failure> {
-    let runs = Runs::read(paths.iter().map(|path| files::text(path)))?;
+    let runs = Runs::read(paths.iter().map(|path| input::text(path)))?;
     diagnostics::warn(runs.warnings());
     Ok(runs)
 }

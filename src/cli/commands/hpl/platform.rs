@@ -6,10 +6,10 @@ use clap::ValueEnum;
 use superstep_core::SetBy;
 use superstep_core::units::Dimension;
 
-use crate::cli::{Failure, diagnostics, values};
+use crate::Model;
+use crate::cli::{Failure, diagnostics, input, values};
 use crate::hpl::{Fit, GammaTable, Method, Platform};
 use crate::model::Setting;
-use crate::{Model, files};
 
 #[derive(clap::Args)]
 pub struct PlatformArgs {
@@ -79,7 +79,7 @@ impl PlatformArgs {
             );
         }
         if let Some(path) = &self.gamma {
-            platform.gamma = Some(GammaTable::read(&*files::text(path)?)?);
+            platform.gamma = Some(GammaTable::read(&*input::text(path)?)?);
         }
         Ok(platform)
     }

@@ -9,7 +9,7 @@ use std::io;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::markup::printable;
-use super::page::{Page, title};
+use super::page::Page;
 use super::{advise, analyze, checkpoint, plan, sweep};
 use crate::cli::output::Format;
 use crate::report::Subject;
@@ -72,7 +72,8 @@ pub fn page(subject: &Subject, progress: &dyn Fn(f64)) -> io::Result<String> {
         }
     }
     let answer = capture(&|page| analyze::summary(page, &analysis))?;
-    Ok(document(&printable(&title(&subject.study, &subject.prediction)), &answer, &sections).into_string())
+    Ok(document(&printable(&crate::Heading::new(&subject.study, &subject.prediction).to_string()), &answer, &sections)
+        .into_string())
 }
 
 fn capture(write: Writer<'_>) -> io::Result<Markup> {

@@ -1,6 +1,7 @@
 //! Time and energy along a sweep's main axis, as SVG.
 
-use superstep_core::units::{self, Dimension};
+use superstep_core::quantity;
+use superstep_core::units::Dimension;
 
 use super::{LEAST_ENERGY, SCALING_STOPS};
 use crate::cli::render::chart::{self, Chart, Dot, Line};
@@ -21,10 +22,10 @@ pub fn charts(report: &Report) -> Vec<Chart> {
 fn chart(report: &Report, title: &str, dimension: Dimension, dot: impl Fn(&Row, f64) -> Option<Dot>) -> Chart {
     let axis = report.layout.main_axis();
     // Values that are not all numbers are spaced evenly.
-    let is_numeric = axis.values().iter().all(|value| units::parse_any(value).is_some());
+    let is_numeric = axis.values().iter().all(|value| quantity::parse_any(value).is_some());
     let position = |text: &String| {
         if is_numeric {
-            units::parse_any(text).map_or(0.0, |(number, _)| number)
+            quantity::parse_any(text).map_or(0.0, |(number, _)| number)
         } else {
             axis.values().iter().position(|value| value == text).unwrap_or(0) as f64
         }

@@ -1,8 +1,8 @@
 //! One quantity, read with the grammar of the language.
 
-use super::{Dimension, accepted_spelling};
 use crate::expr::{Binary, Unary};
 use crate::syntax::{self, ast::ExprKind};
+use crate::units::{Dimension, accepted_spelling, respelling};
 
 /// The value in SI units and the dimension of a number, such as `-3`, `2^10` or `1.5 ms`.
 pub fn parse_any(text: &str) -> Option<(f64, Dimension)> {
@@ -69,6 +69,17 @@ pub fn parse(text: &str, wanted: Dimension) -> Result<f64, String> {
             wanted.describe()
         )),
     }
+}
+
+/// The size in SI units of a unit as a heading or a cell may spell it, such as `GHz`, `ghz` or `seconds`.
+pub(crate) fn loose_unit(word: &str, wanted: Dimension) -> Option<f64> {
+    let exact = |unit: &str| {
+        let is_unit = unit.starts_with(char::is_alphabetic);
+        parse_any(&format!("1 {unit}")).filter(|(_, dimension)| is_unit && *dimension == wanted).map(|(scale, _)| scale)
+    };
+    // A spelling with a choice in it, such as `mw`, is no unit.
+    let respelled = || respelling(word).filter(|spelling| spelling.matches('`').count() == 2);
+    exact(word).or_else(|| exact(respelled()?.trim_matches('`')))
 }
 
 #[cfg(test)]
