@@ -91,7 +91,7 @@ impl Stage {
 
     pub fn permutations(&self) -> Option<&Permutations> {
         match &self.messages {
-            Messages::Permuted(_, round) => Some(round),
+            Messages::Permuted(_, round) => Some(round.as_ref()),
             Messages::Listed(_) => None,
         }
     }

@@ -39,16 +39,15 @@ impl Round {
             Pairing::Shift(up) => Crossing::of_shift(config.placement, up),
             Pairing::Flip(bit) => Crossing::of_flip(config.placement, bit),
         };
-        let cost = |hop| -> Result<Cost> {
-            // All loads are equal, so each rank that sends off its node is one whole sharer. A last node that is not
-            // full has fewer, but each of its messages has a full node at the other end.
-            let sharers = if hop == Hop::WithinNode { 1 } else { crossing.leaving() };
+        let cost = |hop, sharers: usize| -> Result<Cost> {
             let cost = Cost::new(&config.machine.link(hop, size)?, size, sharers as f64);
             Ok(cost.scaled(loggp::factor(factors, hop)).slowed(slowdown))
         };
-        let common = crossing.common_hop();
-        let far = cost(common.unwrap_or(Hop::BetweenNodes))?;
-        let near = if common.is_some() { far } else { cost(Hop::WithinNode)? };
+        // All loads are equal, so each rank that sends off its node is one whole sharer. A last node that is not full
+        // has fewer, but each of its messages has a full node at the other end.
+        let leaving = crossing.leaving();
+        let far = if leaving == 0 { cost(Hop::WithinNode, 1)? } else { cost(Hop::BetweenNodes, leaving)? };
+        let near = if crossing.common_hop().is_some() { far } else { cost(Hop::WithinNode, 1)? };
         Ok(Round { crossing, near, far })
     }
 
@@ -136,12 +135,23 @@ pub fn run_stage<T: Observer>(
 
 #[inline(always)]
 fn bsp_round<T: Observer>(run: &mut Run<'_, T>, pairing: Pairing, delay: f64) {
-    let (cpu, done) = (run.clocks.lend().cpu, &mut run.scratch.arrivals[..]);
+    let (algebra, cpu) = (run.algebra, run.clocks.lend().cpu);
+    let leave = |class, own, peer| bsp::leave(algebra, class, algebra.later(class, own, peer), delay);
+    if let Pairing::Flip(bit) = pairing
+        && cpu.len() > bit as usize
+    {
+        // Partners leave together, so no clock need be copied.
+        return for_each_pair(cpu, bit, |class, low, high| {
+            *low = leave(class, *low, *high);
+            *high = *low;
+        });
+    }
+    let done = &mut run.scratch.arrivals[..];
     done.copy_from_slice(cpu);
     let turn = pair_up(done, pairing);
     done.rotate_right(turn);
     for (class, (cpu, &done)) in cpu.iter_mut().zip(&*done).enumerate() {
-        *cpu = bsp::leave(run.algebra, class, run.algebra.later(class, *cpu, done), delay);
+        *cpu = leave(class, *cpu, done);
     }
 }
 
@@ -225,21 +235,31 @@ fn loggp_round<T: Observer>(run: &mut Run<'_, T>, pairing: Pairing, round: &Roun
 /// Arranges values by sender so that class `l` finds its message at `l - turn`, wrapping round, and gives `turn`.
 #[inline(always)]
 fn pair_up<Time>(times: &mut [Time], pairing: Pairing) -> usize {
-    #[inline(always)]
-    fn swap_halves<Time>(times: &mut [Time], half: usize) {
-        for pair in times.chunks_exact_mut(2 * half) {
-            let (low, high) = pair.split_at_mut(half);
-            low.iter_mut().zip(high).for_each(|(low, high)| std::mem::swap(low, high));
-        }
-    }
     match pairing {
         _ if times.len() == 1 => {}
         Pairing::Shift(places) => return (places % times.len() as u32) as usize,
-        // Short halves get a loop of their own, unrolled.
-        Pairing::Flip(1) => swap_halves(times, 1),
-        Pairing::Flip(2) => swap_halves(times, 2),
-        Pairing::Flip(4) => swap_halves(times, 4),
-        Pairing::Flip(bit) => swap_halves(times, bit as usize),
+        Pairing::Flip(bit) => for_each_pair(times, bit, |_, low, high| std::mem::swap(low, high)),
     }
     0
+}
+
+/// Visits each two classes that differ only in `bit`, with the number of the lower.
+#[inline(always)]
+fn for_each_pair<Time>(times: &mut [Time], bit: u32, visit: impl Fn(usize, &mut Time, &mut Time)) {
+    #[inline(always)]
+    fn in_halves<Time>(times: &mut [Time], half: usize, visit: impl Fn(usize, &mut Time, &mut Time)) {
+        for (block, both) in times.chunks_exact_mut(2 * half).enumerate() {
+            let (low, high) = both.split_at_mut(half);
+            for (at, (low, high)) in low.iter_mut().zip(high).enumerate() {
+                visit(2 * half * block + at, low, high);
+            }
+        }
+    }
+    match bit {
+        // Short halves get a loop of their own, unrolled.
+        1 => in_halves(times, 1, visit),
+        2 => in_halves(times, 2, visit),
+        4 => in_halves(times, 4, visit),
+        _ => in_halves(times, bit as usize, visit),
+    }
 }

@@ -144,9 +144,13 @@ impl<'a> Machine<'a> {
     /// The link that a message of `size` bytes takes.
     #[inline]
     pub fn link(&self, hop: Hop, size: f64) -> Result<Link> {
-        self.fixed_links[hop as usize].get().map_or_else(|| self.read_link(hop, size), Ok)
+        match self.fixed_links[hop as usize].get() {
+            Some(link) => Ok(link),
+            None => self.read_link(hop, size),
+        }
     }
 
+    #[inline(never)]
     fn read_link(&self, hop: Hop, size: f64) -> Result<Link> {
         let section = match hop {
             Hop::WithinNode if self.settings.has(Section::IntraNode) => Section::IntraNode,
