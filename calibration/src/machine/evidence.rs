@@ -24,6 +24,8 @@ pub struct Evidence {
     pub shared_memory_bandwidth: Vec<Sample>,
     /// The same for a rank alone.
     pub lone_memory_bandwidth: Vec<Sample>,
+    /// How many ranks ran those three, if the file says.
+    pub busy_ranks: Option<u32>,
     /// Measurements of `g` and `l`.
     pub bsp: Vec<BspRun>,
     /// Frequency levels, each once.

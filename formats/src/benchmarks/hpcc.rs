@@ -60,6 +60,7 @@ fn add(
     };
     // It times many pairs. The worst cross the network, and the best share a node if any do.
     let ranks = figure("CommWorldProcs", 1.0)?;
+    contents.figures.busy_ranks = contents.figures.busy_ranks.max(ranks.map(|ranks| ranks as u32));
     let spans_nodes = ranks.zip(ranks_per_node).map(|(ranks, per_node)| ranks > f64::from(per_node));
     let link = spans_nodes.map(|spans| if spans { Section::Network } else { Section::IntraNode });
     contents.tables.extend(ping_pong("MaxPingPongLatency_usec", "MinPingPongBandwidth_GBytes", link)?);

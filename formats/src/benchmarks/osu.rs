@@ -84,6 +84,7 @@ pub fn read(source: &Source, contents: &mut Contents) -> Result<(), Diagnostic> 
     // What the last title named, if it is of use.
     let mut titled: Option<Kind> = None;
     let mut open: Option<Open> = None;
+    let mut pairs: Option<u32> = None;
     for line in lines(source).filter(|line| !line.text.is_empty()) {
         let Some(comment) = line.text.strip_prefix('#').map(|comment| comment.trim().to_lowercase()) else {
             if let Some(open) = &mut open {
@@ -101,7 +102,7 @@ pub fn read(source: &Source, contents: &mut Contents) -> Result<(), Diagnostic> 
         }
         if is_title {
             contents.found(Tool::Osu);
-            titled = kind_of(&comment);
+            (titled, pairs) = (kind_of(&comment), None);
             if titled.is_none() {
                 let title = line.text.trim_start_matches(['#', ' ']);
                 contents.remark(line.number, format!("`{title}` times nothing that a machine has a setting for"));
@@ -110,6 +111,12 @@ pub fn read(source: &Source, contents: &mut Contents) -> Result<(), Diagnostic> 
         // A table whose headings were cut away has the usual columns.
         if is_title || is_headings {
             open = titled.map(|kind| Open::new(kind, if is_headings { &comment } else { "" }, line.number));
+        }
+        if let Some(rest) = comment.strip_prefix("[ pairs:") {
+            pairs = rest.split_whitespace().next().and_then(|count| count.parse().ok()).filter(|&count| count > 0);
+        }
+        if let Some(open) = &mut open {
+            open.table.pairs = pairs;
         }
     }
     contents.tables.extend(open.map(|open| open.table));
