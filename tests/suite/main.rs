@@ -2,6 +2,7 @@
 
 mod advice;
 mod annotations;
+mod benchmark_files;
 mod calibration;
 mod cases;
 mod check;

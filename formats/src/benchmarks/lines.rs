@@ -6,11 +6,13 @@ use std::fmt::Display;
 use anstyle_parse::{DefaultCharAccumulator, Parser, Perform};
 use superstep_core::{Diagnostic, Source};
 
+use super::tags::untagged;
+
 pub struct Line<'a> {
     source: &'a Source,
     /// From 1.
     pub number: usize,
-    /// Without colours, a launcher's tag, or spaces at its ends.
+    /// Without colours, a launcher's tag, no-break spaces, or spaces at its ends.
     pub text: Cow<'a, str>,
     /// Whether the file ends inside it.
     pub is_cut: bool,
@@ -18,8 +20,8 @@ pub struct Line<'a> {
 
 pub fn lines(source: &Source) -> impl Iterator<Item = Line<'_>> {
     source.text().split_inclusive('\n').zip(1..).map(move |(whole, number)| {
-        let text = match whole.contains('\x1b') {
-            true => Cow::Owned(untagged(&without_escapes(whole)).to_string()),
+        let text = match whole.contains('\x1b') || !whole.is_ascii() {
+            true => Cow::Owned(untagged(&shown(whole)).to_string()),
             false => Cow::Borrowed(untagged(whole)),
         };
         Line { source, number, text, is_cut: !whole.ends_with(char::is_whitespace) }
@@ -27,13 +29,13 @@ pub fn lines(source: &Source) -> impl Iterator<Item = Line<'_>> {
 }
 
 /// What a terminal would show of it.
-fn without_escapes(line: &str) -> String {
+fn shown(line: &str) -> String {
     struct Shown(String);
 
     impl Perform for Shown {
         fn print(&mut self, character: char) {
             if !character.is_ascii_control() {
-                self.0.push(character);
+                self.0.push(if character.is_whitespace() { ' ' } else { character });
             }
         }
 
@@ -50,15 +52,6 @@ fn without_escapes(line: &str) -> String {
         parser.advance(&mut shown, byte);
     }
     shown.0
-}
-
-/// Without the rank that `srun --label` and `mpirun --tag-output` put first.
-fn untagged(line: &str) -> &str {
-    let is_tag = |tag: &str| {
-        let is_number = !tag.is_empty() && tag.bytes().all(|byte| byte.is_ascii_digit());
-        is_number || tag.starts_with('[') && tag.ends_with("<stdout>")
-    };
-    line.trim().split_once(':').filter(|(tag, _)| is_tag(tag)).map_or(line, |(_, rest)| rest).trim()
 }
 
 impl Line<'_> {

@@ -4,8 +4,10 @@ mod bspbench;
 mod hpcc;
 mod imb;
 pub(crate) mod lines;
+mod netpipe;
 mod osu;
 mod power;
+mod tags;
 mod untitled;
 
 use superstep_calibration::machine::{Contents, Remark};
@@ -22,6 +24,15 @@ fn drops_cut_row(line: &Line<'_>, decimals: usize, contents: &mut Contents) -> b
         contents.remark(line.number, "the file ends inside this row, so it is left out");
     }
     is_cut
+}
+
+/// Whether OSU's `-c` found this row's data wrong. If so, that is remarked on.
+fn drops_failed_row(line: &Line<'_>, contents: &mut Contents) -> bool {
+    let has_failed = line.words().contains(&"Fail");
+    if has_failed {
+        contents.remark(line.number, "this row is left out, since its data failed OSU's validation");
+    }
+    has_failed
 }
 
 /// The size that a row starts with.
@@ -46,6 +57,7 @@ pub fn read(source: &Source, ranks_per_node: Option<u32>) -> Result<Contents, Di
     let mut contents = Contents::default();
     osu::read(source, &mut contents)?;
     imb::read(source, &mut contents)?;
+    netpipe::read(source, &mut contents)?;
     bspbench::read(source, &mut contents)?;
     hpcc::read(source, ranks_per_node, &mut contents)?;
     if contents.tools.is_empty() {

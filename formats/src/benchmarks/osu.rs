@@ -4,7 +4,7 @@ use superstep_calibration::machine::{Contents, Kind, Table, Tool};
 use superstep_core::{Diagnostic, Operation, Source};
 
 use super::lines::{Line, lines};
-use super::{drops_cut_row, operation, size_in};
+use super::{drops_cut_row, drops_failed_row, operation, size_in};
 
 /// What `OSU MPI-CUDA Allreduce Latency Test v7.5` times.
 fn kind_of(title: &str) -> Option<Kind> {
@@ -57,7 +57,7 @@ impl Open {
         let words = line.words();
         let restarts = words.len() > self.column
             && size_in(words[0]).is_some()
-            && words[1..].iter().all(|word| word.parse::<f64>().is_ok());
+            && words[1..].iter().all(|word| word.parse::<f64>().is_ok() || *word == "Pass");
         let Some(size) = self.next_size(&words) else {
             if restarts && !self.was_interrupted {
                 contents.remark(line.number, "these numbers do not go on from the table above, and are left out");
@@ -68,14 +68,17 @@ impl Open {
         if words.len() <= self.column + 1 && drops_cut_row(line, 2, contents) {
             return Ok(());
         }
+        self.last_size = Some(size);
+        self.was_interrupted = false;
+        if drops_failed_row(line, contents) {
+            return Ok(());
+        }
         let is_rate = matches!(self.table.kind, Kind::Stream | Kind::JointStream);
         let word = words
             .get(self.column)
             .ok_or_else(|| line.fault("this row lacks a column").help("mend or remove this line"))?;
         let figure = line.measurement(word, if is_rate { "bandwidth" } else { "time" })?;
         self.table.push(size, if is_rate { size / (figure * 1e6) } else { figure / 1e6 });
-        self.last_size = Some(size);
-        self.was_interrupted = false;
         Ok(())
     }
 }

@@ -4,7 +4,8 @@ use superstep_calibration::machine::{Contents, Kind, Table, Tool};
 use superstep_core::{Diagnostic, Source};
 
 use super::lines::lines;
-use super::{drops_cut_row, size_in};
+use super::netpipe::{self, MEBIBIT};
+use super::{drops_cut_row, drops_failed_row, size_in};
 
 /// Fewer rows than this may be a log's.
 const LEAST_ROWS: usize = 4;
@@ -16,12 +17,13 @@ pub fn read(source: &Source, contents: &mut Contents) -> Result<(), Diagnostic> 
     let mut rows: Vec<Row> = Vec::new();
     let mut decimals = 0;
     for line in lines(source) {
-        let words = line.words();
-        // What NetPIPE prints as it runs. Its row number has gone as a launcher's tag would.
-        if let [size, "bytes", _, "times", "-->", rate, "Mbps", "in", time, "usec"] = words[..] {
-            let [size, rate, time] = [size, rate, time].map(|word| line.measurement(word, "figure"));
-            rows.push((line.number, vec![size?, rate?, time? / 1e6]));
-            continue;
+        let mut words = line.words();
+        // OSU's `-c` adds a verdict.
+        if matches!(words[..], [size, _, "Pass" | "Fail"] if size_in(size).is_some()) {
+            if drops_failed_row(&line, contents) {
+                continue;
+            }
+            words.pop();
         }
         let is_row = matches!(words.len(), 2 | 3 | 5) && size_in(words[0]).is_some();
         if is_row && words.iter().all(|word| word.parse::<f64>().is_ok()) && !drops_cut_row(&line, decimals, contents) {
@@ -49,20 +51,12 @@ pub fn read(source: &Source, contents: &mut Contents) -> Result<(), Diagnostic> 
 fn netpipe(rows: &[Row]) -> Option<Table> {
     let mut table = Table::new(Kind::PingPong, rows[0].0);
     for (_, row) in rows {
-        let (size, rate, seconds) = match row[..] {
-            [size, rate, seconds] => (size, rate, seconds),
-            [size, gigabits, _, _, microseconds] => (size, gigabits * 1e9 / f64::from(1 << 20), microseconds / 1e6),
+        let (bytes, rate, seconds, coarse_rate) = match row[..] {
+            [bytes, rate, seconds] => (bytes, rate * MEBIBIT, seconds, 0.2 * MEBIBIT),
+            [bytes, gigabits, _, _, microseconds] => (bytes, gigabits * 1e9, microseconds / 1e6, 20.0 * MEBIBIT),
             _ => return None,
         };
-        // The rate has more digits than a time of a few hundred nanoseconds.
-        let from_rate = 8.0 * size / (rate * f64::from(1 << 20));
-        // A rate that is printed with few decimals has few digits at the smallest sizes.
-        if from_rate.is_nan()
-            || (from_rate - seconds).abs() > 0.06 * seconds + 1e-8 && (rate > 20.0 || row.len() != 5 && rate > 0.2)
-        {
-            return None;
-        }
-        table.push(size, if (from_rate - seconds).abs() <= 1e-8 { from_rate } else { seconds });
+        table.push(bytes, netpipe::Row { bytes, rate, seconds, coarse_rate }.time()?);
     }
     Some(table)
 }

@@ -66,10 +66,16 @@ impl Run {
     }
 }
 
-/// The depth of look-ahead in a code such as `WR11C2R4`, and whether it is column-major. HPL 1.0's has no `R` or `C`.
+/// The depth of look-ahead in a code such as `WR11C2R4`, and whether it is column-major. HPL 1.0's has no `R` or `C`,
+/// and AMD's has one more letter after it, as in `WRC07R8C48c`.
 fn decode(variant: &str) -> Option<(u32, bool)> {
     let rest = variant.strip_prefix('W')?;
-    let depth = rest.strip_prefix(['R', 'C']).unwrap_or(rest).chars().next()?.to_digit(10)?;
+    let from_depth = match rest.strip_prefix(['R', 'C']) {
+        // Being long tells AMD's from a word such as `WRF4`.
+        Some(own) if own.len() > 6 => own.strip_prefix(|letter: char| letter.is_ascii_alphabetic()).unwrap_or(own),
+        own => own.unwrap_or(rest),
+    };
+    let depth = from_depth.chars().next()?.to_digit(10)?;
     Some((depth, rest.starts_with('C')))
 }
 

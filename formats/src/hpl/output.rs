@@ -5,9 +5,13 @@ use superstep_core::{Code, Diagnostic, Source};
 use super::{Run, decode, order};
 use crate::benchmarks::lines::{Line, lines};
 
+fn is_count(word: &str) -> bool {
+    word.bytes().all(|byte| byte.is_ascii_digit())
+}
+
 /// Whether these are `WR11C2R4 N NB P Q ...`.
 fn is_result(words: &[&str]) -> bool {
-    words.len() > 1 && decode(words[0]).is_some() && words[1].bytes().all(|byte| byte.is_ascii_digit())
+    words.len() > 1 && decode(words[0]).is_some() && is_count(words[1])
 }
 
 pub fn is_output(source: &Source) -> bool {
@@ -20,7 +24,14 @@ pub fn is_output(source: &Source) -> bool {
 
 /// The run in a result row, unless it timed nothing.
 fn result(line: &Line<'_>, place: String, warnings: &mut Vec<Diagnostic>) -> Result<Option<Run>, Diagnostic> {
-    let words = line.words();
+    let mut words = line.words();
+    // AMD's has a column `SWP` before `N`. It is told by the row, which is often kept without its headings.
+    let counts = words[1..].iter().take_while(|word| is_count(word)).count();
+    if counts >= 5
+        && (words.get(7).is_some_and(|word| !word.starts_with('(')) || words[0].ends_with(char::is_lowercase))
+    {
+        words.remove(1);
+    }
     let mut leave_out = |why: &str| {
         warnings.push(Diagnostic::warning(Code::File, format!("{place}: this run is left out, since {why}")));
         Ok(None)
