@@ -71,15 +71,20 @@ pub fn parse(text: &str, wanted: Dimension) -> Result<f64, String> {
     }
 }
 
-/// The size in SI units of a unit as a heading or a cell may spell it, such as `GHz`, `ghz` or `seconds`.
-pub(crate) fn loose_unit(word: &str, wanted: Dimension) -> Option<f64> {
-    let exact = |unit: &str| {
-        let is_unit = unit.starts_with(char::is_alphabetic);
-        parse_any(&format!("1 {unit}")).filter(|(_, dimension)| is_unit && *dimension == wanted).map(|(scale, _)| scale)
-    };
+/// How the language spells a unit that a heading or a cell may give as `GHz`, `ghz` or `seconds`.
+pub(crate) fn unit_spelling(word: &str) -> Option<String> {
+    if word.starts_with(char::is_alphabetic) && parse_any(&format!("1 {word}")).is_some() {
+        return Some(word.to_string());
+    }
     // A spelling with a choice in it, such as `mw`, is no unit.
-    let respelled = || respelling(word).filter(|spelling| spelling.matches('`').count() == 2);
-    exact(word).or_else(|| exact(respelled()?.trim_matches('`')))
+    let spelling = respelling(word).filter(|spelling| spelling.matches('`').count() == 2)?;
+    Some(spelling.trim_matches('`').to_string())
+}
+
+/// The size in SI units of such a unit.
+pub(crate) fn loose_unit(word: &str, wanted: Dimension) -> Option<f64> {
+    let (scale, dimension) = parse_any(&format!("1 {}", unit_spelling(word)?))?;
+    (dimension == wanted).then_some(scale)
 }
 
 #[cfg(test)]

@@ -75,7 +75,24 @@ fn a_table_has_defaults_and_only_a_fit_needs_its_measurements() {
     Scratch::with(&[("in", table)]).run("hpl fit in").assert_refused("in:2: this run has no measured time");
     assert_eq!(settings("Ns,NBs,Ps,Qs,T/V\n9000,256,2,3,WC00C2R4\n"), ["9000 256 2 3 C 0"]);
     assert_eq!(settings("W11R2C4 1000 64 2 2 0.67 1.000e+00\n"), ["1000 64 2 2 R 1"]);
-    predict("N;NB;P;Q\n200.000;1;1;1\n").assert_refused("in:2: `200.000` may have a thousands separator");
     predict("N,NB,P\n1,1,1\n").assert_refused("in:2: this row has no `Q`");
     predict("N,NB,P,Q\n100.5,1,1,1\n").assert_refused("in:2: `N` must be a whole number from 1");
+}
+
+#[test]
+fn amds_output_has_a_letter_and_a_column_more() {
+    let headings = "T/V         SWP           N    NB     P     Q            Time             Gflops\n";
+    let row = "WRC07R8C48c 211       240000   384     1     2         1417.86         6.5000e+03\n";
+    assert_eq!(settings(&format!("{headings}{row}")), ["240000 384 1 2 R 0"]);
+    assert_within(number(&predict(row).json()["rows"][0]["measured_gflops"]), 6500.0, 1e-9);
+    // Rows of two builds, kept without their headings, after a log's line.
+    let kept = "WRF4 12 steps\nWCC16R3C38c 100 30000 456 2 4 18.00 1.0000e+03\nWR11C2R4 30000 192 2 4 18 1000\n";
+    assert_eq!(settings(kept), ["30000 456 2 4 C 1", "30000 192 2 4 R 1"]);
+}
+
+#[test]
+fn a_decimal_comma_shows_that_points_part_thousands() {
+    assert_eq!(settings("N;NB;P;Q;gflops\n200.000;256;2;2;1.500,5\n"), ["200000 256 2 2 R 1"]);
+    predict("N;NB;P;Q\n16.384;256;2;2\n").assert_refused("in:2: `16.384` may have");
+    predict("N,NB,P,Q\n200.000,256,2,2\n").assert_refused("in:2: `200.000` may have a thousands separator");
 }

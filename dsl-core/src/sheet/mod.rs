@@ -19,12 +19,14 @@
 mod numbers;
 mod quantities;
 mod rows;
+#[cfg(test)]
+mod tests;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
-use self::numbers::{decimal_mark, number};
+use self::numbers::{Mark, Marks, decimal_mark, number};
 pub use self::quantities::{Column, Wanted};
-use self::rows::{Row, Rows};
+use self::rows::{Row, Rows, plain};
 use crate::{Code, Diagnostic, Source, name_list};
 
 /// Rows in which a header is looked for.
@@ -38,8 +40,13 @@ pub struct Sheet<'a> {
     delimiter: u8,
     /// The header, and how many rows come before it.
     header: (Row, usize),
-    /// Whether some cell can only be read with a decimal comma.
-    has_decimal_comma: bool,
+    /// The row of units under the header, with an empty cell for a column that has none. It may be absent.
+    units: Option<Row>,
+    marks: Marks,
+    /// Whether a column has been read with decimal commas.
+    has_read_comma: Cell<bool>,
+    /// The line and text of a cell such as `16.384`, if one has been read as a decimal for want of a sign.
+    assumed_point: RefCell<Option<(usize, String)>>,
     /// The places of the columns that have been asked for.
     used: RefCell<Vec<usize>>,
 }
@@ -51,11 +58,20 @@ impl<'a> Sheet<'a> {
     /// A row is wider than the header, or sums up the others.
     pub fn find(source: &'a Source, is_heading: &dyn Fn(&str) -> bool) -> Result<Option<Sheet<'a>>, Diagnostic> {
         let Some((delimiter, place)) = find_header(source.text(), is_heading) else { return Ok(None) };
-        let mut header = Rows::new(source.text(), delimiter).nth(place).unwrap_or_default();
+        let mut rows = Rows::new(source.text(), delimiter).skip(place);
+        let (mut header, units) = (rows.next().unwrap_or_default(), rows.next().and_then(quantities::units));
         header.cells[0] = header.cells[0].trim_start_matches(['#', ' ']).to_string();
-        let mut sheet =
-            Sheet { source, delimiter, header: (header, place), has_decimal_comma: false, used: RefCell::default() };
-        let (width, mut has_decimal_comma) = (sheet.headings().len(), false);
+        let mut sheet = Sheet {
+            source,
+            delimiter,
+            header: (header, place),
+            units,
+            marks: Marks::default(),
+            has_read_comma: Cell::default(),
+            assumed_point: RefCell::default(),
+            used: RefCell::default(),
+        };
+        let (width, mut marks) = (sheet.headings().len(), Marks::default());
         for row in sheet.rows() {
             if row.cells.iter().skip(width).any(|cell| !cell.is_empty()) {
                 let message = format!("this row has {} cells, and the header has {width}", row.cells.len());
@@ -67,11 +83,9 @@ impl<'a> Sheet<'a> {
                 let message = format!("this `{}` row would be read as data", row.cells[0]);
                 return Err(sheet.fault(row.line, message).help("remove it"));
             }
-            let needs_comma =
-                |cell: &String| cell.contains(',') && number(cell, '.').is_none() && number(cell, ',').is_some();
-            has_decimal_comma = has_decimal_comma || row.cells.iter().any(needs_comma);
+            row.cells.iter().for_each(|cell| marks.note(cell));
         }
-        sheet.has_decimal_comma = has_decimal_comma;
+        sheet.marks = marks;
         Ok(Some(sheet))
     }
 
@@ -96,7 +110,8 @@ impl<'a> Sheet<'a> {
     }
 
     fn rows(&self) -> impl Iterator<Item = Row> {
-        let rows = Rows::new(self.source.text(), self.delimiter).skip(self.header.1 + 1);
+        let rows =
+            Rows::new(self.source.text(), self.delimiter).skip(self.header.1 + 1 + usize::from(self.units.is_some()));
         rows.filter(|row| row.cells != self.headings() && !row.is_comment())
     }
 
@@ -142,12 +157,36 @@ impl<'a> Sheet<'a> {
         (!names.is_empty()).then(|| format!("these columns are not used: {names}"))
     }
 
+    /// The decimal mark of a column's cells.
+    fn mark(&self, cells: &[(usize, Box<str>)]) -> Result<char, Diagnostic> {
+        let doubt = |line: usize, cell: &str| {
+            self.fault(line, format!("`{cell}` may have a decimal mark or a thousands separator"))
+                .help("write thousands with no separator, and a decimal with one more digit")
+        };
+        // A file of one column has no semicolons to go by.
+        let is_list_of_decimals = || self.headings().len() == 1 && cells.iter().all(|(_, cell)| cell.contains('.'));
+        let mark = match decimal_mark(cells) {
+            Mark::Any => '.',
+            Mark::Known(mark) => mark,
+            Mark::Open(..) if is_list_of_decimals() => '.',
+            Mark::Open(line, cell) => {
+                let mark = self.marks.decide(cell, self.delimiter).ok_or_else(|| doubt(line, cell))?;
+                if mark == '.' {
+                    self.assumed_point.borrow_mut().get_or_insert_with(|| (line, cell.to_string()));
+                }
+                mark
+            }
+        };
+        self.has_read_comma.set(self.has_read_comma.get() || mark == ',');
+        match &*self.assumed_point.borrow() {
+            Some((line, cell)) if self.has_read_comma.get() => Err(doubt(*line, cell)),
+            _ => Ok(mark),
+        }
+    }
+
     /// Reads cells of one column, which share a decimal mark.
     fn parse(&self, column: usize, cells: &[(usize, Box<str>)], help: &str) -> Result<Vec<f64>, Diagnostic> {
-        let mark = decimal_mark(cells, self.delimiter, self.has_decimal_comma).map_err(|(line, cell)| {
-            self.fault(line, format!("`{cell}` may have a decimal mark or a thousands separator"))
-                .help("save the numbers with a decimal point and without separators")
-        })?;
+        let mark = self.mark(cells)?;
         let heading = &self.headings()[column];
         let parse = |(line, cell): &(usize, Box<str>)| {
             let fault = || self.fault(*line, format!("`{cell}` under `{heading}` is not a plain number")).help(help);
@@ -159,7 +198,8 @@ impl<'a> Sheet<'a> {
 
 /// The numbers under `header`, for the language's `column`.
 pub(crate) fn column(source: &Source, header: &str) -> Result<Vec<f64>, Diagnostic> {
-    let is_heading = |cell: &str| same_name(cell, header);
+    let name = plain(header);
+    let is_heading = |cell: &str| same_name(cell, &name);
     let sheet = Sheet::find(source, &is_heading)?.ok_or_else(|| no_such_header(source, header))?;
     let column = sheet.place(&is_heading)?.ok_or_else(|| no_such_header(source, header))?;
     let (mut cells, mut first_gap) = (Vec::new(), None);
@@ -220,47 +260,4 @@ pub fn no_such_header(source: &Source, header: &str) -> Diagnostic {
         .fold(Vec::new(), |widest, names: Vec<String>| if names.len() > widest.len() { names } else { widest });
     Diagnostic::error(Code::File, format!("{} has no column headed `{header}`", source.name()))
         .suggest(header, headers.iter().map(String::as_str))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn load(text: &str) -> Result<Vec<f64>, String> {
-        column(&Source::new("f.csv", text), "load").map_err(|error| error.message)
-    }
-
-    #[test]
-    fn files_as_people_save_them_read_like_clean_ones() {
-        for text in [
-            "rank,load\n0,1.5\n1,2000\n",
-            "Rank;LOAD\r\n0;1,5\r\n1;2000",
-            "Loads, measured\n\nrank, Load \n0, 1.5\n,\n\n1, 2e3\n",
-            "sep=;\nrank;load\n0;1,5\n1;2.000\n",
-            "rank\tload\n0\t1.5\n1\t2,000\n",
-            "\"rank\",\"load\"\n\"0\",\"1,5\"\n\"1\",\"2 000\"\n",
-            "load;x\n1,500;0,5\n2.000;2,5\n",
-            "load,grid\n1.500,\"1,2\"\n2000,\"2,2\"\n",
-            "load\nload\n1,5\n2000\n",
-            "load,other\n1.5,1\nload,other\n2000,2\n,3\n",
-        ] {
-            assert_eq!(load(text), Ok(vec![1.5, 2000.0]), "{text:?}");
-        }
-    }
-
-    #[test]
-    fn doubtful_cells_are_refused_with_their_line() {
-        for (text, message) in [
-            ("rank;load\n0;1,234\n", "f.csv:2: `1,234` may have"),
-            ("rank;load\n0;12\n1;1.234\n", "f.csv:3: `1.234` may have"),
-            ("rank,load\n0,1,5\n", "f.csv:2: this row has 3 cells"),
-            ("rank,load\n0,\n\n1,2\n", "f.csv:2: `load` is empty"),
-            ("rank,load\r\n0,1\r\n1,NaN\r\n", "f.csv:3: `NaN`"),
-            ("rank,load\n0,1\nTotal,1\n", "f.csv:3: this `Total` row"),
-            ("load,Load\n1,2\n", "f.csv:1: several columns"),
-            ("rank,weight\n0,1\n", "f.csv has no column"),
-        ] {
-            assert!(load(text).unwrap_err().starts_with(message), "{text:?}: {:?}", load(text));
-        }
-    }
 }

@@ -12,7 +12,17 @@ impl Row {
     }
 }
 
-/// The rows that are not blank, with their cells trimmed.
+/// With ASCII for the no-break spaces of a web page, and for the full-width digits and brackets of an East Asian keyboard.
+pub fn plain(text: &str) -> String {
+    let ascii = |character: char| match character {
+        '\u{ff01}'..='\u{ff5e}' => char::from((u32::from(character) - 0xfee0) as u8),
+        _ if character.is_whitespace() && !character.is_ascii() => ' ',
+        _ => character,
+    };
+    if text.is_ascii() { text.to_string() } else { text.chars().map(ascii).collect() }
+}
+
+/// The rows that are not blank, with their cells trimmed and made [`plain`].
 pub struct Rows<'a> {
     rest: &'a [u8],
     line: usize,
@@ -39,7 +49,7 @@ impl Iterator for Rows<'_> {
             match result {
                 csv_core::ReadFieldResult::End => return None,
                 csv_core::ReadFieldResult::Field { record_end } => {
-                    cells.push(String::from_utf8_lossy(&cell).trim().trim_matches('"').to_string());
+                    cells.push(plain(String::from_utf8_lossy(&cell).trim().trim_matches('"')));
                     cell.clear();
                     if record_end && cells.iter().any(|cell| !cell.is_empty()) {
                         return Some(Row { line: self.line - usize::from(consumed.ends_with(b"\n")), cells });

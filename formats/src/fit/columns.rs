@@ -10,6 +10,7 @@ use superstep_core::{Code, Diagnostic};
 use super::run::Point;
 
 const RANKS: [&str; 8] = ["p", "ranks", "np", "procs", "nprocs", "processes", "tasks", "ntasks"];
+const SETTING: &str = "machine.";
 
 /// An expression for each row, if the file has the column. An empty cell gives an empty one.
 type Cells = Option<Vec<String>>;
@@ -41,7 +42,7 @@ impl<'a> Columns<'a> {
         for param in self.params() {
             columns.push((param.name.clone(), self.param(param)?));
         }
-        for heading in self.sheet.headings().iter().filter(|heading| heading.starts_with("machine.")) {
+        for heading in self.sheet.headings().iter().filter(|heading| heading.to_lowercase().starts_with(SETTING)) {
             columns.push(self.setting(heading)?);
         }
         let point = |row: usize| {
@@ -91,10 +92,10 @@ impl<'a> Columns<'a> {
 
     /// The setting's name and its cells, from a heading such as `machine.rate (Gflop/s)`.
     fn setting(&self, heading: &str) -> Result<(String, Cells), Diagnostic> {
-        let (name, unit) = heading.split_once(['(', '[']).unwrap_or((heading, ""));
-        let unit = unit.trim_end_matches([')', ']']);
-        let with_unit = |cell: String| if cell.is_empty() { cell } else { format!("{cell} {unit}").trim().into() };
-        let cells = self.sheet.texts(&|other| other == heading)?;
-        Ok((name.trim().to_string(), cells.map(|cells| cells.into_iter().map(with_unit).collect())))
+        let name = heading.split(['(', '[']).next().unwrap_or_default().trim();
+        // A level's name has capitals of its own, as in `machine.frequency.2GHz.busy`.
+        let name = if name.starts_with(SETTING) { name.to_string() } else { name.to_lowercase() };
+        let place = self.sheet.place(&|other| other == heading)?;
+        Ok((name, place.map(|place| self.sheet.expressions(place)).transpose()?))
     }
 }

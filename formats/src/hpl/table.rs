@@ -55,21 +55,19 @@ impl<'a> Table<'a> {
     }
 
     fn counts(&self, names: &[&str], least: u32) -> Result<Vec<Option<u32>>, Diagnostic> {
-        // In a whole number, these zeros can only be thousands.
-        let has_point = |(_, cell): &(usize, String)| cell.split_once('.').is_some_and(|(_, rest)| rest == "000");
-        let place = self.sheet.place(&|heading| is_named(heading, names))?;
-        if let Some((line, cell)) = place.and_then(|place| self.sheet.cells(place).find(has_point)) {
-            return Err(self
-                .sheet
-                .fault(line, format!("`{cell}` may have a thousands separator"))
-                .help("write its digits alone"));
-        }
         let is_valid = |value: f64| value.fract() == 0.0 && (least.into()..=i32::MAX.into()).contains(&value);
         let values = self.column(
             Wanted { names, dimension: Dimension::NONE },
             &is_valid,
             &format!("a whole number from {least}"),
         )?;
+        // In a whole number, these zeros are more likely thousands than the decimals that they were read as.
+        let cells = self.texts(names)?;
+        let is_in_doubt = |row: &usize| cells[*row].ends_with(".000") && values[*row] < Some(1000.0);
+        if let Some(row) = (0..cells.len()).find(is_in_doubt) {
+            let message = format!("`{}` may have a thousands separator", cells[row]);
+            return Err(self.sheet.fault(self.lines[row], message).help("write its digits alone"));
+        }
         Ok(values.into_iter().map(|value| value.map(|value| value as u32)).collect())
     }
 
