@@ -73,8 +73,15 @@ impl Settings {
         let fault = |why: &str, range: Range<usize>| {
             Error::new(vec![Diagnostic::error(Code::File, why).at(source.span(range))], &sources)
         };
-        let file: File =
-            toml::from_str(source.text()).map_err(|error| fault(error.message(), error.span().unwrap_or_default()))?;
+        let file: File = toml::from_str(source.text()).map_err(|error| {
+            let range = error.span().unwrap_or_default();
+            // Nobody can see it, and the parser takes it for the start of a word.
+            let is_space = source.text().get(range.start..).is_some_and(|rest| rest.starts_with('\u{a0}'));
+            fault(
+                if is_space { "this is a no-break space, and TOML takes only plain ones" } else { error.message() },
+                range,
+            )
+        })?;
 
         let folder = path.parent().unwrap_or(Path::new(""));
         let mut settings = Settings { file: Some(path.to_path_buf()), ..Settings::defaults(folder) };

@@ -342,3 +342,9 @@ fn one_program_is_checked_apart_from_its_namesake() {
     project.expect(0, "--program a::f --update", "Wrote");
     assert_eq!(project.read("superstep-baseline.json"), both);
 }
+
+#[test]
+fn a_no_break_space_in_the_settings_is_named() {
+    let scratch = Scratch::with(&[("superstep.toml", "machine =\u{a0}\"generic\"\n")]);
+    scratch.run("check").assert_refused("this is a no-break space");
+}
