@@ -98,7 +98,8 @@ pub enum Verdict {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct WhatIf {
-    /// What is doubled, or for a latency halved: `nodes`, `flop_rate`, `memory`, `bandwidth` or `latency`.
+    /// What is doubled, or for a latency halved: `nodes`, `flop_rate`, `memory`, `bandwidth`, `latency` or, where the
+    /// update waits for it, `memory_bandwidth`.
     pub change: &'static str,
     /// The same in words.
     pub description: &'static str,

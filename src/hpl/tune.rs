@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde::Serialize;
-use superstep_calibration::hpl::{Problem, Room, grids, largest_order};
+use superstep_calibration::hpl::{Cluster, Problem, Room, grids, largest_order};
 use superstep_core::{Code, Diagnostic, Remedy, Sources, limits};
 use superstep_formats::file;
 use superstep_formats::hpl::{MOST_ORDER, dat};
@@ -143,11 +143,17 @@ impl TuneOptions {
         Room { memory: self.memory.0 * (1.0 - self.headroom()), time: self.max_time.map(|time| time.0) }
     }
 
-    /// The block sizes to choose from. Where nothing tells their speeds apart, the smallest would always win.
-    fn blocks(&self, measured: &[u32]) -> Vec<u32> {
+    /// The block sizes to choose from. Where nothing tells their speeds apart, the smallest would always win, so it is
+    /// the usual one, and larger ones for as long as the update waits for memory.
+    fn blocks(&self, measured: &[u32], cluster: &Cluster) -> Vec<u32> {
         let offered = if self.nb.is_empty() { measured } else { &self.nb };
-        let usual = offered.iter().copied().min_by_key(|nb| nb.abs_diff(USUAL_NB)).unwrap_or(USUAL_NB);
-        if measured.len() > 1 { offered.to_vec() } else { vec![usual] }
+        if measured.len() > 1 {
+            return offered.to_vec();
+        }
+        let offered = if offered.is_empty() { &SCAN[..] } else { offered };
+        let usual = offered.iter().copied().min_by_key(|nb| nb.abs_diff(USUAL_NB));
+        let larger = |&nb: &u32| offered.iter().copied().filter(|&next| next > nb && cluster.is_memory_bound(nb)).min();
+        std::iter::successors(usual, larger).collect()
     }
 
     /// `largest` is the largest order that fits, if any does.
@@ -185,8 +191,9 @@ fn ranked(evaluator: &Evaluator<'_>, options: &TuneOptions) -> Result<Vec<Proble
         let error = Diagnostic::error(Code::Value, format!("that is more than {} ranks", limits::RANKS));
         return Err(Error::unplaced(error.help("use fewer nodes")));
     };
-    let blocks = options.blocks(&evaluator.basis.measured_blocks());
     let grids = grids(ranks);
+    let cluster = evaluator.figures(&one_block(USUAL_NB, grids[0], evaluator.ranks_per_node))?.cluster;
+    let blocks = options.blocks(&evaluator.basis.measured_blocks(), &cluster);
     let mut scored = Vec::new();
     let mut largest = None;
     for (done, &grid) in grids.iter().enumerate() {

@@ -58,6 +58,36 @@ fn two_panels_cost_what_the_formulas_say() {
     assert_eq!(row["limited_by"], "latency");
 }
 
+#[test]
+fn no_score_passes_the_limit_that_memory_sets() {
+    let machine = |memory: &str| {
+        let link = "network { latency = 1 us; bandwidth = 10 GB/s; }";
+        Scratch::with(&[(
+            "m.bsp",
+            &format!("machine m {{ ranks_per_node = 128; rate = 20 Gflop/s; {memory} {link} }}"),
+        )])
+    };
+    // The update does NB / 8 flop for each byte that it reads or writes.
+    for (memory, run, limit) in [
+        ("memory_bandwidth = 50 GB/s;", "--nb 64 -P 8 -Q 16", 64.0 / 8.0 * 50.0),
+        ("memory_bandwidth = 50 GB/s;", "--nb 32 -P 16 -Q 16 --depth 0", 32.0 / 8.0 * 50.0 * 2.0),
+        ("memory_bandwidth = 900 GB/s; rank_memory_bandwidth = 2 GB/s;", "--nb 40 -P 2 -Q 2", 40.0 / 8.0 * 2.0 * 4.0),
+    ] {
+        let report = machine(memory).json(&format!("hpl predict -m m.bsp -N 100000 {run}"));
+        let row = &rows(&report)[0];
+        assert!((0.9 * limit..limit).contains(&number(&row["gflops"])), "{row}");
+        assert_eq!(row["limited_by"], "memory bandwidth");
+        assert_within(number(&record(&report["what_ifs"], "change", "memory_bandwidth")["gain"]), 1.0, 0.1);
+        assert!(number(&record(&report["what_ifs"], "change", "flop_rate")["gain"]) < 0.02);
+    }
+    // 128 ranks of 20 Gflop/s outrun 50 GB/s up to NB = 409.
+    let scratch = machine("memory_bandwidth = 50 GB/s;");
+    let tune = |flags: &str| scratch.json(&format!("hpl tune -m m.bsp --nodes 1 --memory 256GiB {flags}"));
+    assert_eq!((&tune("")["NB"], &tune("--nb 128,320")["NB"]), (&448.into(), &320.into()));
+    let narrow = tune("--nb 64");
+    assert!(number(&narrow["gflops"]) < 400.0 && narrow["limited_by"] == "memory bandwidth");
+}
+
 /// For each set of runs that differ only in NB, the share of the best score that the model's choice loses.
 fn losses(rows: &[Value]) -> Vec<f64> {
     let mut sets: BTreeMap<String, BTreeMap<u64, Vec<&Value>>> = BTreeMap::new();

@@ -6,6 +6,7 @@ use superstep_core::Diagnostic;
 use superstep_core::machine::{Key, MachineSpec, Section};
 use superstep_core::units::Dimension;
 
+use super::problem::WORD;
 use super::{Parts, Problem, panels, paper};
 use superstep_analyzer::Result;
 use superstep_analyzer::base::quota::Quota;
@@ -75,6 +76,9 @@ pub struct Cluster {
     pub constants: [f64; 7],
     /// Block sizes in rising order, each with its time per flop over the smooth curve's.
     pub block_factors: Vec<(u32, f64)>,
+    /// A rank's seconds for a byte of its matrix, with all its node's ranks at work. It is 0 in a fit, whose time for a
+    /// flop includes that.
+    pub matrix_byte: f64,
     /// The formulas.
     pub method: Method,
 }
@@ -131,10 +135,13 @@ impl Cluster {
             if placement.nodes() > 1 { figures(Hop::BetweenNodes)? } else { (node_latency, 0.0) };
         let sharers = f64::from(placement.fullest_node());
         let memory_bandwidth = machine.setting(Section::Top, Key::MemoryBandwidth, 0.0)?;
-        let memory_byte = memory_bandwidth.map_or(0.0, |bandwidth| sharers / bandwidth).max(node_byte);
+        let shared_byte = memory_bandwidth.map_or(0.0, |bandwidth| sharers / bandwidth);
+        let rank_bandwidth = machine.setting(Section::Top, Key::RankMemoryBandwidth, 0.0)?;
+        let matrix_byte = shared_byte.max(rank_bandwidth.map_or(0.0, f64::recip));
+        let memory_byte = shared_byte.max(node_byte);
         let constants =
             [1.0 / rate, 0.0, 1.0, memory_byte, network_byte, (latency - node_latency).max(0.0), node_latency];
-        let cluster = Cluster { constants, ..Cluster::default() };
+        let cluster = Cluster { constants, matrix_byte, ..Cluster::default() };
         Ok(Reading { cluster, power: NodePower::of(&Power::of(&machine)), warnings: machine.idle_assignments() })
     }
 
@@ -152,6 +159,16 @@ impl Cluster {
             (nearest, other) => nearest.or(other).map_or(1.0, |&(_, factor)| factor),
         };
         self.smooth_per_flop(nb) * factor
+    }
+
+    /// The least seconds for each entry of the trailing matrix, which every panel's update reads and writes.
+    pub(super) fn per_entry(&self) -> f64 {
+        2.0 * WORD * self.matrix_byte
+    }
+
+    /// Whether the update waits for memory at this block size, at which an entry takes `2 NB` flop.
+    pub fn is_memory_bound(&self, nb: u32) -> bool {
+        self.per_entry() > 2.0 * f64::from(nb) * self.per_flop(nb)
     }
 
     /// Takes the seconds for a flop from a table, whose block sizes rise.

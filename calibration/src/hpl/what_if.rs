@@ -33,14 +33,21 @@ pub enum Upgrade {
     Nodes,
     FlopRate,
     Memory,
+    MemoryBandwidth,
     Bandwidth,
     Latency,
 }
 
 impl Upgrade {
     /// Every one.
-    pub const ALL: [Upgrade; 5] =
-        [Upgrade::Nodes, Upgrade::FlopRate, Upgrade::Memory, Upgrade::Bandwidth, Upgrade::Latency];
+    pub const ALL: [Upgrade; 6] = [
+        Upgrade::Nodes,
+        Upgrade::FlopRate,
+        Upgrade::Memory,
+        Upgrade::MemoryBandwidth,
+        Upgrade::Bandwidth,
+        Upgrade::Latency,
+    ];
 
     /// Its key for programs, and its words for people.
     pub fn name(self) -> (&'static str, &'static str) {
@@ -48,6 +55,7 @@ impl Upgrade {
             Upgrade::Nodes => ("nodes", "twice the nodes"),
             Upgrade::FlopRate => ("flop_rate", "twice the flop rate"),
             Upgrade::Memory => ("memory", "twice the memory"),
+            Upgrade::MemoryBandwidth => ("memory_bandwidth", "twice the memory bandwidth"),
             Upgrade::Bandwidth => ("bandwidth", "twice the network's bandwidth"),
             Upgrade::Latency => ("latency", "half the network's latency"),
         }
@@ -58,12 +66,13 @@ impl Upgrade {
         match self {
             Upgrade::Nodes | Upgrade::Bandwidth => &[Constant::NetworkByte],
             Upgrade::FlopRate | Upgrade::Memory => &[Constant::Flop],
+            Upgrade::MemoryBandwidth => &[Constant::MemoryByte],
             Upgrade::Latency => &[Constant::NetworkLatency],
         }
     }
 
     /// The run after it, and its seconds. More memory is filled as full as before. `cluster` gives the constants for a
-    /// run, unless that is too large for it.
+    /// run, unless that is too large for it. Faster memory is offered only where the update waits for it.
     pub fn apply(self, problem: &Problem, cluster: &dyn Fn(&Problem) -> Option<Cluster>) -> Option<(Problem, f64)> {
         let blocks = (f64::from(problem.n) * std::f64::consts::SQRT_2 / f64::from(problem.nb)).floor();
         let larger = Problem { n: ((blocks * f64::from(problem.nb)) as u32).max(problem.n), ..*problem };
@@ -76,6 +85,7 @@ impl Upgrade {
                 &[][..],
             ),
             Upgrade::Memory => (vec![larger], &[][..]),
+            Upgrade::MemoryBandwidth if !cluster(problem)?.is_memory_bound(problem.nb) => return None,
             _ => (vec![*problem], self.rests_on()),
         };
         let timed = |problem: Problem| Some((problem, cluster(&problem)?.scaled(halved, 0.5).predict(&problem).time()));
@@ -87,6 +97,9 @@ impl Cluster {
     fn scaled(&self, constants: &[Constant], by: f64) -> Cluster {
         let mut cluster = self.clone();
         constants.iter().for_each(|&constant| cluster[constant] *= by);
+        if constants.contains(&Constant::MemoryByte) {
+            cluster.matrix_byte *= by;
+        }
         cluster
     }
 
