@@ -91,8 +91,9 @@ fn fit(study: &Study, options: &Options, warnings: &mut Vec<Diagnostic>) -> Resu
     }
 
     let trial = Trial { model: &study.model, machine: &study.origin, monitor: &options.monitor };
-    let (runs, starts) = trial.survey(runs, warnings)?;
+    let starts = trial.starts(&runs)?;
     let free = free::resolve(&options.free, &runs, &starts).map_err(Error::unplaced)?;
+    let (runs, starts) = trial.survey(&free, runs, starts, warnings)?;
     require_enough(&free, &runs)?;
     let solution = trial.solve(&free, &runs)?;
     let held_out = hold_out(&trial, &free, &runs).unwrap_or_default();

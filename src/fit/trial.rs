@@ -79,12 +79,25 @@ impl Trial<'_> {
         parallel::map(runs, self.model.limits, &self.monitor.silent(), one).into_iter().collect()
     }
 
-    /// Analyzes each run as written, drops what was recorded of functions that cost nothing, and puts the largest last.
-    pub fn survey(&self, mut runs: Vec<Run>, notes: &mut Vec<Diagnostic>) -> Result<(Vec<Run>, Vec<Start>), Error> {
-        let starts = self.each(&runs, &[], |_, start| Ok(start))?;
+    /// Analyzes each run as written.
+    pub fn starts(&self, runs: &[Run]) -> Result<Vec<Start>, Error> {
+        self.each(runs, &[], |_, start| Ok(start))
+    }
+
+    /// Drops what was recorded of functions that cost nothing, and puts the largest run last. Both go by where the
+    /// search starts, since a free constant may be written as 0.
+    pub fn survey(
+        &self,
+        free: &[Free],
+        mut runs: Vec<Run>,
+        starts: Vec<Start>,
+        notes: &mut Vec<Diagnostic>,
+    ) -> Result<(Vec<Run>, Vec<Start>), Error> {
+        let values: Vec<f64> = free.iter().map(|free| free.start).collect();
+        let predictions = self.each(&runs, &assignments(free, &values), |_, start| Ok(start.prediction))?;
         let mut dropped = BTreeSet::new();
-        for (run, start) in runs.iter_mut().zip(&starts) {
-            let has_cost = |taken: &Measurement| predicted(&start.prediction, taken).is_ok_and(|value| value > 0.0);
+        for (run, prediction) in runs.iter_mut().zip(&predictions) {
+            let has_cost = |taken: &Measurement| predicted(prediction, taken).is_ok_and(|value| value > 0.0);
             let costless = run.measurements.extract_if(.., |taken| taken.is_optional && !has_cost(taken));
             dropped.extend(costless.map(|taken| match taken.quantity {
                 Quantity::Time => format!("`{}`", taken.phase.unwrap_or_default()),
@@ -95,9 +108,9 @@ impl Trial<'_> {
             let message = format!("the recorded {what} is left out where the model has no cost for it");
             notes.push(Diagnostic::note(Code::Unused, message));
         }
-        let mut both: Vec<(Run, Start)> = runs.into_iter().zip(starts).collect();
-        both.sort_by_key(|(_, start)| (start.prediction.ranks, start.prediction.time.to_bits()));
-        Ok(both.into_iter().unzip())
+        let mut all: Vec<_> = predictions.iter().zip(runs.into_iter().zip(starts)).collect();
+        all.sort_by_key(|(prediction, _)| (prediction.ranks, prediction.time.to_bits()));
+        Ok(all.into_iter().map(|(_, both)| both).unzip())
     }
 
     pub fn time(&self, free: &[Free], values: &[f64], run: &Run) -> Result<f64, Error> {

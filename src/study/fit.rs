@@ -106,6 +106,7 @@ fn change_warning(model: &Model, machine: &Machine) -> Option<Diagnostic> {
     }
     let Witness { point, seed, time_s: then } = &fit.stored.witness;
     let mut as_fitted = Model { settings: fit.settings().collect(), fit: None, ..model.clone().seed(*seed) };
+    as_fitted.program = Some(fit.program().to_string());
     as_fitted.options.model = fit.stored.cost_model.map(Into::into);
     let (_, prediction) = Study::at_run(&as_fitted, machine, point.clone(), model.limits).ok()?;
     let now = prediction.time;

@@ -98,6 +98,31 @@ fn predictions_outside_the_fitted_range_are_marked() {
 }
 
 #[test]
+fn a_change_is_noticed_in_a_file_of_several_programs() {
+    let scratch = exact();
+    scratch.write("m.bsp", &format!("program other {{}} {MODEL}"));
+    scratch.json(&format!("{FIT} --program solver --out fit.json"));
+    let warns = || scratch.run("analyze m.bsp --fitted fit.json").stderr.contains("has changed since the fit");
+    assert!(!warns());
+    scratch.write("m.bsp", &scratch.read("m.bsp").replace("steps = 100", "steps = 200"));
+    assert!(warns());
+}
+
+#[test]
+fn constants_that_start_at_zero_are_found_at_any_scale() {
+    let model = "program a { param serial = 0 s; param work = 0 s; param each = 0 flop; compute serial + work / p; compute each * p; }
+        machine m { rate = 1 Gflop/s; network { latency = 1 us; bandwidth = 1 GB/s; } }";
+    for (free, each) in [("serial work", 0.0), ("serial --set work=20000s", 0.0), ("serial work each", 0.5)] {
+        let row = |p: f64| format!("{p},{}\n", 50.0 + 20_000.0 / p + each * p);
+        let runs: String = (1..=8).map(|power| row(f64::from(1 << power))).collect();
+        let scratch = Scratch::with(&[("m.bsp", model), ("runs.csv", &format!("p,time_s\n{runs}"))]);
+        let report = scratch.json(&format!("fit m.bsp runs.csv --free {free}"));
+        assert_within(number(&value(&report, "serial")["value"]), 50.0, 0.01);
+        assert!(number(&report["held_out"]["worst_error"]) < 0.02, "{free}: {}", report["held_out"]);
+    }
+}
+
+#[test]
 fn constants_that_the_runs_cannot_pin_down_are_named() {
     let report = exact().json(&format!("{FIT} machine.rate machine.network.bandwidth spare"));
     assert_eq!(value(&report, "each")["trades_with"], "machine.rate");
@@ -114,6 +139,10 @@ fn runs_as_people_save_them_read_like_clean_ones() {
         with_runs("\u{feff}Timings\n\nRanks;N;Time (ms);Note", |p, n, time| {
             format!("{p};{n};{};ok\r", comma(time * 1e3))
         }),
+        with_runs("p\tn\ttime\n-\t-\tms", |p, n, time| {
+            format!("{p}\t{}.000\t{}", (n / 1e3).to_string().replace("1000", "1.000"), comma(time * 1e3))
+        }),
+        with_runs("p;n;Time\u{a0}(s);MACHINE.RATE (Tflop/s)", |p, n, time| format!("{p};{n};{};0,001", comma(time))),
         with_runs("nodes\tn\telapsed", |p, n, time| format!("{p}\t{n:e}\t{time} s")),
         with_runs("nodes,machine.ranks_per_node,n,time_s", |p, n, time| format!("1,{p},{n},{time}")),
         with_runs("\"p\",\"n\",\"seconds\"", |p, n, time| format!("\"{p}\",\"{n}\",\"{time}\"\n,,")),
@@ -140,9 +169,11 @@ fn phases_are_fitted_from_a_table_or_from_what_was_recorded() {
             &format!("function,module,line,rank,p,calls,time_s,energy_j,n\n{rows}"),
         );
     }
-    let report = scratch.json(&FIT.replace("runs.csv", "recorded"));
-    assert_found(&report, 1e-3);
-    assert_eq!(report["fitted"]["count"], 6);
+    for start in ["", " --set each=0flop"] {
+        let report = scratch.json(&(FIT.replace("runs.csv", "recorded") + start));
+        assert_found(&report, 1e-3);
+        assert_eq!(report["fitted"]["count"], 6);
+    }
 }
 
 #[test]
@@ -156,6 +187,10 @@ fn what_cannot_be_fitted_is_refused_with_its_cause() {
         ("p,time_s\n2,1\n0,1\n", "each", "runs.csv:3: "),
         ("p,time_s\n2,1\n,1\n", "each", "runs.csv:3: `p` is empty"),
         ("p;time_s\n2;1,234\n4;2\n", "each", "decimal mark or a thousands separator"),
+        ("p;n;time_s\n16;16.384;44\n32;16.384;22\n", "each", "runs.csv:2: `16.384` may have a decimal mark"),
+        ("p;machine.rate (Mflop/s);time_s\n2;1.500;4\n4;2.500;2\n", "each", "runs.csv:2: `1.500` may have"),
+        ("p,n,time_s\n2,16.384,\"4,5\"\n4,16.384,2\n", "each", "runs.csv:2: `16.384` may have"),
+        ("p,time_s\n,min\n2,4\n4,2\n", "each", "runs.csv:2: `min` is not the unit of `time_s`"),
         ("p,phase,time_s\n2,wrok,1\n4,work,1\n", "each", "did you mean `work`"),
         ("p,speed\n2,1\n", "each", "no column of times"),
     ] {

@@ -79,27 +79,38 @@ impl Problem<'_> {
         self.solution(solver::descend(self, self.centres())?.1)
     }
 
-    /// As [`Problem::solve`], and also from far off for each constant that is then loose. A cost that is the larger of two does not depend on the smaller
-    /// at all, so a descent alone would never find that it matters.
+    /// As [`Problem::solve`], and also from far off for each constant that is then loose. A cost that is the larger of
+    /// two does not depend on the smaller at all, nor a sum on a term that starts near zero, so a descent alone would
+    /// never find that it matters.
     pub fn solve_widely(&self) -> Option<Solution> {
-        const LEAPS: [f64; 6] = [-7.0, -4.0, -1.5, 1.5, 4.0, 7.0];
         let mut best = solver::descend(self, self.centres())?;
-        let near = self.solution(best.1.clone())?.uncertainty;
-        for constant in (0..self.priors.len()).filter(|&constant| !near.is_pinned(constant)) {
-            let leap = |by: f64| {
-                let mut start = best.1.clone();
-                start[constant] += by;
-                Some((solver::loss(self, &start)?, start))
-            };
-            // The nearest start on each side that changes anything.
-            let differs = |(loss, _): &(f64, Vec<f64>)| (loss - best.0).abs() > 0.01 * best.0 + 1e-4;
-            let below = LEAPS[..3].iter().rev().filter_map(|&by| leap(by)).find(differs);
-            let above = LEAPS[3..].iter().filter_map(|&by| leap(by)).find(differs);
-            for found in below.into_iter().chain(above).filter_map(|(_, start)| solver::descend(self, start)) {
-                best = if found.0 < 0.99 * best.0 - 1e-6 { found } else { best };
+        // A constant that is found may leave another loose.
+        for _ in 0..self.priors.len() {
+            let (before, near) = (best.0, self.solution(best.1.clone())?);
+            for constant in (0..self.priors.len()).filter(|&constant| !near.uncertainty.is_pinned(constant)) {
+                let starts = [-1.0, 1.0].map(|side| self.leap(&best, constant, side));
+                for found in starts.into_iter().flatten().filter_map(|start| solver::descend(self, start)) {
+                    best = if found.0 < 0.99 * best.0 - 1e-6 { found } else { best };
+                }
+            }
+            if best.0 == before {
+                return Some(near);
             }
         }
         self.solution(best.1)
+    }
+
+    /// The nearest start on one `side` of a constant that changes the loss.
+    fn leap(&self, (loss, from): &(f64, Vec<f64>), constant: usize, side: f64) -> Option<Vec<f64>> {
+        /// In logarithms. The last goes from a microsecond to a year.
+        const LEAPS: [f64; 11] = [1.5, 4.0, 7.0, 10.0, 13.0, 16.0, 19.0, 22.0, 25.0, 28.0, 31.0];
+        let start = |by: f64| {
+            let mut start = from.clone();
+            start[constant] += side * by;
+            start
+        };
+        let differs = |other: f64| (other - loss).abs() > 0.01 * loss + 1e-4;
+        LEAPS.into_iter().map(start).find(|start| solver::loss(self, start).is_some_and(differs))
     }
 
     fn centres(&self) -> Vec<f64> {
