@@ -1,12 +1,12 @@
 //! Reading models from disk or from text.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use superstep_analyzer::presets;
 pub(crate) use superstep_core::disk::Disk;
 use superstep_core::disk::{self, Unreadable};
-use superstep_core::{Code, Diagnostic, LoadedFile, Loader, Module, NoFiles, Source};
+use superstep_core::{Code, Diagnostic, LoadedFile, Loader, Module, NoFiles, Source, Sources};
 
 use crate::Error;
 
@@ -37,6 +37,20 @@ impl Document {
 impl std::fmt::Debug for Document {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.module.name().fmt(f)
+    }
+}
+
+/// A loader that notes the name of each file that it reads, so that no output replaces one.
+pub(crate) struct Noting<'a> {
+    pub loader: &'a dyn Loader,
+    pub read: &'a Mutex<Sources>,
+}
+
+impl Loader for Noting<'_> {
+    fn load(&self, from: &str, path: &str) -> Result<LoadedFile, String> {
+        let file = self.loader.load(from, path)?;
+        self.read.lock().unwrap_or_else(PoisonError::into_inner).add(&Source::new(file.source.name(), ""));
+        Ok(file)
     }
 }
 

@@ -8,6 +8,8 @@ use serde::de::DeserializeOwned;
 use superstep_core::{Code, Diagnostic, Source, cause};
 
 const MOST_BYTES: u64 = 1 << 29;
+/// What the name of every format starts with.
+pub(crate) const PREFIX: &str = "superstep-";
 
 /// One kind of stored file.
 pub struct Format {
@@ -23,6 +25,14 @@ pub struct Format {
 struct Header {
     format: Option<String>,
     version: Option<u32>,
+}
+
+/// The format that a text says it has, even if it is cut short or has the marks of a merge in it.
+pub(crate) fn format_in(text: &str) -> Option<&str> {
+    text.split("\"format\"").skip(1).find_map(|rest| {
+        let (name, _) = rest.trim_start().strip_prefix(':')?.trim_start().strip_prefix('"')?.split_once('"')?;
+        name.starts_with(PREFIX).then_some(name)
+    })
 }
 
 impl Format {

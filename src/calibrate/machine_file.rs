@@ -41,7 +41,8 @@ impl Report {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
         check_replaceable(path).map_err(Error::unplaced)?;
-        file::write(path, &self.sources, |out| out.write_all(self.text().as_bytes())).map_err(Error::unplaced)
+        file::write(path, file::Kind::Machine, &self.sources, |out| out.write_all(self.text().as_bytes()))
+            .map_err(Error::unplaced)
     }
 }
 

@@ -196,7 +196,7 @@ fn check(options: &Options) -> Result<Report, Error> {
     let has_baseline = baseline.is_some();
     let coverage = Coverage::new(&settings, options, &measured);
     let (mut findings, compared) = compare::all(&measured, baseline.as_ref(), &settings, &coverage);
-    let mut entries = baseline.map(|baseline| baseline.entries).unwrap_or_default();
+    let entries = baseline.map(|baseline| baseline.entries).unwrap_or_default();
 
     if measured.broken.is_empty() {
         if measured.runs.is_empty() {
@@ -222,9 +222,11 @@ fn check(options: &Options) -> Result<Report, Error> {
                 finding.remedy = None;
             }
         }
-        entries.retain(|entry| !coverage.replaces(&entry.key));
-        entries.extend(measured.runs.iter().map(|run| run.entry.clone()));
-        Baseline::new(entries).save(&settings.baseline).map_err(Error::unplaced)?;
+        let merge = |entries: &mut Vec<Entry>| {
+            entries.retain(|entry| !coverage.replaces(&entry.key));
+            entries.extend(measured.runs.iter().map(|run| run.entry.clone()));
+        };
+        Baseline::update(&settings.baseline, merge).map_err(Error::unplaced)?;
     }
     let Measured { runs, broken, warnings, .. } = measured;
     Ok(Report {

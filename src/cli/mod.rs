@@ -6,6 +6,8 @@ mod input;
 mod output;
 mod progress;
 mod render;
+#[cfg(unix)]
+mod signals;
 mod values;
 
 use std::io;
@@ -118,6 +120,11 @@ pub fn assert_costs(arguments: &[&str]) {
 /// Runs the command that the process's arguments give.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
+    // A check that writes nothing may run git, which would inherit the mask of signals.
+    #[cfg(unix)]
+    if !matches!(&cli.command, Command::Check(args) if !args.update) {
+        signals::defer_during_writes();
+    }
     let outcome = on_deep_stack(|| match &cli.command {
         Command::New(args) => new::run(args),
         Command::Report(args) => report::run(args),

@@ -5,10 +5,12 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use superstep_core::Sources;
-pub use superstep_formats::file::json;
 use superstep_formats::file::{self, Draft};
+pub use superstep_formats::file::{Kind, json};
 
 use super::Failure;
+use crate::study::Study;
+use crate::{Machine, Model};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -28,19 +30,33 @@ pub fn to_stdout<E: From<io::Error>>(write: impl FnOnce(&mut dyn Write) -> Resul
     Ok(out.flush()?)
 }
 
+/// Whether a file's name is `-`, `/dev/stdout` or the like.
+pub fn is_stdout(path: &Path) -> bool {
+    path == Path::new("-") || file::is_standard_output(path)
+}
+
+/// Refuses before the work a file that would be refused after it. It gives the files that the model reads.
+pub fn check(path: Option<&Path>, kind: Kind<'_>, model: &Model, machine: &Machine) -> Result<Sources, Failure> {
+    let Some(path) = path.filter(|path| !is_stdout(path)) else { return Ok(Sources::default()) };
+    let inputs = Study::inputs(model, machine);
+    file::check(path, kind, &inputs)?;
+    Ok(inputs)
+}
+
 /// Prints a report, unless the file that it is about has gone to standard output.
 pub fn report_beside(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    if file == Some(Path::new("-")) { Ok(()) } else { to_stdout(write) }
+    if file.is_some_and(is_stdout) { Ok(()) } else { to_stdout(write) }
 }
 
 /// Writes to `path`, or to standard output if there is none. It never replaces one of `inputs`.
 pub fn to_file(
     path: Option<&Path>,
+    kind: Kind<'_>,
     inputs: &Sources,
     write: impl FnOnce(&mut dyn Write) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
-    let Some(path) = path.filter(|&path| path != Path::new("-")) else { return to_stdout(write) };
-    let mut draft = Draft::new(path, inputs)?;
+    let Some(path) = path.filter(|path| !is_stdout(path)) else { return to_stdout(write) };
+    let mut draft = Draft::new(path, kind, inputs)?;
     match write(&mut draft) {
         Ok(()) => Ok(draft.commit()?),
         Err(Failure::Output(error)) => Err(file::unwritable(path, &error).into()),

@@ -60,7 +60,10 @@ pub(super) fn read(
     let mut reader = RunReader::new(&study.program, &study.machine);
     for runs in all {
         match &runs.input {
-            Input::Text(source) => reader.read(source, warnings).map_err(Error::unplaced)?,
+            Input::Text(source) => {
+                inputs.add(source);
+                reader.read(source, warnings).map_err(Error::unplaced)?;
+            }
             Input::Path(path) => {
                 for file in files_in(path) {
                     let source = files::open(&file)?.source;

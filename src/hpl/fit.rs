@@ -8,7 +8,7 @@ use superstep_analyzer::Limits;
 use superstep_calibration::fitting::Errors;
 use superstep_calibration::hpl::{self, Fitted, Timed};
 use superstep_core::{Code, Diagnostic, Remedy, Sources};
-use superstep_formats::file;
+use superstep_formats::file::{self, Kind};
 use superstep_formats::hpl::{self as read, stored};
 
 use super::{Runs, Settings};
@@ -56,7 +56,8 @@ impl Fit {
     /// # Errors
     /// The file cannot be written, or is one that the runs were read from.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        file::write(path.as_ref(), &self.inputs, |out| self.write(out)).map_err(Error::unplaced)
+        file::write(path.as_ref(), Kind::Stored(&stored::FORMAT), &self.inputs, |out| self.write(out))
+            .map_err(Error::unplaced)
     }
 
     pub(crate) fn write(&self, out: &mut dyn Write) -> io::Result<()> {

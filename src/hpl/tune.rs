@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 use superstep_calibration::hpl::{Cluster, Problem, Room, grids, largest_order};
 use superstep_core::{Code, Diagnostic, Remedy, Sources, limits};
-use superstep_formats::file;
+use superstep_formats::file::{self, Kind};
 use superstep_formats::hpl::{MOST_ORDER, dat};
 
 use super::evaluator::Evaluator;
@@ -84,7 +84,8 @@ impl TuneReport {
     /// # Errors
     /// The file cannot be written, or is one that the platform was read from.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        file::write(path.as_ref(), &self.inputs, |out| out.write_all(self.dat.as_bytes())).map_err(Error::unplaced)
+        file::write(path.as_ref(), Kind::Other, &self.inputs, |out| out.write_all(self.dat.as_bytes()))
+            .map_err(Error::unplaced)
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use superstep_core::{Code, Diagnostic, Remedy, SetBy, Sources};
-use superstep_formats::file;
+use superstep_formats::file::{self, Kind};
 use superstep_formats::fit as stored;
 
 use super::{Model, Setting};
@@ -36,9 +36,10 @@ impl Fit {
     /// Writes it to a file, whole or not at all.
     ///
     /// # Errors
-    /// The file cannot be written, or is one that the fit comes from.
+    /// The file cannot be written, is one that the fit comes from, or holds a model or another format.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        file::write(path.as_ref(), &self.inputs, |out| file::json(out, self)).map_err(Error::unplaced)
+        let kind = Kind::Stored(&stored::Fit::FORMAT);
+        file::write(path.as_ref(), kind, &self.inputs, |out| file::json(out, self)).map_err(Error::unplaced)
     }
 
     /// The name of the program that was fitted.

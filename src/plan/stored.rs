@@ -7,8 +7,8 @@ use std::sync::Arc;
 use superstep_analyzer::power::plan::Plan as Levels;
 use superstep_analyzer::{Job, Prediction, Quota};
 use superstep_core::{Code, Diagnostic, Remedy, Sources};
-use superstep_formats::file;
-use superstep_formats::plan::PlanFile;
+use superstep_formats::file::{self, Kind};
+use superstep_formats::plan::{FORMAT, PlanFile};
 use superstep_optimizer::dvfs::Trial;
 
 use crate::Error;
@@ -54,9 +54,10 @@ impl Plan {
     /// Writes it to a file, whole or not at all.
     ///
     /// # Errors
-    /// The file cannot be written, or is one that the plan was made from.
+    /// The file cannot be written, is one that the plan was made from, or holds a model or another format.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        file::write(path.as_ref(), &self.inputs, |out| file::json(out, &*self.file)).map_err(Error::unplaced)
+        file::write(path.as_ref(), Kind::Stored(&FORMAT), &self.inputs, |out| file::json(out, &*self.file))
+            .map_err(Error::unplaced)
     }
 
     /// Follows it in `study`, unless it was made for another run. Each of the two analyses has all of `quota`'s caps.

@@ -3,6 +3,8 @@
 #[cfg(feature = "analysis")]
 mod fit;
 
+use std::sync::{Mutex, PoisonError};
+
 use superstep_analyzer::{Job, Limits, Options, Prediction, Quota};
 use superstep_core::graph::Program;
 use superstep_core::machine::MachineSpec;
@@ -12,6 +14,7 @@ use superstep_core::{Diagnostic, SetBy, Sources};
 
 #[cfg(feature = "analysis")]
 use crate::files::Document;
+use crate::files::Noting;
 use crate::{Error, Machine, Model};
 
 pub(crate) struct Study {
@@ -46,8 +49,11 @@ impl Study {
         }
 
         let (assignments, mut errors) = model.assignments(&mut sources);
-        let program = document.module.program(name, &assignments, document.loader);
-        let spec = machine.document.module.machine(&machine.name, &assignments, machine.document.loader);
+        let tables = Mutex::default();
+        let noting = |loader| Noting { loader, read: &tables };
+        let program = document.module.program(name, &assignments, &noting(document.loader));
+        let spec = machine.document.module.machine(&machine.name, &assignments, &noting(machine.document.loader));
+        sources.merge(&tables.into_inner().unwrap_or_else(PoisonError::into_inner));
         match (program, spec) {
             (Ok((program, warnings)), Ok(spec)) if errors.is_empty() => Ok(Study {
                 program,
@@ -105,6 +111,12 @@ impl Study {
         }
         warnings.extend(self.range_warning(prediction));
         warnings
+    }
+
+    /// The files that a run reads, as far as they are known if it cannot be built.
+    #[cfg(feature = "cli")]
+    pub fn inputs(model: &Model, machine: &Machine) -> Sources {
+        Study::new(model, machine).map_or_else(|error| error.sources, |study| study.sources)
     }
 
     /// Runs work that draws warnings on its way. If it fails, they go with the error.

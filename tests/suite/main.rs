@@ -32,3 +32,5 @@ mod random;
 mod reports;
 mod shortcuts;
 mod sweep;
+#[cfg(unix)]
+mod writing;

@@ -46,6 +46,11 @@ pub fn parse_file(source: &Source, terms: &Cell<usize>) -> (Vec<ast::Item>, Vec<
     (items, grammar.errors.into_inner())
 }
 
+/// Whether the first word of a text, after any comments, is one that a model can start with.
+pub fn starts_with_item(text: &str) -> bool {
+    token::word(token::skip_space(text)).is_ok_and(|(_, word)| ITEM_WORDS.contains(&word))
+}
+
 /// Parses the text of `source` from `start` to its end, or to `end`, as one expression.
 pub fn parse_expr(source: &Source, start: usize, end: Option<usize>) -> Result<ast::Expr, Diagnostic> {
     let terms = Cell::new(0);

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use superstep_analyzer::RULES_VERSION;
 use superstep_core::graph::Metric;
-use superstep_core::{Code, Diagnostic, Remedy, Sources};
+use superstep_core::{Code, Diagnostic, Remedy};
 
 use crate::file;
 use crate::versioned::Format;
@@ -133,15 +133,22 @@ impl Baseline {
         Ok(Some(baseline))
     }
 
-    /// Writes it whole or not at all. The same entries give the same bytes, in whatever order they are.
+    /// Changes the entries that the file has now, which another process may have updated since it was read. The same
+    /// entries give the same bytes, in whatever order they are.
     ///
     /// # Errors
-    /// The file cannot be written.
-    pub fn save(mut self, path: &Path) -> Result<(), Diagnostic> {
+    /// The file cannot be read or written.
+    pub fn update(path: &Path, change: impl Fn(&mut Vec<Entry>)) -> Result<(), Diagnostic> {
         if path == Path::new("-") {
             return Err(Diagnostic::error(Code::File, "a baseline is a file, and cannot be standard output"));
         }
-        self.entries.sort_by(|a, b| a.key.cmp(&b.key));
-        file::write(path, &Sources::default(), |out| file::json(out, &self))
+        file::update(path, || {
+            let mut entries = Baseline::read(path)?.map(|baseline| baseline.entries).unwrap_or_default();
+            change(&mut entries);
+            entries.sort_by(|a, b| a.key.cmp(&b.key));
+            let mut bytes = Vec::new();
+            file::json(&mut bytes, &Baseline::new(entries)).map_err(|error| file::unwritable(path, &error))?;
+            Ok(bytes)
+        })
     }
 }

@@ -11,7 +11,8 @@ use super::MOST_ORDER;
 use crate::uncertainty::StoredUncertainty;
 use crate::versioned::Format;
 
-const FORMAT: Format = Format { name: "superstep-hpl-fit", version: 1, noun: "fit of HPL" };
+/// What the file says that it is.
+pub const FORMAT: Format = Format { name: "superstep-hpl-fit", version: 1, noun: "fit of HPL" };
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

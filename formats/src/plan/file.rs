@@ -15,7 +15,8 @@ use superstep_optimizer::dvfs::{Point, Trial};
 use super::subject::{Subject, is_close};
 use crate::versioned::Format;
 
-const FORMAT: Format = Format { name: "superstep-plan", version: 1, noun: "plan" };
+/// What a plan file says that it is.
+pub const FORMAT: Format = Format { name: "superstep-plan", version: 1, noun: "plan" };
 
 /// A plan, with the run that it was made for and what that cost.
 #[derive(Debug, Serialize, Deserialize)]

@@ -5,5 +5,5 @@ mod ranges;
 pub mod script;
 mod subject;
 
-pub use self::file::PlanFile;
+pub use self::file::{FORMAT, PlanFile};
 pub use self::ranges::{LevelRange, level_ranges, range_text};

@@ -102,7 +102,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     progress.finish();
     diagnostics::warn(&report.warnings);
     match out {
-        Some(path) if path == Path::new("-") => return Ok(output::to_stdout(|out| write!(out, "{}", report.text()))?),
+        Some(path) if output::is_stdout(path) => return Ok(output::to_stdout(|out| write!(out, "{}", report.text()))?),
         Some(path) => report.save(path)?,
         None => {}
     }

@@ -32,7 +32,7 @@ pub struct Args {
 
     /// Write today's costs to the baseline
     #[arg(long)]
-    update: bool,
+    pub update: bool,
 
     /// For time, energy, bytes or messages: a rise (time=+2%, time=+5ms), a ceiling (energy=40kJ), or none [default: +1%]
     #[arg(long, value_name = "METRIC=LIMIT")]

@@ -9,6 +9,7 @@ use superstep_core::units::Dimension;
 use superstep_core::{Code, Diagnostic};
 
 use crate::cli::input::{ModelArgs, ModelName};
+use crate::cli::output::Kind;
 use crate::cli::progress::Progress;
 use crate::cli::{Failure, diagnostics, output, refusal};
 use crate::export::{self, Export, Format, Options, WriteError};
@@ -108,8 +109,10 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     if to == Format::Bsp {
         let model = args.model.open(&args.file)?;
         let text = export::text(&model)?;
-        let inputs = model.document()?.module.sources();
-        return output::to_file(args.out.as_deref(), inputs, |out| Ok(out.write_all(text.as_bytes())?));
+        let (path, kind) = (args.out.as_deref(), Kind::Model(text));
+        let mut inputs = output::check(path, kind, &model, &model.default_machine())?;
+        inputs.merge(model.document()?.module.sources());
+        return output::to_file(path, kind, &inputs, |out| Ok(out.write_all(text.as_bytes())?));
     }
 
     let (model, machine) = args.model.model_and_machine(&args.file)?;
@@ -126,7 +129,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     if export.report().is_cut_short {
         diagnostics::note("the run is too large to unfold to its end, so this has no critical path or slack");
     }
-    output::to_file(args.out.as_deref(), export.inputs(), |out| {
+    output::to_file(args.out.as_deref(), Kind::Other, export.inputs(), |out| {
         export.write(out).map_err(|error| match error {
             WriteError::Run(error) => Failure::Input(error),
             WriteError::Io(error) => Failure::Output(error),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::Error;
 use crate::cli::input::ModelArgs;
-use crate::cli::output::{self, Format};
+use crate::cli::output::{self, Format, Kind};
 use crate::cli::progress::Progress;
 use crate::cli::{Failure, diagnostics, input, render};
 use crate::fit::{self, Fit, Options, Runs};
@@ -45,15 +45,16 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         return Err(fit::already_fitted().into());
     }
     let (model, machine) = args.model.model_and_machine(&args.file)?;
+    let (saved, kind) = (args.out.as_deref(), Kind::Stored(&superstep_formats::fit::Fit::FORMAT));
+    output::check(saved, kind, &model, &machine)?;
     let runs = args.runs.iter().map(|path| runs_in(path)).collect::<Result<_, _>>()?;
     let progress = Progress::new("fitting");
     let report = fit::run(&model, &machine, &Options { runs, free: args.free.clone(), monitor: progress.monitor() })?;
     progress.finish();
     diagnostics::warn(&report.warnings);
 
-    let saved = args.out.as_deref();
     if saved.is_some() {
-        output::to_file(saved, &report.fit.inputs, |out| Ok(output::json(out, &report.fit)?))?;
+        output::to_file(saved, kind, &report.fit.inputs, |out| Ok(output::json(out, &report.fit)?))?;
     }
     Ok(output::report_beside(saved, |out| render::fit::write(out, args.format, &report, saved))?)
 }

@@ -6,7 +6,7 @@ use clap::ValueEnum;
 
 use crate::Watts;
 use crate::cli::input::ModelArgs;
-use crate::cli::output::{self, Format};
+use crate::cli::output::{self, Format, Kind};
 use crate::cli::progress::Progress;
 use crate::cli::{Failure, diagnostics, refusal, render, values};
 use crate::plan::{self, Objective, Options, Scope, Tool};
@@ -140,11 +140,14 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     options.check()?;
     args.check_outputs()?;
     let (model, machine) = args.model.model_and_machine(&args.file)?;
+    output::check(args.out.as_deref(), Kind::Stored(&superstep_formats::plan::FORMAT), &model, &machine)?;
     let report = plan::run(&model, &machine, &options)?;
     progress.finish();
     diagnostics::warn(&report.warnings);
     if let Some(path) = &args.out {
         report.plan.save(path)?;
     }
-    Ok(output::to_stdout(|out| render::plan::write(out, args.format, &report))?)
+    // A script has been asked for, wherever the plan has gone.
+    let saved = args.out.as_deref().filter(|_| args.emit.is_none());
+    Ok(output::report_beside(saved, |out| render::plan::write(out, args.format, &report))?)
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::cli::input::ModelArgs;
+use crate::cli::output::Kind;
 use crate::cli::progress::Progress;
 use crate::cli::render::report;
 use crate::cli::{Failure, diagnostics, output, values};
@@ -29,11 +30,12 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<(), Failure> {
     let (model, machine) = args.model.model_and_machine(&args.file)?;
+    let inputs = output::check(Some(&args.out), Kind::Other, &model, &machine)?;
     let progress = Progress::new("reporting");
     let subject = Subject::new(&model, &machine, args.max_slowdown, &progress.monitor())?;
     diagnostics::warn(&subject.warnings());
     let page = report::page(&subject, &|done| progress.report(done))?;
     progress.finish();
-    output::to_file(Some(&args.out), &subject.study.sources, |out| Ok(out.write_all(page.as_bytes())?))?;
+    output::to_file(Some(&args.out), Kind::Other, &inputs, |out| Ok(out.write_all(page.as_bytes())?))?;
     Ok(output::report_beside(Some(&args.out), |out| writeln!(out, "Wrote {}.", args.out.display()))?)
 }

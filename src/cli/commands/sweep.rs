@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use superstep_core::{Code, Diagnostic};
+use superstep_formats::file;
 
 use crate::cli::input::ModelArgs;
-use crate::cli::output::{self, Format};
+use crate::cli::output::{self, Format, Kind};
 use crate::cli::progress::Progress;
 use crate::cli::render::sweep as render;
 use crate::cli::{Failure, diagnostics, values};
@@ -45,7 +46,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    if args.plot.as_deref().is_some_and(|path| !is_svg(path)) {
+    let plot = args.plot.as_deref();
+    if plot.is_some_and(|path| !is_svg(path) && !file::is_stream(path)) {
         return Err(Diagnostic::error(Code::Value, "a plot is SVG, so its file must end in `.svg`").into());
     }
     let progress = Progress::new("sweeping");
@@ -60,15 +62,14 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     if let Some(note) = args.model.machine_note(&model, &machine) {
         diagnostics::note(&note);
     }
+    let inputs = output::check(plot, Kind::Other, &model, &machine)?;
     let report = sweep::run(&model, &machine, &options)?;
     progress.finish();
     diagnostics::warn(&report.warnings);
-    if let Some(path) = &args.plot {
-        let mut inputs = model.document()?.module.sources().clone();
-        inputs.merge(machine.document.module.sources());
-        output::to_file(Some(path), &inputs, |out| Ok(out.write_all(render::svg(&report).as_bytes())?))?;
+    if plot.is_some() {
+        output::to_file(plot, Kind::Other, &inputs, |out| Ok(out.write_all(render::svg(&report).as_bytes())?))?;
     }
-    Ok(output::to_stdout(|out| render::write(out, args.format, &report))?)
+    Ok(output::report_beside(plot, |out| render::write(out, args.format, &report))?)
 }
 
 fn is_svg(path: &Path) -> bool {

@@ -1,6 +1,6 @@
 //! `superstep hpl fit`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::cli::output::{self, Format};
 use crate::cli::{Failure, render, values};
@@ -40,7 +40,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     super::warn_of_others(&report.warnings, &runs);
     let saved = args.out.as_deref();
     match saved {
-        Some(path) if path == Path::new("-") => return Ok(output::to_stdout(|out| report.fit.write(out))?),
+        Some(path) if output::is_stdout(path) => return Ok(output::to_stdout(|out| report.fit.write(out))?),
         Some(path) => report.fit.save(path)?,
         None => {}
     }

@@ -1,6 +1,6 @@
 //! `superstep hpl tune`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use superstep_core::units::Dimension;
 use superstep_formats::hpl::order;
@@ -73,7 +73,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     diagnostics::warn(&report.warnings);
     let saved = args.out.as_deref();
     match saved {
-        Some(path) if path == Path::new("-") => return Ok(output::to_stdout(|out| write!(out, "{}", report.dat()))?),
+        Some(path) if output::is_stdout(path) => return Ok(output::to_stdout(|out| write!(out, "{}", report.dat()))?),
         Some(path) => report.save(path)?,
         None => {}
     }
