@@ -85,6 +85,17 @@ impl Machine {
         self
     }
 
+    /// The default of a model that has several machines and chooses none. It has no name.
+    pub(crate) fn undecided(document: Document) -> Machine {
+        Machine { document, name: String::new(), choice: None }
+    }
+
+    /// Refuses one that is [`Machine::undecided`].
+    pub(crate) fn require_decided(&self) -> Result<(), Error> {
+        let error = self.name.is_empty().then(|| self.document.module.undecided_machine()).flatten();
+        error.map_or(Ok(()), |error| Err(Error::unplaced(error)))
+    }
+
     pub(crate) fn from_preset(preset: presets::Preset) -> Result<Machine, Error> {
         Machine::only(Document::parse(&format!("<{}>", preset.name), preset.text)?)
     }

@@ -72,7 +72,7 @@ impl Project {
 
     /// Crates that have been read already, and have no one path.
     pub fn of_crates(crates: Vec<Crate>) -> Project {
-        Project { name: String::new(), crates, file: None }
+        Project { name: "the Rust that is checked".to_string(), crates, file: None }
     }
 
     /// Those for which `keep` holds. The named file's come before the rest of its crate's, and tests come last.

@@ -201,6 +201,14 @@ impl Module {
         names.filter(is_chosen).map(|name| name.text.as_str()).collect()
     }
 
+    /// The error for a run that names no machine, if the module has several and chooses none.
+    pub fn undecided_machine(&self) -> Option<Diagnostic> {
+        let machines = Some(self.default_machines()).filter(|machines| machines.len() > 1)?;
+        let message = format!("{} has several machines: {}", self.name(), name_list(machines.iter().copied()));
+        let lead = format!("write `machine = {};` in it, or choose one with", machines[0]);
+        Some(Diagnostic::error(Code::Name, message).remedy(lead, crate::Remedy::ChooseMachine))
+    }
+
     /// The name after `machine =`, where the module has no such machine.
     pub fn builtin_machine(&self) -> Option<(&str, Span)> {
         let choice = self
@@ -280,6 +288,7 @@ pub fn not_one_program(file: &str, programs: &[&str]) -> Diagnostic {
 }
 
 /// The value of an expression that has no names, given some `fn`s, if lowering alone can work it out.
+/// It is for a Rust `const`, so it is rounded as the compiler rounds it.
 pub fn constant(functions: &str, text: &str) -> Option<f64> {
     let file = LoadedFile { source: Source::new("", functions), identity: String::new() };
     let module = Module::load(file, &NoFiles).ok()?;

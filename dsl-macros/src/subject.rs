@@ -48,6 +48,9 @@ impl<'l> Subject<'l> {
 
     pub fn machine(&self, assignments: &[Assignment]) -> Result<MachineSpec, Vec<Diagnostic>> {
         let chooser = self.elsewhere.as_ref().unwrap_or(&self.module);
+        if let Some(error) = chooser.undecided_machine() {
+            return Err(vec![error]);
+        }
         match (chooser.default_machines().first(), chooser.builtin_machine()) {
             (Some(name), _) => chooser.machine(name, assignments, self.loader),
             (None, chosen) => self.module.machine(chosen.map_or("", |(name, _)| name), assignments, self.loader),

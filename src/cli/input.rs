@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::ValueEnum;
-use superstep_core::{LoadedFile, SetBy, Source, disk, name_list};
+use superstep_core::{LoadedFile, SetBy, Source, disk};
 
 use super::{diagnostics, values};
 use crate::files::{self, Document};
@@ -129,14 +129,9 @@ impl ModelArgs {
             return None;
         }
         let module = &model.document().ok()?.module;
-        let choices = match module.default_machines()[..] {
-            [_] => return None,
-            [] if module.builtin_machine().is_some() => return None,
-            [] => "`superstep machines` lists others".to_string(),
-            ref several => format!("the file has {}", name_list(several.iter().copied())),
-        };
-        let generic = machine.name();
-        Some(format!("using the machine `{generic}`, whose figures are illustrative; {choices}, for `--machine`"))
+        let (generic, others) = (machine.name(), "`superstep machines` lists others, for `--machine`");
+        (module.default_machines().is_empty() && module.builtin_machine().is_none())
+            .then(|| format!("using the machine `{generic}`, whose figures are illustrative; {others}"))
     }
 
     /// A flag that has been given and means nothing without a model.

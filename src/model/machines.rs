@@ -24,6 +24,9 @@ impl Model {
 
     /// The machine that the model names with `machine = ...;`, or its only one, or else the built-in `generic`. Before
     /// those comes the machine that the model's fit was made on, if it can still be found.
+    ///
+    /// A model that has several machines and names none has no default. A run on what this then gives is an error
+    /// that asks for a choice.
     pub fn default_machine(&self) -> Machine {
         #[cfg(feature = "analysis")]
         if let Some(Ok(machine)) = self.fit_machine().map(|name| self.find_machine(name)) {
@@ -32,6 +35,9 @@ impl Model {
         let preset =
             self.document.as_ref().map(|document| (document, presets::default_for(&document.module).ok().flatten()));
         let machine = match preset {
+            Ok((document, None)) if document.module.undecided_machine().is_some() => {
+                Ok(Machine::undecided(document.clone()))
+            }
             Ok((document, None)) => Machine::only(document.clone()),
             Ok((_, Some(preset))) => Machine::from_preset(preset),
             Err(_) => Machine::from_preset(presets::GENERIC),
@@ -60,7 +66,9 @@ impl Model {
     }
 
     fn fit_machine(&self) -> Option<&str> {
-        self.fit.as_ref()?.stored.machine_choice.as_deref()
+        let fit = self.fit.as_ref()?;
+        let is_undecided = self.document().is_ok_and(|document| document.module.undecided_machine().is_some());
+        fit.stored.machine_choice.as_deref().or(is_undecided.then(|| fit.machine()))
     }
 
     fn search_for_machine(&self, name: &str) -> Result<Machine, Error> {

@@ -90,6 +90,7 @@ impl Model {
     pub(crate) fn verify_fit(&mut self, machine: &Machine) -> Result<Option<Message>, Error> {
         let Some(fit) = &self.fit else { return Ok(None) };
         let program = self.program_name()?.to_string();
+        machine.require_decided()?;
         fit.check(&program, machine)?;
         let warning = change_warning(self, machine);
         self.program = Some(program);

@@ -40,6 +40,7 @@ impl Study {
     pub fn new(model: &Model, machine: &Machine) -> Result<Study, Error> {
         let document = model.document()?;
         let name = model.program_name()?;
+        machine.require_decided()?;
         let mut sources = document.module.sources().clone();
         sources.merge(machine.document.module.sources());
         #[cfg(feature = "analysis")]

@@ -64,7 +64,6 @@ fn what_changes_nothing_draws_a_warning() {
         (TUNABLE, "--set machine.storage.latency=1s", "no cost in this run depends on it"),
         (TUNABLE, "--seed 4", "no random draws"),
         (TUNABLE, "--samples 10", "no random draws"),
-        (&TUNABLE.replace("barrier;", "split by rank / 2 { barrier; }"), "", "alone in its group"),
         (&dead_branch, "--set n=9", "no cost in this run depends on it"),
         (&TUNABLE.replace("n * wait", "wait"), "", "no cost depends on the param `n`"),
     ] {
@@ -88,11 +87,14 @@ fn programs_and_machines_are_chosen_by_name() {
     assert_eq!(time("--program b -m taurus"), 2.0, "the file's own comes before the built-in one");
     assert_eq!(time("--program b -m one.bsp"), 0.5);
     assert_eq!(time("--program b -m m.bsp:fast"), 1.0);
-    let fallback = in_folder(files, "analyze m.bsp --program a");
+    let fallback = analyze("program a { compute 1 flop; }", "");
     assert!(fallback.stdout.starts_with("a on generic") && fallback.stderr.contains("illustrative"));
+    for command in ["analyze", "sweep --vary p=1,2", "plan", "advise", "formula", "checkpoint", "export --to dot"] {
+        in_folder(files, &format!("{command} m.bsp --program a")).assert_refused("several machines: `fast`, `taurus`");
+    }
     for (flags, mention) in [
-        ("", "--program"),
-        ("--program c", "`a`, `b`"),
+        ("-m fast", "--program"),
+        ("--program c -m fast", "`a`, `b`"),
         ("--program a -m fats", "`fast`"),
         ("--program a -m m.bsp", ":NAME"),
     ] {

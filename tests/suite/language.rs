@@ -21,6 +21,7 @@ fn a_file_may_name_its_machine() {
     for (choice, seconds) in [("machine = b;", 15e9), ("machine = taurus;", 2.0)] {
         assert_eq!(predict(&format!("{choice} {machines}")).unwrap().time().0, seconds);
     }
+    assert_eq!(predict(machines).unwrap_err().remedy(), Some(superstep::Remedy::ChooseMachine));
     for (choice, mention) in [("machine = c;", "no built-in machine `c`"), ("machine = a; machine = b;", "given twice")]
     {
         assert!(predict(&format!("{choice} {machines}")).unwrap_err().to_string().contains(mention));

@@ -3,6 +3,7 @@
 mod advice;
 mod annotations;
 mod benchmark_files;
+mod arithmetic;
 mod calibration;
 mod cases;
 mod check;

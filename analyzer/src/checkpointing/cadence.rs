@@ -1,5 +1,6 @@
 //! `every 30 min` and `every auto` as numbers of passes.
 
+use superstep_core::expr::Unary;
 use superstep_core::graph::{Every, Task};
 use superstep_core::units::Dimension;
 use superstep_core::{Code, Diagnostic};
@@ -61,7 +62,9 @@ pub(crate) fn cadences<'a>(
 }
 
 fn nearest_count(exposure: &Exposure, period: f64) -> u64 {
-    exposure.pass().map_or(NEVER, |pass| (((period - exposure.stop()) / pass).round() as u64).max(1))
+    exposure
+        .pass()
+        .map_or(NEVER, |pass| (Unary::Round.apply_with(true, (period - exposure.stop()) / pass) as u64).max(1))
 }
 
 /// The count with the least expected time.

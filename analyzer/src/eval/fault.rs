@@ -20,6 +20,8 @@ pub enum Need {
     AtLeastOne(&'static str),
     /// A whole number from this one.
     Whole(&'static str, f64),
+    /// A whole number of any size, with no more allowance than `==` makes, since ranks are grouped by it.
+    Key,
 }
 
 impl Need {
@@ -28,9 +30,14 @@ impl Need {
         Need::Whole(what, -EXACT)
     }
 
+    /// Whether a whole number can be a bound on it, or a size at which a protocol changes.
+    pub(super) fn jumps_at_whole_numbers(self) -> bool {
+        matches!(self, Need::Key | Need::Share(_) | Need::AtLeastOne(_) | Need::NotNegative(_, Dimension::DATA))
+    }
+
     fn range(self) -> (f64, f64) {
         match self {
-            Need::Finite(_) => (f64::MIN, f64::MAX),
+            Need::Finite(_) | Need::Key => (f64::MIN, f64::MAX),
             Need::NotNegative(..) => (0.0, f64::MAX),
             Need::Positive(..) => (f64::MIN_POSITIVE, f64::MAX),
             Need::Share(_) => (0.0, 1.0),
@@ -45,6 +52,9 @@ impl Need {
         if matches!(self, Need::Whole(..)) {
             return values.iter().position(|&value| !in_range(value) || whole(value).is_none());
         }
+        if matches!(self, Need::Key) {
+            return values.iter().position(|value| value.fract() != 0.0);
+        }
         // A loop without an early exit vectorises, and the search is then needed only for an error.
         let all_met = values.iter().fold(true, |met, &value| met & in_range(value));
         if all_met { None } else { values.iter().position(|&value| !in_range(value)) }
@@ -58,6 +68,7 @@ impl Need {
         match self {
             Need::Finite(what) | Need::Share(what) | Need::AtLeastOne(what) => what,
             Need::NotNegative(what, _) | Need::Positive(what, _) | Need::Whole(what, _) => what,
+            Need::Key => "the key",
         }
     }
 
@@ -71,6 +82,10 @@ impl Need {
             Need::AtLeastOne(_) => format!("{what} is {shown}, and must be at least 1"),
             Need::Whole(_, least) if whole(value).is_some() => {
                 format!("{what} is {shown}, and must be at least {least}")
+            }
+            Need::Key => {
+                let help = "`/` is real division: for groups of `n` neighbours, write `floor(rank / n)`";
+                return describe(Fault::NotWhole(what, value)).help(help);
             }
             Need::Whole(..) | Need::Finite(_) => return describe(Fault::NotWhole(what, value)),
         };
@@ -172,7 +187,7 @@ impl Evaluator<'_> {
             let arguments: Vec<f64> = self.exprs.arguments(id).iter().map(|&id| trace.value(id)).collect();
             let result = match &self.exprs[id].op {
                 Op::Input(input) => Ok(self.input(*input, rank)),
-                op => operation::apply(op, &arguments, &mut self.arrays, self.givens.seed),
+                _ => operation::apply(&self.exprs[id], &arguments, &mut self.arrays, self.givens.seed),
             };
             if let (Op::Array, Ok(array)) = (&self.exprs[id].op, result) {
                 trace.builders.insert(array as usize, id);

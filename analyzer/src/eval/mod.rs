@@ -20,7 +20,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use superstep_core::expr::{ExprId, Exprs, Input, Op, Operand, Reach};
+use superstep_core::expr::{ExprId, Exprs, Input, Op, Operand, Reach, settle};
 use superstep_core::graph::Param;
 
 pub(crate) use self::fault::Need;
@@ -100,7 +100,10 @@ impl<'a> Evaluator<'a> {
     /// The operand's value on each of `ranks`, checked against what the statement needs.
     pub fn evaluate(&mut self, operand: Operand, ranks: Members<'_>, need: Need) -> Result<Values> {
         self.asked[operand.expr.index()] = true;
-        let values = self.unchecked(operand.expr, ranks)?;
+        let mut values = self.unchecked(operand.expr, ranks)?;
+        if need.jumps_at_whole_numbers() && self.exprs[operand.expr].is_rounded() {
+            values = values.map(settle);
+        }
         match need.first_unmet(values.distinct()) {
             None => Ok(need.tidy(values)),
             Some(position) => Err(self.explain(operand, ranks.at(position), values.at(position), need)),
@@ -193,7 +196,7 @@ impl<'a> Evaluator<'a> {
         self.values[id.index()] = match expr.op {
             Op::Number(value) => value,
             Op::Input(input) => self.input(input, 0),
-            Op::Binary(op) => op.apply(argument(0), argument(1)),
+            Op::Binary(op) => op.apply_with(expr.is_tolerant, argument(0), argument(1)),
             _ => self.update_any(id),
         };
         self.quota.spend(STEPS + operation::steps(&expr.op) + self.arrays.take_steps())
@@ -203,7 +206,7 @@ impl<'a> Evaluator<'a> {
         self.arguments.clear();
         self.arguments.extend(self.exprs.arguments(id).iter().map(|argument| self.values[argument.index()]));
         let count = self.arrays.len();
-        let value = operation::apply(&self.exprs[id].op, &self.arguments, &mut self.arrays, self.givens.seed);
+        let value = operation::apply(&self.exprs[id], &self.arguments, &mut self.arrays, self.givens.seed);
         if self.arrays.len() == count {
             return value.unwrap_or(f64::NAN);
         }

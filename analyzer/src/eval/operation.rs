@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use superstep_core::expr::{Binary, Distribution, Op, Unary, mix, select, whole};
+use superstep_core::expr::{Binary, Distribution, Expr, Op, Unary, mix, select, whole};
 
 use super::grid::{self, Axis};
 
@@ -95,11 +95,11 @@ pub fn steps(op: &Op) -> u64 {
 }
 
 /// Applies any operation but an input. Arithmetic gives NaN in place of a fault.
-pub fn apply(op: &Op, arguments: &[f64], arrays: &mut Arrays, seed: u64) -> Result<f64, Fault> {
-    Ok(match (op, arguments) {
+pub fn apply(expr: &Expr, arguments: &[f64], arrays: &mut Arrays, seed: u64) -> Result<f64, Fault> {
+    Ok(match (&expr.op, arguments) {
         (Op::Number(value), _) | (Op::Named, [value]) => *value,
-        (Op::Unary(op), &[x]) => op.apply(x),
-        (Op::Binary(op), &[a, b]) => op.apply(a, b),
+        (Op::Unary(op), &[x]) => op.apply_with(expr.is_tolerant, x),
+        (Op::Binary(op), &[a, b]) => op.apply_with(expr.is_tolerant, a, b),
         (Op::Select, &[condition, then, otherwise]) => select(condition, then, otherwise),
         (Op::Array, elements) => {
             arrays.steps += 2 * elements.len() as u64;
@@ -113,7 +113,7 @@ pub fn apply(op: &Op, arguments: &[f64], arrays: &mut Arrays, seed: u64) -> Resu
         (Op::Len, &[array]) => arrays.get(array)?.len() as f64,
         (Op::Fold(op), &[array]) => {
             arrays.steps += 2 * arrays.get(array)?.len() as u64;
-            let folded = arrays.get(array)?.iter().copied().reduce(|a, b| op.apply(a, b));
+            let folded = arrays.get(array)?.iter().copied().reduce(|a, b| op.apply_with(expr.is_tolerant, a, b));
             folded
                 .or((*op == Binary::Add).then_some(0.0))
                 .ok_or(Fault::Other("an empty array has no least or greatest"))?

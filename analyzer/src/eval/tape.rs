@@ -124,14 +124,19 @@ impl Evaluator<'_> {
             Source::Scalar(id) => Argument::Same(values[id.index()]),
             Source::Register(register) => Argument::Each(&registers[register]),
         };
-        let op = &self.exprs[instruction.expr].op;
+        let expr = &self.exprs[instruction.expr];
+        let op = &expr.op;
         match *op {
             Op::Input(Input::Rank(0)) if matches!(ranks, Members::All(_)) => {
                 fill(output, |position| f64::from((start + position) as i32));
             }
             Op::Input(input) => fill(output, |position| self.input(input, ranks.at(start + position))),
+            Op::Unary(op) if expr.is_tolerant => {
+                combine(argument(0), Argument::Same(0.0), output, |x, _| op.apply_with(true, x));
+            }
             Op::Unary(op) => unary(op, argument(0), output),
-            Op::Binary(op) => binary(op, argument(0), argument(1), output),
+            Op::Binary(op) if expr.is_tolerant => binary::<true>(op, argument(0), argument(1), output),
+            Op::Binary(op) => binary::<false>(op, argument(0), argument(1), output),
             Op::Select => {
                 let [condition, then, otherwise] = [0, 1, 2].map(argument);
                 fill(output, |position| select(condition.at(position), then.at(position), otherwise.at(position)));
@@ -146,7 +151,7 @@ impl Evaluator<'_> {
             _ => fill(output, |position| {
                 self.arguments.clear();
                 self.arguments.extend((0..instruction.arguments.len()).map(|at| argument(at).at(position)));
-                operation::apply(op, &self.arguments, &mut self.arrays, self.givens.seed).unwrap_or(f64::NAN)
+                operation::apply(expr, &self.arguments, &mut self.arrays, self.givens.seed).unwrap_or(f64::NAN)
             }),
         }
     }
@@ -181,7 +186,7 @@ fn unary(op: Unary, x: Argument<'_>, output: &mut [f64]) {
     specialise!(Negate Not Abs Sqrt);
 }
 
-fn binary(op: Binary, a: Argument<'_>, b: Argument<'_>, output: &mut [f64]) {
+fn binary<const IS_TOLERANT: bool>(op: Binary, a: Argument<'_>, b: Argument<'_>, output: &mut [f64]) {
     if let (Binary::Remainder, Argument::Each(a), Argument::Same(b)) = (op, a, b)
         && whole_remainders(a, b, output)
     {
@@ -190,8 +195,8 @@ fn binary(op: Binary, a: Argument<'_>, b: Argument<'_>, output: &mut [f64]) {
     macro_rules! specialise {
         ($($op:ident)*) => {
             match op {
-                $(Binary::$op => combine(a, b, output, |a, b| Binary::$op.apply(a, b)),)*
-                _ => fill(output, |position| op.apply(a.at(position), b.at(position))),
+                $(Binary::$op => combine(a, b, output, |a, b| Binary::$op.apply_with(IS_TOLERANT, a, b)),)*
+                _ => fill(output, |position| op.apply_with(IS_TOLERANT, a.at(position), b.at(position))),
             }
         };
     }

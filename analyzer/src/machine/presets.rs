@@ -34,14 +34,14 @@ pub fn unknown(name: &str) -> Diagnostic {
         .suggest(name, ALL.map(|preset| preset.name))
 }
 
-/// The machine that a model runs on where none is asked for, unless that is its own.
+/// The machine that a model runs on where none is asked for, unless it has any of its own.
 ///
 /// # Errors
 /// Its `machine = ...;` names nothing.
 pub fn default_for(module: &Module) -> Result<Option<Preset>, Diagnostic> {
     match module.builtin_machine() {
         Some((name, span)) => find(name).map(Some).ok_or_else(|| unknown(name).at(span)),
-        None => Ok((module.default_machines().len() != 1).then_some(GENERIC)),
+        None => Ok(module.default_machines().is_empty().then_some(GENERIC)),
     }
 }
 

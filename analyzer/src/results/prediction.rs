@@ -85,7 +85,8 @@ impl Prediction {
     ) -> Result<Prediction> {
         let RunConfig { program, machine, power, placement, .. } = *config;
         let time = outcome.time();
-        let Outcome { finishes, levels, profile, stretches, mut warnings } = outcome;
+        let Outcome { finishes, levels, profile, stretches } = outcome;
+        let mut warnings = Vec::new();
         let mut whole = Totals::default();
         profile.sites().iter().try_for_each(|site| whole.add(site, 1))?;
 

@@ -1,6 +1,5 @@
 //! The owners of a run's state together, and what takes several of them at once.
 
-use superstep_core::Diagnostic;
 use superstep_core::graph::NodeId;
 
 use super::accountant::Accountant;
@@ -48,7 +47,6 @@ pub struct Outcome<Time> {
     pub(crate) levels: ClassLevels,
     pub(crate) profile: Profile,
     pub(crate) stretches: Vec<Stretch>,
-    pub(crate) warnings: Vec<Diagnostic>,
 }
 
 impl Outcome<f64> {
@@ -107,14 +105,9 @@ impl<'a, T: Observer> Run<'a, T> {
     pub fn finish(self) -> Result<(Outcome<T::Time>, Evaluator<'a>)> {
         self.governor.finish()?;
         let (finishes, levels) = self.clocks.finish();
-        let (evaluator, warnings) = self.scope.finish();
-        let outcome = Outcome {
-            finishes,
-            levels,
-            profile: self.accountant.finish(),
-            stretches: self.checkpoints.finish(),
-            warnings,
-        };
+        let evaluator = self.scope.finish();
+        let outcome =
+            Outcome { finishes, levels, profile: self.accountant.finish(), stretches: self.checkpoints.finish() };
         Ok((outcome, evaluator))
     }
 

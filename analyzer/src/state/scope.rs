@@ -18,7 +18,6 @@ pub(crate) struct Scope<'a> {
     evaluator: Evaluator<'a>,
     splits: Cache<Split>,
     splits_made: u64,
-    warnings: Vec<Diagnostic>,
 }
 
 /// The groups of one `split`, with their memory.
@@ -29,11 +28,11 @@ pub(super) struct Split {
 
 impl<'a> Scope<'a> {
     pub(super) fn new(config: RunConfig<'a>, evaluator: Evaluator<'a>) -> Self {
-        Scope { config, evaluator, splits: Cache::default(), splits_made: 0, warnings: Vec::new() }
+        Scope { config, evaluator, splits: Cache::default(), splits_made: 0 }
     }
 
-    pub(super) fn finish(self) -> (Evaluator<'a>, Vec<Diagnostic>) {
-        (self.evaluator, self.warnings)
+    pub(super) fn finish(self) -> Evaluator<'a> {
+        self.evaluator
     }
 
     #[inline]
@@ -151,28 +150,13 @@ impl<'a> Scope<'a> {
         let (quota, world) = (self.config.quota, self.config.ranks());
         let mut memory = quota.reserve((Grouping::BYTES_PER_RANK + 8 * keys.len()) * world as usize)?;
         quota.spend(steps::SETUP + 2 * steps::ROUTING * (ranks.len() * keys.len()) as u64 + u64::from(world))?;
-        let values = keys.iter().map(|&key| self.evaluate(key, ranks, Need::Finite("the key")));
+        let values = keys.iter().map(|&key| self.evaluate(key, ranks, Need::Key));
         let values = values.collect::<Result<Vec<_>>>()?;
         self.splits_made += 1;
         let grouping =
             Grouping::new(self.splits_made, world, ranks.members(), self.grouping().map(Rc::as_ref), &values);
-        if grouping.common_size == Some(1) {
-            self.warn_of_fractions(keys, &values);
-        }
         quota.resize(&mut memory, 8 * world as usize + 12 * ranks.len())?;
         Ok(Split { grouping: Rc::new(grouping), _memory: memory })
-    }
-
-    /// `split by rank / 4` is how C would group ranks in fours, and here it gives each a group of its own.
-    fn warn_of_fractions(&mut self, keys: &[Operand], values: &[Values]) {
-        let is_fractional =
-            |values: &Values| values.same().is_none() && values.distinct().iter().any(|key| key.fract() != 0.0);
-        let key = keys.iter().zip(values).find(|(_, values)| is_fractional(values)).map(|(key, _)| key.span);
-        if let Some(key) = key.filter(|&key| self.warnings.iter().all(|known| known.span() != Some(key))) {
-            let warning = Diagnostic::warning(Code::Value, "every rank is alone in its group")
-                .label(key, "this key has fractions");
-            self.warnings.push(warning.help("`/` is real division: to group neighbours, write `floor(rank / n)`"));
-        }
     }
 
     /// Gives an error the statement that met it, unless it has a place in the program already.

@@ -1,5 +1,7 @@
 //! What each operation on numbers gives. All of them pass NaN on, and give the same bits on every platform.
 
+use std::cmp::Ordering;
+
 /// 2^53: up to here, every whole number is an `f64`.
 pub const EXACT: f64 = 9_007_199_254_740_992.0;
 
@@ -56,11 +58,11 @@ impl Unary {
             Unary::Floor => x.floor(),
             Unary::Ceil => x.ceil(),
             Unary::Round => x.round(),
-            Unary::Sqrt => x.sqrt(),
-            Unary::Cbrt => libm::cbrt(x),
+            Unary::Sqrt => whole_only_if_exact(x.sqrt(), x, |root| root * root),
+            Unary::Cbrt => whole_only_if_exact(libm::cbrt(x), x, |root| root * root * root),
             Unary::Exp => libm::exp(x),
             Unary::Ln => libm::log(x),
-            Unary::Log2 => libm::log2(x),
+            Unary::Log2 => whole_only_if_exact(libm::log2(x), x, |power| libm::scalbn(1.0, power as i32)),
             Unary::Whole => whole(x).map_or(f64::NAN, |whole| whole as f64),
         }
     }
@@ -117,6 +119,21 @@ pub fn whole(x: f64) -> Option<i64> {
     let truncated = x as i64;
     let nearest = if truncated as f64 == x { truncated } else { x.round() as i64 };
     (x.abs() <= EXACT && (x - nearest as f64).abs() <= 1e-9 * x.abs().max(1.0)).then_some(nearest)
+}
+
+/// `log2(2^52 - 1)` rounds to 52, and its `floor` is 51. So a result that is whole by rounding alone moves one bit back.
+#[inline(always)]
+fn whole_only_if_exact(result: f64, x: f64, inverse: impl Fn(f64) -> f64) -> f64 {
+    // Below this, the results of neighbouring whole numbers are many bits apart.
+    const LARGE: f64 = (1u64 << 40) as f64;
+    if !(LARGE..=EXACT).contains(&x) || result.fract() != 0.0 {
+        return result;
+    }
+    match inverse(result).total_cmp(&x) {
+        Ordering::Less => result.next_up(),
+        Ordering::Equal => result,
+        Ordering::Greater => result.next_down(),
+    }
 }
 
 #[inline]

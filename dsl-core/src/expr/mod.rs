@@ -24,10 +24,13 @@
 //! ```
 
 mod arithmetic;
+mod rounding;
 
 use std::sync::Arc;
 
 pub use arithmetic::{Binary, EXACT, Unary, mix, select, whole};
+use rounding::Accuracy;
+pub use rounding::{TOLERANCE, settle};
 
 use crate::Span;
 
@@ -171,7 +174,31 @@ pub struct Expr {
     pub reach: Reach,
     /// Whether its value stands for an array.
     pub is_array: bool,
+    /// Whether it allows for rounding in its arguments: see [`Unary::apply_with`] and [`Binary::apply_with`].
+    pub is_tolerant: bool,
+    /// Its value, if that needs no run, and otherwise NaN.
+    pub(crate) known: f64,
+    accuracy: Accuracy,
     arguments: std::ops::Range<u32>,
+}
+
+impl Expr {
+    /// Whether its value may be a whole number that rounding has moved.
+    pub fn is_rounded(&self) -> bool {
+        self.accuracy == Accuracy::Rounded
+    }
+}
+
+/// The value of `op`, given that of the argument at each place, or NaN if it needs a run.
+fn fold(op: &Op, is_tolerant: bool, argument: impl Fn(usize) -> f64) -> f64 {
+    match op {
+        Op::Number(value) => *value,
+        Op::Named => argument(0),
+        Op::Unary(op) => op.apply_with(is_tolerant, argument(0)),
+        Op::Binary(op) => op.apply_with(is_tolerant, argument(0), argument(1)),
+        Op::Select => select(argument(0), argument(1), argument(2)),
+        _ => f64::NAN,
+    }
 }
 
 /// The expressions of one program or machine.
@@ -184,10 +211,24 @@ pub struct Exprs {
 impl Exprs {
     pub(crate) fn push(&mut self, op: Op, arguments: &[ExprId], is_array: bool, span: Span) -> ExprId {
         let reach = arguments.iter().fold(Reach::of(&op), |reach, &argument| reach.with(self[argument].reach));
+        let each = arguments.iter().map(|&argument| &self[argument]);
+        let is_tolerant = rounding::needs_tolerance(&op, each.clone());
+        let known = fold(&op, is_tolerant, |at| self[arguments[at]].known);
+        let accuracy = Accuracy::of(&op, each, known);
         let first = self.arguments.len() as u32;
         self.arguments.extend(arguments);
-        self.exprs.push(Expr { op, span, reach, is_array, arguments: first..self.arguments.len() as u32 });
+        let arguments = first..self.arguments.len() as u32;
+        self.exprs.push(Expr { op, span, reach, is_array, is_tolerant, known, accuracy, arguments });
         ExprId(self.exprs.len() as u32 - 1)
+    }
+
+    /// A constant's value as a compiler works it out, with no allowance for rounding, or NaN if it needs a run.
+    pub(crate) fn compiled_value(&self, root: ExprId) -> f64 {
+        let mut values: Vec<f64> = Vec::new();
+        for id in self.ids() {
+            values.push(fold(&self[id].op, false, |at| values[self.arguments(id)[at].index()]));
+        }
+        values[root.index()]
     }
 
     /// A number, as if it were written at `span`.

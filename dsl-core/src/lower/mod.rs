@@ -85,7 +85,10 @@ pub fn machine(
 
 /// The value of an expression, if it is known without a run.
 pub fn constant(declarations: &Declarations, expr: &ast::Expr) -> Option<f64> {
-    Some(Lowering::new(declarations, None, &mut Shared::default()).expr(expr).known).filter(|value| value.is_finite())
+    let mut shared = Shared::default();
+    let mut lowering = Lowering::new(declarations, None, &mut shared);
+    let id = lowering.expr(expr).id;
+    Some(lowering.exprs.compiled_value(id)).filter(|value| value.is_finite())
 }
 
 pub fn declared_twice(name: &ast::Name, first: Span) -> Diagnostic {
@@ -222,16 +225,9 @@ impl<'a, 's> Lowering<'a, 's> {
     }
 
     fn push(&mut self, op: Op, arguments: &[Value], ty: Type, span: Span) -> Value {
-        let known = match (&op, arguments) {
-            (Op::Number(value), _) => *value,
-            (Op::Named, [value]) => value.known,
-            (Op::Unary(op), [value]) => op.apply(value.known),
-            (Op::Binary(op), [left, right]) => op.apply(left.known, right.known),
-            (Op::Select, [test, then, otherwise]) => crate::expr::select(test.known, then.known, otherwise.known),
-            _ => f64::NAN,
-        };
         let ids: Vec<ExprId> = arguments.iter().map(|argument| argument.id).collect();
-        Value { id: self.exprs.push(op, &ids, ty.depth > 0, span), ty, known, span }
+        let id = self.exprs.push(op, &ids, ty.depth > 0, span);
+        Value { id, ty, known: self.exprs[id].known, span }
     }
 
     /// The one expression for an input. There is only one, so that a `split` key can be recognised by its id.

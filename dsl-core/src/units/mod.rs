@@ -68,7 +68,10 @@ const UNITS: [(Dimension, &[(&str, f64)]); 6] = {
             &[("flop", 1.0), ("kflop", 1e3), ("Mflop", 1e6), ("Gflop", 1e9), ("Tflop", 1e12), ("Pflop", 1e15)],
         ),
         (Dimension::POWER, &[("mW", 1e-3), ("W", 1.0), ("kW", 1e3), ("MW", 1e6)]),
-        (Dimension::ENERGY, &[("J", 1.0), ("kJ", 1e3), ("MJ", 1e6), ("Wh", 3600.0), ("kWh", 3.6e6), ("MWh", 3.6e9)]),
+        (
+            Dimension::ENERGY,
+            &[("J", 1.0), ("kJ", 1e3), ("MJ", 1e6), ("GJ", 1e9), ("Wh", 3600.0), ("kWh", 3.6e6), ("MWh", 3.6e9)],
+        ),
         (Dimension::FREQUENCY, &[("Hz", 1.0), ("kHz", 1e3), ("MHz", 1e6), ("GHz", 1e9)]),
     ]
 };

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::ops::{Add, Mul, Sub};
 
-use superstep_core::expr::{Binary, Unary, select};
+use superstep_core::expr::{Binary, EXACT, Unary, select};
 
 /// A number that can be part of a key.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -217,9 +217,14 @@ impl Sum {
         self.0.iter().all(|(product, coefficient)| coefficient.0.fract() == 0.0 && product.iter().all(is_power))
     }
 
+    /// The algebra rounds its coefficients, so this and [`Sum::binary`] allow for rounding.
     pub fn unary(self, op: Unary) -> Sum {
+        self.unary_with(true, op)
+    }
+
+    pub fn unary_with(self, is_tolerant: bool, op: Unary) -> Sum {
         match (op, self.number()) {
-            (_, Some(number)) => op.apply(number).into(),
+            (_, Some(number)) => op.apply_with(is_tolerant, number).into(),
             (Unary::Negate, _) => self.scaled(-1.0),
             (Unary::Sqrt, _) => self.power(0.5),
             (Unary::Whole, _) => self,
@@ -229,8 +234,12 @@ impl Sum {
     }
 
     pub fn binary(self, op: Binary, right: &Sum) -> Sum {
+        self.binary_with(true, op, right)
+    }
+
+    pub fn binary_with(self, is_tolerant: bool, op: Binary, right: &Sum) -> Sum {
         match (op, self.number(), right.number()) {
-            (_, Some(a), Some(b)) => op.apply(a, b).into(),
+            (_, Some(a), Some(b)) => op.apply_with(is_tolerant, a, b).into(),
             (Binary::Add, ..) => self + right,
             (Binary::Subtract, ..) => self - right,
             (Binary::Multiply, ..) => self * right,
@@ -260,7 +269,10 @@ impl Sum {
         let of_atom = |atom: &Atom| {
             value(atom).unwrap_or_else(|| match atom {
                 Atom::Bracket(part) => part.with(value),
-                Atom::Unary(op, part) => part.with(value).unary(*op),
+                Atom::Unary(op, part) => {
+                    let (part, is_exact) = part.with_exactness(value);
+                    part.unary_with(!is_exact, *op)
+                }
                 Atom::Binary(op, left, right) => left.with(value).binary(*op, &right.with(value)),
                 Atom::Holds(part) => part.with(value).indicator(),
                 Atom::Dims(ranks, axes, axis) => ranks.with(value).dims(*axes, *axis),
@@ -273,10 +285,28 @@ impl Sum {
         self.0.iter().map(of_term).fold(Sum::default(), |all, term| all + &term)
     }
 
+    /// As [`Sum::with`], and whether that is a quotient or logarithm of whole numbers, which needs no tolerance.
+    fn with_exactness(&self, value: &dyn Fn(&Atom) -> Option<Sum>) -> (Sum, bool) {
+        let is_whole = |sum: &Sum| sum.number().is_some_and(|number| number.fract() == 0.0 && number.abs() <= EXACT);
+        match self.atom() {
+            Some(Atom::Binary(Binary::Divide, above, below)) => {
+                let (above, below) = (above.with(value), below.with(value));
+                let is_exact = is_whole(&above) && is_whole(&below);
+                (above.binary(Binary::Divide, &below), is_exact)
+            }
+            Some(Atom::Unary(Unary::Log2, part)) => {
+                let part = part.with(value);
+                let is_exact = is_whole(&part);
+                (part.unary(Unary::Log2), is_exact)
+            }
+            _ => (self.with(value), false),
+        }
+    }
+
     pub fn dims(self, axes: u32, axis: u32) -> Sum {
         match self.number() {
             Some(ranks) if (1.0..=f64::from(u32::MAX)).contains(&ranks) => {
-                (superstep_analyzer::eval::dims(ranks as u64, axes, &mut 0)[axis as usize] as f64).into()
+                (superstep_analyzer::eval::dims(ranks.round() as u64, axes, &mut 0)[axis as usize] as f64).into()
             }
             Some(_) => f64::NAN.into(),
             None => Atom::Dims(self, axes, axis).into(),

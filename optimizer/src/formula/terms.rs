@@ -1,6 +1,6 @@
 //! A program's expressions, as sums.
 
-use superstep_core::expr::{Binary, ExprId, Input, Op, Operand};
+use superstep_core::expr::{Binary, ExprId, Input, Op, Operand, whole};
 
 use super::algebra::{Atom, Sum};
 use super::{Derivation, obstacle};
@@ -47,13 +47,13 @@ impl Derivation<'_> {
                 None => self.term(value, depth)?,
             },
             (&Op::Input(input), _) => self.input(input)?,
-            (&Op::Unary(op), &[operand]) => self.term(operand, depth)?.unary(op),
+            (&Op::Unary(op), &[operand]) => self.term(operand, depth)?.unary_with(exprs[id].is_tolerant, op),
             (&Op::Binary(op), &[left, right]) => {
                 let (left, right) = (self.term(left, depth)?, self.term(right, depth)?);
                 if op == Binary::Multiply && left.size() * right.size() > 10 * MOST_ATOMS {
                     Err(TOO_LONG)
                 } else {
-                    Ok(left.binary(op, &right))
+                    Ok(left.binary_with(exprs[id].is_tolerant, op, &right))
                 }?
             }
             (Op::Select, &[test, then, otherwise]) => {
@@ -104,7 +104,8 @@ impl Derivation<'_> {
             (Op::Dims, &[_, axes]) => self
                 .term(axes, depth)?
                 .number()
-                .filter(|axes| (1.0..=64.0).contains(axes))
+                .and_then(whole)
+                .filter(|axes| (1..=64).contains(axes))
                 .map(|axes| axes as usize)
                 .ok_or("the number of axes is not fixed"),
             _ => Err("this array is not written out"),
@@ -114,8 +115,10 @@ impl Derivation<'_> {
     pub(super) fn element(&mut self, array: ExprId, index: f64, depth: usize) -> std::result::Result<Sum, Why> {
         let (exprs, array) = (&self.program.exprs, self.unnamed(array));
         let length = self.length(array, depth)?;
-        let at =
-            Some(index as usize).filter(|&at| at as f64 == index && at < length).ok_or("this index is out of range")?;
+        let at = whole(index)
+            .and_then(|at| usize::try_from(at).ok())
+            .filter(|&at| at < length)
+            .ok_or("this index is out of range")?;
         match (&exprs[array].op, exprs.arguments(array)) {
             (Op::Table(numbers), _) => Ok(numbers[at].into()),
             (Op::Dims, &[ranks, _]) => Ok(self.term(ranks, depth)?.dims(length as u32, at as u32)),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use superstep_core::expr::{Binary, EXACT, ExprId, Exprs, Op, Unary};
+use superstep_core::expr::{Binary, EXACT, ExprId, Exprs, Op, TOLERANCE, Unary, settle, whole};
 use superstep_core::graph::{Checkpoint, Every};
 
 use super::Periodicity;
@@ -34,6 +34,8 @@ pub(super) struct Trends<'r, 'a> {
     trends: HashMap<ExprId, (Trend, u64)>,
     /// For how many passes the trend being worked out holds.
     horizon: u64,
+    /// Whether the operation being worked out allows for rounding, which moves its jumps.
+    is_tolerant: bool,
     periodicity: Periodicity,
     longest_cycle: u64,
     /// The pass after the last one that is asked about.
@@ -57,12 +59,14 @@ impl<'r, 'a> Trends<'r, 'a> {
             moving,
             trends: HashMap::default(),
             horizon: 0,
+            is_tolerant: false,
             periodicity: Periodicity { period: 1, passes: passes.end - passes.start, cycles: Vec::new() },
             longest_cycle,
             end: passes.end,
         };
         for &id in moving {
             all.horizon = all.shortest_horizon(exprs.arguments(id));
+            all.is_tolerant = exprs[id].is_tolerant;
             let trend = all.trend_of(id)?;
             all.trends.insert(id, (trend, all.horizon));
         }
@@ -72,7 +76,9 @@ impl<'r, 'a> Trends<'r, 'a> {
     /// Makes a checkpoint's cycle part of the period. It is only a hint: the counts decide how far a jump may go.
     pub fn admit_checkpoint(&mut self, checkpoint: &Checkpoint) -> Result<()> {
         let every = match checkpoint.every {
-            Every::Passes(every) => self.whole_constant(every.expr)?,
+            Every::Passes(every) => {
+                self.constant(every.expr)?.and_then(whole).filter(|&count| count > 0).map(i64::unsigned_abs)
+            }
             Every::Pass | Every::Time(_) | Every::Auto => self.scope.config().cadence(checkpoint.statement),
         };
         if let Some(every) = every {
@@ -134,10 +140,23 @@ impl<'r, 'a> Trends<'r, 'a> {
     /// Ends the trend before a value of about `size` has moved by `gap`, if it is moving that way.
     fn end_before(&mut self, gap: f64, slope: f64, size: f64) {
         let passes = gap / slope;
-        let rounding = 1.0 + 1e-14 * (passes.abs() + (size / slope).abs());
+        let share = if self.is_tolerant { 2.0 * TOLERANCE } else { 1e-14 };
+        let rounding = 1.0 + share * (passes.abs() + (size / slope).abs());
         if passes > 0.5 - rounding {
             self.horizon = self.horizon.min(((passes - rounding) as u64).max(1));
         }
+    }
+
+    /// Ends the trend of a value that moves by whole steps, before its fraction begins or ceases to count as rounding.
+    fn end_before_settling(&mut self, id: ExprId, slope: f64) -> Result<()> {
+        let Some(values) = self.exprs[id].is_rounded().then(|| self.value(id)).transpose()?.flatten() else {
+            return Ok(());
+        };
+        for &value in values.distinct().iter().filter(|value| value.fract() != 0.0) {
+            let size = (value - value.round()).abs() / TOLERANCE;
+            [size, -size].into_iter().for_each(|edge| self.end_before(edge - value, slope, value));
+        }
+        Ok(())
     }
 
     fn trend_of(&mut self, id: ExprId) -> Result<Trend> {
@@ -167,9 +186,13 @@ impl<'r, 'a> Trends<'r, 'a> {
         let Some(slope) = self.slope(x) else { return Ok(None) };
         Ok(match op {
             Unary::Negate => Some(Trend::Linear(-slope)),
-            Unary::Whole | Unary::Floor | Unary::Ceil if slope.fract() == 0.0 => Some(Trend::Linear(slope)),
+            Unary::Whole | Unary::Floor | Unary::Ceil if slope.fract() == 0.0 => {
+                self.end_before_settling(x, slope)?;
+                Some(Trend::Linear(slope))
+            }
             Unary::Floor | Unary::Ceil => self.value(x)?.map(|values| {
                 for &value in values.distinct() {
+                    let value = if self.is_tolerant { settle(value) } else { value };
                     self.end_before(if slope > 0.0 { value.ceil() } else { value.floor() } - value, slope, value);
                 }
                 Trend::Fixed
@@ -233,11 +256,13 @@ impl<'r, 'a> Trends<'r, 'a> {
         let is_cyclic = length.is_some_and(|length| self.admit_cycle(length / gcd(length, slope.abs() as u64)));
         if is_cyclic {
             self.horizon = self.shortest_horizon(&[x, k, modulus]);
+            self.end_before_settling(x, slope)?;
         }
         Ok(is_cyclic)
     }
 
     fn remainder(&mut self, id: ExprId, a: ExprId, slope: f64, modulus: ExprId) -> Result<Option<Trend>> {
+        self.end_before_settling(a, slope)?;
         let Some(modulus) = self.whole_constant(modulus)? else {
             let common = common_multiple(self.scope, self.looping, id, modulus, self.moving)?;
             return Ok(common.filter(|&length| self.admit_cycle(length)).map(|_| Trend::Cyclic));
@@ -247,8 +272,10 @@ impl<'r, 'a> Trends<'r, 'a> {
         }
         Ok(self.value(a)?.map(|values| {
             let modulus = modulus as f64;
-            let to_wrap =
-                |value: &f64| if slope > 0.0 { modulus - value.rem_euclid(modulus) } else { value.rem_euclid(modulus) };
+            let to_wrap = |&value: &f64| {
+                let rest = Binary::Remainder.apply_with(self.is_tolerant, value, modulus);
+                if slope > 0.0 { modulus - rest } else { rest }
+            };
             let nearest = values.distinct().iter().map(to_wrap).fold(f64::INFINITY, min);
             self.end_before(nearest, slope.abs(), modulus);
             Trend::Linear(slope)
