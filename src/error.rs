@@ -48,6 +48,12 @@ impl Error {
         self
     }
 
+    /// The first thing that is wrong, without its place.
+    #[cfg(feature = "analysis")]
+    pub(crate) fn first_cause(&self) -> String {
+        self.messages().next().map(|message| message.text().to_string()).unwrap_or_default()
+    }
+
     fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error)
     }

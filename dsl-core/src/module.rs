@@ -205,7 +205,7 @@ impl Module {
     pub fn undecided_machine(&self) -> Option<Diagnostic> {
         let machines = Some(self.default_machines()).filter(|machines| machines.len() > 1)?;
         let message = format!("{} has several machines: {}", self.name(), name_list(machines.iter().copied()));
-        let lead = format!("write `machine = {};` in it, or choose one with", machines[0]);
+        let lead = format!("name one in the model, as in `machine = {};`, or choose it with", machines[0]);
         Some(Diagnostic::error(Code::Name, message).remedy(lead, crate::Remedy::ChooseMachine))
     }
 

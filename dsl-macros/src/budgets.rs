@@ -25,7 +25,8 @@ impl Subject<'_> {
         if program.budgets.is_empty() {
             return Ok(diagnostics);
         }
-        let machine = self.machine(&[])?;
+        let placed = |error: Diagnostic| if error.span().is_some() { error } else { error.at(program.budgets[0].span) };
+        let machine = self.machine(&[]).map_err(|errors| errors.into_iter().map(placed).collect::<Vec<_>>())?;
         let job = Job::new(&program, &machine, Options::default());
         for (index, budget) in program.budgets.iter().enumerate() {
             let quota = Quota::new(Limits { work: MOST_WORK, ..Limits::default() }, &|_| {});

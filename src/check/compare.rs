@@ -17,17 +17,24 @@ use super::measure::{Budget, Measured, Measurement};
 use super::{blame, paths};
 use crate::wording::percent;
 
-/// The findings, and how many runs were compared with the baseline.
+pub struct Comparison {
+    pub findings: Vec<Finding>,
+    /// How many runs were compared with the baseline.
+    pub compared: usize,
+    /// Whether any of them was asked for, and not only recalled.
+    pub is_telling: bool,
+}
+
 pub fn all(
     measured: &Measured,
     baseline: Option<&Baseline>,
     settings: &Settings,
     coverage: &Coverage<'_>,
-) -> (Vec<Finding>, usize) {
+) -> Comparison {
     let mut unmatched: BTreeMap<&Key, &Entry> =
         baseline.iter().flat_map(|baseline| &baseline.entries).map(|entry| (&entry.key, entry)).collect();
     let mut findings = Vec::new();
-    let mut compared = Vec::new();
+    let (mut asked, mut recalled) = (Vec::new(), Vec::new());
     for run in &measured.runs {
         let key = &run.entry.key;
         let before = unmatched.remove(key);
@@ -37,41 +44,47 @@ pub fn all(
             findings.extend(change(run, before, metric, &limit::bounds(&settings.limits, metric)));
         }
         if before.is_some() {
-            compared.push(key);
+            if run.is_recalled { &mut recalled } else { &mut asked }.push(key);
         } else if baseline.is_some() {
             findings.push(Finding::about(key, &run.place, Status::New, "it is not in the baseline"));
         }
     }
     let unmatched = unmatched.into_keys().filter(|key| coverage.covers(key));
-    findings.extend(missing(unmatched, &compared, measured, settings));
+    findings.extend(missing(unmatched, &asked, &recalled, measured, settings));
     findings.extend(measured.broken.iter().flat_map(mistakes));
-    (findings, compared.len())
+    Comparison { findings, compared: asked.len() + recalled.len(), is_telling: !asked.is_empty() }
 }
 
-/// The findings for runs that the baseline has and today has not.
+/// The findings for runs that the baseline has and today has not, and for programs of which only `recalled` runs were
+/// compared: those say nothing of a move to a slower machine.
 fn missing<'k>(
-    keys: impl Iterator<Item = &'k Key>,
-    compared: &[&Key],
+    unmatched: impl Iterator<Item = &'k Key>,
+    asked: &[&Key],
+    recalled: &[&'k Key],
     measured: &Measured,
     settings: &Settings,
 ) -> Vec<Finding> {
-    let compared: BTreeSet<_> = compared.iter().map(|key| (&key.file, &key.program)).collect();
+    let compared: BTreeSet<_> = asked.iter().map(|key| (&key.file, &key.program)).collect();
+    let moved = recalled.iter().copied().filter(|key| !compared.contains(&(&key.file, &key.program)));
     let mut vanished = BTreeSet::new();
     let mut findings = Vec::new();
-    for key in keys {
+    for key in unmatched.chain(moved) {
         let file = settings.baseline_folder().join(&key.file);
         if measured.broken.iter().any(|broken| paths::absolute(&broken.file) == paths::absolute(&file)) {
             continue;
         }
         let program = (&key.file, &key.program);
-        let (status, message) = if compared.contains(&program) {
-            (Status::Unchecked, "the baseline has this run, and it was not asked for")
+        let (status, message) = if let Some(why) = measured.lost.get(key) {
+            vanished.insert(program);
+            (Status::Vanished, format!("this run of the baseline cannot be made: {why}"))
+        } else if compared.contains(&program) {
+            (Status::Unchecked, "the baseline has this run, and it was not asked for".to_string())
         } else if !vanished.insert(program) {
             continue;
         } else if measured.has_program(key) {
-            (Status::Vanished, "the program no longer runs on this machine, or at this point")
+            (Status::Vanished, "the program no longer runs on this machine, or at this point".to_string())
         } else {
-            (Status::Vanished, "the program has vanished")
+            (Status::Vanished, "the program has vanished".to_string())
         };
         findings.push(Finding {
             file: Some(paths::shown(&file)),
@@ -124,6 +137,7 @@ fn change(run: &Measurement, entry: Option<&Entry>, metric: Metric, bounds: &[Bo
         (Some(_), _) => Status::Regressed,
         (None, Some(before)) if before < after => Status::Rose,
         (None, Some(_)) => Status::Improved,
+        (None, None) if entry.is_some() && before.is_none() => Status::New,
         (None, None) => return None,
     };
     let mut message = match moved_from {
@@ -132,6 +146,7 @@ fn change(run: &Measurement, entry: Option<&Entry>, metric: Metric, bounds: &[Bo
             let way = if after > before { "rose" } else { "fell" };
             format!("{name} {way} {}, {}", percent((after / before - 1.0).abs()), from_to(before, after, metric))
         }
+        None if status == Status::New => format!("{name} is {}, and the baseline has none", show(after, metric)),
         None => format!("{name} is {}", show(after, metric)),
     };
     if let Some(bound) = exceeded {

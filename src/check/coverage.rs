@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use superstep_formats::baseline::Entry;
+
 use super::config::Settings;
 use super::discovery::is_called;
 use super::measure::Measured;
@@ -13,11 +15,25 @@ pub struct Coverage<'a> {
     options: &'a Options,
     measured: &'a Measured,
     keys: BTreeSet<&'a Key>,
+    /// The files of the baseline that are gone and are missed, though they may lie under none of the paths.
+    missed: BTreeSet<String>,
 }
 
 impl<'a> Coverage<'a> {
-    pub fn new(settings: &'a Settings, options: &'a Options, measured: &'a Measured) -> Self {
-        Coverage { settings, options, measured, keys: measured.runs.iter().map(|run| &run.entry.key).collect() }
+    pub fn new(settings: &'a Settings, options: &'a Options, measured: &'a Measured, baseline: &[Entry]) -> Self {
+        let known: BTreeSet<_> = baseline.iter().map(|entry| (&entry.key.file, &entry.key.program)).collect();
+        let today = || measured.runs.iter().map(|run| &run.entry);
+        let newcomers: Vec<_> = today().filter(|new| !known.contains(&(&new.key.file, &new.key.program))).collect();
+        // A shell's `*.bsp` names a renamed file only by its new name.
+        let is_renamed = |old: &Entry| {
+            newcomers.iter().any(|new| new.key.program == old.key.program || new.program_hash == old.program_hash)
+        };
+        let is_for_all = options.paths.is_empty() && options.baseline_rev.is_none();
+        let folder = settings.baseline_folder();
+        let missed =
+            baseline.iter().filter(|old| !folder.join(&old.key.file).exists() && (is_for_all || is_renamed(old)));
+        let missed = missed.map(|old| old.key.file.clone()).collect();
+        Coverage { settings, options, measured, keys: today().map(|entry| &entry.key).collect(), missed }
     }
 
     /// Whether its program is among those that are checked, or would be if it were there.
@@ -25,21 +41,17 @@ impl<'a> Coverage<'a> {
         self.keys.contains(key) || is_called(&key.program, self.options.program.as_deref()) && self.has_file(&key.file)
     }
 
-    /// Whether an update drops it. Where a machine or a value is chosen, the others are another check's business.
+    /// Whether an update rewrites or drops it. Where a machine is chosen, the others are another check's.
     pub fn replaces(&self, key: &Key) -> bool {
-        let Options { ranks, set, model, seed, .. } = self.options;
-        let is_elsewhere = || {
-            if ranks.is_some() || !set.is_empty() || model.is_some() || seed.is_some() {
-                !self.keys.contains(key)
-            } else {
-                self.settings.machine.is_some() && !self.measured.has_machine(&key.machine)
-            }
-        };
-        self.covers(key) && !(self.measured.has_program(key) && is_elsewhere())
+        let (options, measured) = (self.options, self.measured);
+        let is_elsewhere = || options.chooses_machine() && !measured.has_machine(&key.machine);
+        let is_dropped =
+            || measured.lost.contains_key(key) || !measured.has_program(key) || options.prune && !is_elsewhere();
+        self.keys.contains(key) || self.covers(key) && is_dropped()
     }
 
-    fn has_file(&self, file: &str) -> bool {
-        let file = paths::absolute(&self.settings.baseline_folder().join(file));
+    fn has_file(&self, name: &str) -> bool {
+        let file = paths::absolute(&self.settings.baseline_folder().join(name));
         let was_module_of = |root: &Path| {
             (root.ends_with("lib.rs") || root.ends_with("main.rs"))
                 && root.parent().is_some_and(|folder| file.starts_with(folder))
@@ -47,7 +59,8 @@ impl<'a> Coverage<'a> {
                 && !file.exists()
         };
         let is_in_crate = |files: &Vec<PathBuf>| files.contains(&file) || was_module_of(&files[0]);
-        self.settings.paths.iter().any(|path| file.starts_with(paths::absolute(path)))
+        self.missed.contains(name)
+            || self.settings.paths.iter().any(|path| file.starts_with(paths::absolute(path)))
             || self.measured.whole_crates.iter().any(is_in_crate)
     }
 }

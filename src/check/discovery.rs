@@ -38,6 +38,8 @@ pub struct Discovery {
     pub project: Arc<Project>,
     /// The files of each crate whose first file was named, with that one first.
     pub whole_crates: Vec<Vec<PathBuf>>,
+    /// The files that have no program, and may describe machines.
+    pub machine_files: Vec<Document>,
 }
 
 /// Whether a program, which may have its module in front, is the one wanted.
@@ -52,13 +54,13 @@ impl Discovery {
         for path in &settings.paths {
             search.visit(path, true);
         }
-        let Search { mut programs, broken, crates, whole_crates, .. } = search;
+        let Search { mut programs, broken, crates, whole_crates, machine_files, .. } = search;
         let mut seen = BTreeSet::new();
         programs.retain(|found| {
             is_called(&found.unique_name, wanted)
                 && seen.insert((paths::absolute(&found.file), found.unique_name.clone()))
         });
-        Discovery { programs, broken, project: Arc::new(Project::of_crates(crates)), whole_crates }
+        Discovery { programs, broken, project: Arc::new(Project::of_crates(crates)), whole_crates, machine_files }
     }
 }
 
@@ -71,6 +73,7 @@ struct Search<'a> {
     broken: Vec<Broken>,
     crates: Vec<Crate>,
     whole_crates: Vec<Vec<PathBuf>>,
+    machine_files: Vec<Document>,
 }
 
 impl Search<'_> {
@@ -119,6 +122,9 @@ impl Search<'_> {
             document: document.clone(),
         };
         self.programs.extend(document.module.own_programs().into_iter().map(found));
+        if document.module.own_programs().is_empty() {
+            self.machine_files.push(document);
+        }
         Ok(())
     }
 

@@ -13,11 +13,11 @@ use super::paths::Place;
 pub enum Status {
     /// A model cannot be read or analyzed.
     Broken,
-    /// There is no baseline.
+    /// There is no baseline, or the revision that stands for one lacks what a run needs.
     NoBaseline,
     /// No program was found, or the baseline has none of the runs.
     Empty,
-    /// A program of the baseline is gone.
+    /// A program of the baseline is gone, or can no longer make one of its runs.
     Vanished,
     /// A model's `budget` is broken.
     OverBudget,
@@ -29,9 +29,9 @@ pub enum Status {
     Rose,
     /// A cost has fallen.
     Improved,
-    /// The baseline lacks this run.
+    /// The baseline lacks this run, or one of its figures.
     New,
-    /// The baseline has a point that was not asked for.
+    /// The baseline has a run on another machine than the one chosen, or one that an update drops.
     Unchecked,
 }
 

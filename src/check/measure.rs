@@ -5,14 +5,15 @@ use std::path::PathBuf;
 
 use superstep_analyzer::{Activity, Limits, Prediction, Quota, RULES_VERSION, Row, Verdict};
 use superstep_core::graph::Metric;
-use superstep_core::{Diagnostic, SetBy, Sources};
+use superstep_core::{Diagnostic, Remedy, SetBy, Sources};
 use superstep_formats::baseline::{Costs, Entry, Key};
 
 use super::Options;
 use super::config::Settings;
 use super::discovery::{Broken, Discovery};
 use super::paths::Place;
-use super::points::{self, Case};
+use super::points::{self, Case, Cases};
+use super::recall::Recall;
 use crate::study::Study;
 use crate::{Error, Message, Monitor, parallel};
 
@@ -31,11 +32,15 @@ pub struct Measurement {
     pub place: Place,
     pub phase_places: BTreeMap<String, Place>,
     pub budgets: Vec<Budget>,
+    /// Whether it was run only because the baseline has it.
+    pub is_recalled: bool,
 }
 
 pub struct Measured {
     pub runs: Vec<Measurement>,
     pub broken: Vec<Broken>,
+    /// See [`Cases::lost`].
+    pub lost: BTreeMap<Key, String>,
     pub warnings: Vec<Message>,
     /// See [`Discovery::whole_crates`].
     pub whole_crates: Vec<Vec<PathBuf>>,
@@ -51,9 +56,15 @@ impl Measured {
     }
 }
 
-pub fn all(settings: &Settings, options: &Options, monitor: &Monitor) -> Measured {
+/// The runs that are asked for, without making them.
+pub fn keys(settings: &Settings, options: &Options) -> Vec<Key> {
+    let mut discovery = Discovery::new(settings, options.program.as_deref(), &options.monitor);
+    points::cases(&mut discovery, settings, options, &Recall::default()).all.into_iter().map(|case| case.key).collect()
+}
+
+pub fn all(settings: &Settings, options: &Options, recall: &Recall<'_>, monitor: &Monitor) -> Measured {
     let mut discovery = Discovery::new(settings, options.program.as_deref(), monitor);
-    let (cases, mut warnings) = points::cases(&mut discovery, settings, options);
+    let Cases { all: cases, mut lost, mut warnings } = points::cases(&mut discovery, settings, options, recall);
     let Discovery { mut broken, whole_crates, .. } = discovery;
 
     let mut runs = Vec::new();
@@ -64,9 +75,16 @@ pub fn all(settings: &Settings, options: &Options, monitor: &Monitor) -> Measure
                 runs.push(run);
                 warnings.extend(own.into_iter().filter(|warning| warned.insert(warning.to_string())));
             }
+            Err(error) if case.is_recalled && !options.update => {
+                lost.insert(case.key.clone(), error.first_cause());
+            }
             Err(mut error) => {
                 for diagnostic in &mut error.diagnostics {
                     diagnostic.message += &format!(" (in {})", case.key);
+                }
+                if case.is_recalled {
+                    let lead = "only the baseline asks for this run: drop it with";
+                    error = error.map(|diagnostic| diagnostic.remedy(lead, Remedy::SetOption("prune")));
                 }
                 broken.push(Broken { file: case.file.clone(), error });
             }
@@ -74,7 +92,7 @@ pub fn all(settings: &Settings, options: &Options, monitor: &Monitor) -> Measure
     }
     let mut reported = BTreeSet::new();
     broken.retain(|broken| reported.insert(broken.error.to_string()));
-    Measured { runs, broken, warnings, whole_crates }
+    Measured { runs, broken, lost, warnings, whole_crates }
 }
 
 fn measure(case: &Case, limits: Limits<'_>) -> Result<(Measurement, Vec<Message>), Error> {
@@ -111,6 +129,7 @@ fn measure(case: &Case, limits: Limits<'_>) -> Result<(Measurement, Vec<Message>
         place: place(study.program.span),
         phase_places: phases.into_iter().map(|(name, row)| (name, place(row.span))).collect(),
         budgets,
+        is_recalled: case.is_recalled,
     };
     // A point may well repeat a default, or not matter to every program.
     let is_in_a_file =

@@ -23,6 +23,7 @@
 //! ```
 
 mod blame;
+mod checkout;
 mod compare;
 mod config;
 mod coverage;
@@ -32,6 +33,7 @@ mod limit;
 mod measure;
 pub(crate) mod paths;
 mod points;
+mod recall;
 mod revision;
 
 use std::path::PathBuf;
@@ -42,11 +44,14 @@ use superstep_core::{Code, Diagnostic, Remedy};
 pub use superstep_formats::baseline::Key;
 use superstep_formats::baseline::{Baseline, Costs, Entry};
 
+use self::compare::Comparison;
 use self::config::Settings;
 use self::coverage::Coverage;
 pub use self::finding::{Finding, Status};
 pub use self::limit::Limit;
 use self::measure::Measured;
+use self::recall::Recall;
+use self::revision::Revision;
 pub use crate::axis::Axis;
 use crate::records::SCHEMA;
 use crate::{CostModel, Error, Message, Monitor};
@@ -81,15 +86,17 @@ pub struct Options {
     pub baseline_rev: Option<String>,
     /// Writes today's costs to the baseline, unless a model is broken or none is found.
     pub update: bool,
+    /// With `update`, drops the points of the baseline that are not asked for, in place of running them again.
+    pub prune: bool,
     /// How much costs may rise. The default is 1% for each.
     pub limit: Vec<Limit>,
     /// Also checks at every combination of these values.
     pub vary: Vec<Axis>,
     /// The settings' file. The default is the nearest `superstep.toml`, in the working folder or above.
     pub config: Option<PathBuf>,
-    /// Passes without a baseline, on the budgets alone.
+    /// Passes without a baseline, on the budgets alone, and although a revision lacks what a run needs.
     pub allow_missing_baseline: bool,
-    /// Passes although a program of the baseline is gone.
+    /// Passes although a program or a run of the baseline is gone.
     pub allow_vanished: bool,
     /// Passes although nothing was compared.
     pub allow_empty: bool,
@@ -98,6 +105,15 @@ pub struct Options {
 }
 
 impl Options {
+    /// A fit holds on one machine only.
+    fn chooses_machine(&self) -> bool {
+        self.machine.is_some() || self.fitted.is_some()
+    }
+
+    fn chooses_values(&self) -> bool {
+        self.ranks.is_some() || !self.set.is_empty() || self.model.is_some() || self.seed.is_some()
+    }
+
     fn caps(&self) -> Limits<'static> {
         let defaults = Limits::default();
         Limits {
@@ -128,7 +144,7 @@ pub struct Report {
     /// The errors behind the findings that are [`Status::Broken`], with their columns and advice.
     #[serde(skip)]
     pub errors: Vec<Error>,
-    /// A sentence for each model that is broken at [`Options::baseline_rev`], and whose runs so count as new.
+    /// A sentence for each file outside the repository, which serves at [`Options::baseline_rev`] as it is today.
     #[serde(skip)]
     pub notes: Vec<String>,
     /// The baseline's file, which need not exist.
@@ -177,26 +193,31 @@ pub fn run(options: &Options) -> Result<Report, Error> {
         let error = Diagnostic::error(Code::Value, "a check against a revision has no baseline file");
         return Err(Error::unplaced(error.remedy("leave out", Remedy::UnsetOption(other))));
     }
+    if options.prune && !options.update {
+        let error = Diagnostic::error(Code::Value, "only an update drops points from the baseline");
+        return Err(Error::unplaced(error.remedy("add", Remedy::SetOption("update"))));
+    }
     options.monitor.run(|| check(options))
 }
 
 fn check(options: &Options) -> Result<Report, Error> {
     let settings = Settings::new(options)?;
-    let (measured, baseline, notes) = match &options.baseline_rev {
-        Some(revision) => {
-            let measured = measure::all(&settings, options, &options.monitor.part(0.0, 0.5));
-            let (baseline, notes) = revision::baseline(revision, &settings, options, &options.monitor.part(0.5, 1.0))?;
-            (measured, Some(baseline), notes)
+    let (baseline, revision, monitor) = match &options.baseline_rev {
+        Some(name) => {
+            let (baseline, revision) = Revision::measure(name, &settings, options, &options.monitor.part(0.0, 0.5))?;
+            (Some(baseline), Some(revision), options.monitor.part(0.5, 1.0))
         }
-        None => {
-            let stored = Baseline::read(&settings.baseline).map_err(Error::unplaced)?;
-            (measure::all(&settings, options, &options.monitor), stored, Vec::new())
-        }
+        None => (Baseline::read(&settings.baseline).map_err(Error::unplaced)?, None, options.monitor.clone()),
     };
     let has_baseline = baseline.is_some();
-    let coverage = Coverage::new(&settings, options, &measured);
-    let (mut findings, compared) = compare::all(&measured, baseline.as_ref(), &settings, &coverage);
-    let entries = baseline.map(|baseline| baseline.entries).unwrap_or_default();
+    let entries = baseline.as_ref().map_or(&[][..], |baseline| &baseline.entries);
+    let recall = Recall::new(entries.iter().map(|entry| &entry.key), options);
+    let measured = measure::all(&settings, options, &recall, &monitor);
+    let coverage = Coverage::new(&settings, options, &measured, entries);
+    let Comparison { mut findings, compared, is_telling } =
+        compare::all(&measured, baseline.as_ref(), &settings, &coverage);
+    let notes = revision.map(|revision| revision.own_up(&mut findings, &settings)).unwrap_or_default();
+    let lacks_baseline = findings.iter().any(|finding| finding.status == Status::NoBaseline);
 
     if measured.broken.is_empty() {
         if measured.runs.is_empty() {
@@ -204,7 +225,7 @@ fn check(options: &Options) -> Result<Report, Error> {
         } else if !options.update && !has_baseline {
             let message = format!("there is no baseline `{}`", settings.baseline.display());
             findings.push(Finding::new(Status::NoBaseline, message));
-        } else if !options.update && compared == 0 {
+        } else if !options.update && !is_telling && !lacks_baseline {
             let message = "nothing was compared, since the baseline has none of these runs";
             findings.push(Finding::new(Status::Empty, message));
         }
@@ -215,13 +236,14 @@ fn check(options: &Options) -> Result<Report, Error> {
     let is_empty = findings.iter().any(|finding| finding.fails && finding.status == Status::Empty);
     let updated = options.update && measured.broken.is_empty() && !is_empty && !options.monitor.is_cancelled();
     if updated {
-        findings.retain(|finding| finding.fails || finding.run.as_ref().is_none_or(|key| coverage.replaces(key)));
-        for finding in &mut findings {
-            if matches!(finding.status, Status::Vanished | Status::Unchecked) {
-                finding.message = "it no longer runs, and has been dropped from the baseline".to_string();
-                finding.remedy = None;
-            }
-        }
+        findings.retain_mut(|finding| {
+            let is_missing = matches!(finding.status, Status::Vanished | Status::Unchecked);
+            let Some(key) = finding.run.as_ref().filter(|_| is_missing) else { return true };
+            let otherwise = if measured.has_program(key) { "nothing asks for it" } else { "the program is gone" };
+            let why = measured.lost.get(key).map_or(otherwise, String::as_str);
+            (finding.message, finding.remedy) = (format!("it has been dropped from the baseline: {why}"), None);
+            coverage.replaces(key) && measured.runs.iter().all(|run| run.entry.key != *key)
+        });
         let merge = |entries: &mut Vec<Entry>| {
             entries.retain(|entry| !coverage.replaces(&entry.key));
             entries.extend(measured.runs.iter().map(|run| run.entry.clone()));

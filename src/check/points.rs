@@ -1,17 +1,24 @@
-//! The points at which each program is checked: its defaults, its budgets' points, and those that are asked for.
+//! The points at which each program is checked: its defaults, its budgets' points, those that are asked for, and
+//! those of the baseline.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use superstep_analyzer::CostModel;
 use superstep_core::{Code, Diagnostic, SetBy};
 use superstep_formats::baseline::{self, Key};
 
 use super::config::Settings;
 use super::discovery::{Broken, Discovery, Found, is_called};
+use super::recall::Recall;
 use super::{Options, paths};
 use crate::model::{Fit, Setting};
 use crate::study::Study;
 use crate::{Error, Machine, Message, Model, axis};
+
+/// Stored keys spell these two choices so, as no param can be.
+pub const MODEL: &str = "--model";
+pub const SEED: &str = "--seed";
 
 /// One program at one point, ready to be analyzed.
 pub struct Case {
@@ -21,17 +28,47 @@ pub struct Case {
     pub machine: Machine,
     /// The budgets that are for this point.
     pub budgets: Vec<usize>,
+    /// Whether it is run only because the baseline has it.
+    pub is_recalled: bool,
+}
+
+impl Case {
+    /// The same program at the point of a stored key, with that key's choices in place of today's.
+    pub fn recalled(&self, key: &Key, machine: &Machine) -> Option<Case> {
+        let mut model = Model { settings: Vec::new(), is_seeded: false, ..self.model.clone() };
+        (model.options.model, model.options.seed) = (None, 0);
+        for (name, value) in &key.params {
+            match name.as_str() {
+                SEED => model = model.seed(value.parse().ok()?),
+                MODEL => {
+                    let mut known = [CostModel::Bsp, CostModel::LogGp].into_iter();
+                    model.options.model = Some(known.find(|known| known.name() == value)?);
+                }
+                _ => model = model.add_setting(SetBy::Point, format!("{name}={value}")),
+            }
+        }
+        let (file, key, machine) = (self.file.clone(), key.clone(), machine.clone());
+        Some(Case { file, key, model, machine, budgets: Vec::new(), is_recalled: true })
+    }
+}
+
+/// What is to be analyzed.
+#[derive(Default)]
+pub struct Cases {
+    pub all: Vec<Case>,
+    /// The runs of the baseline that their programs can no longer make, each with the cause.
+    pub lost: BTreeMap<Key, String>,
+    /// About the fit.
+    pub warnings: Vec<Message>,
 }
 
 /// A value for each of some names.
 type Point = BTreeMap<String, String>;
 
-/// The cases of all programs, and the warnings about their fit. A program that cannot be built joins the discovery's
-/// broken ones.
-pub fn cases(discovery: &mut Discovery, settings: &Settings, options: &Options) -> (Vec<Case>, Vec<Message>) {
+/// The cases of all programs. A program that cannot be built joins the discovery's broken ones.
+pub fn cases(discovery: &mut Discovery, settings: &Settings, options: &Options, recall: &Recall<'_>) -> Cases {
     let fit = options.fitted.as_ref().map(Fit::open);
-    let mut builder = Builder { settings, options, fit, applied: BTreeSet::new(), warnings: Vec::new() };
-    let mut cases = Vec::new();
+    let mut builder = Builder { settings, options, recall, fit, applied: BTreeSet::new(), cases: Cases::default() };
     for found in &discovery.programs {
         let model = Model {
             program: Some(found.name.clone()),
@@ -39,7 +76,7 @@ pub fn cases(discovery: &mut Discovery, settings: &Settings, options: &Options) 
             ..Model::new(found.document.clone())
         };
         match builder.choose(model).and_then(|(model, machine)| builder.cases(found, &model, &machine)) {
-            Ok(own) => cases.extend(own),
+            Ok(own) => builder.cases.all.extend(own),
             Err(error) => discovery.broken.push(Broken { file: found.file.clone(), error }),
         }
     }
@@ -49,16 +86,17 @@ pub fn cases(discovery: &mut Discovery, settings: &Settings, options: &Options) 
     {
         discovery.broken.push(Broken { file: PathBuf::new(), error });
     }
-    (cases, builder.warnings)
+    builder.cases
 }
 
 struct Builder<'a> {
     settings: &'a Settings,
     options: &'a Options,
+    recall: &'a Recall<'a>,
     fit: Option<Result<Fit, Error>>,
     /// Each name that some program has, with the program that it was asked for, if it was asked for one.
     applied: BTreeSet<(Option<String>, String)>,
-    warnings: Vec<Message>,
+    cases: Cases,
 }
 
 impl Builder<'_> {
@@ -75,18 +113,18 @@ impl Builder<'_> {
             model = model.fitted(&fit?);
         }
         let machine = model.choose_machine(self.settings.machine.as_deref())?;
-        self.warnings.extend(model.verify_fit(&machine)?);
+        self.cases.warnings.extend(model.verify_fit(&machine)?);
         Ok((model, machine))
     }
 
     fn cases(&mut self, found: &Found, model: &Model, machine: &Machine) -> Result<Vec<Case>, Error> {
-        let points = self.points(found, &Study::new(&Model { fit: None, ..model.clone() }, machine)?)?;
+        let study = Study::new(&Model { fit: None, ..model.clone() }, machine)?;
+        let points = self.points(found, &study)?;
 
-        // Stored keys spell these two so, as no param can be. A fit's values are in no key, so that a new fit is
-        // compared with the old.
+        // A fit's values are in no key, so that a new fit is compared with the old.
         let mut choices = Point::new();
-        choices.extend(model.chosen_cost_model().map(|model| ("--model".to_string(), model.name().to_string())));
-        choices.extend(self.options.seed.map(|seed| ("--seed".to_string(), seed.to_string())));
+        choices.extend(model.chosen_cost_model().map(|model| (MODEL.to_string(), model.name().to_string())));
+        choices.extend(self.options.seed.map(|seed| (SEED.to_string(), seed.to_string())));
 
         let file = paths::relative(&self.settings.baseline_folder(), &found.file);
         let mut cases: BTreeMap<Key, Case> = BTreeMap::new();
@@ -100,8 +138,18 @@ impl Builder<'_> {
                 model: Model { settings: settings.collect(), ..model.clone() },
                 machine: machine.clone(),
                 budgets: Vec::new(),
+                is_recalled: false,
             });
             case.budgets.extend(budget);
+        }
+        let own = cases.values().next();
+        let recalled = own.map(|own| self.recall.cases(own, |name| has_param(&study, name), self.settings));
+        for (key, case) in recalled.into_iter().flatten() {
+            match case {
+                _ if cases.contains_key(&key) => {}
+                Ok(case) => _ = cases.insert(key, case),
+                Err(why) => _ = self.cases.lost.insert(key, why),
+            }
         }
         Ok(cases.into_values().collect())
     }
@@ -109,7 +157,7 @@ impl Builder<'_> {
     /// Each point, with the budget that it is for. A name that the program lacks is passed over.
     fn points(&mut self, found: &Found, study: &Study) -> Result<Vec<(Point, Option<usize>)>, Error> {
         let mut applies = |program: Option<&String>, name: &str| {
-            let is_known = name.starts_with("machine.") || study.program.params.iter().any(|param| param.name == name);
+            let is_known = has_param(study, name);
             if is_known {
                 self.applied.insert((program.cloned(), name.to_string()));
             }
@@ -143,6 +191,10 @@ impl Builder<'_> {
         let called = program.map(|program| format!(" is called `{program}` and")).unwrap_or_default();
         Some(Error::unplaced(Diagnostic::error(Code::Name, format!("no program{called} has a param `{name}`"))))
     }
+}
+
+fn has_param(study: &Study, name: &str) -> bool {
+    name.starts_with("machine.") || study.program.params.iter().any(|param| param.name == name)
 }
 
 /// The two sides of `NAME=EXPR`.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::harness::{Outcome, Scratch, assert_close, command, edit, finish, number, root};
 
 /// A flop and a byte each take a second, so this takes `n` + 100 s and sends 200 B.
-const MODEL: &str = "program demo {
+pub const MODEL: &str = "program demo {
     param p = 2;
     param n = 900;
     superstep solve { compute 1 flop * n; }
@@ -15,7 +15,7 @@ const MODEL: &str = "program demo {
 }
 machine unit { rate = 1 flop/s; bsp { g = 1 s/B; l = 0; } }";
 
-struct Project(Scratch);
+pub struct Project(Scratch);
 
 impl std::ops::Deref for Project {
     type Target = Scratch;
@@ -26,17 +26,17 @@ impl std::ops::Deref for Project {
 }
 
 impl Project {
-    fn new(name: &str, text: &str) -> Project {
+    pub fn new(name: &str, text: &str) -> Project {
         Project(Scratch::with(&[(name, text)]))
     }
 
-    fn with_baseline(name: &str, text: &str) -> Project {
+    pub fn with_baseline(name: &str, text: &str) -> Project {
         let project = Project::new(name, text);
         project.expect(0, "--update", "Wrote superstep-baseline.json");
         project
     }
 
-    fn edit(&self, name: &str, old: &str, new: &str) {
+    pub fn edit(&self, name: &str, old: &str, new: &str) {
         edit(&self.path(name), old, new);
     }
 
@@ -47,14 +47,19 @@ impl Project {
     }
 
     #[track_caller]
-    fn expect(&self, code: i32, flags: &str, mention: &str) {
+    pub fn expect(&self, code: i32, flags: &str, mention: &str) {
         let Outcome { code: found, stdout, stderr } = self.check(flags);
         assert!(found == code && (stdout.contains(mention) || stderr.contains(mention)), "{found}\n{stdout}{stderr}");
     }
 
-    fn report(&self, flags: &str) -> Value {
+    pub fn report(&self, flags: &str) -> Value {
         let outcome = self.check(&format!("{flags} --format json"));
         serde_json::from_str(&outcome.stdout).unwrap_or_else(|_| panic!("{}", outcome.stderr))
+    }
+
+    /// Makes a repository of its files.
+    pub fn commit(&self) {
+        ["init -q", "add .", "commit -qm first"].into_iter().for_each(|arguments| self.git(arguments));
     }
 
     fn git(&self, arguments: &str) {
@@ -208,7 +213,7 @@ fn points_come_from_budgets_flags_and_the_settings_file() {
 #[test]
 fn a_git_revision_can_be_the_baseline() {
     let project = Project::new("models/a.bsp", MODEL);
-    ["init -q", "add .", "commit -qm first"].into_iter().for_each(|arguments| project.git(arguments));
+    project.commit();
     project.expect(0, "models --baseline-rev HEAD", "1 compared");
     project.edit("models/a.bsp", "900", "950");
     project.expect(3, "models --baseline-rev HEAD", "`solve` at models/a.bsp:4 went from 15 min to 15.83 min");
@@ -222,7 +227,7 @@ fn a_revision_has_the_machine_that_its_settings_named() {
     project.write("fast.bsp", "machine m { rate = 2 flop/s; bsp { g = 0; l = 0; } }");
     project.write("slow.bsp", "machine m { rate = 1 flop/s; bsp { g = 0; l = 0; } }");
     project.write("superstep.toml", "machine = 'fast.bsp'");
-    ["init -q", "add .", "commit -qm first"].into_iter().for_each(|arguments| project.git(arguments));
+    project.commit();
     project.edit("superstep.toml", "fast", "slow");
     project.expect(3, "--baseline-rev HEAD", "from 5 s to 10 s");
 }
@@ -234,7 +239,8 @@ fn update_keeps_other_runs_or_says_that_it_drops_them() {
     project.expect(0, "--update --set n=5", "Wrote");
     project.expect(0, "--update -m generic", "Wrote");
     assert_eq!(entries(), 3);
-    project.expect(0, "--update", "dropped from the baseline");
+    project.expect(0, "--update", "3 runs");
+    project.expect(0, "--update --prune", "dropped from the baseline");
     assert_eq!(entries(), 1);
 }
 

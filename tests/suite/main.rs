@@ -2,11 +2,12 @@
 
 mod advice;
 mod annotations;
-mod benchmark_files;
 mod arithmetic;
+mod benchmark_files;
 mod calibration;
 mod cases;
 mod check;
+mod check_coverage;
 mod checkpoints;
 mod command_line;
 mod docs;

@@ -34,6 +34,10 @@ pub struct Args {
     #[arg(long)]
     pub update: bool,
 
+    /// With --update, drop the baseline's points that are not asked for
+    #[arg(long, requires = "update")]
+    prune: bool,
+
     /// For time, energy, bytes or messages: a rise (time=+2%, time=+5ms), a ceiling (energy=40kJ), or none [default: +1%]
     #[arg(long, value_name = "METRIC=LIMIT")]
     limit: Vec<Limit>,
@@ -46,11 +50,11 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 
-    /// Pass without a baseline, on the budgets alone
+    /// Pass without a baseline, or although the revision lacks what a run needs
     #[arg(long)]
     allow_missing_baseline: bool,
 
-    /// Pass although a program of the baseline is gone
+    /// Pass although a program or a run of the baseline is gone
     #[arg(long)]
     allow_vanished: bool,
 
@@ -111,6 +115,7 @@ fn check(args: &Args) -> Result<Report, Failure> {
         baseline: args.baseline.clone(),
         baseline_rev: args.baseline_rev.clone(),
         update: args.update,
+        prune: args.prune,
         limit: args.limit.clone(),
         vary: args.vary.clone(),
         config: args.config.clone(),

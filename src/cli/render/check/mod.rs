@@ -41,7 +41,9 @@ pub fn name_flags(report: &mut Report) {
     for finding in &mut report.findings {
         let Some(allowing) = finding.remedy.map(flag) else { continue };
         finding.message += &match finding.status {
-            Status::NoBaseline => format!(": write it with {}, or pass {allowing}", flag(Remedy::SetOption("update"))),
+            Status::NoBaseline if finding.file.is_none() => {
+                format!(": write it with {}, or pass {allowing}", flag(Remedy::SetOption("update")))
+            }
             _ => format!("; {allowing} allows that"),
         };
     }
