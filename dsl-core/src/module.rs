@@ -204,8 +204,8 @@ impl Module {
     /// The error for a run that names no machine, if the module has several and chooses none.
     pub fn undecided_machine(&self) -> Option<Diagnostic> {
         let machines = Some(self.default_machines()).filter(|machines| machines.len() > 1)?;
-        let message = format!("{} has several machines: {}", self.name(), name_list(machines.iter().copied()));
-        let lead = format!("name one in the model, as in `machine = {};`, or choose it with", machines[0]);
+        let message = format!("the model has several machines: {}", name_list(machines.iter().copied()));
+        let lead = format!("name one in it, as in `machine = {};`, or choose it with", machines[0]);
         Some(Diagnostic::error(Code::Name, message).remedy(lead, crate::Remedy::ChooseMachine))
     }
 

@@ -22,4 +22,10 @@ superstep::model! {
     machine lab { bsp { g = 0; l = 0; } }
 }
 
+superstep::model! {
+    program undecided { compute 100 Gflop; budget time <= 10 s; }
+    machine slow { rate = 1 Gflop/s; }
+    machine slower { rate = 0.5 Gflop/s; }
+}
+
 fn main() {}
