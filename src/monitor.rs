@@ -62,7 +62,7 @@ impl Monitor {
 
     /// The same caps, under which all work ends once this is cancelled.
     pub(crate) fn limits<'a>(&'a self, caps: Limits<'_>) -> Limits<'a> {
-        Limits { work: caps.work, memory: caps.memory, cancelled: &self.cancelled }
+        Limits { work: caps.work, memory: caps.memory, held: caps.held, cancelled: &self.cancelled }
     }
 
     pub(crate) fn check_cancelled(&self) -> Result<(), Error> {

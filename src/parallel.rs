@@ -16,7 +16,8 @@ pub fn map<T: Sync, R: Send>(
 ) -> Vec<Result<R, Error>> {
     let limits = monitor.limits(caps);
     let threads = threads::count().min(items.len()).max(1);
-    let share = Limits { memory: limits.memory / threads as u64, ..limits };
+    let share =
+        Limits { memory: limits.usable_memory() / threads as u64, held: limits.held / threads as u64, ..limits };
     let done = AtomicUsize::new(0);
     let results = threads::map(items, |item| {
         share.check_cancelled().map_err(|error| Error::unplaced(*error))?;

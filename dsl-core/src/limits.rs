@@ -28,7 +28,16 @@ pub const STACK_BYTES: usize = 64 << 20;
 
 /// Runs `work` on a stack that is deep enough for any model within the limits, whatever the caller's is.
 pub fn on_deep_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
-    std::thread::scope(|scope| match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &work) {
+    thread_local!(static IS_DEEP: std::cell::Cell<bool> = const { std::cell::Cell::new(false) });
+    // Each further stack would count against `ulimit -v`.
+    if IS_DEEP.get() {
+        return work();
+    }
+    let marked = || {
+        IS_DEEP.set(true);
+        work()
+    };
+    std::thread::scope(|scope| match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, marked) {
         Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
         Err(_) => work(),
     })

@@ -67,7 +67,7 @@ pub fn run(model: &Model, machine: &Machine, options: &Options) -> Result<Report
 /// The plain analysis of a run that has been predicted already, without its warnings.
 #[cfg(feature = "cli")]
 pub(crate) fn describe(study: &Study, prediction: &Prediction) -> Report {
-    let limits = study.model.limits;
+    let limits = study.model.limits.holding(prediction.memory());
     let budgets = Verdict::all(study, study.job(), prediction, &Quota::new(limits, &|_| {}));
     Report { budgets, fit: Trust::of(study, prediction, limits), ..Report::new(study, prediction) }
 }
@@ -84,6 +84,8 @@ fn analyze(study: &Study, options: &Options, warnings: &mut Vec<Diagnostic>) -> 
         }
         None => (None, study.job().predict(&quota)?),
     };
+    let mut kept = quota.set_aside(prediction.memory())?;
+    let mut limits = limits.holding(prediction.memory());
     let job = Job { plan: plan.as_ref(), ..study.job() };
     warnings.extend(study.warnings(&prediction));
     if options.samples.is_some() {
@@ -98,6 +100,9 @@ fn analyze(study: &Study, options: &Options, warnings: &mut Vec<Diagnostic>) -> 
     report.plan_scope = plan.as_ref().map(|plan| plan.scope().name());
     if options.critical_path {
         let path = job.critical_path(&prediction, &quota)?;
+        let bytes = phases::memory_for_path(&report.phases, &path);
+        quota.grow(&mut kept, bytes)?;
+        limits = limits.holding(bytes);
         report.critical_path = Some(phases::mark_critical_path(&mut report.phases, &path));
     }
     if let Some(count) = options.samples {

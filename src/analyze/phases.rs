@@ -104,6 +104,13 @@ impl Phase {
     }
 }
 
+/// The bytes of a path, and of its steps as [`mark_critical_path`] lists them.
+pub(super) fn memory_for_path(phases: &[Phase], path: &CriticalPath) -> usize {
+    const LEAST_ALLOCATION: usize = 32;
+    let names: usize = path.steps.iter().map(|step| LEAST_ALLOCATION + phases[step.row].name.len()).sum();
+    names + (size_of::<PathStep>() + size_of::<Step>()) * path.steps.len()
+}
+
 /// Gives each phase its slack, and lists the path's steps.
 pub(super) fn mark_critical_path(phases: &mut [Phase], path: &CriticalPath) -> Vec<Step> {
     for (phase, row) in phases.iter_mut().zip(&path.rows) {

@@ -98,6 +98,7 @@ pub(crate) fn compare(model: &Model, machine: &Machine, options: &Options) -> Re
         let baseline = job
             .baseline_for_plans(&Quota::new(limits, &|_| monitor.report(0.0)))
             .map_err(|error| study.error(*error))?;
+        let limits = limits.holding(baseline.memory());
         let progress = |done| monitor.report(done);
         let found = advice::compare_algorithms((job, &baseline), (size.unwrap_or(1.0), rate), limits, &progress)
             .map_err(|error| study.error(*error))?;

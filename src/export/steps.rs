@@ -60,7 +60,7 @@ impl<'a> Export<'a> {
         let limits = options.monitor.limits(model.limits);
         let prediction =
             job(&study, options.to).predict(&Quota::new(limits, &|_| {})).map_err(|error| study.error(*error))?;
-        Ok(Export { options, limits, study, prediction, listing: None })
+        Ok(Export { options, limits: limits.holding(prediction.memory()), study, prediction, listing: None })
     }
 
     /// Lists each rank's tasks, if the format shows them.

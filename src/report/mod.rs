@@ -49,10 +49,12 @@ impl Subject {
             work if work <= cap / 10 => Weight::Medium,
             _ => Weight::Heavy,
         };
+        let mut model = model.clone().max_work((cap / 32).max(2 * quota.work()).min(cap));
+        model.limits = model.limits.holding(prediction.memory());
         Ok(Subject {
             study,
             prediction,
-            model: model.clone().max_work((cap / 32).max(2 * quota.work()).min(cap)),
+            model,
             machine: machine.clone(),
             slowdown: max_slowdown.unwrap_or(DEFAULT_SLOWDOWN),
             weight,

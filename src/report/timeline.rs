@@ -59,7 +59,7 @@ pub struct PathSummary<'a> {
 impl<'a> Timeline<'a> {
     pub fn new(subject: &'a Subject, resolution: f64) -> Timeline<'a> {
         let job = subject.study.job();
-        let quota = || Quota::new(subject.study.model.limits, &|_| {});
+        let quota = || Quota::new(subject.study.model.limits.holding(subject.prediction.memory()), &|_| {});
         let path = job.critical_path(&subject.prediction, &quota()).ok();
         let traces = job.rank_traces(&ranks_to_show(&subject.prediction, path.as_ref()), &quota()).ok();
         Timeline { subject, resolution, traces, path }

@@ -15,6 +15,7 @@
 
 pub mod checks;
 pub mod heading;
+pub mod memory;
 pub mod message;
 pub mod numbers;
 pub mod quota;

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use superstep_core::units::{self, Dimension};
 use superstep_core::{Code, Diagnostic, Remedy};
 
+use super::memory::AddressSpace;
 use crate::Result;
 
 /// What each kind of work counts for. A step is about a nanosecond on a core of today, but it is counted and never
@@ -35,6 +36,8 @@ pub struct Limits<'a> {
     pub work: u64,
     /// Bytes of memory for clocks, messages and graphs.
     pub memory: u64,
+    /// How many of those are taken by earlier results that the caller keeps.
+    pub held: u64,
     /// Once this is set, all work under these limits ends with an error.
     pub cancelled: &'a AtomicBool,
 }
@@ -42,11 +45,22 @@ pub struct Limits<'a> {
 impl Default for Limits<'_> {
     fn default() -> Self {
         static NEVER: AtomicBool = AtomicBool::new(false);
-        Limits { work: 4_000_000_000, memory: 1_900_000_000, cancelled: &NEVER }
+        Limits { work: 4_000_000_000, memory: 1_900_000_000, held: 0, cancelled: &NEVER }
     }
 }
 
 impl Limits<'_> {
+    /// The same, while the caller keeps so many more bytes.
+    #[must_use]
+    pub fn holding(self, bytes: usize) -> Self {
+        Limits { held: self.held.saturating_add(bytes as u64), ..self }
+    }
+
+    /// The cap on memory, or what the process may map if that is less.
+    pub fn usable_memory(&self) -> u64 {
+        AddressSpace::of_process().map_or(self.memory, |space| self.memory.min(space.counted))
+    }
+
     /// For work that no quota counts.
     ///
     /// # Errors
@@ -67,6 +81,11 @@ pub struct Quota<'a> {
     next_check: Cell<u64>,
     memory: Rc<Cell<u64>>,
     peak_memory: Cell<u64>,
+    /// See [`Quota::set_aside`].
+    aside: Rc<Cell<u64>>,
+    /// The most that those two may come to together, and the most that they have.
+    room: u64,
+    peak_of_both: Cell<u64>,
     /// The share of the whole that the work in hand starts at, and the share that it covers.
     window: Cell<(f64, f64)>,
     progress: &'a dyn Fn(f64),
@@ -97,8 +116,18 @@ impl<'a> Quota<'a> {
 
     /// A quota that calls `progress` now and then with the share done, from 0 to 1.
     pub fn new(limits: Limits<'a>, progress: &'a dyn Fn(f64)) -> Self {
-        let (work, next_check, window) = (Cell::new(0), Cell::new(0), Cell::new((0.0, 1.0)));
-        Quota { limits, work, next_check, memory: Rc::default(), peak_memory: Cell::new(1), window, progress }
+        Quota {
+            limits,
+            work: Cell::new(0),
+            next_check: Cell::new(0),
+            memory: Rc::default(),
+            peak_memory: Cell::new(1),
+            aside: Rc::default(),
+            room: limits.usable_memory().saturating_sub(limits.held),
+            peak_of_both: Cell::new(1),
+            window: Cell::new((0.0, 1.0)),
+            progress,
+        }
     }
 
     /// Runs something with the whole of the same caps to itself.
@@ -113,7 +142,7 @@ impl<'a> Quota<'a> {
 
     /// How many runs like the largest so far fit the cap on memory at once.
     pub fn runs_that_fit(&self) -> usize {
-        usize::try_from(self.limits.memory / self.peak_memory.get()).unwrap_or(usize::MAX)
+        usize::try_from(self.room / self.peak_of_both.get()).unwrap_or(usize::MAX)
     }
 
     /// Counts work that is about to be done, or refuses it.
@@ -165,18 +194,49 @@ impl<'a> Quota<'a> {
         Ok(reservation)
     }
 
+    /// The same at no cost in work, for room that may never be filled or whose filling is counted elsewhere.
+    pub fn set_aside(&self, bytes: usize) -> Result<Reservation> {
+        let mut reservation = Reservation { total: self.aside.clone(), bytes: 0 };
+        self.resize(&mut reservation, bytes)?;
+        Ok(reservation)
+    }
+
+    /// Refuses now if so many more bytes, which are needed only briefly or are counted later, would pass the cap.
+    #[inline]
+    pub fn expect_memory(&self, bytes: usize) -> Result<()> {
+        self.admit((self.memory.get() + self.aside.get()).saturating_add(bytes as u64))
+    }
+
+    #[inline]
+    fn admit(&self, total: u64) -> Result<()> {
+        if total > self.room {
+            return Err(self.too_much_memory());
+        }
+        self.peak_of_both.set(self.peak_of_both.get().max(total));
+        Ok(())
+    }
+
+    /// The refusal of memory.
+    #[cold]
+    pub fn too_much_memory(&self) -> Box<Diagnostic> {
+        let usable = self.limits.usable_memory();
+        let cap = units::show(usable as f64, Dimension::DATA, 3);
+        if usable < self.limits.memory {
+            let message = format!("this needs more than the {cap} of memory that the limit on address space leaves");
+            let help = "use fewer ranks or messages, or raise that limit with `ulimit -v`";
+            return Diagnostic::error(Code::Limit, message).help(help).into();
+        }
+        let error = Diagnostic::error(Code::Limit, format!("this needs more than the cap of {cap} of memory"));
+        error.remedy("use fewer ranks or messages, or allow more with", Remedy::RaiseMaxMemory).into()
+    }
+
     /// Changes a reservation to so many bytes.
     pub fn resize(&self, reservation: &mut Reservation, bytes: usize) -> Result<()> {
-        let total = (self.memory.get() - reservation.bytes).saturating_add(bytes as u64);
-        if total > self.limits.memory {
-            let cap = units::show(self.limits.memory as f64, Dimension::DATA, 3);
-            let error = Diagnostic::error(Code::Limit, format!("this needs more than the cap of {cap} of memory"));
-            return Err(error.remedy("use fewer ranks or messages, or allow more with", Remedy::RaiseMaxMemory).into());
-        }
-        self.memory.set(total);
+        self.admit((self.memory.get() + self.aside.get() - reservation.bytes).saturating_add(bytes as u64))?;
+        reservation.total.set(reservation.total.get() - reservation.bytes + bytes as u64);
         reservation.bytes = bytes as u64;
         // Memory that is used for the first time costs a page fault, about a step a byte.
-        let fresh = total.saturating_sub(self.peak_memory.get());
+        let fresh = self.memory.get().saturating_sub(self.peak_memory.get());
         self.peak_memory.set(self.peak_memory.get() + fresh);
         self.spend(fresh)
     }
@@ -188,7 +248,7 @@ impl<'a> Quota<'a> {
 
     /// Whether memory is plentiful enough to spend some on speed.
     pub fn has_room_to_cache(&self) -> bool {
-        self.memory.get() < self.limits.memory / 2
+        self.memory.get() < self.room / 2
     }
 
     /// Divides the work in hand into equal parts, for reporting progress.

@@ -2,7 +2,10 @@
 
 use std::rc::Rc;
 
+use super::memory::push;
 use super::numbers::max;
+use super::quota::Quota;
+use crate::Result;
 
 /// The ranks that run a statement, in rising order.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,7 +47,7 @@ impl Ranks {
         let mut kept = Vec::new();
         self.members().for_each(|position, rank| {
             if keep(position) {
-                kept.push(rank as u32);
+                push(&mut kept, rank as u32);
             }
         });
         (!kept.is_empty()).then(|| if kept.len() == self.len() { self.clone() } else { Ranks::Only(kept.into()) })
@@ -192,7 +195,14 @@ impl Grouping {
     pub const BYTES_PER_RANK: usize = 24;
 
     /// Parts `ranks` by their group in `outer` and by each of `keys`.
-    pub fn new(id: u64, world: u32, ranks: Members<'_>, outer: Option<&Grouping>, keys: &[Values]) -> Grouping {
+    pub fn new(
+        id: u64,
+        world: u32,
+        ranks: Members<'_>,
+        outer: Option<&Grouping>,
+        keys: &[Values],
+        quota: &Quota<'_>,
+    ) -> Result<Grouping> {
         let outer_group = |position: u32| outer.map(|outer| outer.places[ranks.at(position as usize) as usize].0);
         let compare = |&a: &u32, &b: &u32| {
             let by_key = |key: &Values| (key.at(a as usize) + 0.0).total_cmp(&(key.at(b as usize) + 0.0));
@@ -200,11 +210,15 @@ impl Grouping {
         };
         let mut positions: Vec<u32> = (0..ranks.len() as u32).collect();
         positions.sort_by(compare);
-        let mut groups: Vec<&[u32]> = positions.chunk_by(|a, b| compare(a, b).is_eq()).collect();
+        let mut groups: Vec<&[u32]> = Vec::new();
+        positions.chunk_by(|a, b| compare(a, b).is_eq()).for_each(|group| push(&mut groups, group));
+        // The list of groups, their starts and their leaders.
+        quota.expect_memory(24 * groups.len())?;
         groups.sort_unstable_by_key(|group| group[0]);
 
         let mut places = vec![(0, 0); world as usize];
-        let (mut members, mut starts) = (Vec::with_capacity(ranks.len()), vec![0]);
+        let (mut members, mut starts) = (Vec::with_capacity(ranks.len()), Vec::with_capacity(groups.len() + 1));
+        starts.push(0);
         for (number, group) in groups.iter().enumerate() {
             for (rank, &position) in group.iter().enumerate() {
                 let member = ranks.at(position as usize);
@@ -215,7 +229,7 @@ impl Grouping {
         }
         let leaders = Ranks::Only(groups.iter().map(|group| ranks.at(group[0] as usize)).collect());
         let common_size = groups.iter().all(|group| group.len() == groups[0].len()).then(|| groups[0].len() as u32);
-        Grouping { id, places, members, starts, leaders, common_size }
+        Ok(Grouping { id, places, members, starts, leaders, common_size })
     }
 
     /// The rank of a world rank within its group.

@@ -8,8 +8,15 @@ use rayon::prelude::*;
 #[cfg(feature = "threads")]
 pub(crate) fn pool() -> Option<&'static rayon::ThreadPool> {
     use std::sync::LazyLock;
-    static POOL: LazyLock<Option<rayon::ThreadPool>> =
-        LazyLock::new(|| rayon::ThreadPoolBuilder::new().stack_size(superstep_core::limits::STACK_BYTES).build().ok());
+    static POOL: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
+        let mut builder = rayon::ThreadPoolBuilder::new().stack_size(superstep_core::limits::STACK_BYTES);
+        if let Some(space) = super::memory::AddressSpace::of_process() {
+            let asked = std::env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
+            let wanted = asked.or_else(|| std::thread::available_parallelism().ok())?.get();
+            builder = builder.num_threads(Some(wanted.min(space.threads)).filter(|&threads| threads > 1)?);
+        }
+        builder.build().ok()
+    });
     POOL.as_ref().filter(|pool| pool.current_thread_index().is_none())
 }
 

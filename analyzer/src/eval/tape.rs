@@ -95,6 +95,7 @@ impl Evaluator<'_> {
     /// Runs a tape whose scalars are up to date.
     pub(super) fn run(&mut self, tape: &Tape, ranks: Members<'_>) -> Result<Vec<f64>> {
         const STEPS_PER_INSTRUCTION: u64 = 20;
+        self.quota.expect_memory(size_of::<f64>() * ranks.len())?;
         let mut values = Vec::with_capacity(ranks.len());
         if self.registers.len() < tape.registers {
             self.registers.resize(tape.registers, Vec::new());

@@ -15,7 +15,7 @@ use std::ops::Range;
 use super::{Loop, Passes};
 use crate::Result;
 use crate::base::numbers::{lcm, min};
-use crate::base::quota::{Parts, Quota, steps};
+use crate::base::quota::{Parts, Quota, Reservation, steps};
 use crate::profile::Profile;
 use crate::state::{Advance, RunConfig, Snapshot};
 use crate::time::TimeAlgebra;
@@ -32,14 +32,18 @@ const TIER_RATIO: u64 = 16;
 /// The most periods for which an anchor is kept after a jump.
 const MOST_PATIENCE: u64 = 1 << 40;
 
+/// For one search: six snapshots, and a profile for the period on trial.
+const BYTES_PER_CLASS: usize = 200;
+
 /// Runs these passes of a loop, skipping all that can be skipped exactly.
 pub fn repeat<'a>(simulator: &mut impl Passes<'a>, looping: &Loop<'_>, passes: Range<u64>) -> Result<()> {
     let RunConfig { program, quota, shortcuts, .. } = simulator.run().config;
-    let mut fast_forward = FastForward { simulator, looping, quota, progress: quota.divide(passes.end) };
+    let (progress, further_memory) = (quota.divide(passes.end), quota.set_aside(0)?);
+    let width = simulator.run().width();
+    let mut fast_forward = FastForward { simulator, looping, quota, progress, searches: 0, width, further_memory };
     let is_long = shortcuts && passes.end - passes.start >= FEWEST_PASSES;
     let tiers = if is_long { fast_forward.tiers(&passes)? } else { Vec::new() };
-    // Six snapshots, and a profile for the period on trial.
-    let bytes = 200 * fast_forward.simulator.run().width() + 200 * program.graph.extent(looping.node).len();
+    let bytes = BYTES_PER_CLASS * width + 200 * program.graph.extent(looping.node).len();
     match (!tiers.is_empty()).then(|| quota.reserve(bytes)) {
         Some(Ok(_memory)) => fast_forward.cover(&tiers, passes),
         _ => fast_forward.every_pass(passes),
@@ -52,6 +56,11 @@ struct FastForward<'f, 'a, S> {
     looping: &'f Loop<'f>,
     quota: &'a Quota<'a>,
     progress: Parts<'a, 'a>,
+    /// How many searches for a cycle are under way, each within the last.
+    searches: usize,
+    /// How many classes there were at the start, when the memory for one search was counted.
+    width: usize,
+    further_memory: Reservation,
 }
 
 /// One period, simulated with a profile of its own.
@@ -119,8 +128,10 @@ impl<'a, S: Passes<'a>> FastForward<'_, 'a, S> {
                 && found.passes / found.period >= FEWEST_PERIODS
             {
                 let stretch = start..start + found.passes;
+                self.searches += 1;
                 passes.start =
                     self.counting_from_now(|this| this.find_cycle(lower, stretch, found.period, &mut patience))?;
+                self.searches -= 1;
                 unskipped = 1;
             } else {
                 passes.start = passes.end.min(start + unskipped);
@@ -245,7 +256,10 @@ impl<'a, S: Passes<'a>> FastForward<'_, 'a, S> {
     }
 
     fn snapshot(&mut self) -> Result<Snapshot> {
-        Snapshot::take(self.simulator.run(), self.looping.ranks)
+        let run = self.simulator.run();
+        let further = (self.searches * run.width()).saturating_sub(self.width);
+        self.quota.resize(&mut self.further_memory, BYTES_PER_CLASS * further)?;
+        Snapshot::take(run, self.looping.ranks)
     }
 
     /// Puts the run where it would be after the trial and so many repeats of it.

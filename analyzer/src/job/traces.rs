@@ -19,7 +19,7 @@ impl Job<'_> {
     pub fn critical_path(&self, prediction: &Prediction, quota: &Quota<'_>) -> Result<CriticalPath> {
         let graph = EventGraph::new(prediction, None, quota)?;
         let ends = self.simulate(&graph, Extras::default(), quota)?.finishes;
-        Ok(graph.critical_path(&ends, prediction))
+        graph.critical_path(&ends, prediction)
     }
 
     /// Unfolds the graph and lists what falls in a window, unless that is more than `most` tasks and messages. With
@@ -42,7 +42,7 @@ impl Job<'_> {
                 Err(_) if graph.is_past_window() => None,
                 Err(error) => return Err(error),
             };
-            Ok(graph.listing(ends.as_deref(), window, most, links))
+            graph.listing(ends.as_deref(), window, most, links)
         };
         // The start of a run that is too large can still be shown.
         let may_stop = |error: &Diagnostic| error.code == Code::Limit && *window.times.end() < prediction.time;

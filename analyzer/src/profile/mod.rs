@@ -27,6 +27,7 @@ pub use self::rank_trace::{Interval, RankTrace};
 pub(crate) use self::totals::{AlgorithmSet, Totals};
 pub use self::workload::{Shape, Work, Workload};
 use crate::Result;
+use crate::base::memory::allocated;
 use crate::base::numbers::fill_with_zeros;
 use crate::base::ranks::Members;
 use crate::placement::Classes;
@@ -76,6 +77,13 @@ impl Profile {
     #[inline]
     pub fn workload(&mut self) -> Option<&mut Workload> {
         self.workload.as_mut()
+    }
+
+    /// What it has allocated, and what its workload may grow by in a statement that so many classes run.
+    pub fn bytes(&self, classes: usize) -> usize {
+        let columns: usize = self.collapsed.iter().chain(&self.expanded).map(allocated).sum();
+        // A superstep adds a task and a delay.
+        columns + self.workload.as_ref().map_or(0, |workload| workload.bytes(2 * classes))
     }
 
     /// The work of keeping traces that the quota has yet to count.

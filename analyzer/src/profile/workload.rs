@@ -3,6 +3,8 @@
 use foldhash::HashMap;
 use superstep_core::graph::NodeId;
 
+use crate::Result;
+use crate::base::quota::Quota;
 use crate::placement::Classes;
 use crate::time::Load;
 
@@ -86,20 +88,36 @@ impl Workload {
         self.computations += times * other.computations;
     }
 
-    pub(crate) fn bytes(&self) -> usize {
-        96 * self.seconds.len()
+    /// The most that it takes while so many `more` sums are added. A table that doubles needs both for a moment.
+    pub(crate) fn bytes(&self, more: usize) -> usize {
+        const BYTES_PER_SLOT: usize = 33;
+        let (needed, capacity) = (self.seconds.len() + more, self.seconds.capacity());
+        let table = BYTES_PER_SLOT * (needed.max(capacity) * 8 / 7).next_power_of_two();
+        if needed > capacity { table + table / 2 } else { table }
     }
 
-    /// For as many ranks as there are before they repeat, each one's work in the order of the statements.
-    pub fn by_rank(&self) -> Vec<Vec<Work>> {
+    /// For as many ranks as there are before they repeat, each one's work in the order of the statements. With that
+    /// come the bytes that it takes.
+    ///
+    /// # Errors
+    /// It would pass the cap on memory.
+    pub fn by_rank(&self, quota: &Quota<'_>) -> Result<(Vec<Vec<Work>>, usize)> {
+        let period = self.seconds.keys().map(|&(_, width, ..)| width as usize).max().unwrap_or(1);
+        let listed: usize = self.seconds.keys().map(|&(_, width, ..)| period / width as usize).sum();
+        let bytes = 2 * size_of::<Vec<Work>>() * period + size_of::<Work>() * listed;
+        quota.expect_memory(self.bytes(0) + 16 * self.seconds.len() + bytes)?;
+
         let mut sums: Vec<_> = self.seconds.iter().collect();
         sums.sort_unstable_by_key(|&(&(class, width, site, shape), _)| (site, class, width, shape));
-        let period = sums.iter().map(|((_, width, ..), _)| *width as usize).max().unwrap_or(1);
-        let mut ranks = vec![Vec::new(); period];
+        let mut counts = vec![0u32; period];
+        for &(class, width, ..) in self.seconds.keys() {
+            counts[class as usize..].iter_mut().step_by(width as usize).for_each(|count| *count += 1);
+        }
+        let mut ranks: Vec<Vec<Work>> = counts.into_iter().map(|count| Vec::with_capacity(count as usize)).collect();
         for (&(class, width, site, shape), &seconds) in sums {
             let work = Work { site, shape, seconds };
             ranks[class as usize..].iter_mut().step_by(width as usize).for_each(|own| own.push(work));
         }
-        ranks
+        Ok((ranks, bytes))
     }
 }

@@ -6,6 +6,7 @@ use superstep_core::{Code, Diagnostic};
 
 use super::rows::{self, Row};
 use crate::Result;
+use crate::base::memory::allocated;
 use crate::checkpointing::Exposure;
 use crate::eval::Evaluator;
 use crate::machine::CostModel;
@@ -142,6 +143,11 @@ impl Prediction {
             finishes,
             levels,
         })
+    }
+
+    /// The memory that it takes, which counts against the cap of any run that is made while it is kept.
+    pub fn memory(&self) -> usize {
+        self.profile.bytes(0) + allocated(&self.finishes) + size_of_val(self.profile.sites()) + allocated(&self.rows)
     }
 
     /// Where its ranks are.

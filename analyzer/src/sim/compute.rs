@@ -55,7 +55,6 @@ pub fn run<T: Observer>(
     if let Some(workload) = run.accountant.workload() {
         members.for_each(|position, class| workload.add_task(class, classes, site, load(position)));
         workload.count_computations(ranks.len());
-        run.config.quota.reserve(workload.bytes())?;
     }
     if at_task_levels(run, site, members, load)? {
         return Ok(());

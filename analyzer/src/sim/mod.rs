@@ -89,6 +89,7 @@ impl<T: Observer> Simulator<'_, T> {
     fn task(&mut self, node: NodeId, ranks: &Ranks) -> Result<()> {
         let run = &mut self.run;
         run.config.quota.spend(steps::STATEMENT + run.accountant.take_steps())?;
+        run.make_room_for(&self.graph[node].task)?;
         run.algebra.enter(node)?;
         run.accountant.site(node).was_reached = true;
         match &self.graph[node].task {

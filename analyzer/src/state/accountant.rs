@@ -10,6 +10,7 @@ use superstep_core::graph::NodeId;
 
 use super::clocks::Clocks;
 use crate::Result;
+use crate::base::memory::allocated;
 use crate::base::numbers::{fill_with_zeros, max, min};
 use crate::base::ranks::Members;
 use crate::placement::Classes;
@@ -65,6 +66,13 @@ impl Accountant {
         for sums in [settled, overhead, computed, late, saved] {
             to.adopt(sums);
         }
+    }
+
+    /// What it has allocated, and what its workload may grow by in one statement.
+    pub(super) fn bytes(&self) -> usize {
+        let Accountant { profile, classes, settled, overhead, computed, late, saved } = self;
+        [settled, overhead, computed, late, saved].into_iter().map(allocated).sum::<usize>()
+            + profile.bytes(classes.width())
     }
 
     /// What a statement has cost so far.

@@ -59,6 +59,10 @@ impl<T: TimeAlgebra> Clocks<T> {
         &self.cpu
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        [&self.cpu, &self.tx, &self.rx, &self.other_side].into_iter().map(crate::base::memory::allocated).sum()
+    }
+
     /// The latest `cpu` of all.
     pub fn latest(&self) -> f64 {
         self.cpu.iter().map(|&cpu| T::seconds(cpu)).fold(0.0, max)

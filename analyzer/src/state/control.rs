@@ -34,6 +34,8 @@ pub(crate) trait Control<'a>: Sized {
                 Values::Same(_) => return visit(self, block, &remaining),
                 Values::Each(holds) => {
                     quota.spend(steps::SETUP / 2)?;
+                    // Each set of ranks is listed, and then copied to be shared.
+                    quota.expect_memory(8 * remaining.len())?;
                     let taking = remaining.filter(|position| holds[position] != 0.0);
                     let others = (at + 1 < arms.len()).then(|| remaining.filter(|position| holds[position] == 0.0));
                     drop(holds);

@@ -1,6 +1,6 @@
 //! The owners of a run's state together, and what takes several of them at once.
 
-use superstep_core::graph::NodeId;
+use superstep_core::graph::{NodeId, Task};
 
 use super::accountant::Accountant;
 use super::checkpoints::{Checkpoints, Stretch};
@@ -8,6 +8,7 @@ use super::clocks::Clocks;
 use super::governor::Governor;
 use super::{Observer, RunConfig, Scope};
 use crate::Result;
+use crate::base::memory::allocated;
 use crate::base::numbers::max;
 use crate::base::quota::{Reservation, steps};
 use crate::base::ranks::Ranks;
@@ -30,6 +31,8 @@ pub(crate) struct Run<'a, T: Observer> {
     /// What the classes may collapse to, if they may.
     collapsed: Option<Classes>,
     memory: Reservation,
+    /// For what the run has allocated beyond the usual, and what the statement in hand may.
+    further_memory: Reservation,
 }
 
 /// Room that every exchange uses in turn.
@@ -72,7 +75,7 @@ impl Outcome<f64> {
 }
 
 impl<'a, T: Observer> Run<'a, T> {
-    /// The clocks, the profile, and a statement's operands.
+    /// The clocks, the profile and a statement's operands, as most programs have them.
     const BYTES_PER_CLASS: usize = 4 * size_of::<T::Time>() + 9 * size_of::<f64>();
 
     pub fn new(mut config: RunConfig<'a>, evaluator: Evaluator<'a>, algebra: &'a T) -> Result<Self> {
@@ -98,6 +101,7 @@ impl<'a, T: Observer> Run<'a, T> {
             scratch: Scratch { arrivals: Vec::new(), entries: Vec::new() },
             collapsed,
             memory,
+            further_memory: config.quota.set_aside(0)?,
         })
     }
 
@@ -134,8 +138,43 @@ impl<'a, T: Observer> Run<'a, T> {
             self.config.quota.resize(&mut self.memory, classes.width() * Self::BYTES_PER_CLASS)?;
             self.config.quota.spend(steps::RANK * classes.width() as u64)?;
             self.set_classes(classes);
+            self.make_room(1)?;
         }
         Ok(())
+    }
+
+    /// Counts the lists that statements have added as they needed them, and those that this one may add.
+    #[inline]
+    pub fn make_room_for(&mut self, task: &Task) -> Result<()> {
+        // Below this, all the lists together take less than a megabyte.
+        const FEWEST_CLASSES: usize = 4096;
+        if self.width() < FEWEST_CLASSES && !self.config.keeps_workload {
+            return Ok(());
+        }
+        let Task::Compute(compute) = task else { return self.make_room(1) };
+        let operands = [compute.memory, compute.cpu_share].into_iter().flatten();
+        self.make_room(1 + 2 * operands.filter(|operand| self.config.program.exprs[operand.expr].reach.by_rank).count())
+    }
+
+    /// Makes the scratch long enough for so many messages.
+    #[inline]
+    pub fn make_room_for_arrivals(&mut self, messages: usize) -> Result<()> {
+        let arrivals = &mut self.scratch.arrivals;
+        if messages <= arrivals.capacity() {
+            return Ok(());
+        }
+        // What the classes are charged covers a message for each.
+        let paid_for = arrivals.capacity().max(self.clocks.classes().width());
+        self.config.quota.expect_memory(messages.saturating_sub(paid_for) * size_of::<T::Time>())?;
+        arrivals.reserve_exact(messages - arrivals.len());
+        self.make_room(1)
+    }
+
+    /// Counts all that is allocated, and so many more `lists` of a number for each class.
+    fn make_room(&mut self, lists: usize) -> Result<()> {
+        let scratch = allocated(&self.scratch.arrivals) + allocated(&self.scratch.entries);
+        let bytes = self.clocks.bytes() + self.accountant.bytes() + scratch + lists * size_of::<f64>() * self.width();
+        self.config.quota.resize(&mut self.further_memory, bytes.saturating_sub(self.memory.bytes() as usize))
     }
 
     /// Called where all of `ranks` are about to meet, since that is where being alike saves most.

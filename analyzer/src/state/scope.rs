@@ -154,7 +154,7 @@ impl<'a> Scope<'a> {
         let values = values.collect::<Result<Vec<_>>>()?;
         self.splits_made += 1;
         let grouping =
-            Grouping::new(self.splits_made, world, ranks.members(), self.grouping().map(Rc::as_ref), &values);
+            Grouping::new(self.splits_made, world, ranks.members(), self.grouping().map(Rc::as_ref), &values, quota)?;
         quota.resize(&mut memory, 8 * world as usize + 12 * ranks.len())?;
         Ok(Split { grouping: Rc::new(grouping), _memory: memory })
     }

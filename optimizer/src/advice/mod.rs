@@ -108,6 +108,7 @@ pub fn review(job: Job<'_>, assumptions: Assumptions, limits: Limits, progress: 
     let report = |done| progress(0.05 * done);
     let quota = Quota::new(limits, &report);
     let baseline = job.baseline_for_plans(&quota)?;
+    let limits = limits.holding(baseline.memory());
     let candidates = change::candidates(job.program, &baseline, assumptions.compression);
     let mut review = Review { baseline, advice: Vec::new(), tried: 0, untried: Vec::new() };
     // A change that makes the run far harder to analyze, as a ring does at scale, is seldom worth waiting for.
@@ -147,7 +148,14 @@ impl Review {
     }
 
     fn plan(&mut self, job: Job<'_>, slowdown: f64, limits: Limits, progress: &dyn Fn(f64)) -> Result<()> {
-        let mut planner = Planner::new(job, limits, progress)?;
+        let mut planner = match Planner::new(job, limits, progress) {
+            // The other changes stand without it.
+            Err(cause) if cause.code == superstep_core::Code::Limit => {
+                self.untried.push((Change::Frequencies(Scope::Rank), job.program.span, cause));
+                return Ok(());
+            }
+            planner => planner?,
+        };
         let goal = Goal { objective: Objective::Energy, deadline: self.baseline.time * (1.0 + slowdown) };
         let best = planner.best_that_can_be_applied(&goal);
         let scope: Scope = best.plan.scope();

@@ -4,7 +4,8 @@ use super::convex::lowest_of_convex;
 use super::lp::{Corner, hull};
 use super::recorder::Purpose;
 use super::{Planner, TOLERANCE};
-use superstep_analyzer::profile::Shape;
+use superstep_analyzer::base::memory::push;
+use superstep_analyzer::profile::{Shape, Work};
 
 /// A lower bound on the energy of every plan that ends in time.
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +36,12 @@ impl Proof {
     }
 }
 
+/// The most that the bound of each rank alone takes: an entry for each rank, and a piece between each two levels.
+pub(super) fn memory_for_ranks_alone(workload: &[Vec<Work>], levels: usize) -> usize {
+    let tasks = workload.iter().flatten().filter(|work| work.shape != Shape::Delay).count();
+    24 * workload.len() + 16 * tasks * levels.saturating_sub(1)
+}
+
 impl Planner<'_> {
     /// The bound for plans that take at most `deadline` seconds.
     pub fn bound(&mut self, deadline: f64) -> Bound {
@@ -51,6 +58,7 @@ impl Planner<'_> {
         let alone = Bound { energy: self.bound_of_ranks_alone(deadline), proof: Proof::RanksAlone };
         if self.for_bounds.is_none() {
             self.for_bounds = Some(self.unfold(Purpose::Bound).filter(|found| found.is_lower_bound));
+            self.trials.limits.held += self.for_bounds.iter().flatten().map(|kept| kept.bytes() as u64).sum::<u64>();
         }
         let together = self.for_bounds.iter().flatten().next().map(|unfolding| {
             let solution = unfolding.network.solve(deadline, self.effort());
@@ -73,7 +81,8 @@ impl Planner<'_> {
     fn bound_of_ranks_alone(&self, deadline: f64) -> f64 {
         let (energy_objective, unfinished) = (&self.energy_objective, self.energy_objective.unfinished_power());
         // For each rank, its least time and its pieces, the dearest first.
-        let (mut ranks, mut pieces, mut at_fastest) = (Vec::new(), Vec::<(f64, f64)>::new(), 0.0);
+        let (mut ranks, mut pieces, mut at_fastest) =
+            (Vec::with_capacity(self.workload.len()), Vec::<(f64, f64)>::new(), 0.0);
         let (mut ways, mut corners) = (Vec::new(), Vec::<Corner>::new());
         for own in &self.workload {
             let delays = own.iter().filter(|work| work.shape == Shape::Delay).map(|work| work.seconds);
@@ -88,7 +97,7 @@ impl Planner<'_> {
                     .windows(2)
                     .zip(&corners)
                     .map(|(pair, corner)| (pair[1].0 - pair[0].0, corner.price - unfinished));
-                pieces.extend(all.filter(|&(_, price)| price > 0.0));
+                all.filter(|&(_, price)| price > 0.0).for_each(|piece| push(&mut pieces, piece));
             }
             pieces[first..].sort_unstable_by(|a, b| b.1.total_cmp(&a.1));
             at_fastest += unfinished * least;

@@ -22,6 +22,12 @@ fn busy_at(work: &[Work], speed: f64) -> f64 {
 }
 
 impl Planner<'_> {
+    /// Five figures for each rank of the workload at each level, and the classes of all ranks.
+    pub(super) fn memory_for_rank_search(&self) -> usize {
+        let (figures, ranks) = (self.workload.len() * self.energy_objective.levels.len(), self.baseline.ranks as usize);
+        5 * size_of::<f64>() * figures + 2 * size_of::<usize>() * ranks + 32 * self.workload.len()
+    }
+
     pub(super) fn search_ranks(&mut self, goal: &Goal) {
         let (ranks, levels, polish) = (self.baseline.ranks as usize, self.energy_objective.levels.len(), self.polish());
         let busy = self.by_rank_and_level(busy_at);
@@ -48,7 +54,10 @@ impl Planner<'_> {
     /// A figure for each rank of the workload at each level's speed.
     fn by_rank_and_level(&self, figure: impl Fn(&[Work], f64) -> f64) -> Vec<f64> {
         let at_levels = |own| self.energy_objective.levels.iter().map(move |level| (own, level.speed));
-        self.workload.iter().flat_map(at_levels).map(|(own, speed): (&Vec<Work>, f64)| figure(own, speed)).collect()
+        let mut figures = Vec::with_capacity(self.workload.len() * self.energy_objective.levels.len());
+        figures
+            .extend(self.workload.iter().flat_map(at_levels).map(|(own, speed): (&Vec<Work>, f64)| figure(own, speed)));
+        figures
     }
 
     /// How much a rank would delay the run, if all ranks met after every statement.

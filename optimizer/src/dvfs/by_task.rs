@@ -52,7 +52,7 @@ impl Planner<'_> {
         {
             self.trials.allow(self.trials.limits.work);
             if let Some(setting) = self.setting(base) {
-                self.search_task_levels(goal, &setting);
+                self.holding(setting.unfolding.bytes(), |planner| planner.search_task_levels(goal, &setting));
             }
         }
     }

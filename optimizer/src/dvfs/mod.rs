@@ -68,25 +68,31 @@ impl<'a> Planner<'a> {
             let help = "add one for each level, such as `frequency 2.4 GHz { busy = 350 W; idle = 100 W; }`";
             return Err(Diagnostic::error(Code::Machine, message).at(job.machine.sections[0].span).help(help).into());
         }
-        let trials = Trials::new(job, (Point::of(&baseline), quota.work()), limits, progress);
+        let limits = limits.holding(baseline.memory());
         let extras = Extras { keeps_workload: true, ..Extras::default() };
         let at_top = Job { plan: Some(&top), ..job }.simulate(&Plain, extras, &Quota::new(limits, &report))?;
         let energy_objective = EnergyObjective::new(&job.machine(&Quota::new(limits, &report))?, &at_top)?;
         let fastest = at_top.time();
-        let workload = at_top.into_workload();
+        let sums = at_top.into_workload();
+        let (computations, (workload, bytes)) = (sums.computations(), sums.by_rank(&Quota::new(limits, &report))?);
+        drop(sums);
+        let limits = limits.holding(bytes);
+        Quota::new(limits, &report)
+            .expect_memory(bound::memory_for_ranks_alone(&workload, energy_objective.levels.len()))?;
+        let trials = Trials::new(job, (Point::of(&baseline), quota.work()), limits, progress);
         let mut planner = Planner {
             baseline,
             trials,
             energy_objective,
             fastest,
-            workload: workload.by_rank(),
-            computations: workload.computations(),
+            workload,
+            computations,
             details: Vec::new(),
             for_bounds: None,
             searched: Vec::new(),
             bounds: Vec::new(),
         };
-        planner.details = planner.details_worth_trying(workload.computations());
+        planner.details = planner.details_worth_trying(computations);
         Ok(planner)
     }
 
@@ -120,7 +126,7 @@ impl<'a> Planner<'a> {
                 match part {
                     Scope::Job => self.search_job(),
                     Scope::Phase => self.search_phases(goal),
-                    Scope::Rank => self.search_ranks(goal),
+                    Scope::Rank => self.holding(self.memory_for_rank_search(), |planner| planner.search_ranks(goal)),
                     Scope::Task => self.search_tasks(goal),
                 }
             }
@@ -132,6 +138,17 @@ impl<'a> Planner<'a> {
     pub(crate) fn best_that_can_be_applied(&mut self, goal: &Goal) -> Trial {
         let trials = [Scope::Job, Scope::Phase, Scope::Rank].map(|scope| self.plan(scope, goal));
         trials[goal.best_of(&trials.each_ref().map(|trial| trial.point))].clone()
+    }
+
+    /// Runs a search that keeps so many bytes beside its simulations, unless they pass the cap.
+    fn holding(&mut self, bytes: usize, search: impl FnOnce(&mut Self)) {
+        if Quota::new(self.trials.limits, &|_| {}).expect_memory(bytes).is_err() {
+            self.trials.hit_limits = true;
+            return;
+        }
+        self.trials.limits.held += bytes as u64;
+        search(self);
+        self.trials.limits.held -= bytes as u64;
     }
 
     fn search_job(&mut self) {

@@ -7,6 +7,7 @@ use superstep_core::{Code, Diagnostic};
 
 use super::energy_objective::{Bundle, EnergyObjective};
 use super::lp::{Arc, CurveId, Network};
+use superstep_analyzer::base::memory::push;
 use superstep_analyzer::base::numbers::max;
 use superstep_analyzer::base::quota::{Quota, Reservation};
 use superstep_analyzer::fast::Relaxation;
@@ -52,7 +53,8 @@ pub struct Recorder<'r> {
     energy_objective: &'r EnergyObjective,
     model: CostModel,
     relaxation: Option<&'r Relaxation>,
-    most_arcs: usize,
+    /// It falls to none once the memory has run out.
+    most_arcs: Cell<usize>,
     quota: &'r Quota<'r>,
     memory: RefCell<Reservation>,
     draft: RefCell<Draft>,
@@ -73,6 +75,7 @@ impl<'r> Recorder<'r> {
         let network = Network { powers: vec![0.0], constant: energy_objective.checkpoint_energy, ..Network::default() };
         let (draft, memory) = (RefCell::new(Draft { network, ..Draft::default() }), RefCell::new(quota.reserve(0)?));
         let (site, is_hidden) = (Cell::new(NodeId::end()), Cell::new(false));
+        let most_arcs = Cell::new(most_arcs);
         Ok(Recorder { purpose, energy_objective, model, relaxation, most_arcs, quota, memory, draft, site, is_hidden })
     }
 
@@ -80,10 +83,26 @@ impl<'r> Recorder<'r> {
         self.relaxation.map_or(1.0, Relaxation::weight)
     }
 
+    fn count_memory(&self) -> Result<()> {
+        // Reducing the network needs about as much again.
+        const BYTES_PER_ARC: usize = 2 * (size_of::<Arc>() + size_of::<f64>());
+        let Draft { network, computations, .. } = &*self.draft.borrow();
+        let bytes = BYTES_PER_ARC * network.arcs.len() + 3 * network.curves.bytes() + size_of_val(&computations[..]);
+        self.quota.resize(&mut self.memory.borrow_mut(), bytes)
+    }
+
+    /// One statement can add millions of tasks, so counting cannot wait for the next.
+    fn count_memory_now_and_then(&self) {
+        const NODES_BETWEEN: usize = 1024;
+        if self.draft.borrow().network.powers.len().is_multiple_of(NODES_BETWEEN) && self.count_memory().is_err() {
+            self.most_arcs.set(0);
+        }
+    }
+
     /// Adds a node after each of these times, by so many more seconds and with that curve.
     fn add(&self, network: &mut Network, after: &[(Moment, f64, CurveId)], seconds: f64) -> Moment {
         // The next statement reports it.
-        if network.arcs.len() > self.most_arcs {
+        if network.arcs.len() > self.most_arcs.get() {
             return Moment { seconds, ..after[0].0 };
         }
         let to = network.powers.len() as u32;
@@ -99,8 +118,9 @@ impl<'r> Recorder<'r> {
     }
 
     fn task(&self, rank: usize, start: Moment, seconds: f64, load: Load) -> Moment {
+        self.count_memory_now_and_then();
         let Draft { network, computations, ways, seconds: at_levels } = &mut *self.draft.borrow_mut();
-        if network.arcs.len() > self.most_arcs {
+        if network.arcs.len() > self.most_arcs.get() {
             return Self::delay(start, seconds);
         }
         let (energy_objective, count) = (self.energy_objective, self.weight());
@@ -118,7 +138,7 @@ impl<'r> Recorder<'r> {
         network.constant += joules;
         if matches!(self.purpose, Purpose::Plan(_)) {
             let (rank, site, at_base) = (rank as u32, self.site.get(), count * seconds);
-            computations.push(Computation { rank, site, load, count, fastest, at_base });
+            push(computations, Computation { rank, site, load, count, fastest, at_base });
         }
         self.add(network, &[(start, fastest, curve)], start.seconds + seconds)
     }
@@ -153,6 +173,7 @@ impl TimeAlgebra for Recorder<'_> {
 
     fn later(&self, _: usize, a: Moment, b: Moment) -> Moment {
         let seconds = max(a.seconds, b.seconds);
+        self.count_memory_now_and_then();
         if a.node == b.node {
             return Moment { node: a.node, lag: max(a.lag, b.lag), seconds };
         }
@@ -184,15 +205,11 @@ impl Observer for Recorder<'_> {
     const SEES_ALL: bool = true;
 
     fn enter(&self, site: NodeId) -> Result<()> {
-        // Reducing the network needs about as much again.
-        const BYTES_PER_ARC: usize = 2 * (size_of::<Arc>() + size_of::<f64>());
         self.site.set(site);
-        let Draft { network, computations, .. } = &*self.draft.borrow();
-        if network.arcs.len() > self.most_arcs {
+        if self.draft.borrow().network.arcs.len() > self.most_arcs.get() {
             return Err(Diagnostic::error(Code::Limit, "the run is too large to unfold").into());
         }
-        let bytes = BYTES_PER_ARC * network.arcs.len() + 3 * network.curves.bytes() + size_of_val(&computations[..]);
-        self.quota.resize(&mut self.memory.borrow_mut(), bytes)
+        self.count_memory()
     }
 
     fn observe(&self, event: Event) {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::{Goal, Point};
 use superstep_analyzer::Job;
+use superstep_analyzer::base::memory::allocated;
 use superstep_analyzer::base::quota::{Limits, Quota};
 use superstep_analyzer::power::plan::{BaseLevels, Plan, Scope};
 
@@ -96,6 +97,9 @@ impl<'a> Trials<'a> {
         self.cost = quota.work() + STEPS_PER_TRIAL + 20 * size;
         self.spent += self.cost;
         self.hit_limits |= point.is_none();
+        // The plan is kept, and its levels a second time as a key.
+        let tasks = plan.tasks.iter().flat_map(|tasks| &tasks.ranks).map(|own| size_of_val(own) + allocated(own));
+        self.limits.held += 2 * size + tasks.sum::<usize>() as u64;
         self.known.extend(key.map(|key| (key, point)));
         self.all.extend(point.map(|point| Trial { plan: Rc::new(plan), point }));
         point

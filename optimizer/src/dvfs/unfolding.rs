@@ -3,6 +3,7 @@
 use super::Planner;
 use super::lp::Network;
 use super::recorder::{Computation, Purpose, Recorder};
+use superstep_analyzer::base::memory::allocated;
 use superstep_analyzer::base::quota::Quota;
 use superstep_analyzer::fast::Relaxation;
 use superstep_analyzer::job::Extras;
@@ -32,6 +33,13 @@ pub struct Unfolding {
     pub is_folded: bool,
     /// Whether no plan is faster or thriftier in the run than in it.
     pub is_lower_bound: bool,
+}
+
+impl Unfolding {
+    pub fn bytes(&self) -> usize {
+        let Network { arcs, powers, curves, .. } = &self.network;
+        allocated(arcs) + allocated(powers) + curves.bytes() + allocated(&self.computations)
+    }
 }
 
 impl Planner<'_> {
@@ -68,6 +76,7 @@ impl Planner<'_> {
                 let seconds =
                     network.run_time(|task| computations.get(task).map_or(0.0, |task| task.at_base - task.fastest));
                 network.reduce();
+                network.curves.shrink_to_fit();
                 return Some(Unfolding {
                     network,
                     computations,

@@ -35,6 +35,10 @@ fn groups<'s>(setup: &Setup<'s, '_>) -> Vec<Group<'s>> {
 impl Partners {
     pub fn new(messages: &[Message], setup: &Setup<'_, '_>, flow: &mut Flow) -> Result<Self> {
         let Setup { scope, classes, barrier, .. } = *setup;
+        scope
+            .config()
+            .quota
+            .expect_memory((size_of::<Group<'_>>() + size_of::<Bsp>()) * setup.leaders.len().min(classes.width()))?;
         let groups = groups(setup);
         let (mut sent, mut received) = (vec![0.0; classes.width()], vec![0.0; classes.width()]);
         for message in messages {

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::Setup;
 use crate::Result;
+use crate::base::memory::push;
 use crate::base::message::Message;
 use crate::base::numbers::{max, min};
 use crate::base::quota::{Reservation, steps};
@@ -74,7 +75,7 @@ impl Routes {
             if kind == routes.costs.len() {
                 quota.grow(memory, size_of::<Cost>())?;
                 let link = machine.link(hop, message.size)?;
-                routes.costs.push(Cost::new(&link, message.size, sharers).scaled(factor));
+                push(&mut routes.costs, Cost::new(&link, message.size, sharers).scaled(factor));
                 if known.len() < MOST_SHARED_COSTS {
                     known.insert(key, kind);
                 }
@@ -84,10 +85,12 @@ impl Routes {
             routes.kinds[send.slot as usize] = kind as u32;
             routes.sends.push(send);
             if routes.costs[kind].is_held {
-                routes.held.push((send, class as u32));
+                push(&mut routes.held, (send, class as u32));
             }
             flow.add_loggp(&routes.costs[kind], 1.0);
         }
+        routes.costs.shrink_to_fit();
+        routes.held.shrink_to_fit();
         Ok(routes)
     }
 

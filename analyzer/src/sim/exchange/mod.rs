@@ -35,6 +35,8 @@ pub struct Exchange {
     flow: Flow,
     /// The work of running it once.
     steps: u64,
+    /// How many times of arrival it needs room for.
+    arrivals: usize,
     rules: Rules,
     /// Each class that combines what it got, and how long that takes at the top level.
     combining: Vec<(u32, f64)>,
@@ -107,8 +109,12 @@ impl Exchange {
         {
             let sum =
                 |sent: &Message| (classes.of(sent.to) as u32, combining_time(setup.factors_of(sent), sent.size, rate));
+            let count = messages.iter().filter(|sent| sent.combined).count();
+            quota.expect_memory(count * size_of::<(u32, f64)>())?;
+            combining.reserve_exact(count);
             combining.extend(messages.iter().filter(|sent| sent.combined).map(sum));
         }
+        let arrivals = if setup.barrier == Barrier::Global { 0 } else { messages.len() };
         let listed = if setup.keeps_messages { traffic.messages } else { Vec::new() };
         let bytes = size_of::<Exchange>() + rule_bytes + size_of_val(&combining[..]) + size_of_val(&listed[..]);
         quota.resize(&mut memory, bytes)?;
@@ -116,6 +122,7 @@ impl Exchange {
             classes,
             flow: flow.times(classes.ranks_in_each() as u64)?,
             steps: steps::STATEMENT + steps * (1 + cache_misses) / 2 + steps::RANK * combining.len() as u64,
+            arrivals,
             rules,
             combining,
             listed,
@@ -134,6 +141,7 @@ impl Exchange {
             run.expand()?;
         }
         run.config.quota.spend(self.steps)?;
+        run.make_room_for_arrivals(self.arrivals)?;
         run.algebra.enter(site)?;
         run.accountant.site(site).flow.add(&self.flow)?;
         run.algebra.observe(Event::Open);

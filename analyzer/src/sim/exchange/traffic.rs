@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::Barrier;
 use crate::Result;
+use crate::base::memory;
 use crate::base::message::Message;
 use crate::base::quota::{Quota, Reservation, steps};
 use crate::base::ranks::Ranks;
@@ -77,13 +78,15 @@ impl Traffic {
     #[inline]
     pub fn push(&mut self, sent: Message) {
         if sent.from != sent.to {
-            self.messages.push(sent);
+            memory::push(&mut self.messages, sent);
         }
     }
 
     /// Adds each message to the last that has the same sender and receiver.
     pub fn pack(&mut self, quota: &Quota<'_>) -> Result<()> {
         let _scratch = quota.reserve(32 * self.messages.len())?;
+        // A table that has just doubled, with the one before.
+        quota.expect_memory(56 * self.messages.len())?;
         quota.spend(2 * steps::ROUTING * self.messages.len() as u64)?;
         let mut packets: HashMap<(u32, u32), (usize, f64)> = HashMap::default();
         for (at, sent) in self.messages.iter().enumerate() {

@@ -6,6 +6,7 @@ use superstep_core::{Code, Diagnostic};
 
 use super::summary::SubtreeSummary;
 use crate::Result;
+use crate::base::memory;
 use crate::base::message::Message;
 use crate::base::quota::{Reservation, steps};
 use crate::base::ranks::Ranks;
@@ -132,10 +133,13 @@ impl<'b, 'a> CommPatternBuilder<'b, 'a> {
 
         let CommPatternBuilder { mut body, mut gets, .. } = builder;
         quota.spend(steps::ROUTING * gets.len() as u64)?;
-        gets.sort_by_key(|sent| (sent.from, sent.to));
         body.traffic.make_room(gets.len(), quota)?;
+        gets.sort_by_key(|sent| (sent.from, sent.to));
         gets.into_iter().for_each(|sent| body.traffic.push(sent));
-        body.steps.extend(body.traffic.end_batch(quota)?.map(|batch| Step::Send { batch }));
+        if let Some(batch) = body.traffic.end_batch(quota)? {
+            memory::push(&mut body.steps, Step::Send { batch });
+        }
+        body.steps.shrink_to_fit();
         Ok(body)
     }
 
@@ -176,7 +180,7 @@ impl<'b, 'a> CommPatternBuilder<'b, 'a> {
         if !ranks.is_all() || self.summary.may_tell_nodes_apart(&program.graph, node) {
             self.body.traffic.break_symmetry();
         }
-        self.body.steps.push(Step::Local(Local { node, ranks: ranks.clone(), passes }));
+        memory::push(&mut self.body.steps, Step::Local(Local { node, ranks: ranks.clone(), passes }));
         Ok(())
     }
 
@@ -197,12 +201,14 @@ impl<'b, 'a> CommPatternBuilder<'b, 'a> {
             }
             let peer = group.at(peer as usize);
             if message.is_get {
-                self.gets.push(Message::new(peer, rank, size));
+                memory::push(&mut self.gets, Message::new(peer, rank, size));
             } else {
                 self.body.traffic.push(Message::new(rank, peer, size));
             }
         }
-        self.body.steps.extend(self.body.traffic.end_batch(quota)?.map(|batch| Step::Send { batch }));
+        if let Some(batch) = self.body.traffic.end_batch(quota)? {
+            memory::push(&mut self.body.steps, Step::Send { batch });
+        }
         Ok(())
     }
 

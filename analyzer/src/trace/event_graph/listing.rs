@@ -8,6 +8,8 @@ use petgraph::Direction;
 use superstep_core::graph::NodeId;
 
 use super::{EventGraph, chain, latest_finishes, slack};
+use crate::Result;
+use crate::base::memory::{allocated, push};
 use crate::time::{Activity, Moment};
 
 /// The share of a clock that summing can be out by.
@@ -110,7 +112,13 @@ impl Track {
 impl EventGraph<'_> {
     /// Nothing, if that would be more than `most` tasks and messages. Only with `links` does a slice say what it waits for.
     /// `ends` holds each rank's last clock, unless the run was stopped after the window.
-    pub fn listing(self, ends: Option<&[Moment]>, window: &Window, most: usize, links: bool) -> Option<Listing> {
+    pub fn listing(
+        self,
+        ends: Option<&[Moment]>,
+        window: &Window,
+        most: usize,
+        links: bool,
+    ) -> Result<Option<Listing>> {
         let (graph, last) = (self.graph.into_inner(), ends.map(Self::last));
         let latest = last.map(|last| (latest_finishes(&graph, last), last));
         let mut is_critical = vec![false; graph.node_count()];
@@ -118,8 +126,15 @@ impl EventGraph<'_> {
             chain(&graph, last).for_each(|(node, _)| is_critical[node.index()] = true);
         }
 
+        // A track with the first few of its waits.
+        const BYTES_PER_TRACK: usize = size_of::<Track>() + 80;
+        let first = *window.ranks.start();
+        let shown =
+            (*window.ranks.end()).min(self.ranks - 1).checked_sub(first).map_or(0, |others| others as usize + 1);
+        let linked = if links { graph.node_count() } else { 0 };
+        let mut memory = self.quota.set_aside(BYTES_PER_TRACK * shown + size_of::<Vec<usize>>() * linked)?;
         let mut slices = Vec::<Slice>::new();
-        let mut tracks = vec![Track::default(); self.ranks as usize];
+        let mut tracks = vec![Track::default(); shown];
         let mut tasks = 0;
         let blank = |rank, site, start, end| Slice {
             rank,
@@ -134,13 +149,16 @@ impl EventGraph<'_> {
         };
         let fill = |track: &mut Track, rank: u32, time: f64, slices: &mut Vec<Slice>| {
             track.block_until(time, |site, start, end| {
-                slices.extend(window.holds(rank, start, end).then(|| blank(rank, site, start, end)))
+                if window.holds(rank, start, end) {
+                    push(slices, blank(rank, site, start, end));
+                }
             });
+            self.quota.expect_memory(allocated(slices))
         };
         // By node, the listed tasks that it stands for: itself, or those that it joins.
-        let mut causes = vec![Vec::<usize>::new(); if links { graph.node_count() } else { 0 }];
+        let mut causes = vec![Vec::<usize>::new(); linked];
         for node in graph.node_indices().skip(1).filter(|&node| window.ranks.contains(&graph[node].rank)) {
-            let (task, track) = (&graph[node], &mut tracks[graph[node].rank as usize]);
+            let (task, track) = (&graph[node], &mut tracks[(graph[node].rank - first) as usize]);
             let (start, mut after) = (task.finish - task.duration, Vec::new());
             if links && start <= *window.times.end() {
                 graph
@@ -149,10 +167,11 @@ impl EventGraph<'_> {
                 after
                     .sort_unstable_by_key(|&at: &usize| (slices[at].rank, slices[at].is_beside, std::cmp::Reverse(at)));
                 after.dedup_by_key(|at| (slices[*at].rank, slices[*at].is_beside));
+                self.quota.grow(&mut memory, allocated(&after))?;
             }
             track.wait(task.site, start);
             if task.duration > 0.0 {
-                fill(track, task.rank, start, &mut slices);
+                fill(track, task.rank, start, &mut slices)?;
                 let is_beside = start < track.until - ROUNDING * task.finish;
                 track.until = track.until.max(task.finish);
                 let waited_for = std::mem::take(&mut after);
@@ -163,30 +182,33 @@ impl EventGraph<'_> {
                     );
                     tasks += 1;
                     after = vec![slices.len()];
-                    slices.push(Slice {
-                        part: task.part,
-                        is_beside,
-                        slack,
-                        is_critical,
-                        after: waited_for,
-                        ..blank(task.rank, task.site, start, task.finish)
-                    });
+                    push(
+                        &mut slices,
+                        Slice {
+                            part: task.part,
+                            is_beside,
+                            slack,
+                            is_critical,
+                            after: waited_for,
+                            ..blank(task.rank, task.site, start, task.finish)
+                        },
+                    );
                 }
             }
             if let Some(own) = causes.get_mut(node.index()) {
                 *own = after;
             }
             if tasks > most {
-                return None;
+                return Ok(None);
             }
         }
-        for (track, rank) in tracks.iter_mut().zip(0..) {
-            fill(track, rank, ends.map_or(*window.times.end(), |ends| ends[rank as usize].seconds), &mut slices);
+        for (track, rank) in tracks.iter_mut().zip(first..) {
+            fill(track, rank, ends.map_or(*window.times.end(), |ends| ends[rank as usize].seconds), &mut slices)?;
         }
         let (mut messages, delivered) =
             self.messages.map(RefCell::into_inner).map(|log| (log.all, log.delivered)).unwrap_or_default();
         messages.truncate(delivered);
         messages.retain(|sent| window.holds(sent.to, sent.taken, sent.taken));
-        (tasks + messages.len() <= most).then_some(Listing { slices, messages, is_of_whole_run: ends.is_some() })
+        Ok((tasks + messages.len() <= most).then_some(Listing { slices, messages, is_of_whole_run: ends.is_some() }))
     }
 }

@@ -18,6 +18,7 @@ use superstep_core::{Code, Diagnostic, Remedy};
 pub use self::listing::{Delivery, Listing, Slice, Window};
 pub use self::path::{CriticalPath, PathStep, RowSlack};
 use crate::Result;
+use crate::base::memory::{next_capacity, push};
 use crate::base::message::Message;
 use crate::base::numbers::{max, min};
 use crate::base::quota::{Quota, Reservation};
@@ -27,6 +28,10 @@ use crate::time::{Activity, Moment, TimeAlgebra};
 
 /// The most nodes in an unfolded graph. A message takes about five.
 const MOST_NODES: usize = 16_000_000;
+
+/// With what finding the critical path takes.
+const BYTES_PER_NODE: usize = 56;
+const BYTES_PER_EDGE: usize = 24;
 
 /// A task that holds a rank, or a point where two dependencies meet. An edge holds the least time between its ends.
 struct Task {
@@ -55,6 +60,9 @@ pub(crate) struct EventGraph<'a> {
     site: Cell<NodeId>,
     quota: &'a Quota<'a>,
     memory: RefCell<Reservation>,
+    _horizon_memory: Reservation,
+    /// Whether something was left out for want of memory.
+    is_full: Cell<bool>,
 }
 
 fn too_large() -> Box<Diagnostic> {
@@ -69,6 +77,9 @@ impl<'a> EventGraph<'a> {
         if prediction.messages > MOST_NODES as u128 && window.is_none() {
             return Err(too_large());
         }
+        let watched =
+            window.map_or(0, |window| (0..prediction.ranks).filter(|rank| window.ranks.contains(rank)).count());
+        let _horizon_memory = quota.set_aside(12 * watched)?;
         let mut graph = DiGraph::new();
         graph.add_node(Task { site: NodeId::end(), rank: 0, part: None, duration: 0.0, finish: 0.0 });
         Ok(EventGraph {
@@ -81,7 +92,38 @@ impl<'a> EventGraph<'a> {
             site: Cell::new(NodeId::end()),
             quota,
             memory: RefCell::new(quota.reserve(0)?),
+            _horizon_memory,
+            is_full: Cell::new(false),
         })
+    }
+
+    fn bytes(&self, nodes: usize, edges: usize) -> usize {
+        let messages = self.messages.as_ref().map_or(0, |log| log.borrow().all.len());
+        BYTES_PER_NODE * nodes + BYTES_PER_EDGE * edges + size_of::<Delivery>() * messages
+    }
+
+    /// Whether it may grow to so many bytes. One statement can add millions of nodes, so this cannot wait for the next.
+    fn fits(&self, bytes: usize) -> bool {
+        let more = bytes.saturating_sub(self.memory.borrow().bytes() as usize);
+        self.is_full.set(self.is_full.get() || self.quota.expect_memory(more).is_err());
+        !self.is_full.get()
+    }
+
+    /// Makes room for a node and two edges, unless that would pass the cap.
+    #[inline]
+    fn make_room(&self, graph: &mut Tasks) -> bool {
+        let (nodes, edges, (most_nodes, most_edges)) = (graph.node_count(), graph.edge_count(), graph.capacity());
+        if nodes < most_nodes && edges + 2 <= most_edges {
+            return true;
+        }
+        let most_nodes = if nodes < most_nodes { most_nodes } else { next_capacity(nodes) };
+        let most_edges = if edges + 2 <= most_edges { most_edges } else { next_capacity(edges) };
+        let fits = self.fits(self.bytes(most_nodes, most_edges));
+        if fits {
+            graph.reserve_exact_nodes(most_nodes - nodes);
+            graph.reserve_exact_edges(most_edges - edges);
+        }
+        fits
     }
 
     fn add(&self, rank: usize, after: &[Moment], part: Option<Activity>, duration: f64) -> Moment {
@@ -91,7 +133,7 @@ impl<'a> EventGraph<'a> {
         }
         let mut graph = self.graph.borrow_mut();
         // The next statement reports it.
-        if graph.node_count() > MOST_NODES {
+        if graph.node_count() > MOST_NODES || !self.make_room(&mut graph) {
             return Moment { seconds: finish, ..after[0] };
         }
         let node = graph.add_node(Task { site: self.site.get(), rank: rank as u32, part, duration, finish });
@@ -112,6 +154,7 @@ impl<'a> EventGraph<'a> {
     pub fn is_past_window(&self) -> bool {
         self.horizon.as_ref().is_some_and(|(_, behind)| behind.borrow().is_empty())
             && self.graph.borrow().node_count() <= MOST_NODES
+            && !self.is_full.get()
     }
 
     fn last(ends: &[Moment]) -> Moment {
@@ -175,14 +218,15 @@ impl Observer for EventGraph<'_> {
     fn sent(&self, messages: &[Message], cpu: &[Moment]) {
         let note =
             |&Message { from, to, size, .. }| Delivery { from, to, size, sent: cpu[from as usize].seconds, taken: 0.0 };
-        let Some(mut log) = self.messages.as_ref().map(RefCell::borrow_mut) else { return };
-        let Messages { window, all, .. } = &mut *log;
-        all.extend(
-            messages
-                .iter()
-                .map(note)
-                .filter(|one| window.holds(one.from, one.sent, one.sent) && window.ranks.contains(&one.to)),
-        );
+        let Some(log) = &self.messages else { return };
+        let (graph, window) = (self.graph.borrow(), log.borrow().window.clone());
+        let is_shown = |one: &Delivery| window.holds(one.from, one.sent, one.sent) && window.ranks.contains(&one.to);
+        let shown = messages.iter().map(note).filter(is_shown);
+        if self.fits(self.bytes(graph.node_count(), graph.edge_count()) + size_of::<Delivery>() * shown.clone().count())
+        {
+            let all = &mut log.borrow_mut().all;
+            shown.for_each(|one| push(all, one));
+        }
     }
 
     fn delivered(&self, cpu: &[Moment]) {
@@ -195,19 +239,14 @@ impl Observer for EventGraph<'_> {
     }
 
     fn enter(&self, site: NodeId) -> Result<()> {
-        const BYTES_PER_NODE: usize = 56;
-        const BYTES_PER_EDGE: usize = 24;
         self.site.set(site);
         let graph = self.graph.borrow();
         if graph.node_count() > MOST_NODES || self.is_past_window() {
             return Err(too_large());
         }
-        let messages = self.messages.as_ref().map_or(0, |log| log.borrow().all.len());
-        self.quota.resize(
-            &mut self.memory.borrow_mut(),
-            BYTES_PER_NODE * graph.node_count()
-                + BYTES_PER_EDGE * graph.edge_count()
-                + size_of::<Delivery>() * messages,
-        )
+        if self.is_full.get() {
+            return Err(self.quota.too_much_memory());
+        }
+        self.quota.resize(&mut self.memory.borrow_mut(), self.bytes(graph.node_count(), graph.edge_count()))
     }
 }

@@ -3,6 +3,8 @@
 use petgraph::graph::NodeIndex;
 
 use super::{EventGraph, chain, latest_finishes, slack};
+use crate::Result;
+use crate::base::memory::push;
 use crate::base::numbers::{max, min};
 use crate::results::Prediction;
 use crate::time::Moment;
@@ -46,7 +48,7 @@ impl RowSlack {
 
 impl EventGraph<'_> {
     /// `ends` holds each rank's last clock.
-    pub fn critical_path(self, ends: &[Moment], prediction: &Prediction) -> CriticalPath {
+    pub fn critical_path(self, ends: &[Moment], prediction: &Prediction) -> Result<CriticalPath> {
         let (graph, last) = (self.graph.into_inner(), Self::last(ends));
         let row_of = |node: NodeIndex| prediction.row_of(graph[node].site);
         let mut steps: Vec<PathStep> = Vec::new();
@@ -57,7 +59,10 @@ impl EventGraph<'_> {
                 (Some(row), Some(step)) if (step.row, step.rank) == (row, task.rank) => {
                     (step.start, step.duration) = (start, step.duration + duration);
                 }
-                (Some(row), _) if duration > 0.0 => steps.push(PathStep { row, rank: task.rank, start, duration }),
+                (Some(row), _) if duration > 0.0 => {
+                    self.quota.expect_memory(size_of::<PathStep>() * (steps.len() + 1))?;
+                    push(&mut steps, PathStep { row, rank: task.rank, start, duration });
+                }
                 _ => {}
             }
         }
@@ -78,6 +83,6 @@ impl EventGraph<'_> {
                 rows[parent].include(child.slack);
             }
         }
-        CriticalPath { steps, rows }
+        Ok(CriticalPath { steps, rows })
     }
 }

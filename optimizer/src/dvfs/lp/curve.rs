@@ -95,6 +95,11 @@ impl Curves {
         &self.corners[self.ends[curve.0 as usize] as usize..self.ends[curve.0 as usize + 1] as usize]
     }
 
+    pub fn shrink_to_fit(&mut self) {
+        self.corners.shrink_to_fit();
+        self.parts.shrink_to_fit();
+    }
+
     pub fn bytes(&self) -> usize {
         size_of_val(&self.corners[..]) + 16 * (self.origins.len() + self.parts.len())
     }
