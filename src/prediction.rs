@@ -1,5 +1,7 @@
 //! The public [`Prediction`].
 
+use std::ops::RangeInclusive;
+
 use superstep_analyzer::{Activity, Row};
 use superstep_core::on_deep_stack;
 
@@ -89,6 +91,11 @@ impl Prediction {
         (rank < self.inner.ranks).then(|| Seconds(self.inner.rank(rank).finish))
     }
 
+    /// The rank whose work or link holds up the rest, if one does.
+    pub fn bottleneck(&self) -> Option<u32> {
+        self.inner.standouts().bottleneck.map(|found| found.rank)
+    }
+
     /// Where the time goes: the longest first, each followed by those that it holds.
     pub fn phases(&self) -> &[Phase] {
         &self.phases
@@ -139,6 +146,16 @@ impl Phase {
     /// The part spent held up by ranks that came later.
     pub fn waiting(&self) -> Seconds {
         Seconds(self.row.parts[Activity::Waiting as usize])
+    }
+
+    /// How long its collectives run beside their `while` blocks. That is not part of its time.
+    pub fn hidden(&self) -> Seconds {
+        Seconds(self.row.hidden)
+    }
+
+    /// For a collective, the fewest and the most ranks in any of its groups.
+    pub fn group_sizes(&self) -> Option<RangeInclusive<u32>> {
+        self.row.group_sizes.clone()
     }
 
     /// What all ranks draw in it.

@@ -2,7 +2,7 @@
 
 use superstep_core::Span;
 pub use superstep_core::units::counted;
-use superstep_core::units::{self, Dimension, significant};
+use superstep_core::units::{self, Dimension, Scale, significant};
 
 use crate::Seconds;
 use crate::study::Study;
@@ -41,6 +41,26 @@ pub fn time(seconds: f64) -> String {
 #[cfg(feature = "cli")]
 pub fn energy(joules: f64) -> String {
     crate::Joules(joules).to_string()
+}
+
+/// Shows a time in the one unit that suits all of these, which it is compared with.
+#[cfg(feature = "cli")]
+pub fn time_among(all: impl IntoIterator<Item = f64>) -> impl Fn(f64) -> String + Copy {
+    let scale = Scale::of(all, Dimension::TIME);
+    move |seconds| scale.show(seconds, 3)
+}
+
+/// The same for an energy.
+#[cfg(feature = "cli")]
+pub fn energy_among(all: impl IntoIterator<Item = f64>) -> impl Fn(f64) -> String + Copy {
+    let scale = Scale::of(all, Dimension::ENERGY);
+    move |joules| scale.show(joules, 3)
+}
+
+/// The unit for the `figures` of a budget: the one that its `text` gives its limit in, or else the one that suits them.
+pub fn budget_scale(text: &str, figures: [f64; 2], dimension: Dimension) -> Scale {
+    let limit = text.split(" at ").next().unwrap_or(text);
+    Scale::written_in(limit, dimension).unwrap_or_else(|| Scale::of(figures, dimension))
 }
 
 pub fn frequency(hertz: f64) -> String {

@@ -47,7 +47,7 @@ pub use job::{Job, Options, Origin, Samples, Verdict};
 pub use machine::{CostModel, presets, ranks_per_node};
 pub use power::{Level, PowerState};
 pub use profile::{Interval, RankTrace};
-pub use results::{Limiter, Prediction, RankCost, Row};
+pub use results::{Bottleneck, Cause, Limiter, Prediction, RankCost, Row, Standouts};
 pub use state::WhatIf;
 pub use time::Activity;
 pub use trace::{CriticalPath, Delivery, Listing, PathStep, RowSlack, Slice, Window};

@@ -33,8 +33,8 @@ impl Subject<'_> {
             match job.verdict(index, None, Origin { module, loader, assignments: &[] }, &quota) {
                 Ok(verdict) if verdict.holds() => {}
                 Ok(verdict) => {
-                    let [predicted, limit] = [verdict.predicted, verdict.limit]
-                        .map(|value| units::show(value, budget.metric.dimension(), 4));
+                    let [predicted, limit] =
+                        units::show_alike([verdict.predicted, verdict.limit], budget.metric.dimension(), 4);
                     let message = format!(
                         "this budget is broken on `{}`: {predicted} is predicted, and the limit is {limit}",
                         machine.name

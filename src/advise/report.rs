@@ -157,9 +157,9 @@ fn note(change: Change) -> Option<&'static str> {
         Change::Algorithm(_) => return None,
         Change::Oblivious => "With an oblivious barrier, each receiver must know how many messages it will get.",
         Change::Pack => "A packed message leaves with the last of its parts. Copying them together is not counted.",
-        Change::Compress(_) => "The compression is assumed: give your own with `--compress` and `--compress-rate`.",
+        Change::Compress(_) => "The ratio and the rate of compression are assumed.",
         Change::Balance => "Evening out is taken to be perfect, and moving the work to be free.",
-        Change::Period(_) => "A checkpoint's figures include the expected failures. `superstep checkpoint` says more.",
-        Change::Frequencies(_) => "`superstep plan` gives the frequencies.",
+        Change::Period(_) => "A checkpoint's figures include the expected failures.",
+        Change::Frequencies(_) => "Only plans that a tool can apply are tried.",
     })
 }

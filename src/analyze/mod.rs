@@ -24,7 +24,7 @@ use superstep_analyzer::{Job, Limits, Prediction, Quota};
 use superstep_core::{Code, Diagnostic, Remedy};
 
 pub use self::phases::{Phase, Slack, Step};
-pub use self::ranks::{Activities, Rank, Ranks};
+pub use self::ranks::{Activities, Bottleneck, Rank, Ranks};
 pub use self::report::{Expected, Report, Samples, Verdict};
 use crate::fit::Trust;
 use crate::plan::Plan;

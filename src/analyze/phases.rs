@@ -29,6 +29,10 @@ pub struct Phase {
     pub depth: usize,
     /// A collective's algorithm, or its several with commas between.
     pub algorithm: Option<String>,
+    /// The ranks in a collective's largest group. Outside a `split` that is all of them.
+    pub group_size: Option<u32>,
+    /// Those in its smallest.
+    pub min_group_size: Option<u32>,
     /// All its time.
     pub time_s: f64,
     /// That as a share of the run's, from 0 to 1.
@@ -36,6 +40,8 @@ pub struct Phase {
     /// What the time goes on.
     #[serde(flatten)]
     pub activities: Activities,
+    /// How long its collectives run beside their `while` blocks. That time is the blocks', and is not in `time_s`.
+    pub hidden_s: f64,
     /// What all ranks draw in it, if the machine has frequency levels.
     pub energy_j: Option<f64>,
     /// The messages sent in it.
@@ -92,9 +98,12 @@ impl Phase {
             parent: row.parent,
             depth: row.depth,
             algorithm: (!algorithms.is_empty()).then(|| algorithms.join(", ")),
+            group_size: row.group_sizes.as_ref().map(|sizes| *sizes.end()),
+            min_group_size: row.group_sizes.as_ref().map(|sizes| *sizes.start()),
             time_s: row.time(),
             share,
             activities: Activities::new(row.parts),
+            hidden_s: row.hidden,
             energy_j: row.energy,
             messages: row.messages,
             bytes: row.bytes,

@@ -58,6 +58,42 @@ impl Rank {
     }
 }
 
+/// A rank whose work or link holds up the rest, by at least 5% of the run.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Bottleneck {
+    /// Which rank it is, and what its time goes on.
+    #[serde(flatten)]
+    pub rank: Rank,
+    /// What it has too much of: `computing`, `receiving` or `sending`. More may be added.
+    pub cause: &'static str,
+    /// How much longer it is at that than the other ranks are on average.
+    pub excess_s: f64,
+    /// How many ranks have as much of it, this one included.
+    pub alike_ranks: u32,
+    /// For a link, what it takes in or sends in the whole run.
+    pub bytes: Option<f64>,
+    /// Whether it may move more than that, in exchanges where another rank's link is busier.
+    pub bytes_may_be_more: bool,
+    /// For a link, the index of the phase in which it stands out most.
+    pub phase: Option<usize>,
+}
+
+impl Bottleneck {
+    pub(super) fn new(found: superstep_analyzer::Bottleneck, prediction: &Prediction) -> Bottleneck {
+        let link = found.cause.link();
+        Bottleneck {
+            rank: Rank::new(prediction.rank(found.rank), prediction),
+            cause: found.cause.name(),
+            excess_s: found.excess,
+            alike_ranks: found.alike,
+            bytes: link.map(|link| link.bytes),
+            bytes_may_be_more: link.is_some_and(|link| link.may_be_more),
+            phase: link.and_then(|link| link.row),
+        }
+    }
+}
+
 /// Every rank of a run. There may be millions, so each is worked out when it is asked for. It serializes as a list.
 #[derive(Clone)]
 pub struct Ranks(Arc<Prediction>);

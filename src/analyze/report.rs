@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use superstep_analyzer::{Job, Prediction, Quota};
+use superstep_analyzer::{Job, Prediction, Quota, Standouts};
 use superstep_core::units::Dimension;
 
 use super::phases::{Phase, Step};
-use super::ranks::{Activities, Rank, Ranks};
+use super::ranks::{Activities, Bottleneck, Rank, Ranks};
 use crate::fit::Trust;
 use crate::study::Study;
 use crate::{Heading, Message, Metric, Percentiles, Value, wording};
@@ -39,6 +39,8 @@ pub struct Report {
     /// What the time goes on, as means over all ranks.
     #[serde(flatten)]
     pub activities: Activities,
+    /// The mean time for which collectives run beside their `while` blocks. It is in none of the activities.
+    pub hidden_s: f64,
     /// The mean time from a rank's end to the run's.
     pub finished_s: f64,
     /// The part of the energy that is drawn in that time, and by slots with no rank.
@@ -58,9 +60,11 @@ pub struct Report {
     pub fit: Option<Trust>,
     /// Where the time goes: the longest first, each followed by those that it holds.
     pub phases: Vec<Phase>,
-    /// The first rank that computes longest.
+    /// The rank that holds up the rest, if one does.
+    pub bottleneck: Option<Bottleneck>,
+    /// The first rank that computes longest. Where all compute alike it is the bottleneck, or else rank 0.
     pub busiest_rank: Rank,
-    /// The first that computes least.
+    /// The first that computes least. It is the busiest too only where all compute alike and there is no bottleneck.
     pub idlest_rank: Rank,
     /// Each `budget`, at its own params.
     pub budgets: Vec<Verdict>,
@@ -133,7 +137,7 @@ pub struct Samples {
 impl Report {
     /// With only what the prediction itself holds.
     pub(super) fn new(study: &Study, prediction: &Prediction) -> Report {
-        let (busiest, idlest) = prediction.busiest_and_idlest();
+        let Standouts { bottleneck, busiest, idlest } = prediction.standouts();
         let (empty_slots, empty_slots_w) = prediction.empty_slots();
         let params = study.program.params.iter().zip(&prediction.params);
         let phases = prediction.rows.iter().map(|row| Phase::new(study, row, share(row.time(), prediction.time)));
@@ -148,6 +152,7 @@ impl Report {
             messages: prediction.messages,
             bytes: prediction.bytes,
             activities: Activities::new(prediction.parts),
+            hidden_s: prediction.hidden,
             finished_s: prediction.finished,
             idle_energy_j: prediction.idle_energy,
             empty_slots,
@@ -155,8 +160,9 @@ impl Report {
             expected: Expected::of(prediction),
             fit: None,
             phases: phases.collect(),
-            busiest_rank: Rank::new(busiest, prediction),
-            idlest_rank: Rank::new(idlest, prediction),
+            bottleneck: bottleneck.map(|found| Bottleneck::new(found, prediction)),
+            busiest_rank: Rank::new(prediction.rank(busiest), prediction),
+            idlest_rank: Rank::new(prediction.rank(idlest), prediction),
             budgets: Vec::new(),
             samples: None,
             critical_path: None,

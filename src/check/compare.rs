@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use superstep_core::graph::Metric;
-use superstep_core::quantity;
-use superstep_core::units;
+use superstep_core::units::Scale;
 use superstep_formats::baseline::{Baseline, Entry, Key};
 
 use super::config::Settings;
@@ -15,7 +14,9 @@ use super::finding::{Finding, Status};
 use super::limit::{self, Bound, ROUNDING};
 use super::measure::{Budget, Measured, Measurement};
 use super::{blame, paths};
-use crate::wording::percent;
+use crate::wording::{budget_scale, percent};
+
+const DIGITS: usize = 4;
 
 pub struct Comparison {
     pub findings: Vec<Finding>,
@@ -108,7 +109,8 @@ fn mistakes(broken: &Broken) -> impl Iterator<Item = Finding> {
 }
 
 fn over_budget(key: &Key, Budget { text, metric, place, verdict, costliest }: &Budget) -> Finding {
-    let mut message = format!("the budget `{text}` is broken: {} is predicted", show(verdict.predicted, *metric));
+    let scale = budget_scale(text, [verdict.predicted, verdict.limit], metric.dimension());
+    let mut message = format!("the budget `{text}` is broken: {} is predicted", scale.show(verdict.predicted, DIGITS));
     if let Some((name, place)) = costliest {
         message += &format!("; most goes on `{name}` at {place}");
     }
@@ -140,32 +142,45 @@ fn change(run: &Measurement, entry: Option<&Entry>, metric: Metric, bounds: &[Bo
         (None, None) if entry.is_some() && before.is_none() => Status::New,
         (None, None) => return None,
     };
+    let ceiling = exceeded.and_then(|bound| if let Bound::Ceiling(most) = bound { Some(*most) } else { None });
+    let blamed = entry.filter(|_| moved_from.is_some()).and_then(|entry| blamed(entry, &run.entry, metric));
+    let figures = [moved_from, Some(after), ceiling].into_iter().flatten();
+    let scale = Scale::of(figures.chain(blamed.into_iter().flat_map(|(_, costs)| costs)), metric.dimension());
     let mut message = match moved_from {
-        Some(0.0) => format!("{name} rose from none to {}", show(after, metric)),
+        Some(0.0) => format!("{name} rose from none to {}", scale.show(after, DIGITS)),
         Some(before) => {
             let way = if after > before { "rose" } else { "fell" };
-            format!("{name} {way} {}, {}", percent((after / before - 1.0).abs()), from_to(before, after, metric))
+            format!("{name} {way} {}, {}", percent((after / before - 1.0).abs()), from_to(before, after, scale))
         }
-        None if status == Status::New => format!("{name} is {}, and the baseline has none", show(after, metric)),
-        None => format!("{name} is {}", show(after, metric)),
+        None if status == Status::New => format!("{name} is {}, and the baseline has none", scale.show(after, DIGITS)),
+        None => format!("{name} is {}", scale.show(after, DIGITS)),
     };
     if let Some(bound) = exceeded {
-        message += &format!(", past the limit of {}", bound.show(metric));
+        message += &format!(", past the limit of {}", bound.show(scale));
     }
     let mut finding = Finding { metric: Some(name), before, after: Some(after), ..about(status, message) };
     if let Some(entry) = entry.filter(|_| moved_from.is_some()) {
-        explain(&mut finding, entry, run, metric);
+        explain(&mut finding, entry, run, blamed, scale);
     }
     Some(finding)
 }
 
+/// The phase responsible for a change, with its cost before and after.
+type Blamed<'e> = (&'e str, [f64; 2]);
+
+fn blamed<'e>(before: &'e Entry, after: &'e Entry, metric: Metric) -> Option<Blamed<'e>> {
+    let phase = blame::phase(before, after, metric)?;
+    Some((
+        phase,
+        [before, after].map(|entry| entry.phases.get(phase).and_then(|costs| costs.of(metric)).unwrap_or(0.0)),
+    ))
+}
+
 /// Adds the phase responsible, and what has changed.
-fn explain(finding: &mut Finding, before: &Entry, run: &Measurement, metric: Metric) {
+fn explain(finding: &mut Finding, before: &Entry, run: &Measurement, blamed: Option<Blamed<'_>>, scale: Scale) {
     let after = &run.entry;
-    if let Some(phase) = blame::phase(before, after, metric) {
-        let [was, is] =
-            [before, after].map(|entry| entry.phases.get(phase).and_then(|costs| costs.of(metric)).unwrap_or(0.0));
-        let went = from_to(was, is, metric);
+    if let Some((phase, [was, is])) = blamed {
+        let went = from_to(was, is, scale);
         if let Some(place) = run.phase_places.get(phase) {
             finding.message += &format!("; `{phase}` at {place} went {went}");
             finding.point_at(place);
@@ -182,19 +197,6 @@ fn explain(finding: &mut Finding, before: &Entry, run: &Measurement, metric: Met
     }
 }
 
-fn show(figure: f64, metric: Metric) -> String {
-    units::show(figure, metric.dimension(), 4)
-}
-
-/// Two figures that are near enough to share a unit are given in the smaller one's.
-fn from_to(before: f64, after: f64, metric: Metric) -> String {
-    let (least, most) = (before.min(after), before.max(after));
-    let shown = show(least, metric);
-    let unit = shown.split_once(' ').map(|(_, unit)| unit).filter(|_| most < 100.0 * least);
-    let unit = unit.and_then(|unit| Some((unit, quantity::parse_any(&format!("1 {unit}"))?.0)));
-    let [before, after] = [before, after].map(|figure| match unit {
-        Some((unit, size)) => format!("{} {unit}", units::significant(figure / size, 4)),
-        None => show(figure, metric),
-    });
-    format!("from {before} to {after}")
+fn from_to(before: f64, after: f64, scale: Scale) -> String {
+    format!("from {} to {}", scale.show(before, DIGITS), scale.show(after, DIGITS))
 }

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use superstep_core::graph::Metric;
 use superstep_core::quantity;
-use superstep_core::units::{self, Dimension};
+use superstep_core::units::{Dimension, Scale};
 use superstep_core::{Code, Diagnostic, name_list};
 
 use crate::Error;
@@ -102,11 +102,11 @@ impl Bound {
         after <= most * (1.0 + ROUNDING)
     }
 
-    pub fn show(self, metric: Metric) -> String {
+    pub fn show(self, scale: Scale) -> String {
         match self {
             Bound::Share(share) => format!("+{}", allowance(share)),
-            Bound::Rise(rise) => format!("+{}", units::show(rise, metric.dimension(), 6)),
-            Bound::Ceiling(most) => units::show(most, metric.dimension(), 6),
+            Bound::Rise(rise) => format!("+{}", scale.show(rise, 6)),
+            Bound::Ceiling(most) => scale.show(most, 6),
             Bound::None => "none".to_string(),
         }
     }

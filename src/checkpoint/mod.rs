@@ -130,7 +130,8 @@ fn find(options: &Options, program: Option<&Exposure>, seed: u64, quota: &Quota<
     let mut report = Report::new(costing, within_slowdown);
     if let Some(runs) = options.simulate {
         let shape = options.weibull.unwrap_or(1.0);
-        report.simulation = Some(Simulation::run(&costing, report.period_s, runs, shape, seed, quota)?);
+        report.simulation =
+            Some(Simulation::run(&costing, report.period_s, runs, shape, seed, program.is_some(), quota)?);
     }
     Ok(report)
 }

@@ -1,7 +1,7 @@
 //! The periods that have been found. The keys in JSON are a contract.
 
 use serde::{Serialize, Serializer};
-use superstep_core::{Code, Diagnostic, Sources};
+use superstep_core::{Code, Diagnostic, Remedy, Sources};
 
 use super::costing::{Costing, WithinSlowdown};
 use super::{Formula, Simulation};
@@ -209,14 +209,18 @@ impl Report {
         if self.is_best_without() {
             self.cautions.push("the job is so short that it is best run with no checkpoint".to_string());
         }
+        let warning = |caution: &String| Diagnostic::warning(Code::Value, caution);
+        let mut warnings: Vec<Diagnostic> = self.cautions.iter().map(warning).collect();
         if self.costing.unprotected > self.period_s {
             self.cautions.push(format!(
-                "these figures take the {} outside the checkpoint's loop to be protected too; `analyze` costs it as written",
+                "these figures take the {} outside the checkpoint's loop to be protected too",
                 Seconds(self.costing.unprotected)
             ));
+            let as_written =
+                |found: Diagnostic| found.remedy("", Remedy::RunTask("analyze")).ending(" costs it as written");
+            warnings.extend(self.cautions.last().map(warning).map(as_written));
         }
-        let warning = |caution| Message::new(&Diagnostic::warning(Code::Value, caution), &Sources::default());
-        self.warnings.extend(self.cautions.iter().map(warning));
+        self.warnings.extend(Message::all(&warnings, &Sources::default()));
     }
 }
 

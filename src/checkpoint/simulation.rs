@@ -41,17 +41,18 @@ impl Simulation {
         runs: u64,
         shape: f64,
         seed: u64,
+        has_model: bool,
         quota: &Quota<'_>,
     ) -> Result<Simulation, Error> {
         let scenario = &costing.scenario;
         let work = costing.work.filter(|&work| work > 0.0).unwrap_or(SIMULATED_PERIODS * (period - scenario.stop()));
         let asked = checkpointing::Simulation { work, period, shape, runs, seed };
         let found = scenario.simulate(&asked, quota).map_err(|error| {
+            let fewer = error.remedy("simulate fewer jobs with", Remedy::SetOption("simulate"));
+            // A model's own length is the work.
+            let fewer = if has_model { fewer } else { fewer.and_remedy(" or a shorter", Remedy::SetOption("work")) };
             Error::unplaced(
-                error
-                    .remedy("simulate fewer jobs or a shorter", Remedy::SetOption("work"))
-                    .and_remedy(", or raise", Remedy::raise_max_work(None))
-                    .and_remedy(" or", Remedy::RaiseMaxMemory),
+                fewer.and_remedy(", or raise", Remedy::raise_max_work(None)).and_remedy(" or", Remedy::RaiseMaxMemory),
             )
         })?;
         Ok(Simulation {

@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 use serde::{Serialize, Serializer};
 use superstep_analyzer::{CostModel, Quota};
 use superstep_core::graph::ValueKind;
-use superstep_core::units::Dimension;
+use superstep_core::units::{Dimension, Scale};
 use superstep_core::{Code, Diagnostic, Remedy};
 use superstep_optimizer::formula::{self, Formula, Notation};
 
@@ -133,7 +133,8 @@ fn compare_with_simulation(study: &Study, formula: &Formula, quota: &Quota<'_>) 
     };
     let mut warnings = study.warnings(&simulated);
     if formula.value.is_none_or(|value| (value - simulated.time).abs() > 1e-9 * simulated.time) {
-        let time = wording::time(simulated.time);
+        let scale = Scale::of(formula.value.or(Some(simulated.time)), Dimension::TIME);
+        let time = scale.show(simulated.time, 3);
         let message = format!("the formula does not hold at these values, where the run takes {time}");
         let help = "they break one of its assumptions, or a range is empty";
         warnings.push(Diagnostic::warning(Code::Value, message).help(help));

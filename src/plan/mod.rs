@@ -30,6 +30,7 @@ mod search;
 mod settings;
 mod stored;
 
+use superstep_core::units::{self, Dimension};
 use superstep_core::{Code, Diagnostic, Remedy};
 
 pub(crate) use self::options::DEFAULT_SLOWDOWN;
@@ -95,9 +96,13 @@ pub(crate) fn survey(
 
 fn over_the_cap(round: &Round) -> Diagnostic {
     const FEWER_NODES: &str = ", or use fewer nodes; the cap is for the whole job";
-    let nearest = Watts(round.best().trial.point.mean_power());
-    let error =
-        Diagnostic::error(Code::Value, format!("no plan was found within the power cap; the nearest draws {nearest}"));
+    let nearest = round.best().trial.point.mean_power();
+    let cap = if let Objective::TimeUnderCap(Watts(cap)) = round.objective { cap } else { nearest };
+    let [cap, nearest] = units::show_alike([cap, nearest], Dimension::POWER, 3);
+    let error = Diagnostic::error(
+        Code::Value,
+        format!("no plan was found within the power cap of {cap}; the nearest draws {nearest}"),
+    );
     if round.goal.deadline.is_finite() {
         error.remedy("raise the cap or", Remedy::SetOption("max_slowdown")).ending(FEWER_NODES)
     } else {

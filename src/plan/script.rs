@@ -10,7 +10,7 @@ pub(super) fn script(tool: Tool, report: &Report, best: &Trial, baseline: &Predi
     let mut comments = vec![
         report.heading.to_string(),
         report.headline(),
-        "That is the best that this tool can apply. Without `--emit`, the other scopes are shown too.".to_string(),
+        "That is the best that this tool can apply. A plan of another scope may save more.".to_string(),
     ];
     comments.extend(report.note_on_replaced_statements());
     let script = Script {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use superstep_analyzer::{Activity, CriticalPath, Interval, Prediction, Quota, RankTrace};
+use superstep_analyzer::{Activity, CriticalPath, Interval, Prediction, Quota, RankTrace, Standouts};
 
 use super::{Breakdown, Subject};
 use crate::wording::place;
@@ -164,7 +164,7 @@ impl<'a> Timeline<'a> {
     }
 }
 
-/// An even spread, the busiest, the idlest, and those that are longest on the critical path.
+/// An even spread, the bottleneck, the busiest, the idlest, and those that are longest on the critical path.
 fn ranks_to_show(prediction: &Prediction, path: Option<&CriticalPath>) -> Vec<u32> {
     let mut on_path: BTreeMap<u32, f64> = BTreeMap::new();
     for step in path.iter().flat_map(|path| &path.steps) {
@@ -175,8 +175,13 @@ fn ranks_to_show(prediction: &Prediction, path: Option<&CriticalPath>) -> Vec<u3
 
     let count = u64::from(prediction.ranks.min(MOST_RANKS));
     let spread = (0..count).map(|at| (at * u64::from(prediction.ranks - 1) / (count - 1).max(1)) as u32);
-    let (busiest, idlest) = prediction.busiest_and_idlest();
-    let notable = on_path.iter().take(NOTABLE_RANKS).map(|&(rank, _)| rank).chain([busiest.rank, idlest.rank]);
+    let Standouts { bottleneck, busiest, idlest } = prediction.standouts();
+    let notable = on_path
+        .iter()
+        .take(NOTABLE_RANKS)
+        .map(|&(rank, _)| rank)
+        .chain([busiest, idlest])
+        .chain(bottleneck.map(|found| found.rank));
     Vec::from_iter(spread.chain(notable).collect::<BTreeSet<u32>>())
 }
 

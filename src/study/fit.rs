@@ -8,7 +8,7 @@ use superstep_core::{Code, Diagnostic, SetBy, Sources};
 use superstep_formats::fit::Witness;
 
 use super::Study;
-use crate::{Error, Machine, Message, Model, Seconds};
+use crate::{Error, Machine, Message, Model};
 
 /// The share by which the time of a fit's own run may move before the model counts as changed.
 const DRIFT: f64 = 0.005;
@@ -23,8 +23,9 @@ pub(crate) struct Extrapolation<'a> {
 
 impl Extrapolation<'_> {
     fn sentence(&self) -> String {
-        let show = |value| units::show(value, self.dimension, 6);
         let [least, most] = self.range;
+        let scale = units::Scale::of([least, most, self.value], self.dimension);
+        let show = |value| scale.show(value, 6);
         let range =
             if least == most { format!("only {}", show(most)) } else { format!("{} to {}", show(least), show(most)) };
         format!("`{}` is {}, and the runs had {range}", self.name, show(self.value))
@@ -111,11 +112,9 @@ fn change_warning(model: &Model, machine: &Machine) -> Option<Diagnostic> {
     as_fitted.options.model = fit.stored.cost_model.map(Into::into);
     let (_, prediction) = Study::at_run(&as_fitted, machine, point.clone(), model.limits).ok()?;
     let now = prediction.time;
-    let message = format!(
-        "the model or its machine has changed since the fit: a run that it gave {} now takes {}",
-        Seconds(*then),
-        Seconds(now)
-    );
+    let [gave, takes] = units::show_alike([*then, now], Dimension::TIME, 3);
+    let message =
+        format!("the model or its machine has changed since the fit: a run that it gave {gave} now takes {takes}");
     ((now / then - 1.0).abs() > DRIFT)
         .then(|| Diagnostic::warning(Code::Value, message).help("if the real ones have not, fit again"))
 }

@@ -204,7 +204,7 @@ fn points_come_from_budgets_flags_and_the_settings_file() {
     project.edit("models/a.bsp", "100 B", "140 B");
     project.expect(0, "--limit bytes=none", "passed");
     project.edit("models/a.bsp", "140 B", "160 B");
-    project.expect(3, "--limit bytes=none", "is broken: 3.5 min is predicted");
+    project.expect(3, "--limit bytes=none", "is broken: 210 s is predicted");
     project.expect(1, "--vary m=1", "`m`");
     project.edit("superstep.toml", "[limits]", "[limit]");
     project.expect(1, "", "superstep.toml");

@@ -23,7 +23,16 @@ fn figures(prediction: &Prediction) -> Vec<(f64, f64)> {
     rows.sort_by_key(|row| row.span.range().start);
     for row in rows {
         figures.extend(row.parts.map(|seconds| (seconds, time)));
-        figures.extend([(row.energy.unwrap(), energy), (row.messages as f64, 0.0)]);
+        figures.extend([(row.energy.unwrap(), energy), (row.messages as f64, 0.0), (row.hidden, time)]);
+        figures.extend(
+            row.group_sizes.iter().flat_map(|sizes| [sizes.start(), sizes.end()]).map(|&size| (size.into(), 0.0)),
+        );
+    }
+    let standouts = prediction.standouts();
+    figures.extend([standouts.busiest, standouts.idlest].map(|rank| (rank.into(), 0.0)));
+    if let Some(found) = standouts.bottleneck {
+        figures.extend([(found.rank.into(), 0.0), (found.alike.into(), 0.0), (found.excess, time)]);
+        figures.extend(found.cause.link().map(|link| (link.bytes, prediction.bytes)));
     }
     figures
 }

@@ -12,6 +12,12 @@ pub fn min(a: f64, b: f64) -> f64 {
     if a < b { a } else { b }
 }
 
+/// Whether `a` is at least `b`, or short of it only by rounding. Neither is negative.
+#[inline(always)]
+pub(crate) fn is_as_large(a: f64, b: f64) -> bool {
+    a >= b * (1.0 - 1e-9)
+}
+
 pub(crate) fn gcd(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { gcd(b, a % b) }
 }

@@ -1,7 +1,7 @@
 //! The paper's formulas, which are of first order in the period over the MTBF. They overstate the time by 1% where
 //! `(T + D + R + wC) / mu` is 0.23, by 4% at 0.40 and by 78% at 0.93.
 
-use super::{Formula, Powers, Scenario, Spent, energy_factor, search, time};
+use super::{Formula, Powers, Scenario, Spent, energy_factor, search, times};
 
 /// b: the share of the time between failures that is left after the cost of getting going again.
 fn usable(scenario: &Scenario) -> f64 {
@@ -25,7 +25,7 @@ pub fn time_optimum(scenario: &Scenario) -> Result<f64, String> {
     let longest = 2.0 * usable(scenario) * scenario.mtbf;
     if scenario.write >= longest * (1.0 - 1e-9) {
         let lost = scenario.downtime + scenario.recovery + (scenario.overlap + 0.5) * scenario.write;
-        let (lost, mtbf) = (time(lost), time(scenario.mtbf));
+        let [lost, mtbf] = times([lost, scenario.mtbf]);
         return Err(format!(
             "it allows one failure a period, but here each costs at least {lost} and they come every {mtbf}"
         ));

@@ -99,6 +99,10 @@ fn time(seconds: f64) -> String {
     units::show(seconds, Dimension::TIME, 3)
 }
 
+fn times(compared: [f64; 2]) -> [String; 2] {
+    units::show_alike(compared, Dimension::TIME, 3)
+}
+
 /// For searches: a period that is out of range is worse than any other.
 fn energy_factor(scenario: &Scenario, formula: Formula, period: f64) -> f64 {
     scenario.choice(formula, period).and_then(|choice| choice.energy_factor).unwrap_or(f64::INFINITY)
@@ -153,7 +157,7 @@ impl Scenario {
             Formula::FirstOrder => (first_order::time_optimum(self)?, first_order::energy_optimum(self)),
         };
         let time = self.choice(formula, for_time).ok_or_else(|| {
-            let (needed, mtbf) = (time(self.write + self.recovery), time(self.mtbf));
+            let [needed, mtbf] = times([self.write + self.recovery, self.mtbf]);
             format!(
                 "no period has a cost that a number can hold, with {needed} to write and recover and an MTBF of {mtbf}"
             )
@@ -210,7 +214,7 @@ impl Scenario {
         let free = is_free.then(|| "with no static or I/O power a write uses no energy, so the least is at a period that does next to no work".to_string());
         (self.write >= self.mtbf)
             .then(|| {
-                let (write, mtbf) = (time(self.write), time(self.mtbf));
+                let [write, mtbf] = times([self.write, self.mtbf]);
                 format!("a write ({write}) outlasts the MTBF ({mtbf}), so most writes fail and the job barely advances")
             })
             .into_iter()

@@ -14,6 +14,7 @@
 //! # Ok::<(), Box<superstep_core::Diagnostic>>(())
 //! ```
 
+mod links;
 mod rank_trace;
 mod totals;
 mod workload;
@@ -22,9 +23,10 @@ use std::ops::Range;
 
 use superstep_core::graph::NodeId;
 
+pub(crate) use self::links::{BusiestLinks, Peak, Peaks, Way};
 use self::rank_trace::RankTraces;
 pub use self::rank_trace::{Interval, RankTrace};
-pub(crate) use self::totals::{AlgorithmSet, Totals};
+pub(crate) use self::totals::{AlgorithmSet, GroupSizes, Totals};
 pub use self::workload::{Shape, Work, Workload};
 use crate::Result;
 use crate::base::memory::allocated;
@@ -48,6 +50,7 @@ pub(crate) struct Profile {
     expanded: Columns,
     sites: Vec<Totals>,
     first_site: usize,
+    links: BusiestLinks,
     /// Kept only for a planner.
     workload: Option<Workload>,
     /// Kept only for a timeline.
@@ -63,6 +66,7 @@ impl Profile {
             expanded: Columns::default(),
             sites: vec![Totals::default(); sites.len()],
             first_site: sites.start,
+            links: BusiestLinks::default(),
             workload: keeps_workload.then(Workload::default),
             traces: (!traced.is_empty()).then(|| RankTraces::new(traced)),
         }
@@ -83,7 +87,7 @@ impl Profile {
     pub fn bytes(&self, classes: usize) -> usize {
         let columns: usize = self.collapsed.iter().chain(&self.expanded).map(allocated).sum();
         // A superstep adds a task and a delay.
-        columns + self.workload.as_ref().map_or(0, |workload| workload.bytes(2 * classes))
+        columns + self.links.bytes() + self.workload.as_ref().map_or(0, |workload| workload.bytes(2 * classes))
     }
 
     /// The work of keeping traces that the quota has yet to count.
@@ -127,6 +131,15 @@ impl Profile {
     #[inline]
     pub fn site(&mut self, site: NodeId) -> &mut Totals {
         &mut self.sites[site.index() - self.first_site]
+    }
+
+    pub fn links(&self) -> &BusiestLinks {
+        &self.links
+    }
+
+    #[inline]
+    pub fn links_mut(&mut self) -> &mut BusiestLinks {
+        &mut self.links
     }
 
     pub fn sites(&self) -> &[Totals] {
@@ -186,6 +199,7 @@ impl Profile {
         };
         add(&mut self.collapsed, &other.collapsed, None);
         add(&mut self.expanded, &other.expanded, Some(ranks));
+        self.links.absorb(&other.links, times as f64);
         if let Some((ours, theirs)) = self.workload.as_mut().zip(other.workload.as_ref()) {
             ours.absorb(theirs, times as f64);
         }
@@ -196,13 +210,15 @@ impl Profile {
         ours.iter_mut().zip(&other.sites).try_for_each(|(ours, theirs)| ours.add(theirs, times))
     }
 
-    /// Whether each of `ranks`, and each statement, waited as long as in `other`, to within `error` a rank.
+    /// Whether each of `ranks`, and each statement, waited as long as in `other`, to within `error` a rank. That
+    /// includes the waits that a `while` block hides.
     pub fn waits_like(&self, other: &Profile, ranks: Members<'_>, error: f64) -> bool {
         let distinct = if ranks.len() == self.ranks { self.period().max(other.period()) } else { ranks.len() };
         let on_rank =
             |rank: usize| (self.seconds(rank, Activity::Waiting) - other.seconds(rank, Activity::Waiting)).abs();
         let at_site = |(ours, theirs): (&Totals, &Totals)| {
-            (ours.seconds[Activity::Waiting as usize] - theirs.seconds[Activity::Waiting as usize]).abs()
+            let waiting = ours.seconds[Activity::Waiting as usize] - theirs.seconds[Activity::Waiting as usize];
+            waiting.abs().max((ours.hidden - theirs.hidden).abs())
         };
         (0..distinct).all(|position| on_rank(ranks.at(position) as usize) <= error)
             && self.sites.iter().zip(&other.sites).all(|site| at_site(site) <= error * ranks.len() as f64)

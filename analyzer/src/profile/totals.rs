@@ -1,5 +1,7 @@
 //! What one statement cost.
 
+use std::ops::RangeInclusive;
+
 use superstep_core::Algorithm;
 
 use crate::Result;
@@ -27,6 +29,32 @@ impl AlgorithmSet {
     }
 }
 
+/// The fewest and the most ranks in any of some groups.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct GroupSizes([u32; 2]);
+
+impl Default for GroupSizes {
+    fn default() -> Self {
+        GroupSizes([u32::MAX, 0])
+    }
+}
+
+impl GroupSizes {
+    pub fn insert(&mut self, size: u32) {
+        self.include(GroupSizes([size; 2]));
+    }
+
+    #[inline]
+    pub fn include(&mut self, GroupSizes([fewest, most]): GroupSizes) {
+        self.0 = [self.0[0].min(fewest), self.0[1].max(most)];
+    }
+
+    /// Nothing, if there are no groups.
+    pub fn range(self) -> Option<RangeInclusive<u32>> {
+        Some(self.0[0]..=self.0[1]).filter(|range| !range.is_empty())
+    }
+}
+
 /// What one statement cost, summed over ranks and passes.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Totals {
@@ -34,7 +62,10 @@ pub(crate) struct Totals {
     pub energy: f64,
     /// Of the computing, how long memory was the limit.
     pub memory_bound: f64,
+    /// How long a collective ran beside its `while` block. That time is the block's, and is not in `seconds`.
+    pub hidden: f64,
     pub flow: Flow,
+    pub group_sizes: GroupSizes,
     pub algorithms: AlgorithmSet,
     pub was_reached: bool,
 }
@@ -45,6 +76,8 @@ impl Totals {
         self.seconds.iter_mut().zip(other.seconds).for_each(|(ours, theirs)| *ours += scale * theirs);
         self.energy += scale * other.energy;
         self.memory_bound += scale * other.memory_bound;
+        self.hidden += scale * other.hidden;
+        self.group_sizes.include(other.group_sizes);
         self.algorithms.include(other.algorithms);
         self.was_reached |= other.was_reached;
         self.flow.add(&other.flow.times(times)?)

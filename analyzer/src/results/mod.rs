@@ -11,8 +11,10 @@
 //! # Ok::<(), Box<superstep_core::Diagnostic>>(())
 //! ```
 
+mod bottleneck;
 mod prediction;
 mod rows;
 
+pub use self::bottleneck::{Bottleneck, Cause, LinkLoad, Standouts};
 pub use self::prediction::{Prediction, RankCost};
 pub use self::rows::{Limiter, Row};

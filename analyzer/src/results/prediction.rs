@@ -41,6 +41,8 @@ pub struct Prediction {
     pub rows: Vec<Row>,
     /// Seconds in each [`Activity`], as a mean over ranks.
     pub parts: [f64; Activity::ALL.len()],
+    /// Seconds of collectives that their `while` blocks hide, as a mean over ranks. They are in none of the `parts`.
+    pub hidden: f64,
     /// Seconds from a rank's end to the run's, as a mean over ranks.
     pub finished: f64,
     /// Of the energy, what finished ranks and empty slots draw.
@@ -58,7 +60,7 @@ pub struct Prediction {
     /// For each node of the graph, the row that it is charged to.
     row_of_site: Vec<Option<usize>>,
     power: Power,
-    profile: Profile,
+    pub(super) profile: Profile,
     /// By class.
     finishes: Vec<f64>,
     levels: ClassLevels,
@@ -130,6 +132,7 @@ impl Prediction {
             bytes: whole.flow.bytes,
             rows,
             parts: whole.seconds.map(|seconds| seconds / ranks),
+            hidden: whole.hidden / ranks,
             finished: early().sum::<f64>() / classes,
             idle_energy: power.is_known().then_some(idle_energy),
             params: evaluator.constants(&program.params),
@@ -224,16 +227,5 @@ impl Prediction {
         let finish = self.finish(rank);
         let energy = self.energy.map(|_| self.profile.energy(at) + self.energy_after_finishing(rank));
         RankCost { rank, finish, parts: Activity::ALL.map(|part| self.profile.seconds(at, part)), energy }
-    }
-
-    /// The first rank that computes longest, and the first that computes least.
-    pub fn busiest_and_idlest(&self) -> (RankCost, RankCost) {
-        let computing = |rank: usize| self.profile.seconds(rank, Activity::Compute);
-        let (mut busiest, mut idlest) = ((0, computing(0)), (0, computing(0)));
-        for (rank, seconds) in (1..self.profile.period()).map(|rank| (rank, computing(rank))) {
-            busiest = if seconds > busiest.1 { (rank, seconds) } else { busiest };
-            idlest = if seconds < idlest.1 { (rank, seconds) } else { idlest };
-        }
-        (self.rank(busiest.0 as u32), self.rank(idlest.0 as u32))
     }
 }

@@ -1,6 +1,7 @@
 //! The breakdown that users read: the profile's statements, gathered under the phases and supersteps that hold them.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 
 use superstep_core::graph::Graph;
 use superstep_core::{Algorithm, Span};
@@ -78,6 +79,8 @@ pub struct Row {
     pub depth: usize,
     /// Seconds in each [`Activity`], as a mean over all ranks.
     pub parts: [f64; Activity::ALL.len()],
+    /// Seconds of its collectives that `while` blocks hide, as a mean over all ranks. They are in none of the `parts`.
+    pub hidden: f64,
     /// Joules.
     pub energy: Option<f64>,
     /// Messages sent.
@@ -86,6 +89,8 @@ pub struct Row {
     pub bytes: f64,
     /// The algorithms of its own collective or barrier.
     pub algorithms: Vec<Algorithm>,
+    /// For a collective, the fewest and the most ranks in any of its groups.
+    pub group_sizes: Option<RangeInclusive<u32>>,
     /// What limits it, if it takes any time.
     pub limiter: Option<Limiter>,
 }
@@ -142,10 +147,12 @@ pub(super) fn collect(
             parent,
             depth: parent.map_or(0, |parent| rows[parent].depth + 1),
             parts: totals.seconds.map(|seconds| seconds / ranks),
+            hidden: totals.hidden / ranks,
             energy: has_power.then_some(totals.energy),
             messages: totals.flow.messages,
             bytes: totals.flow.bytes,
             algorithms: algorithms.clone(),
+            group_sizes: totals.group_sizes.range().filter(|_| *kind == RowKind::Collective),
             limiter: Limiter::of(totals),
         });
         waiting.extend(shown(children.clone(), *kind == RowKind::Phase && !children.iter().all(is_lone)));

@@ -20,7 +20,9 @@ pub fn run<T: Observer>(
     frequency::follow_plan(run, site, ranks)?;
     run.collapse_if_alike(ranks);
     let instance = patterns.collective(&mut run.scope, site, collective, ranks)?;
-    run.accountant.site(site).algorithms.include(instance.algorithms());
+    let totals = run.accountant.site(site);
+    totals.algorithms.include(instance.algorithms());
+    totals.group_sizes.include(instance.group_sizes());
     run.mark_settled(ranks)?;
     meeting::note_lateness(run, ranks)?;
     compress(run, &instance, ranks)?;

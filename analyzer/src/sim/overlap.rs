@@ -27,7 +27,11 @@ pub fn join<T: Observer>(run: &mut Run<'_, T>, collective: NodeId, ranks: &Ranks
     run.algebra.enter(collective)?;
     run.algebra.observe(Event::Join);
     let classes = run.classes_of(ranks, true)?;
-    run.clocks.join(run.algebra, classes.members(), |class, block_end| run.accountant.hide_behind(class, block_end));
+    let mut hidden = 0.0;
+    run.clocks.join(run.algebra, classes.members(), |class, own_end, block_end| {
+        hidden += run.accountant.hide_behind(class, own_end, block_end);
+    });
+    run.accountant.site(collective).hidden += hidden * run.clocks.classes().ranks_in_each() as f64;
     run.accountant.hide_computing();
     if run.scales_waits() {
         classes.members().for_each(|_, class| {

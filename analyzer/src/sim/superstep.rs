@@ -31,8 +31,21 @@ pub fn run<T: Observer>(
     // Under `loggp` a global barrier is made of messages.
     if is_global && barrier == Barrier::Oblivious {
         simulator.collective(site, &Collective::barrier(None), ranks)?;
+    } else if ending == Ending::Barrier {
+        note_group_sizes(&mut simulator.run, site, ranks);
     }
     Ok(())
+}
+
+/// For a `barrier` under `bsp`, which runs no collective that would.
+fn note_group_sizes<T: Observer>(run: &mut Run<'_, T>, site: NodeId, ranks: &Ranks) {
+    let (scope, sizes) = (&run.scope, &mut run.accountant.site(site).group_sizes);
+    match scope.grouping().map_or(Some(run.config.ranks()), |grouping| grouping.common_size) {
+        Some(size) => sizes.insert(size),
+        None => {
+            scope.leaders(ranks).members().for_each(|_, leader| sizes.insert(scope.group(leader as u32).len() as u32))
+        }
+    }
 }
 
 fn run_pattern<T: Observer>(

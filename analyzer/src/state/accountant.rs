@@ -15,7 +15,7 @@ use crate::base::numbers::{fill_with_zeros, max, min};
 use crate::base::ranks::Members;
 use crate::placement::Classes;
 use crate::power::Level;
-use crate::profile::{Profile, Totals, Workload};
+use crate::profile::{Peaks, Profile, Totals, Workload};
 use crate::time::{Activity, Load, TimeAlgebra};
 
 /// Each list has an entry for each class.
@@ -79,6 +79,12 @@ impl Accountant {
     #[inline]
     pub fn site(&mut self, site: NodeId) -> &mut Totals {
         self.profile.site(site)
+    }
+
+    /// Notes whose links are busiest in one run of an exchange, and says whether that took more memory.
+    #[inline]
+    pub fn note_peaks(&mut self, site: NodeId, peaks: &Peaks) -> bool {
+        self.profile.links_mut().note(site, peaks)
     }
 
     /// The workload, if one is kept.
@@ -151,11 +157,14 @@ impl Accountant {
         clock - self.settled[class]
     }
 
-    /// Forgets what a collective did before its `while` block ended, since the block has paid for that time.
-    pub fn hide_behind(&mut self, class: usize, block_end: f64) {
+    /// Forgets what a collective did before its `while` block ended, since the block has paid for that time. Gives
+    /// how long that was, for a collective that ended at `own_end`.
+    pub fn hide_behind(&mut self, class: usize, own_end: f64, block_end: f64) -> f64 {
+        let hidden = max(min(own_end, block_end) - self.settled[class], 0.0);
         self.late[class] = max(self.late[class] - (block_end - self.settled[class]), 0.0);
         self.settled[class] = block_end;
         self.overhead[class] = 0.0;
+        hidden
     }
 
     /// Forgets what a collective computed beside its `while` block.

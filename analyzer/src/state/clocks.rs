@@ -128,10 +128,10 @@ impl<T: TimeAlgebra> Clocks<T> {
         std::mem::swap(&mut self.cpu, &mut self.other_side);
     }
 
-    /// Ends a fork. `visit` is given each class, and when its `while` block ended.
-    pub fn join(&mut self, algebra: &T, members: Members<'_>, mut visit: impl FnMut(usize, f64)) {
+    /// Ends a fork. `visit` is given each class, and when its collective and its `while` block ended.
+    pub fn join(&mut self, algebra: &T, members: Members<'_>, mut visit: impl FnMut(usize, f64, f64)) {
         members.for_each(|_, class| {
-            visit(class, T::seconds(self.other_side[class]));
+            visit(class, T::seconds(self.cpu[class]), T::seconds(self.other_side[class]));
             self.cpu[class] = algebra.later(class, self.cpu[class], self.other_side[class]);
         });
         self.other_side.clear();

@@ -171,7 +171,7 @@ impl<'a, T: Observer> Run<'a, T> {
     }
 
     /// Counts all that is allocated, and so many more `lists` of a number for each class.
-    fn make_room(&mut self, lists: usize) -> Result<()> {
+    pub fn make_room(&mut self, lists: usize) -> Result<()> {
         let scratch = allocated(&self.scratch.arrivals) + allocated(&self.scratch.entries);
         let bytes = self.clocks.bytes() + self.accountant.bytes() + scratch + lists * size_of::<f64>() * self.width();
         self.config.quota.resize(&mut self.further_memory, bytes.saturating_sub(self.memory.bytes() as usize))

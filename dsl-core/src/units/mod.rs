@@ -14,10 +14,12 @@
 //! ```
 
 mod dimension;
+mod scale;
 mod show;
 mod spelling;
 
 pub use self::dimension::Dimension;
+pub use self::scale::{Scale, show_alike};
 pub use self::show::{counted, exact_size, literal, show, significant};
 pub(crate) use self::spelling::{accepted_spelling, respelling};
 

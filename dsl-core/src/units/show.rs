@@ -44,11 +44,17 @@ pub fn literal(value: f64, dimension: Dimension, digits: usize) -> String {
 
 /// A quantity in SI units, in the unit that reads best. For a named dimension, the text is a literal of the language.
 pub fn show(value: f64, dimension: Dimension, digits: usize) -> String {
-    let (ladder, per): (&[&str], &str) = match dimension {
-        Dimension::TIME if value.abs() < 120.0 => (&["ns", "us", "ms", "s"], ""),
-        Dimension::TIME if value.abs() < 7200.0 => (&["min"], ""),
-        Dimension::TIME if value.abs() < 259_200.0 => (&["h"], ""),
-        Dimension::TIME => (&["day", "year"], ""),
+    match best_unit(value, dimension, digits) {
+        Some(unit) => format!("{} {unit}{}", significant(value / size_of_unit(unit), digits), ladder(dimension).1),
+        None if dimension == Dimension::NONE => significant(value, digits),
+        None => format!("{} {dimension}", significant(value, digits)),
+    }
+}
+
+/// The units that a dimension is shown in, the smallest first, and what follows each.
+pub(super) fn ladder(dimension: Dimension) -> (&'static [&'static str], &'static str) {
+    match dimension {
+        Dimension::TIME => (&["ns", "us", "ms", "s", "min", "h", "day", "year"], ""),
         Dimension::DATA => (&["B", "kB", "MB", "GB", "TB", "PB"], ""),
         Dimension::BANDWIDTH => (&["B", "kB", "MB", "GB", "TB", "PB"], "/s"),
         Dimension::WORK => (&["flop", "kflop", "Mflop", "Gflop", "Tflop", "Pflop"], ""),
@@ -58,14 +64,25 @@ pub fn show(value: f64, dimension: Dimension, digits: usize) -> String {
         Dimension::FREQUENCY => (&["Hz", "kHz", "MHz", "GHz"], ""),
         Dimension::TIME_PER_BYTE => (&["ns", "us", "ms", "s"], "/B"),
         Dimension::TIME_PER_FLOP => (&["ns", "us", "ms", "s"], "/flop"),
-        Dimension::NONE => return significant(value, digits),
-        _ => return format!("{} {dimension}", significant(value, digits)),
+        _ => (&[], ""),
+    }
+}
+
+pub(super) fn size_of_unit(unit: &str) -> f64 {
+    quantity(1.0, unit).map_or(1.0, |(size, _)| size)
+}
+
+pub(super) fn best_unit(value: f64, dimension: Dimension, digits: usize) -> Option<&'static str> {
+    let units: &[&str] = match dimension {
+        Dimension::TIME if value.abs() < 120.0 => &["ns", "us", "ms", "s"],
+        Dimension::TIME if value.abs() < 7200.0 => &["min"],
+        Dimension::TIME if value.abs() < 259_200.0 => &["h"],
+        Dimension::TIME => &["day", "year"],
+        _ => ladder(dimension).0,
     };
-    let scale = |unit: &str| quantity(1.0, unit).map_or(1.0, |(scale, _)| scale);
     // Nudged by half the last digit, so that 999.9 ms reads as 1 s and not as 1000 ms.
     let size = if value == 0.0 { 1.0 } else { value.abs() * (1.0 + 0.5 * 0.1f64.powi(digits as i32)) };
-    let unit = ladder.iter().rev().find(|unit| scale(unit) <= size).unwrap_or(&ladder[0]);
-    format!("{} {unit}{per}", significant(value / scale(unit), digits))
+    units.iter().rev().find(|unit| size_of_unit(unit) <= size).or(units.first()).copied()
 }
 
 #[cfg(test)]

@@ -67,11 +67,22 @@ fn row(advice: &Advice) -> Vec<String> {
     ]
 }
 
+/// What a change takes for granted, and where the command line offers more.
+fn note(advice: &Advice) -> Option<String> {
+    let more = match advice.kind {
+        "compress" => " Give your own with `--compress` and `--compress-rate`.",
+        "checkpoint" => " `superstep checkpoint` says more.",
+        "frequency" => " `superstep plan` gives the frequencies.",
+        _ => "",
+    };
+    Some(format!("{}{more}", advice.note?))
+}
+
 fn notes(report: &Report) -> Vec<String> {
     let mut notes: Vec<String> = Vec::new();
-    for note in report.advice.iter().take(MOST_SHOWN).filter_map(|advice| advice.note) {
-        if notes.iter().all(|earlier| earlier != note) {
-            notes.push(note.into());
+    for note in report.advice.iter().take(MOST_SHOWN).filter_map(note) {
+        if !notes.contains(&note) {
+            notes.push(note);
         }
     }
     if report.is_random && !report.advice.is_empty() {

@@ -9,7 +9,7 @@ use super::table;
 use crate::Bytes;
 use crate::cli::output::{self, Format};
 use crate::collective::{AlgorithmCost, BreakEven, Report};
-use crate::wording::{energy, percent, time};
+use crate::wording::{energy_among, percent, time_among};
 
 const COLUMNS: [&str; 11] = [
     "algorithm",
@@ -40,7 +40,7 @@ fn text(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     page.paragraph(&headline(report))?;
     page.table_without_empty_columns(
         &["<algorithm", "time", "energy", "slowed", "saved", "compress from", "closed form", "<"],
-        report.algorithms.iter().map(row).collect(),
+        report.algorithms.iter().map(|cost| row(cost, report)).collect(),
     )?;
     page.lines(&notes(report))
 }
@@ -61,8 +61,10 @@ fn headline(report: &Report) -> String {
     }
 }
 
-fn row(cost: &AlgorithmCost) -> Vec<String> {
-    let shown = |figure: Option<f64>, show: fn(f64) -> String| figure.map(show).unwrap_or_default();
+fn row(cost: &AlgorithmCost, report: &Report) -> Vec<String> {
+    let time = &time_among(report.algorithms.iter().filter_map(|cost| cost.time_s));
+    let energy = &energy_among(report.algorithms.iter().filter_map(|cost| cost.energy_j));
+    let shown = |figure: Option<f64>, show: &dyn Fn(f64) -> String| figure.map(show).unwrap_or_default();
     let ratio = |break_even| match break_even {
         BreakEven::Ratio(ratio) => Some(significant(ratio, 3)),
         BreakEven::Never => Some("never".to_string()),
@@ -74,7 +76,7 @@ fn row(cost: &AlgorithmCost) -> Vec<String> {
         cost.time_s.map_or("too much work".to_string(), time),
         shown(cost.energy_j, energy),
         shown(cost.slowed_energy_j, energy),
-        shown(cost.slowed_energy_saved, percent),
+        shown(cost.slowed_energy_saved, &percent),
         ratios.collect::<Vec<_>>().join(", "),
         shown(cost.closed_form_s, time),
         cost.closed_form.unwrap_or_default().to_string(),

@@ -2,14 +2,15 @@
 
 use std::io;
 
-use superstep_core::units;
+use superstep_core::units::Scale;
 
 use super::page::Page;
 use crate::Constant;
 
 pub fn write(page: &mut Page<'_>, constants: &[Constant]) -> io::Result<()> {
     let row = |constant: &Constant| {
-        let show = |value| units::show(value, constant.dimension, 3);
+        let scale = Scale::of([constant.value], constant.dimension);
+        let show = |value| scale.show(value, 3);
         let interval = match (constant.low.zip(constant.high), &constant.trades_with) {
             (Some((low, high)), _) => format!("{} to {}", show(low), show(high)),
             (None, Some(other)) => format!("not pinned down: the runs cannot tell it from {other}"),

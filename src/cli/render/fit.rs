@@ -4,12 +4,13 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use superstep_core::name_list;
+use superstep_core::units::{Dimension, show_alike};
 
 use super::page::{self, Page};
 use super::{constants, table};
 use crate::cli::output::{self, Format};
 use crate::fit::{Quantity, Report, Residual, Trust};
-use crate::wording::{self, counted, energy, time};
+use crate::wording::{self, counted};
 
 /// Residuals beyond these are left to the JSON.
 const MOST_ROWS: usize = 40;
@@ -62,32 +63,33 @@ fn accuracy(report: &Report) -> Vec<String> {
 
 fn row(residual: &Residual) -> Vec<String> {
     let &Residual { measured, predicted, .. } = residual;
-    let show = match residual.quantity {
-        Quantity::Time => time,
-        Quantity::Energy => energy,
+    let dimension = match residual.quantity {
+        Quantity::Time => Dimension::TIME,
+        Quantity::Energy => Dimension::ENERGY,
     };
+    let [shown_measured, shown_predicted] = show_alike([measured, predicted], dimension, 3);
     vec![
         residual.run.clone(),
         residual.phase.clone().unwrap_or_default(),
-        show(measured),
-        show(predicted),
+        shown_measured,
+        shown_predicted,
         wording::error(predicted, measured),
         residual.held_out_predicted.map(|held| wording::error(held, measured)).unwrap_or_default(),
     ]
 }
 
 /// Where a new run's time should fall.
-pub fn interval(trust: &Trust) -> String {
+pub fn interval(trust: &Trust, time: &dyn Fn(f64) -> String) -> String {
     match trust.time_low_s.zip(trust.time_high_s) {
         Some((low, high)) => format!("{} to {}", time(low), time(high)),
         None => "unbounded".to_string(),
     }
 }
 
-pub fn trust(page: &mut Page<'_>, trust: &Trust) -> io::Result<()> {
+pub fn trust(page: &mut Page<'_>, trust: &Trust, time: &dyn Fn(f64) -> String) -> io::Result<()> {
     let list = |names: &[String]| name_list(names.iter().map(String::as_str));
     let mut sentences = vec![match trust.time_low_s {
-        Some(_) => format!("From the fit, a run should take {}, 95 times in 100.", interval(trust)),
+        Some(_) => format!("From the fit, a run should take {}, 95 times in 100.", interval(trust, time)),
         None => "The fit cannot bound this time to within a factor of 10.".to_string(),
     }];
     if !trust.outside_range.is_empty() {

@@ -14,6 +14,8 @@ pub struct Partners {
     /// Senders and their receivers.
     pairs: Vec<(u32, u32)>,
     delays: Vec<(u32, f64)>,
+    /// That of the first group.
+    pub g: f64,
 }
 
 /// A group that takes part.
@@ -54,7 +56,7 @@ impl Partners {
             group.members.for_each(|_, class| sent[class] = bsp::h(&section, sent[class], received[class]));
             sections.push(section);
         }
-        let h = sent;
+        let (h, g) = (sent, sections[0].g);
         let mut largest_h = received;
         largest_h.copy_from_slice(&h);
 
@@ -75,7 +77,7 @@ impl Partners {
                 delays.push((class as u32, delay));
             });
         }
-        Ok(Partners { pairs, delays })
+        Ok(Partners { pairs, delays, g })
     }
 
     pub fn bytes(&self) -> usize {

@@ -17,7 +17,7 @@ use crate::base::ranks::Ranks;
 use crate::machine::{CostModel, Factors};
 use crate::network::{Flow, combining_time};
 use crate::placement::Classes;
-use crate::profile::Shape;
+use crate::profile::{Peaks, Shape};
 use crate::state::{Event, Observer, Run, RunConfig, Scope};
 
 /// How a superstep ends.
@@ -33,6 +33,8 @@ pub struct Exchange {
     classes: Classes,
     /// What it moves in the whole run, and not only from the first rank of each class.
     flow: Flow,
+    /// Absent where all links are as busy.
+    peaks: Option<Peaks>,
     /// The work of running it once.
     steps: u64,
     /// How many times of arrival it needs room for.
@@ -62,6 +64,8 @@ pub struct Setup<'s, 'a> {
     /// One for all, or one for each rank.
     pub factors: &'s [Factors],
     pub keeps_messages: bool,
+    /// The rank to name where several links are busiest.
+    pub root: u32,
 }
 
 impl Setup<'_, '_> {
@@ -103,6 +107,13 @@ impl Exchange {
             Rules::LogGp(routes) => (routes.bytes(), routes.steps()),
             Rules::Bsp(partners) => (partners.bytes(), partners.steps()),
         };
+        let link_rates = match &rules {
+            Rules::LogGp(_) => {
+                [flow.overhead / messages.len() as f64, if bytes > 0.0 { flow.transfer / bytes } else { 0.0 }]
+            }
+            Rules::Bsp(partners) => [0.0, partners.g],
+        };
+        let peaks = Peaks::of(messages, bytes, link_rates, classes, setup.root);
         let mut combining = Vec::new();
         if messages.iter().any(|sent| sent.combined)
             && let Some(rate) = machine.reduce_rate()?
@@ -122,6 +133,7 @@ impl Exchange {
             classes,
             flow: flow.times(classes.ranks_in_each() as u64)?,
             steps: steps::STATEMENT + steps * (1 + cache_misses) / 2 + steps::RANK * combining.len() as u64,
+            peaks,
             arrivals,
             rules,
             combining,
@@ -144,6 +156,9 @@ impl Exchange {
         run.make_room_for_arrivals(self.arrivals)?;
         run.algebra.enter(site)?;
         run.accountant.site(site).flow.add(&self.flow)?;
+        if self.peaks.as_ref().is_some_and(|peaks| run.accountant.note_peaks(site, peaks)) {
+            run.make_room(1)?;
+        }
         run.algebra.observe(Event::Open);
         match &self.rules {
             Rules::LogGp(routes) => routes.open(run),

@@ -15,7 +15,7 @@ use crate::collective::{Call, Message, Schedule, machine_algorithm};
 use crate::eval::Need;
 use crate::machine::{CostModel, Factors};
 use crate::placement::Classes;
-use crate::profile::AlgorithmSet;
+use crate::profile::{AlgorithmSet, GroupSizes};
 use crate::sim::exchange::{Barrier, Exchange, Setup, Symmetry, Traffic};
 use crate::state::{RunConfig, Scope};
 
@@ -26,6 +26,9 @@ pub struct CollectiveInstance {
     schedules: Vec<Schedule>,
     rounds: u32,
     algorithms: AlgorithmSet,
+    group_sizes: GroupSizes,
+    /// The world rank of the first group's root.
+    root: u32,
     /// One for all, or one for each rank where the groups' differ.
     factors: Rc<[Factors]>,
     compression: Option<Values>,
@@ -51,6 +54,7 @@ impl CollectiveInstance {
         let (mut schedules, mut factors) = (Vec::new(), Vec::new());
         let mut schedule_of = Vec::with_capacity(leaders.len());
         let mut algorithms = AlgorithmSet::default();
+        let mut group_sizes = GroupSizes::default();
         let mut last = None;
         for at in 0..leaders.len() {
             let group = scope.group(leaders.members().at(at));
@@ -81,6 +85,7 @@ impl CollectiveInstance {
                     CostModel::LogGp => machine.factors(collective.operation, size)?,
                     CostModel::Bsp => Factors::NONE,
                 });
+                group_sizes.insert(this.0.ranks);
                 last = Some(this);
             }
             schedule_of.push(schedules.len() as u32 - 1);
@@ -98,12 +103,15 @@ impl CollectiveInstance {
         }
         let rounds = schedules.iter().map(Schedule::rounds).max().unwrap_or(0);
         let compression = rates.map(|rates| sizes.zip(&rates, |size, rate| size / rate));
+        let root = scope.group(leaders.members().at(0)).at(roots.at(0) as usize);
         Ok(CollectiveInstance {
             leaders,
             schedule_of,
             schedules,
             rounds,
             algorithms,
+            group_sizes,
+            root,
             factors: factors.into(),
             compression,
             built: RefCell::default(),
@@ -128,6 +136,10 @@ impl CollectiveInstance {
 
     pub fn algorithms(&self) -> AlgorithmSet {
         self.algorithms
+    }
+
+    pub fn group_sizes(&self) -> GroupSizes {
+        self.group_sizes
     }
 
     pub fn first_factors(&self) -> Factors {
@@ -162,6 +174,7 @@ impl CollectiveInstance {
             barrier: Barrier::Oblivious,
             factors: &self.factors,
             keeps_messages,
+            root: self.root,
         };
         let mut traffic = self.traffic(scope, round, setup.symmetry())?;
         if traffic.symmetry() == Symmetry::Broken {

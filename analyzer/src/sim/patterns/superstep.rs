@@ -73,7 +73,8 @@ impl CommPattern {
             traffic.pack(quota)?;
         }
         let is_free = traffic.is_empty() && model == CostModel::LogGp;
-        let setup = Setup { scope, classes, leaders: &leaders, barrier, factors: &[Factors::NONE], keeps_messages };
+        let setup =
+            Setup { scope, classes, leaders: &leaders, barrier, factors: &[Factors::NONE], keeps_messages, root: 0 };
         let exchange = (!is_free).then(|| Exchange::new(traffic, setup)).transpose()?;
         Ok(CommPattern { steps, exchange, _memory: memory })
     }

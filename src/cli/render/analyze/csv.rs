@@ -25,7 +25,7 @@ fn phases(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let first = ["name", "kind", "file", "line", "depth", "algorithm", "time_s", "share"];
     let slack: &[&str] = if report.critical_path.is_some() { &["critical_s", "slack_s", "max_slack_s"] } else { &[] };
     let before = [&first[..], &ACTIVITIES, &["energy_j"]].concat();
-    let after = [&["bytes", "limited_by"], slack].concat();
+    let after = [&["bytes", "limited_by"], slack, &["group_size", "min_group_size", "hidden_s"]].concat();
     let row = |phase: &Phase| {
         // Cells go through JSON values, which cannot hold a count past 2^64.
         let rest = Phase { messages: 0, ..phase.clone() };

@@ -1,6 +1,7 @@
 //! An analysis as text, Markdown, JSON or CSV, and its sections of a report.
 
 mod csv;
+mod ranks;
 mod text;
 
 use std::io::{self, Write};

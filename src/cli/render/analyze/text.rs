@@ -2,12 +2,13 @@
 
 use std::io;
 
-use superstep_core::units::{self, significant};
+use superstep_core::units::significant;
 
-use crate::analyze::{Activities, Expected, Phase, Rank, Ranks, Report, Samples, Step, Verdict};
+use super::ranks;
+use crate::analyze::{Expected, Phase, Report, Samples, Step, Verdict};
 use crate::cli::render::fit;
 use crate::cli::render::page::Page;
-use crate::wording::{counted, energy, time};
+use crate::wording::{budget_scale, counted, energy_among, time, time_among};
 use crate::{Bytes, Percentiles, Watts};
 
 /// Rows and steps beyond these are left to the JSON.
@@ -18,6 +19,7 @@ pub fn write(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     let plan = report.plan_scope.map(|scope| format!(", under a {scope} plan")).unwrap_or_default();
     page.title(&format!("{}{plan}", report.heading))?;
     answer(page, report)?;
+    ranks::bottleneck(page, report)?;
     if let Some(spread) = &report.samples {
         samples(page, spread)?;
     }
@@ -32,20 +34,23 @@ pub fn write(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
 /// The answer, its chief cause and the budgets, for a report.
 pub fn summary(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     answer(page, report)?;
-    if let Some(Phase { name, place, share, limited_by: Some(limit), .. }) = report.phases.first() {
+    if let Some((Phase { name, place, share, .. }, limit)) =
+        report.phases.first().and_then(|phase| Some((phase, limit(report, 0)?)))
+    {
         let share = percent(*share);
         page.paragraph(&format!("`{name}` at {place} takes {share} of the time, and is limited by {limit}."))?;
     }
+    ranks::bottleneck(page, report)?;
     budgets(page, &report.budgets)
 }
 
 /// The tables by phase and by rank.
 pub fn breakdown(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     phases(page, report)?;
-    ranks(page, report)
+    ranks::table(page, report)
 }
 
-fn percent(share: f64) -> String {
+pub fn percent(share: f64) -> String {
     match share * 100.0 {
         small if small > 0.0 && small < 0.5 => "<1%".to_string(),
         percent => format!("{percent:.0}%"),
@@ -58,21 +63,25 @@ fn indented(phase: &Phase) -> String {
 
 fn answer(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     let unknown = || "unknown".to_string();
+    // The expected cost is compared with these.
+    let expected = report.expected.filter(|expected| expected.failures.is_some());
+    let with_failures = time_among(expected.and_then(|expected| expected.time_s).into_iter().chain([report.time_s]));
+    let energy = energy_among(expected.and_then(|expected| expected.energy_j).into_iter().chain(report.energy_j));
     let figures = [
-        time(report.time_s),
+        with_failures(report.time_s),
         report.energy_j.map_or_else(unknown, energy),
         report.mean_power_w.map_or_else(unknown, |power| Watts(power).to_string()),
         significant(report.node_hours, 3),
     ];
     page.figures(&["time", "energy", "mean power", "node-hours"], &figures)?;
     if let Some(trust) = &report.fit {
-        fit::trust(page, trust)?;
+        fit::trust(page, trust, &with_failures)?;
     }
     if let Some(Expected { time_s: Some(seconds), energy_j, failures: Some(failures), mtbf_s }) = report.expected {
         let mtbf = time(mtbf_s.unwrap_or_default());
         let joules = energy_j.map(|joules| format!(", {}", energy(joules))).unwrap_or_default();
         let failures = significant(failures, 3);
-        let seconds = time(seconds);
+        let seconds = with_failures(seconds);
         page.paragraph(&format!("With a failure every {mtbf}, expect {seconds}{joules} and {failures} failures."))?;
     }
     if report.energy_j.is_none() {
@@ -82,19 +91,37 @@ fn answer(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
 }
 
 fn samples(page: &mut Page<'_>, samples: &Samples) -> io::Result<()> {
-    let row = |name: &str, spread: Percentiles, show: fn(f64) -> String| {
+    let row = |name: &str, spread: Percentiles, show: &dyn Fn(f64) -> String| {
         vec![format!("{name} over {}", counted(samples.count, "seed")), show(spread.median), show(spread.p95)]
     };
-    let mut rows = vec![row("time", samples.time_s, time)];
-    rows.extend(samples.energy_j.map(|joules| row("energy", joules, energy)));
+    let mut rows = vec![row("time", samples.time_s, &time_among([samples.time_s.median, samples.time_s.p95]))];
+    rows.extend(samples.energy_j.map(|joules| row("energy", joules, &energy_among([joules.median, joules.p95]))));
     page.table(&["<", "median", "95th percentile"], rows.into_iter())
 }
 
-fn phase_row(phase: &Phase) -> Vec<String> {
+/// What limits the phase at an index. Where ranks wait there for the bottleneck's link, it says so.
+fn limit(report: &Report, at: usize) -> Option<String> {
+    let (limit, parts) = (report.phases[at].limited_by?, report.phases[at].activities);
+    let mostly_waits = parts.waiting_s > parts.network_s.max(parts.compute_s);
+    let found = report.bottleneck.filter(|found| found.phase == Some(at) && mostly_waits);
+    Some(found.map_or_else(|| limit.to_string(), |found| format!("the link of rank {}", found.rank.rank)))
+}
+
+fn groups(phase: &Phase, ranks: u32) -> Option<String> {
+    Some(match (phase.min_group_size?, phase.group_size?) {
+        (fewest, _) if fewest == ranks => counted(ranks, "rank"),
+        (fewest, most) if fewest == most => format!("groups of {most}"),
+        (fewest, most) => format!("groups of {fewest} to {most}"),
+    })
+}
+
+fn phase_row(report: &Report, at: usize) -> Vec<String> {
+    let phase = &report.phases[at];
     // What rounding leaves of a part that is really nothing is not shown.
     let part = |seconds: f64| if seconds > 1e-7 * phase.time_s { time(seconds) } else { String::new() };
-    let mut limit = Vec::from_iter(phase.limited_by.map(str::to_string));
-    limit.extend(phase.algorithm.as_ref().map(|name| format!("({name})")));
+    let mut limit = Vec::from_iter(limit(report, at));
+    let details = Vec::from_iter(phase.algorithm.clone().into_iter().chain(groups(phase, report.heading.ranks)));
+    limit.extend((!details.is_empty()).then(|| format!("({})", details.join(", "))));
     vec![
         indented(phase),
         phase.place.clone(),
@@ -103,71 +130,59 @@ fn phase_row(phase: &Phase) -> Vec<String> {
         part(phase.activities.compute_s),
         part(phase.activities.network_s),
         part(phase.activities.waiting_s),
+        part(phase.hidden_s),
         limit.join(" "),
     ]
 }
 
 fn phases(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
-    let mut rows: Vec<Vec<String>> = report.phases.iter().take(MOST_ROWS).map(phase_row).collect();
+    let mut rows: Vec<Vec<String>> = (0..report.phases.len().min(MOST_ROWS)).map(|at| phase_row(report, at)).collect();
     let finished = report.share(report.finished_s);
     if finished >= 0.001 {
-        let cells = ["finished early", "", &time(report.finished_s), &percent(finished), "", "", "", ""];
+        let cells = ["finished early", "", &time(report.finished_s), &percent(finished), "", "", "", "", ""];
         rows.push(cells.map(String::from).to_vec());
     }
     if !rows.is_empty() {
-        let headings = ["<where the time goes", "<", "time", "share", "compute", "network", "waiting", "<limited by"];
+        let mut headings = vec![
+            "<where the time goes",
+            "<",
+            "time",
+            "share",
+            "compute",
+            "network",
+            "waiting",
+            "hidden",
+            "<limited by",
+        ];
+        if report.hidden_s == 0.0 {
+            let hidden = headings.len() - 2;
+            headings.remove(hidden);
+            rows.iter_mut().for_each(|row| _ = row.remove(hidden));
+        }
         page.table(&headings, rows.into_iter())?;
     }
     if report.phases.len() > MOST_ROWS {
         page.paragraph(&format!("`--format json` has the other {} rows.", report.phases.len() - MOST_ROWS))?;
     }
     let messages = counted(report.messages, "message");
-    page.paragraph(&format!("Times are means over ranks. In all, {} in {messages}.", Bytes(report.bytes)))
-}
-
-/// The heading of an activity's column, and its seconds.
-type Column = (&'static str, fn(&Activities) -> f64);
-
-fn ranks(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
-    let mut columns: Vec<Column> =
-        vec![("compute", |all| all.compute_s), ("network", |all| all.network_s), ("waiting", |all| all.waiting_s)];
-    let rare: [Column; 2] = [("checkpoint", |all| all.checkpoint_s), ("switching", |all| all.switching_s)];
-    columns.extend(rare.into_iter().filter(|(_, seconds)| seconds(&report.activities) > 0.0));
-
-    let mut headings = vec!["<", "rank"];
-    headings.extend(columns.iter().map(|(heading, _)| heading));
-    headings.push("ends at");
-    headings.extend(report.energy_j.map(|_| "energy"));
-    let row = |label: &str, rank: Rank| {
-        let part = |seconds: f64| time(if seconds > 1e-9 * rank.finish_s { seconds } else { 0.0 });
-        let mut cells = vec![label.to_string(), rank.rank.to_string()];
-        cells.extend(columns.iter().map(|(_, seconds)| part(seconds(&rank.activities))));
-        cells.push(time(rank.finish_s));
-        cells.extend(rank.energy_j.map(energy));
-        cells
-    };
-    let extremes = [row("busiest", report.busiest_rank), row("idlest", report.idlest_rank)];
-    let others = report.per_rank.iter().flat_map(Ranks::iter).map(|rank| row("", rank));
-    page.table(&headings, extremes.into_iter().chain(others))?;
-
-    let wasted = report.energy_j.map(|joules| report.empty_slots_w * report.time_s / joules);
-    if let Some(share) = wasted.filter(|&share| share >= 0.05) {
-        let slots = counted(report.empty_slots, "empty slot");
-        page.paragraph(&format!("{} of the energy is drawn by {slots} on the last node.", percent(share)))?;
+    let mut notes = format!("Times are means over ranks. In all, {} in {messages}.", Bytes(report.bytes));
+    if report.hidden_s > 0.0 {
+        notes += &format!(" Overlap hides {} of collectives behind `while` blocks.", time(report.hidden_s));
     }
-    Ok(())
+    page.paragraph(&notes)
 }
 
 fn slack(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     let rows = report.phases.iter().take(MOST_ROWS).filter_map(|phase| {
         let slack = phase.slack?;
+        let slack_time = time_among(slack.slack_s.into_iter().chain(slack.max_slack_s));
         Some(vec![
             indented(phase),
             phase.place.clone(),
             time(slack.critical_s),
             percent(report.share(slack.critical_s)),
-            slack.slack_s.map(time).unwrap_or_default(),
-            slack.max_slack_s.map(time).unwrap_or_default(),
+            slack.slack_s.map(slack_time).unwrap_or_default(),
+            slack.max_slack_s.map(slack_time).unwrap_or_default(),
         ])
     });
     page.table(&["<on the critical path", "<", "time", "share", "least slack", "most slack"], rows)
@@ -190,7 +205,9 @@ fn budgets(page: &mut Page<'_>, budgets: &[Verdict]) -> io::Result<()> {
         return Ok(());
     }
     let rows = budgets.iter().map(|budget| {
-        let show = |value| units::show(value, budget.dimension, 3);
+        let figures = [budget.predicted, budget.limit].map(Option::unwrap_or_default);
+        let scale = budget_scale(&budget.text, figures, budget.dimension);
+        let show = |value| scale.show(value, 3);
         let verdict = match (budget.holds, budget.predicted.zip(budget.limit)) {
             (Some(true), _) => "holds".to_string(),
             (_, Some((predicted, limit))) => format!("broken by {}", show(predicted - limit)),

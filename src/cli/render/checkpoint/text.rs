@@ -2,20 +2,20 @@
 
 use std::io::{self, Write};
 
-use superstep_core::units::significant;
+use superstep_core::units::{Dimension, show_alike, significant};
 
 use super::rows::{Row, rows, within};
+use crate::Percentiles;
 use crate::checkpoint::{Formula, Period, Report, Simulation};
 use crate::cli::output::Format;
 use crate::cli::render::page::Page;
-use crate::wording::{counted, energy, percent, time};
-use crate::{Percentiles, Watts};
+use crate::wording::{counted, energy_among, percent, time, time_among};
 
 pub fn write(out: &mut dyn Write, format: Format, report: &Report) -> io::Result<()> {
     let page = &mut Page { out, format };
     answer(page, report)?;
     periods(page, report)?;
-    trade_off(page, &report.trade_off)?;
+    trade_off(page, report)?;
     page.paragraph(&other_formula(report))?;
     if let Some(found) = &report.simulation {
         simulation(page, found)?;
@@ -23,10 +23,17 @@ pub fn write(out: &mut dyn Write, format: Format, report: &Report) -> io::Result
     inputs(page, report)
 }
 
-/// In minutes over the usual range, so that periods are easy to compare and to type.
-fn length(period: &Period) -> String {
-    let seconds = period.period_s;
-    if (120.0..36_000.0).contains(&seconds) { format!("{:.1} min", seconds / 60.0) } else { time(seconds) }
+/// Every period is in the unit of the chosen one, and that is minutes over the usual range, which are easy to type.
+fn length(period: &Period, report: &Report) -> String {
+    match report.chosen.period_s {
+        120.0..36_000.0 => format!("{:.1} min", period.period_s / 60.0),
+        chosen => time_among([chosen])(period.period_s),
+    }
+}
+
+/// Every expected time is in the unit of the chosen period's.
+fn expected_time(seconds: f64, report: &Report) -> String {
+    time_among([report.chosen.time_s.unwrap_or(seconds)])(seconds)
 }
 
 /// How much more `factor` is than `base`, with its sign.
@@ -39,7 +46,10 @@ fn change(factor: f64, base: f64) -> String {
 
 pub fn answer(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     if let Some(without) = report.no_checkpoint.filter(|_| report.is_best_without()) {
-        page.title(&format!("Do not checkpoint: the job is expected to end after {} without.", time(without.time_s)))?;
+        page.title(&format!(
+            "Do not checkpoint: the job is expected to end after {} without.",
+            expected_time(without.time_s, report)
+        ))?;
         return page.paragraph("These periods are for a longer job. A period includes the write.");
     }
     let chosen = &report.chosen;
@@ -48,7 +58,10 @@ pub fn answer(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
         None => "least time".to_string(),
     };
     let iterations = chosen.iterations.map(|count| format!(" ({})", counted(count, "iteration"))).unwrap_or_default();
-    page.title(&format!("Checkpoint every {}{iterations} for {aim}. The period includes the write.", length(chosen)))?;
+    page.title(&format!(
+        "Checkpoint every {}{iterations} for {aim}. The period includes the write.",
+        length(chosen, report)
+    ))?;
     let useful = format!("{} of the run is then useful work", percent(chosen.efficiency));
     page.paragraph(&match chosen.time_s {
         Some(seconds) => format!("{useful}, and it is expected to end after {}.", time(seconds)),
@@ -62,13 +75,14 @@ pub fn periods(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     let failures = if report.inputs.work_s.is_some() { "failures" } else { "failures a day" };
     let headings = ["<", "period", "iterations", "time", "energy", failures, "writing", "redone", "recovery"];
     let is_shown = [true, true, has_iterations, true, has_energy, true, true, true, true];
+    let energy = energy_among(report.chosen.energy_j);
     let cells = |Row { label, period, .. }| -> Vec<String> {
         let Some(period) = period else { return vec![label, "out of range".to_string()] };
         let cells = [
             label,
-            length(&period),
+            length(&period, report),
             period.iterations.map(|count| count.to_string()).unwrap_or_default(),
-            period.time_s.map_or_else(|| change(period.time_factor, 1.0), time),
+            period.time_s.map_or_else(|| change(period.time_factor, 1.0), |seconds| expected_time(seconds, report)),
             period.energy_j.map(energy).or(period.energy_factor.map(|factor| change(factor, 1.0))).unwrap_or_default(),
             significant(period.failures.unwrap_or(period.failures_per_day), 3),
             percent(period.writing_share),
@@ -94,13 +108,14 @@ fn against_fastest(period: &Period, fastest: &Period) -> [String; 2] {
     [change(period.time_factor, fastest.time_factor), energy.unwrap_or_default()]
 }
 
-fn trade_off(page: &mut Page<'_>, periods: &[Period]) -> io::Result<()> {
-    let Some((fastest, others)) = periods.split_first() else {
+fn trade_off(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
+    let Some((fastest, others)) = report.trade_off.split_first() else {
         return page
             .paragraph("Give `--static-power`, `--compute-power` and `--io-power` for the period of least energy.");
     };
-    let rows =
-        others.iter().map(|period| [length(period)].into_iter().chain(against_fastest(period, fastest)).collect());
+    let rows = others
+        .iter()
+        .map(|period| [length(period, report)].into_iter().chain(against_fastest(period, fastest)).collect());
     page.table(&["<towards least energy", "time", "energy"], rows)
 }
 
@@ -116,22 +131,23 @@ fn other_formula(report: &Report) -> String {
     };
     let for_energy = optima.energy_optimal.map(|period| {
         let [more, less] = against_fastest(&period, &optima.time_optimal);
-        format!(", and {} for least energy ({more} time, {less} energy)", length(&period))
+        format!(", and {} for least energy ({more} time, {less} energy)", length(&period, report))
     });
-    format!("{name} gives {}{}.", length(&optima.time_optimal), for_energy.unwrap_or_default())
+    format!("{name} gives {}{}.", length(&optima.time_optimal, report), for_energy.unwrap_or_default())
 }
 
 fn simulation(page: &mut Page<'_>, found: &Simulation) -> io::Result<()> {
     let shape = found.weibull_shape;
     let law = if shape == 1.0 { "exponential".to_string() } else { format!("Weibull ({shape})") };
     let jobs = counted(found.runs, "job");
+    let time = time_among([found.work_s, found.time_s.p95]);
     page.paragraph(&format!("Simulated: {jobs} of {} of work each, with {law} failures.", time(found.work_s)))?;
-    let row = |name: &str, spread: Percentiles, show: fn(f64) -> String| {
+    let row = |name: &str, spread: Percentiles, show: &dyn Fn(f64) -> String| {
         vec![name.to_string(), show(spread.mean), show(spread.p5), show(spread.p95)]
     };
-    let mut rows = vec![row("time", found.time_s, time)];
-    rows.extend(found.energy_j.map(|joules| row("energy", joules, energy)));
-    rows.push(row("failures", found.failures, |count| significant(count, 3)));
+    let mut rows = vec![row("time", found.time_s, &time)];
+    rows.extend(found.energy_j.map(|joules| row("energy", joules, &energy_among([joules.p5, joules.p95]))));
+    rows.push(row("failures", found.failures, &|count| significant(count, 3)));
     page.table(&["<", "mean", "5th percentile", "95th percentile"], rows.into_iter())
 }
 
@@ -148,7 +164,8 @@ fn inputs(page: &mut Page<'_>, Report { heading, inputs, .. }: &Report) -> io::R
         significant(inputs.overlap, 3)
     ))?;
     let powers = [inputs.static_power_w, inputs.compute_power_w, inputs.io_power_w, inputs.down_power_w];
-    if let [Some(base), Some(compute), Some(io), Some(down)] = powers.map(|watts| watts.map(Watts)) {
+    if let [Some(base), Some(compute), Some(io), Some(down)] = powers {
+        let [base, compute, io, down] = show_alike([base, compute, io, down], Dimension::POWER, 3);
         page.paragraph(&format!(
             "Powers: {base} always, and on top {compute} computing, {io} for I/O and {down} down."
         ))?;

@@ -8,7 +8,7 @@ use crate::cli::output::{self, Format};
 use crate::cli::render::page::{self, Page};
 use crate::cli::render::{constants, table};
 use crate::hpl::{FitReport, Residual};
-use crate::wording::{self, counted, time};
+use crate::wording::{self, counted};
 
 /// Of more residuals than these, the worst are shown.
 const MOST_ROWS: usize = 20;
@@ -51,6 +51,7 @@ fn residuals(page: &mut Page<'_>, mut rows: Vec<Residual>) -> io::Result<()> {
     }
     let cells = |row: &Residual| {
         let error = |predicted| wording::error(predicted, row.measured_time_s);
+        let time = wording::time_among([row.measured_time_s, row.time_s]);
         let figures = [
             score(row.measured_gflops),
             time(row.measured_time_s),

@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
+use superstep_core::units::{Dimension, Scale};
 use superstep_formats::plan::range_text;
 
-use crate::Watts;
 use crate::cli::output::Format;
 use crate::cli::render::page::Page;
 use crate::plan::{BoundMethod, Figures, FrontierPoint, Objective, Outcome, RankLevel, Report, Scope};
-use crate::wording::{allowance, counted, energy, frequency, percent, time};
+use crate::wording::{allowance, counted, energy_among, frequency, percent, time_among};
 
 /// Ranges of ranks beyond these are left to the JSON.
 const MOST_RANGES: usize = 12;
@@ -38,9 +38,21 @@ fn finer_phases(report: &Report) -> Option<String> {
     })
 }
 
+/// The run as written, and under each scope's plan.
+fn runs(report: &Report) -> impl Iterator<Item = Figures> {
+    report.scopes.iter().map(|outcome| outcome.planned).chain([report.baseline])
+}
+
+/// The table and the bound share a unit.
+fn energy(report: &Report) -> impl Fn(f64) -> String {
+    energy_among(runs(report).map(|run| run.energy_j))
+}
+
 fn scopes(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
+    let (energy, time) = (energy(report), time_among(runs(report).map(|run| run.time_s)));
+    let watts = Scale::of(runs(report).map(|run| run.mean_power_w), Dimension::POWER);
     let cells = |name: &str, run: Figures, saved: f64, lost: f64| {
-        let power = Watts(run.mean_power_w).to_string();
+        let power = watts.show(run.mean_power_w, 3);
         vec![name.to_string(), energy(run.energy_j), percent(saved), time(run.time_s), percent(lost), power]
     };
     let mut rows = vec![[cells("as written", report.baseline, 0.0, 0.0), vec![String::new(); 2]].concat()];
@@ -72,7 +84,10 @@ fn bound(report: &Report) -> String {
         BoundMethod::RanksAlone => " This bound takes each rank alone, so it may be loose.",
     };
     let saved = percent(report.most_saved(verdict));
-    format!("No plan {when} uses less than {}, which would save {saved}.{caveat}", energy(verdict.lower_bound_j))
+    format!(
+        "No plan {when} uses less than {}, which would save {saved}.{caveat}",
+        energy(report)(verdict.lower_bound_j)
+    )
 }
 
 fn settings(page: &mut Page<'_>, Outcome { verdict, settings, .. }: &Outcome) -> io::Result<()> {

@@ -2,9 +2,8 @@
 
 use std::io;
 
-use superstep_core::units::Dimension;
+use superstep_core::units::{Dimension, Scale};
 
-use crate::Watts;
 use crate::cli::render::chart::{self, Chart, Dot, Line};
 use crate::cli::render::page::{Page, time};
 use crate::report::power::{Curve, Power};
@@ -22,10 +21,10 @@ pub fn section(page: &mut Page<'_>, timeline: &Timeline<'_>) -> io::Result<()> {
     };
     page.chart(&steps(title, &power.whole))?;
 
+    let scale = Scale::of([power.highest()], Dimension::POWER);
+    let [mean, highest] = [power.mean, power.highest()].map(|watts| scale.show(watts, 3));
     let mut notes = format!(
-        "The job draws {} on average. The highest that is drawn here is {}; a briefer peak may be higher.",
-        Watts(power.mean),
-        Watts(power.highest())
+        "The job draws {mean} on average. The highest that is drawn here is {highest}; a briefer peak may be higher."
     );
     if power.is_estimated {
         notes += " The curve is estimated from the ranks of the timeline.";

@@ -14,7 +14,7 @@ use super::page::Page;
 use super::table;
 use crate::cli::output::{self, Format};
 use crate::sweep::{Report, Row};
-use crate::wording::{allowance, counted, energy, time};
+use crate::wording::{allowance, counted, energy_among, time_among};
 
 const SCALING_STOPS: &str = "scaling stops paying";
 const LEAST_ENERGY: &str = "least energy";
@@ -67,7 +67,9 @@ fn text(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
 
     let headings = ["time", "95% interval", "energy", "speed-up", "efficiency", "node-hours", "<limited by", "<"];
     let headings: Vec<&str> = layout.axes.iter().map(|axis| axis.name()).chain(headings).collect();
-    let cells = rows.iter().map(|row| cells(row, changes_ranks || layout.is_shard));
+    let time = time_among(rows.iter().filter_map(|row| row.time_s));
+    let energy = energy_among(rows.iter().filter_map(|row| row.energy_j));
+    let cells = rows.iter().map(|row| cells(row, changes_ranks || layout.is_shard, [&time, &energy]));
     page.table_without_empty_columns(&headings, cells.collect())?;
 
     let axis = layout.main_axis();
@@ -85,7 +87,7 @@ fn text(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     })
 }
 
-fn cells(row: &Row, has_efficiency: bool) -> Vec<String> {
+fn cells(row: &Row, has_efficiency: bool, [time, energy]: [&dyn Fn(f64) -> String; 2]) -> Vec<String> {
     let shown = |figure: Option<f64>, show: fn(f64) -> String| figure.map(show).unwrap_or_default();
     let limit = match (&row.limiting_phase, row.limited_by) {
         _ if row.error.is_some() => "fails".to_string(),
@@ -99,9 +101,9 @@ fn cells(row: &Row, has_efficiency: bool) -> Vec<String> {
     ];
     let marks: Vec<&str> = marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
     let figures = [
-        shown(row.time_s, time),
-        row.fit.as_ref().map(super::fit::interval).unwrap_or_default(),
-        shown(row.energy_j, energy),
+        row.time_s.map(time).unwrap_or_default(),
+        row.fit.as_ref().map(|trust| super::fit::interval(trust, time)).unwrap_or_default(),
+        row.energy_j.map(energy).unwrap_or_default(),
         shown(row.speedup, |speedup| significant(speedup, 3)),
         shown(row.efficiency.filter(|_| has_efficiency), |share| format!("{:.0}%", 100.0 * share)),
         shown(row.node_hours, |hours| significant(hours, 3)),

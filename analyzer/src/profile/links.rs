@@ -1,0 +1,145 @@
+//! Whose link is busiest in each superstep and round. Only that rank is noted, so an exchange costs O(1) to note however
+//! many ranks there are.
+
+use std::cell::Cell;
+
+use foldhash::HashMap;
+use superstep_core::graph::NodeId;
+
+use crate::base::memory::{allocated, push};
+use crate::base::message::Message;
+use crate::base::numbers::{is_as_large, max};
+use crate::placement::Classes;
+
+/// A way through a rank's link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Way {
+    In,
+    Out,
+}
+
+/// What the busiest link carries one way, in one exchange or summed over several.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Peak {
+    pub bytes: f64,
+    /// What all links carry that way.
+    pub all_bytes: f64,
+    /// How much longer it is busy than the other ranks' are on average, in seconds.
+    pub excess: f64,
+    /// The fewest ranks whose links were as busy, its own included.
+    pub alike: u32,
+}
+
+impl Peak {
+    pub const NONE: Peak = Peak { bytes: 0.0, all_bytes: 0.0, excess: 0.0, alike: u32::MAX };
+
+    #[inline]
+    pub fn add(&mut self, other: &Peak, times: f64) {
+        self.bytes += times * other.bytes;
+        self.all_bytes += times * other.all_bytes;
+        self.excess += times * other.excess;
+        self.alike = self.alike.min(other.alike);
+    }
+}
+
+/// For each [`Way`], the rank whose link is busiest, unless all are alike.
+type Busiest = [Option<u32>; 2];
+
+/// The peaks of one exchange.
+pub(crate) struct Peaks {
+    ranks: Busiest,
+    peaks: [Peak; 2],
+    /// Where it was last noted, which spares looking that up.
+    place: Cell<usize>,
+}
+
+impl Peaks {
+    /// `messages` are those of the first rank of each class, and have so many `bytes`. Each keeps a link busy for
+    /// `per_message` seconds and `per_byte` for each byte. Of equals the `root` is taken, or else the first.
+    pub fn of(
+        messages: &[Message],
+        bytes: f64,
+        [per_message, per_byte]: [f64; 2],
+        classes: Classes,
+        root: u32,
+    ) -> Option<Peaks> {
+        let (width, in_each) = (classes.width(), classes.ranks_in_each() as f64);
+        if messages.is_empty() || width == 1 {
+            return None;
+        }
+        let ends = |sent: &Message| [classes.of(sent.to), sent.from as usize];
+        let (mut busy, mut most) = (vec![[0.0; 2]; width], [0.0; 2]);
+        for sent in messages {
+            for (way, class) in ends(sent).into_iter().enumerate() {
+                busy[class][way] += per_message + per_byte * sent.size;
+                most[way] = max(most[way], busy[class][way]);
+            }
+        }
+        let total = per_message * messages.len() as f64 + per_byte * bytes;
+        let mut found = Peaks { ranks: [None; 2], peaks: [Peak::NONE; 2], place: Cell::new(0) };
+        for way in (0..2).filter(|&way| !is_as_large(total, most[way] * width as f64)) {
+            let is_busiest = |own: &[f64; 2]| is_as_large(own[way], most[way]);
+            let rank =
+                if is_busiest(&busy[classes.of(root)]) { root } else { busy.iter().position(is_busiest)? as u32 };
+            let class = classes.of(rank);
+            found.ranks[way] = Some(rank);
+            found.peaks[way] = Peak {
+                bytes: messages.iter().filter(|sent| ends(sent)[way] == class).map(|sent| sent.size).sum(),
+                all_bytes: bytes * in_each,
+                excess: most[way] - (total * in_each - most[way]) / (width as f64 * in_each - 1.0),
+                alike: (busy.iter().filter(|own| is_busiest(own)).count() * classes.ranks_in_each()) as u32,
+            };
+        }
+        (found.ranks != [None; 2]).then_some(found)
+    }
+}
+
+/// The peaks of a run, summed by statement and rank.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct BusiestLinks {
+    sums: Vec<((NodeId, Busiest), [Peak; 2])>,
+    places: HashMap<(NodeId, Busiest), usize>,
+}
+
+impl BusiestLinks {
+    /// Notes one run of an exchange, and says whether that took more memory.
+    #[inline]
+    pub fn note(&mut self, site: NodeId, exchange: &Peaks) -> bool {
+        let (key, room) = ((site, exchange.ranks), self.sums.capacity());
+        if self.sums.get(exchange.place.get()).is_none_or(|(known, _)| *known != key) {
+            exchange.place.set(self.place_of(key));
+        }
+        self.add(exchange.place.get(), &exchange.peaks, 1.0);
+        self.sums.capacity() > room
+    }
+
+    pub(super) fn absorb(&mut self, other: &BusiestLinks, times: f64) {
+        for (key, peaks) in &other.sums {
+            let place = self.place_of(*key);
+            self.add(place, peaks, times);
+        }
+    }
+
+    fn place_of(&mut self, key: (NodeId, Busiest)) -> usize {
+        *self.places.entry(key).or_insert_with(|| {
+            push(&mut self.sums, (key, [Peak::NONE; 2]));
+            self.sums.len() - 1
+        })
+    }
+
+    #[inline]
+    fn add(&mut self, place: usize, peaks: &[Peak; 2], times: f64) {
+        self.sums[place].1.iter_mut().zip(peaks).for_each(|(ours, theirs)| ours.add(theirs, times));
+    }
+
+    /// The table of places takes no more than the sums do.
+    pub(super) fn bytes(&self) -> usize {
+        2 * allocated(&self.sums)
+    }
+
+    /// Each statement, with each rank whose link was busiest one `way` in some of its exchanges.
+    pub fn iter(&self, way: Way) -> impl Iterator<Item = (NodeId, u32, &Peak)> {
+        let way = way as usize;
+        self.sums.iter().filter_map(move |((site, ranks), peaks)| Some((*site, ranks[way]?, &peaks[way])))
+    }
+}
