@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use superstep_core::{Code, Diagnostic, Location, Remedy, Severity, Sources};
+use superstep_core::{Code, Diagnostic, Location, Remedy, Severity, Sources, plain};
 
 /// Why there is no result: one or more [`Message`]s.
 #[derive(Clone)]
@@ -146,10 +146,10 @@ impl Message {
 impl fmt::Display for Message {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(Location { file, line, column }) = &self.location {
-            write!(f, "{file}:{line}:{column}: ")?;
+            write!(f, "{}:{line}:{column}: ", plain(file))?;
         }
-        f.write_str(&self.text)?;
-        self.help().iter().try_for_each(|help| write!(f, "\n  help: {help}"))
+        f.write_str(&plain(&self.text))?;
+        self.help().iter().try_for_each(|help| write!(f, "\n  help: {}", plain(help)))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Figures and places, as messages and reports word them.
 
+use std::path::Path;
+
 use superstep_core::Span;
 pub use superstep_core::units::counted;
 use superstep_core::units::{self, Dimension, Scale, significant};
@@ -10,7 +12,22 @@ use crate::study::Study;
 /// The line, with its file unless that is the program's own.
 pub fn place(study: &Study, span: Span) -> String {
     let (file, line) = study.sources.line(span);
-    if file == study.sources.line(study.program.span).0 { format!("line {line}") } else { format!("{file}:{line}") }
+    if file == study.sources.line(study.program.span).0 {
+        format!("line {line}")
+    } else {
+        format!("{}:{line}", file_name(study, file))
+    }
+}
+
+/// A file's name without the folders above the program's, which a page that is passed around should not give away.
+pub fn file_name<'a>(study: &Study, file: &'a str) -> &'a str {
+    let path = Path::new(file);
+    if path.is_relative() {
+        return file;
+    }
+    let folder = Path::new(study.sources.line(study.program.span).0).parent().filter(|folder| folder.is_absolute());
+    let below = folder.and_then(|folder| path.strip_prefix(folder).ok());
+    below.map(Path::as_os_str).or(path.file_name()).and_then(|name| name.to_str()).unwrap_or(file)
 }
 
 /// A share to a tenth of a percent, or to one digit if it is less.

@@ -34,6 +34,7 @@ mod lower;
 pub mod machine;
 mod metric;
 mod module;
+mod plain;
 pub mod quantity;
 mod remedy;
 pub mod sheet;
@@ -47,5 +48,6 @@ pub use diagnostic::{Code, Diagnostic, Label, Severity, cause, name_list, neares
 pub use limits::on_deep_stack;
 pub use loader::{LoadedFile, Loader, NoFiles};
 pub use module::{Module, constant, not_one_program};
+pub use plain::{is_unprintable, plain};
 pub use remedy::{Fix, Remedy};
 pub use source::{Location, Mark, SetBy, Source, Sources, Span};

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use superstep_core::{Diagnostic, Label, Remedy, SetBy, Severity, Source, Sources};
+use superstep_core::{Diagnostic, Label, Remedy, SetBy, Severity, Source, Sources, plain};
 
 use crate::Message;
 
@@ -63,17 +63,22 @@ pub fn source_name(source: &Source) -> &str {
 }
 
 pub fn note(text: &str) {
-    print(&[Group::with_title(Level::NOTE.primary_title(text))], "");
+    print(&[Group::with_title(Level::NOTE.primary_title(plain(text)))], "");
 }
 
 fn print(report: &[Group<'_>], after: &str) {
+    // The renderer replaces only ASCII's control characters in the lines that it quotes, so any escape is its own.
+    let line = |line: &str| line.split('\u{1b}').map(plain).collect::<Vec<_>>().join("\u{1b}");
+    let text = Renderer::styled().render(report).lines().map(line).collect::<Vec<_>>().join("\n");
     // With standard error closed there is nobody left to tell.
-    _ = writeln!(anstream::stderr(), "{}{after}", Renderer::styled().render(report));
+    _ = writeln!(anstream::stderr(), "{text}{after}");
 }
 
 fn group<'a>(diagnostic: &'a Diagnostic, sources: &'a Sources) -> Group<'a> {
     let level = if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
-    let mut group = Group::with_title(level.primary_title(diagnostic.headline(flag)).id(diagnostic.code.name()));
+    let mut group = Group::with_title(
+        level.primary_title(plain(&diagnostic.headline(flag)).into_owned()).id(diagnostic.code.name()),
+    );
     let mut waiting: Vec<&Label> = diagnostic.labels.iter().collect();
     while let Some(&first) = waiting.first() {
         let is_near = |label: &&Label| {
@@ -83,23 +88,24 @@ fn group<'a>(diagnostic: &'a Diagnostic, sources: &'a Sources) -> Group<'a> {
         let near: Vec<&Label>;
         (near, waiting) = waiting.into_iter().partition(is_near);
         let (Some(source), Some(location)) = (sources.of(first.span), sources.locate(first.span)) else { continue };
+        let name = plain(source_name(source));
         let (line, shown) = excerpt(source, &near);
         let mut snippet = Snippet::source(&source.text()[shown.clone()]).line_start(line);
         // The renderer counts columns from the start of what it is given, which may be inside a very long line.
         if shown.start == source.line_at(shown.start).1 {
-            snippet = snippet.path(source_name(source));
+            snippet = snippet.path(name);
         } else {
-            group = group.element(Origin::path(source_name(source)).line(location.line).char_column(location.column));
+            group = group.element(Origin::path(name).line(location.line).char_column(location.column));
         }
         group = group.element(snippet.annotations(near.into_iter().map(|label| {
             let kind =
                 if Some(label.span) == diagnostic.span() { AnnotationKind::Primary } else { AnnotationKind::Context };
             let Range { start, end } = label.span.range();
             let annotation = kind.span(start - shown.start..end.min(shown.end) - shown.start);
-            if label.text.is_empty() { annotation } else { annotation.label(&label.text) }
+            if label.text.is_empty() { annotation } else { annotation.label(plain(&label.text)) }
         })));
     }
-    group.elements(diagnostic.advice(flag).map(|help| Level::HELP.message(help)))
+    group.elements(diagnostic.advice(flag).map(|help| Level::HELP.message(plain(&help).into_owned())))
 }
 
 /// The first line's number and the bytes to show: whole lines, unless they are very long.

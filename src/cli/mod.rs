@@ -14,7 +14,7 @@ use std::io;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use superstep_core::{Code, Diagnostic, on_deep_stack};
+use superstep_core::{Code, Diagnostic, on_deep_stack, plain};
 
 use self::commands::{
     advise, analyze, calibrate, check, checkpoint, collective, completions, export, fit, formula, hpl, machines, new,
@@ -117,9 +117,19 @@ pub fn assert_costs(arguments: &[&str]) {
     assert!(failure.is_none(), "{}", failure.unwrap_or_default());
 }
 
+/// The same mistake of usage, without any control characters of the arguments that clap quotes.
+fn harmless(error: clap::Error) -> clap::Error {
+    let given: Vec<String> = std::env::args_os().map(|argument| argument.to_string_lossy().into_owned()).collect();
+    let shown: Vec<String> = given.iter().map(|argument| plain(argument).into_owned()).collect();
+    if shown == given {
+        return error;
+    }
+    Cli::try_parse_from(shown).err().unwrap_or_else(|| clap::Error::new(error.kind()))
+}
+
 /// Runs the command that the process's arguments give.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|error| harmless(error).exit());
     // A check that writes nothing may run git, which would inherit the mask of signals.
     #[cfg(unix)]
     if !matches!(&cli.command, Command::Check(args) if !args.update) {

@@ -4,9 +4,9 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use clap::ValueEnum;
-use superstep_core::Sources;
+use superstep_core::{Sources, is_unprintable};
+pub use superstep_formats::file::Kind;
 use superstep_formats::file::{self, Draft};
-pub use superstep_formats::file::{Kind, json};
 
 use super::Failure;
 use crate::study::Study;
@@ -28,6 +28,35 @@ pub fn to_stdout<E: From<io::Error>>(write: impl FnOnce(&mut dyn Write) -> Resul
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     write(&mut out)?;
     Ok(out.flush()?)
+}
+
+/// JSON in which no string can act on a terminal or a CI log. It reads back as the same values.
+pub fn json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
+    file::json(&mut Escaping(out), value)
+}
+
+/// It escapes what `serde_json` leaves as it is. That writes each run of such characters in one piece.
+struct Escaping<'a>(&'a mut dyn Write);
+
+impl Write for Escaping<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        // Most pieces are punctuation, keys and numbers.
+        if bytes.iter().all(|&byte| byte < 0x7f && byte != b'#') {
+            return self.0.write_all(bytes).map(|()| bytes.len());
+        }
+        for character in String::from_utf8_lossy(bytes).replace("##[", "##\\u005b").chars() {
+            if character > '~' && is_unprintable(character) {
+                write!(self.0, "\\u{:04x}", u32::from(character))?;
+            } else {
+                write!(self.0, "{character}")?;
+            }
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 /// Whether a file's name is `-`, `/dev/stdout` or the like.

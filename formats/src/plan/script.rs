@@ -104,7 +104,7 @@ impl Script<'_> {
     }
 
     fn text(&self, body: Vec<String>) -> String {
-        let comments = self.comments.iter().map(|comment| format!("# {comment}"));
+        let comments = self.comments.iter().map(|comment| format!("# {}", superstep_core::plain(comment)));
         std::iter::once("#!/bin/sh".to_string()).chain(comments).chain(body).map(|line| line + "\n").collect()
     }
 }

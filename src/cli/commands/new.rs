@@ -1,9 +1,9 @@
 //! `superstep new`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
-use superstep_core::{Code, Diagnostic};
+use superstep_core::{Code, Diagnostic, plain};
 use superstep_formats::names;
 
 use crate::cli::{Failure, output};
@@ -60,13 +60,13 @@ pub fn run(Args { name, from }: &Args) -> Result<(), Failure> {
         return Err(Diagnostic::error(Code::Name, format!("`{}` is no name for a file", name.display())).into());
     };
     let text = EXAMPLES.iter().find(|(known, _)| known == from).map_or("", |(_, text)| text);
-    let file = Path::new(file).display().to_string().replace(char::is_control, " ");
+    let file = plain(&file.to_string_lossy()).into_owned();
     let text = text
         .replacen(&format!("program {from} {{"), &format!("program {program} {{"), 1)
         .replace(&format!("examples/{from}.bsp"), &file);
     output::to_new_file(&path, &text)?;
     let quote = if path.to_string_lossy().contains(' ') { "'" } else { "" };
     Ok(output::to_stdout(|out| {
-        writeln!(out, "Wrote {0}. Next:\n  superstep analyze {quote}{0}{quote}", path.display())
+        writeln!(out, "Wrote {0}. Next:\n  superstep analyze {quote}{0}{quote}", plain(&path.to_string_lossy()))
     })?)
 }

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use superstep_core::plain;
+
 use crate::cli::input::ModelArgs;
 use crate::cli::output::Kind;
 use crate::cli::progress::Progress;
@@ -37,5 +39,5 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let page = report::page(&subject, &|done| progress.report(done))?;
     progress.finish();
     output::to_file(Some(&args.out), Kind::Other, &inputs, |out| Ok(out.write_all(page.as_bytes())?))?;
-    Ok(output::report_beside(Some(&args.out), |out| writeln!(out, "Wrote {}.", args.out.display()))?)
+    Ok(output::report_beside(Some(&args.out), |out| writeln!(out, "Wrote {}.", plain(&args.out.to_string_lossy())))?)
 }

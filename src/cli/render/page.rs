@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use maud::{Markup, html};
+use superstep_core::plain;
 
 use super::chart::{self, Chart};
 use super::markup::prose;
@@ -97,15 +98,17 @@ struct Text;
 
 impl Formatter for Text {
     fn title(&self, out: &mut dyn Write, text: &str) -> io::Result<()> {
-        writeln!(out, "{text}")
+        writeln!(out, "{}", plain(text))
     }
 
     fn paragraph(&self, out: &mut dyn Write, text: &str) -> io::Result<()> {
-        writeln!(out, "\n  {text}")
+        writeln!(out, "\n  {}", plain(text))
     }
 
     fn lines(&self, out: &mut dyn Write, lines: &[String]) -> io::Result<()> {
-        if lines.is_empty() { Ok(()) } else { self.paragraph(out, &lines.join("\n  ")) }
+        let Some((first, others)) = lines.split_first() else { return Ok(()) };
+        self.paragraph(out, first)?;
+        others.iter().try_for_each(|line| writeln!(out, "  {}", plain(line)))
     }
 
     fn figures(&self, out: &mut dyn Write, names: &[&str], figures: &[String]) -> io::Result<()> {

@@ -1,10 +1,12 @@
 //! Tables as aligned text, Markdown, HTML or CSV. Rows are streamed, since there may be one for each of 2^24 ranks.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use maud::{Markup, html};
 use serde::Serialize;
 use serde_json::Value;
+use superstep_core::plain;
 use unicode_width::UnicodeWidthStr;
 
 use super::markup::{clipped, prose};
@@ -47,6 +49,7 @@ fn as_text(
     headings: &[Heading<'_>],
     rows: impl Iterator<Item = Vec<String>> + Clone,
 ) -> io::Result<()> {
+    let rows = rows.map(made_plain);
     let mut widths = vec![0; headings.len()];
     for row in rows.clone() {
         for (width, cell) in widths.iter_mut().zip(&row) {
@@ -64,6 +67,15 @@ fn as_text(
         }
     }
     Ok(())
+}
+
+fn made_plain(mut row: Vec<String>) -> Vec<String> {
+    for cell in &mut row {
+        if let Cow::Owned(changed) = plain(cell) {
+            *cell = changed;
+        }
+    }
+    row
 }
 
 fn as_markdown(
@@ -104,10 +116,9 @@ fn as_html(headings: &[Heading<'_>], mut rows: impl Iterator<Item = Vec<String>>
 
 fn as_csv(out: &mut dyn Write, rows: impl Iterator<Item = Vec<String>>) -> io::Result<()> {
     let mut writer = csv::Writer::from_writer(out);
-    for row in rows {
+    for row in rows.map(made_plain) {
         // A spreadsheet would run a file name such as `=cmd()` as a formula.
-        let is_formula =
-            |cell: &str| cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && cell.parse::<f64>().is_err();
+        let is_formula = |cell: &str| cell.starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err();
         let cells = row.into_iter().map(|cell| if is_formula(&cell) { format!("'{cell}") } else { cell });
         writer.write_record(cells).map_err(|error| match error.into_kind() {
             csv::ErrorKind::Io(error) => error,
@@ -119,11 +130,12 @@ fn as_csv(out: &mut dyn Write, rows: impl Iterator<Item = Vec<String>>) -> io::R
 
 /// Text that Markdown shows as it is.
 pub fn markdown(text: &str) -> String {
+    let text = plain(text);
     let indent = text.len() - text.trim_start_matches(' ').len();
     let mut escaped = "&nbsp;".repeat(indent);
     for character in text[indent..].chars() {
         escaped.extend("\\`*_[]<>|&~$@#".contains(character).then_some('\\'));
-        escaped.push(if character.is_control() { ' ' } else { character });
+        escaped.push(character);
     }
     escaped
 }

@@ -101,7 +101,7 @@ pub fn save(is_urgent: bool) {
     if let Err(error) = written {
         _ = std::fs::remove_file(draft);
         if !std::mem::replace(&mut table.has_complained, true) {
-            eprintln!("superstep: cannot write `{}`: {error}", table.file.display());
+            eprintln!("superstep: cannot write `{}`: {error}", superstep_core::plain(&table.file.to_string_lossy()));
         }
     }
     (table.is_saved, table.last_save) = (true, Some(Instant::now()));

@@ -1,6 +1,7 @@
 //! No command loses a file or leaves one behind, and none lets out more of users' text than it should.
 
 mod guards;
+mod leaks;
 mod streams;
 mod updates;
 

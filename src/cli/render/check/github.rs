@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use superstep_core::{Code, Diagnostic, cause};
+use superstep_core::{Code, Diagnostic, cause, plain};
 
 use crate::check::{Key, Report, paths};
 
@@ -11,7 +11,7 @@ use crate::check::{Key, Report, paths};
 const MOST_ANNOTATIONS: usize = 10;
 
 fn data(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+    plain(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")).into_owned()
 }
 
 fn property(text: &str) -> String {

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use clap::ValueEnum;
-use superstep_core::Remedy;
+use superstep_core::{Remedy, plain};
 
 pub use self::github::add_step_summary;
 use super::page::Page;
@@ -62,8 +62,6 @@ pub fn write(out: &mut dyn Write, style: Style, report: &Report) -> io::Result<(
 }
 
 fn text(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    // A name with a line end in it must not pass for a line of ours, or for a command to the CI system.
-    let plain = |text: &str| text.replace(char::is_control, " ");
     writeln!(out, "{}", plain(&summary(report)))?;
     for finding in &report.findings {
         let head: Vec<String> = [place(finding), run(finding)].into_iter().filter(|part| !part.is_empty()).collect();
