@@ -18,11 +18,12 @@ impl Report {
         let source = if self.files.is_empty() { "by measuring the computer that it ran on." } else { "from:" };
         let mut comments = vec![format!("Machine file, version {VERSION}. `superstep calibrate` wrote it {source}")];
         for Input { file, format, holds } in &self.files {
-            comments.push(format!("  {} ({format}): {holds}", file.replace(char::is_control, " ")));
+            comments.push(format!("  {file} ({format}): {holds}"));
         }
         comments.extend(self.notes.iter().cloned());
         comments.push("Replace each setting that is marked `assumed` before you rely on it.".to_string());
-        let comments: String = comments.iter().map(|comment| format!("// {comment}\n")).collect();
+        let comments: String =
+            comments.iter().map(|comment| format!("// {}\n", superstep_core::plain(comment))).collect();
         comments + &self.definition
     }
 
