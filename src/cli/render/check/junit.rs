@@ -43,5 +43,5 @@ pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
 
 /// For an element or an attribute.
 fn escaped(text: &str) -> String {
-    quick_xml::escape::escape(printable(text)).into_owned()
+    quick_xml::escape::escape(printable(&superstep_core::plain(text))).into_owned()
 }
