@@ -53,7 +53,7 @@ pub use time::Activity;
 pub use trace::{CriticalPath, Delivery, Listing, PathStep, RowSlack, Slice, Window};
 
 /// Raised whenever a change to any rule changes a figure, so that stored figures are not blamed on the model.
-pub const RULES_VERSION: u32 = 1;
+pub const RULES_VERSION: u32 = 2;
 
 /// A result whose error is boxed, since the simulator returns one from every statement.
 pub type Result<T> = std::result::Result<T, Box<superstep_core::Diagnostic>>;

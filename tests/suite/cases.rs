@@ -45,6 +45,17 @@ fn predictions_match_their_references() {
     }
 }
 
+#[test]
+fn uneven_loads_are_near_the_flow_model() {
+    let cases = models_in("tests/cases/flows");
+    assert!(cases.len() >= 20);
+    for case in cases {
+        let (expected, found) = (expectations(&case), analyze(&case, &["--format", "json"]).json());
+        let (expected, found) = (numbers(&expected["time_s"])[0], number(&found["time_s"]));
+        assert!((found / expected - 1.0).abs() <= 0.1, "{case:?}: {found} s, and SimGrid takes {expected} s");
+    }
+}
+
 /// After a cost rule is corrected in the naive simulator, this rewrites the figures that have moved:
 ///
 /// ```sh

@@ -34,6 +34,7 @@ mod plans;
 mod properties;
 mod random;
 mod reports;
+mod sharing;
 mod shortcuts;
 mod sweep;
 #[cfg(unix)]

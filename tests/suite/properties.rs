@@ -7,7 +7,8 @@ use crate::harness::{is_close, models_in, simulate, with_job};
 use crate::random::{Sample, Style, naive, seeds};
 
 fn samples(count: u64) -> impl Iterator<Item = (Sample, String)> {
-    let sample = |seed| Sample::new(seed, if seed % 3 == 0 { Style::Alike } else { Style::Mixed });
+    let sample =
+        |seed| Sample::new(seed, [Style::Alike, Style::Mixed, Style::Mixed, Style::Crowded][seed as usize % 4]);
     seeds(count).map(sample).map(|sample| {
         let text = sample.text();
         (sample, text)

@@ -11,10 +11,11 @@ use crate::collective::{Pairing, Permutations, Stage};
 use crate::machine::{CostModel, Factors};
 use crate::network::loggp::{self, Cost};
 use crate::network::{Flow, bsp, combining_time};
-use crate::placement::{Crossing, Hop};
-use crate::profile::Shape;
+use crate::placement::{Classes, Crossing, Hop};
+use crate::profile::{Shape, Use};
 use crate::state::{ClocksMut, Observer, Run, RunConfig};
 use crate::time::Activity;
+use crate::time::sharing::Resource;
 
 /// The work of going through a node's runs one by one, where some of its messages stay on it and some leave.
 const STEPS_PER_MIXED_NODE: u64 = 100;
@@ -49,6 +50,29 @@ impl Round {
         let far = if leaving == 0 { cost(Hop::WithinNode, 1)? } else { cost(Hop::BetweenNodes, leaving)? };
         let near = if crossing.common_hop().is_some() { far } else { cost(Hop::WithinNode, 1)? };
         Ok(Round { crossing, near, far })
+    }
+
+    #[inline(always)]
+    fn note_demand<T: Observer>(&self, run: &mut Run<'_, T>, site: NodeId) -> Result<()> {
+        let (placement, used) = (run.config.placement, Use::new(site, self.far.occupancy));
+        for (resource, crossing) in [(Resource::Outbound, self.crossing), (Resource::Inbound, self.crossing.reversed())]
+        {
+            match crossing.common_hop() {
+                Some(Hop::WithinNode) => {}
+                Some(Hop::BetweenNodes) => run.accountant.demand().add_for_all(resource, used),
+                None => {
+                    // Full nodes use their links alike, whatever their clocks.
+                    let classes = Classes::collapsed(placement).unwrap_or(Classes::expanded(placement));
+                    let uses = run.demand_of(classes)?.by_class(resource, classes);
+                    crossing.for_each_run(classes.width(), |range, hop| {
+                        if hop == Hop::BetweenNodes {
+                            uses[range].iter_mut().for_each(|whole| whole.add(used, 1.0));
+                        }
+                    });
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Visits the runs of classes that share a cost.
@@ -113,6 +137,9 @@ pub fn run_stage<T: Observer>(
             let far_share = round.crossing.share_leaving();
             flow.add_loggp(&round.near, f64::from(ranks) * (1.0 - far_share));
             flow.add_loggp(&round.far, f64::from(ranks) * far_share);
+            if run.config.placement.shares_nodes() {
+                round.note_demand(run, site)?;
+            }
             overhead += loggp_round(run, pairing, &round);
         }
         if let Some(rate) = reduce_rate {

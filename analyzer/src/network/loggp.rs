@@ -17,6 +17,8 @@ pub struct Cost {
     pub gap: f64,
     /// `G` for each byte after the first.
     pub wire: f64,
+    /// Of that, how long its own bytes keep the link.
+    pub occupancy: f64,
     /// Whether it is above the eager limit, and so waits for its receiver.
     pub is_held: bool,
 }
@@ -25,16 +27,18 @@ impl Cost {
     /// The cost of `size` bytes, on a link that so many ranks share.
     #[inline]
     pub fn new(link: &Link, size: f64, sharers: f64) -> Cost {
-        let wire = transfer_time(max(size - 1.0, 0.0), sharers, link.bandwidth, link.rank_bandwidth);
-        Cost { latency: link.latency, overhead: link.overhead, gap: link.gap, wire, is_held: size > link.eager_limit }
+        let Link { latency, overhead, gap, bandwidth, rank_bandwidth, eager_limit } = *link;
+        let bytes = max(size - 1.0, 0.0);
+        let (wire, occupancy) = (transfer_time(bytes, sharers, bandwidth, rank_bandwidth), bytes * (1.0 / bandwidth));
+        Cost { latency, overhead, gap, wire, occupancy, is_held: size > eager_limit }
     }
 
     /// The cost within a collective that the machine has factors for.
     #[inline(always)]
     pub(crate) fn scaled(self, factor: f64) -> Cost {
-        let [latency, overhead, gap, wire] =
-            [self.latency, self.overhead, self.gap, self.wire].map(|time| time * factor);
-        Cost { latency, overhead, gap, wire, ..self }
+        let [latency, overhead, gap, wire, occupancy] =
+            [self.latency, self.overhead, self.gap, self.wire, self.occupancy].map(|time| time * factor);
+        Cost { latency, overhead, gap, wire, occupancy, ..self }
     }
 
     /// The cost to a rank whose work takes `slowdown` times as long as at the top level.

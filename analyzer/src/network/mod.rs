@@ -26,6 +26,7 @@
 //! ```
 
 pub(crate) mod bsp;
+pub(crate) mod cap;
 mod contention;
 mod flow;
 pub mod loggp;

@@ -117,6 +117,13 @@ impl Placement {
         self.layout.node_of(rank)
     }
 
+    /// The ranks on a node.
+    #[inline]
+    pub(crate) fn ranks_of(self, node: u32) -> Range<usize> {
+        let first = node as usize * self.ranks_per_node() as usize;
+        first..(first + self.ranks_per_node() as usize).min(self.ranks as usize)
+    }
+
     /// How far it is between two ranks.
     #[inline]
     pub fn hop(self, from: u32, to: u32) -> Hop {

@@ -14,6 +14,7 @@
 //! # Ok::<(), Box<superstep_core::Diagnostic>>(())
 //! ```
 
+mod demand;
 mod links;
 mod rank_trace;
 mod totals;
@@ -23,6 +24,7 @@ use std::ops::Range;
 
 use superstep_core::graph::NodeId;
 
+pub(crate) use self::demand::{Demand, Use};
 pub(crate) use self::links::{BusiestLinks, Peak, Peaks, Way};
 use self::rank_trace::RankTraces;
 pub use self::rank_trace::{Interval, RankTrace};
@@ -51,6 +53,7 @@ pub(crate) struct Profile {
     sites: Vec<Totals>,
     first_site: usize,
     links: BusiestLinks,
+    demand: Demand,
     /// Kept only for a planner.
     workload: Option<Workload>,
     /// Kept only for a timeline.
@@ -67,6 +70,7 @@ impl Profile {
             sites: vec![Totals::default(); sites.len()],
             first_site: sites.start,
             links: BusiestLinks::default(),
+            demand: Demand::default(),
             workload: keeps_workload.then(Workload::default),
             traces: (!traced.is_empty()).then(|| RankTraces::new(traced)),
         }
@@ -76,6 +80,11 @@ impl Profile {
     pub fn sequel(&self, sites: Range<usize>) -> Profile {
         let traces = self.traces.as_ref().map(RankTraces::sequel);
         Profile { traces, ..Profile::new(self.ranks as u32, sites, self.workload.is_some(), &[]) }
+    }
+
+    #[inline]
+    pub fn demand(&mut self) -> &mut Demand {
+        &mut self.demand
     }
 
     #[inline]
@@ -200,6 +209,7 @@ impl Profile {
         add(&mut self.collapsed, &other.collapsed, None);
         add(&mut self.expanded, &other.expanded, Some(ranks));
         self.links.absorb(&other.links, times as f64);
+        self.demand.absorb(&other.demand, times, ranks);
         if let Some((ours, theirs)) = self.workload.as_mut().zip(other.workload.as_ref()) {
             ours.absorb(theirs, times as f64);
         }

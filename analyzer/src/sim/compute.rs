@@ -9,8 +9,10 @@ use crate::base::numbers::max;
 use crate::base::quota::{Reservation, steps};
 use crate::base::ranks::{Members, Ranks, Values};
 use crate::eval::Need;
+use crate::placement::Classes;
+use crate::profile::Use;
 use crate::state::{ClocksMut, Observer, Run, RunConfig, Scope};
-use crate::time::sharing::{sharers, transfer_time};
+use crate::time::sharing::{Resource, sharers, transfer_time};
 use crate::time::{Activity, Load, compute_time};
 
 /// The flop rate of each node, read when it is first needed.
@@ -45,8 +47,11 @@ pub fn run<T: Observer>(
     let cpu_share =
         run.scope.optional(compute.cpu_share, ranks, Need::Share("`cpu_share`"))?.unwrap_or(Values::Same(1.0));
     let memory = match run.scope.optional(compute.memory, ranks, Need::NotNegative("`memory`", Dimension::DATA))? {
-        Some(bytes) => memory_time(&run.config, bytes, ranks)?,
-        None => Values::Same(0.0),
+        Some(bytes) if bytes != Values::Same(0.0) => {
+            note_demand(run, site, &bytes, ranks)?;
+            memory_time(&run.config, bytes, ranks)?
+        }
+        _ => Values::Same(0.0),
     };
     let members = run.classes_of(ranks, [&at_top, &cpu_share, &memory].iter().all(|values| values.same().is_some()))?;
     let (members, classes) = (members.members(), run.clocks.classes());
@@ -128,11 +133,25 @@ fn time_at_top(scope: &mut Scope<'_>, rates: &mut Rates, compute: &Compute, rank
     Ok(amount.zip(&rates, |flop, rate| flop / rate))
 }
 
+fn note_demand<T: Observer>(run: &mut Run<'_, T>, site: NodeId, bytes: &Values, ranks: &Ranks) -> Result<()> {
+    let RunConfig { machine, placement, .. } = run.config;
+    if placement.fullest_node() == 1 {
+        return Ok(());
+    }
+    let bandwidth = machine.memory_bandwidth()?;
+    let of = |position| Use::new(site, bytes.at(position) / bandwidth);
+    if bytes.same().is_some() && ranks.is_all() {
+        run.accountant.demand().add_for_all(Resource::Memory, of(0));
+    } else {
+        let classes = Classes::expanded(placement);
+        let uses = run.demand_of(classes)?.by_class(Resource::Memory, classes);
+        ranks.members().for_each(|position, rank| uses[rank].add(of(position), 1.0));
+    }
+    Ok(())
+}
+
 /// How long each rank's traffic takes through the memory that it shares with its node.
 fn memory_time(config: &RunConfig<'_>, bytes: Values, ranks: &Ranks) -> Result<Values> {
-    if bytes == Values::Same(0.0) {
-        return Ok(bytes);
-    }
     let RunConfig { machine, placement, quota, .. } = *config;
     let node_bandwidth = machine.memory_bandwidth()?;
     let rank_bandwidth = machine.rank_memory_bandwidth()?;

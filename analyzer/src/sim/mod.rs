@@ -26,6 +26,7 @@ mod exchange;
 mod frequency;
 mod overlap;
 mod patterns;
+mod sharing;
 mod superstep;
 
 use std::ops::Range;
@@ -34,6 +35,7 @@ use superstep_core::graph::{BlockId, Collective, Graph, NodeId, Task};
 
 use self::compute::Rates;
 use self::patterns::Patterns;
+use self::sharing::Region;
 use crate::Result;
 use crate::base::quota::steps;
 use crate::base::ranks::Ranks;
@@ -62,6 +64,10 @@ pub(crate) fn simulate<'a, T: Observer>(
         relaxation,
     };
     simulator.block(BlockId::PROGRAM, &Ranks::All(config.ranks()))?;
+    // A relaxation has left passes out.
+    if relaxation.is_none() {
+        sharing::end_run(&mut simulator.run)?;
+    }
     algebra.enter(NodeId::end())?;
     simulator.run.finish()
 }
@@ -118,6 +124,11 @@ impl<T: Observer> Simulator<'_, T> {
                     this.repeat(&Loop { node, body: *body, ranks }, passes)
                 })
             }),
+            Task::Branch(arms) if self.patterns.parts_ranks(node) => {
+                let region = Region::enter(run)?;
+                self.for_each_arm(arms, ranks, Self::block)?;
+                region.leave(&mut self.run, ranks)
+            }
             Task::Branch(arms) => self.for_each_arm(arms, ranks, Self::block),
             Task::Split { keys, body } => self.in_groups(node, keys, ranks, |this| this.block(*body, ranks)),
             Task::Phase { body, .. } => self.block(*body, ranks),

@@ -5,6 +5,7 @@ use superstep_core::graph::{BlockId, Collective, Ending, NodeId};
 
 use super::exchange::Barrier;
 use super::patterns::{CommPattern, Local, Step, Superstep};
+use super::sharing::Region;
 use super::{Simulator, frequency};
 use crate::Result;
 use crate::base::ranks::Ranks;
@@ -54,13 +55,19 @@ fn run_pattern<T: Observer>(
     pattern: &CommPattern,
 ) -> Result<()> {
     let Superstep { site, barrier, ranks, .. } = *superstep;
+    // An `if` that sends is no longer one statement here, so its arms share their memory over the whole superstep.
+    let has_arms = simulator.patterns.holds_parting(simulator.graph, site);
+    let enter = |run: &mut Run<'_, T>| has_arms.then(|| Region::enter(run)).transpose();
     let Some(exchange) = pattern.exchange() else {
-        return pattern.steps().iter().try_for_each(|step| match step {
+        let region = enter(&mut simulator.run)?;
+        pattern.steps().iter().try_for_each(|step| match step {
             Step::Local(local) => run_local(simulator, local),
             Step::Send { .. } => Ok(()),
-        });
+        })?;
+        return region.map_or(Ok(()), |region| region.leave(&mut simulator.run, ranks));
     };
     exchange.open(&mut simulator.run, site)?;
+    let region = enter(&mut simulator.run)?;
     simulator.run.mark_settled(ranks)?;
     for step in pattern.steps() {
         match step {
@@ -82,6 +89,11 @@ fn run_pattern<T: Observer>(
         }
     }
     let (run, relaxation) = (&mut simulator.run, simulator.relaxation);
+    if let Some(region) = region {
+        run.reflect_marks(ranks)?;
+        region.leave(run, ranks)?;
+        run.reflect_marks(ranks)?;
+    }
     resume(run, site, ranks)?;
     run.blocking(|run| {
         if barrier == Barrier::Global {

@@ -15,7 +15,7 @@ use crate::base::numbers::{fill_with_zeros, max, min};
 use crate::base::ranks::Members;
 use crate::placement::Classes;
 use crate::power::Level;
-use crate::profile::{Peaks, Profile, Totals, Workload};
+use crate::profile::{Demand, Peaks, Profile, Totals, Workload};
 use crate::time::{Activity, Load, TimeAlgebra};
 
 /// Each list has an entry for each class.
@@ -85,6 +85,12 @@ impl Accountant {
     #[inline]
     pub fn note_peaks(&mut self, site: NodeId, peaks: &Peaks) -> bool {
         self.profile.links_mut().note(site, peaks)
+    }
+
+    /// What the ranks have asked of their nodes.
+    #[inline]
+    pub fn demand(&mut self) -> &mut Demand {
+        self.profile.demand()
     }
 
     /// The workload, if one is kept.

@@ -13,10 +13,11 @@ use crate::base::numbers::max;
 use crate::base::quota::{Reservation, steps};
 use crate::base::ranks::Ranks;
 use crate::eval::Evaluator;
+use crate::network::cap::{Both, Sender};
 use crate::placement::Classes;
 use crate::power::plan::{Order, Plan};
 use crate::power::{ClassLevels, Pause};
-use crate::profile::{Profile, Workload};
+use crate::profile::{Demand, Profile, Workload};
 use crate::time::Activity;
 
 pub(crate) struct Run<'a, T: Observer> {
@@ -33,6 +34,7 @@ pub(crate) struct Run<'a, T: Observer> {
     memory: Reservation,
     /// For what the run has allocated beyond the usual, and what the statement in hand may.
     further_memory: Reservation,
+    demand_memory: Reservation,
 }
 
 /// Room that every exchange uses in turn.
@@ -41,6 +43,9 @@ pub(crate) struct Scratch<Time> {
     pub arrivals: Vec<Time>,
     /// For when the receivers of its held messages entered.
     pub entries: Vec<Time>,
+    /// For the clocks of its cap, by class, and their arrivals.
+    pub senders: Vec<Both<Sender>>,
+    pub cap_arrivals: Vec<Both<f64>>,
 }
 
 /// How a run ended.
@@ -98,10 +103,16 @@ impl<'a, T: Observer> Run<'a, T> {
             accountant: Accountant::new(profile, classes),
             governor,
             checkpoints: Checkpoints::new(program.checkpoints),
-            scratch: Scratch { arrivals: Vec::new(), entries: Vec::new() },
+            scratch: Scratch {
+                arrivals: Vec::new(),
+                entries: Vec::new(),
+                senders: Vec::new(),
+                cap_arrivals: Vec::new(),
+            },
             collapsed,
             memory,
             further_memory: config.quota.set_aside(0)?,
+            demand_memory: config.quota.set_aside(0)?,
         })
     }
 
@@ -222,6 +233,16 @@ impl<'a, T: Observer> Run<'a, T> {
         let seconds = seconds * clocks.levels.slowdown(class);
         clocks.cpu[class] = self.algebra.work(class, Activity::Compute, clocks.cpu[class], seconds);
         self.accountant.note_computing(class, seconds);
+    }
+
+    /// What the ranks have asked of their nodes, with room counted for each of `classes` to ask for its own amount.
+    #[inline]
+    pub fn demand_of(&mut self, classes: Classes) -> Result<&mut Demand> {
+        let bytes = classes.width() * Demand::BYTES_PER_CLASS;
+        if bytes as u64 > self.demand_memory.bytes() {
+            self.config.quota.resize(&mut self.demand_memory, bytes)?;
+        }
+        Ok(self.accountant.demand())
     }
 
     /// The workload, if one is kept, and unless what is running is beside the ranks' own work.

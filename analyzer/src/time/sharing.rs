@@ -1,6 +1,22 @@
 //! Bandwidth that the ranks of a node share: their memory's, or their link's.
+//!
+//! They share it fairly. So by the time that one rank has moved `x`, each of the others has moved the lesser of `x` and
+//! its whole load. That sum never falls when a load grows, which is what keeps the models monotone.
 
 use crate::base::numbers::max;
+
+/// What the ranks of a node share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Resource {
+    Memory,
+    /// The link, in the direction away from the node.
+    Outbound,
+    Inbound,
+}
+
+impl Resource {
+    pub const ALL: [Resource; 3] = [Resource::Memory, Resource::Outbound, Resource::Inbound];
+}
 
 /// How long `bytes` take through something that a node's ranks share, and that each may use only so fast.
 #[inline(always)]
@@ -8,20 +24,63 @@ pub fn transfer_time(bytes: f64, sharers: f64, node_bandwidth: f64, rank_bandwid
     bytes * max(sharers / node_bandwidth, 1.0 / rank_bandwidth)
 }
 
-/// Replaces the loads of one node's ranks by their sharers: the sum of `min(1, theirs / its own)`.
+/// One rank's load, among those of its node in rising order.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Ranked {
+    load: f64,
+    /// The sum of it and those before it.
+    sum: f64,
+}
+
+/// The loads that the ranks of one node put on a resource.
+#[derive(Clone, Copy)]
+pub(crate) struct Loads<'l>(pub &'l [Ranked]);
+
+impl<'l> Loads<'l> {
+    /// Puts `loads` in order in `room`, which has as many places.
+    pub fn rank(loads: impl IntoIterator<Item = f64>, room: &'l mut [Ranked]) -> Loads<'l> {
+        room.iter_mut().zip(loads).for_each(|(ranked, load)| ranked.load = load);
+        room.sort_unstable_by(|a, b| a.load.total_cmp(&b.load));
+        let mut sum = 0.0;
+        for ranked in room.iter_mut() {
+            sum += ranked.load;
+            ranked.sum = sum;
+        }
+        Loads(room)
+    }
+
+    /// The sum of the loads below `own`, and the number of the others.
+    #[inline]
+    fn split_at(self, own: f64) -> (f64, f64) {
+        let lighter = self.0.partition_point(|ranked| ranked.load < own);
+        (self.0[..lighter].last().map_or(0.0, |ranked| ranked.sum), (self.0.len() - lighter) as f64)
+    }
+
+    /// What the node has moved once a rank has moved `own`.
+    #[inline]
+    pub fn moved_with(self, own: f64) -> f64 {
+        let (lighter, heavier) = self.split_at(own);
+        lighter + heavier * own
+    }
+
+    /// That as a multiple of `own`.
+    #[inline]
+    pub fn sharers(self, own: f64) -> f64 {
+        let (lighter, heavier) = self.split_at(own);
+        if own > 0.0 { lighter / own + heavier } else { 1.0 }
+    }
+}
+
+/// Replaces the loads of one node's ranks by their sharers.
 pub fn sharers(loads: &mut [f64]) {
     let loaded = loads.iter().filter(|&&load| load > 0.0);
     let (count, largest) = (loaded.clone().count(), loaded.clone().fold(0.0, |a, &b| max(a, b)));
     if loaded.clone().all(|&load| load == largest) {
         return loads.fill(count as f64);
     }
-    let mut rising: Vec<(f64, usize)> = loads.iter().copied().zip(0..).collect();
-    rising.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let mut lighter = 0.0;
-    for (place, &(load, at)) in rising.iter().enumerate() {
-        loads[at] = if load > 0.0 { lighter / load + (rising.len() - place) as f64 } else { 0.0 };
-        lighter += load;
-    }
+    let mut room = vec![Ranked::default(); loads.len()];
+    let ranked = Loads::rank(loads.iter().copied(), &mut room);
+    loads.iter_mut().for_each(|load| *load = ranked.sharers(*load));
 }
 
 #[cfg(test)]
@@ -30,6 +89,6 @@ mod tests {
     fn a_lighter_load_counts_as_part_of_a_sharer() {
         let mut loads = [4.0, 1.0, 0.0, 2.0, 4.0];
         super::sharers(&mut loads);
-        assert_eq!(loads, [1.0 + 0.25 + 0.5 + 1.0, 4.0, 0.0, 1.0 + 0.5 + 1.0 + 1.0, 2.75]);
+        assert_eq!(loads, [1.0 + 0.25 + 0.5 + 1.0, 4.0, 1.0, 1.0 + 0.5 + 1.0 + 1.0, 2.75]);
     }
 }

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use superstep_core::Operation;
 
-use super::machine::Machine;
+use super::machine::{Machine, Network};
 use super::program::{Block, Collective, Expr, Statement};
 
 /// What kind of model to make.
@@ -15,6 +15,8 @@ pub enum Style {
     Alike,
     /// One long loop, whose body depends on the pass in ways that repeat.
     Looping,
+    /// A few supersteps with many uneven messages, on nodes of several ranks.
+    Crowded,
 }
 
 pub struct Sample {
@@ -26,9 +28,14 @@ pub struct Sample {
 impl Sample {
     pub fn new(seed: u64, style: Style) -> Sample {
         let mut rng = Rng::with_seed(seed);
-        let machine = Machine::new(&mut rng);
+        let mut machine = Machine::new(&mut rng);
+        while style == Style::Crowded && (machine.ranks_per_node == 1 || matches!(machine.network, Network::Bsp { .. }))
+        {
+            machine = Machine::new(&mut rng);
+        }
         let ranks = match style {
             Style::Mixed => rng.usize(1..=24),
+            Style::Crowded => machine.ranks_per_node + rng.usize(1..=16),
             Style::Looping if rng.bool() => rng.usize(1..=9),
             _ => machine.ranks_per_node * rng.usize(1..=if machine.ranks_per_node > 3 { 4 } else { 8 }),
         };
@@ -41,6 +48,15 @@ impl Sample {
             let looped = generator.block(Place { depth: 1, loops: 1, ..place });
             body.0.truncate(1);
             body.0.extend([Statement::Loop { depth: 0, passes, body: looped }, generator.statement(place)]);
+        }
+        if style == Style::Crowded {
+            let place = Place { depth: 2, kind: Kind::Superstep, ..place };
+            let mut superstep = || {
+                let statements = (0..generator.rng.usize(2..8)).map(|_| generator.statement(place));
+                Statement::Superstep { is_global: false, body: Block(statements.collect()) }
+            };
+            body.0.truncate(1);
+            body.0.splice(..0, [superstep(), superstep()]);
         }
         Sample { ranks, body, machine }
     }

@@ -44,6 +44,12 @@ impl Expr {
         (self.value)(env)
     }
 
+    /// Whether it names the rank, or anything of its group.
+    pub fn depends_on_rank(&self, in_split: bool) -> bool {
+        let mut words = self.text.split(|c: char| !c.is_alphanumeric() && c != '_');
+        words.any(|word| matches!(word, "rank" | "world_rank" | "group") || in_split && word == "p")
+    }
+
     /// `pattern` with `#` standing for this expression.
     pub fn map(self, pattern: &str, change: impl Fn(f64, &Env) -> f64 + 'static) -> Expr {
         Expr::new(pattern.replace('#', &format!("({self})")), move |env| change(self.at(env), env))
@@ -115,6 +121,28 @@ pub struct Collective {
 
 #[derive(Default)]
 pub struct Block(pub Vec<Statement>);
+
+impl Block {
+    /// Whether any statement in it passes a test, however deep.
+    pub fn holds(&self, test: &dyn Fn(&Statement) -> bool) -> bool {
+        self.0.iter().any(|statement| statement.holds(test))
+    }
+}
+
+impl Statement {
+    /// Whether it or any statement in it passes a test.
+    pub fn holds(&self, test: &dyn Fn(&Statement) -> bool) -> bool {
+        test(self)
+            || match self {
+                Statement::Superstep { body, .. } | Statement::Loop { body, .. } | Statement::Split { body, .. } => {
+                    body.holds(test)
+                }
+                Statement::If { then, otherwise, .. } => then.holds(test) || otherwise.holds(test),
+                Statement::Collective(Collective { beside: Some(block), .. }) => block.holds(test),
+                _ => false,
+            }
+    }
+}
 
 impl Display for Block {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

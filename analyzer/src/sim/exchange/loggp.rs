@@ -3,18 +3,23 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
+use superstep_core::graph::NodeId;
 
-use super::Setup;
+use super::caps::Caps;
+use super::{Setup, Traffic};
 use crate::Result;
 use crate::base::memory::push;
-use crate::base::message::Message;
 use crate::base::numbers::{max, min};
 use crate::base::quota::{Reservation, steps};
+use crate::network::cap::Both;
 use crate::network::loggp::{self, Cost};
 use crate::network::{Contention, Flow};
+use crate::placement::{Classes, Hop};
 use crate::power::ClassLevels;
+use crate::profile::Use;
 use crate::state::{ClocksMut, Observer, Run, RunConfig};
-use crate::time::TimeAlgebra;
+use crate::time::sharing::Resource;
+use crate::time::{Plain, TimeAlgebra};
 
 /// Most patterns have a few costs. Past this many, messages seldom share one, and looking for it is wasted.
 const MOST_SHARED_COSTS: usize = 4096;
@@ -32,6 +37,9 @@ pub struct Routes {
     runs: Vec<(u32, u32)>,
     /// The messages above the eager limit, with their receivers.
     held: Vec<(Send, u32)>,
+    caps: Option<Caps>,
+    /// Each class that sends off a node that it shares, and each that receives, with how long that keeps the link.
+    demand: [Vec<(u32, f64)>; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -42,14 +50,9 @@ struct Send {
 }
 
 impl Routes {
-    pub fn new(
-        messages: &[Message],
-        setup: &Setup<'_, '_>,
-        flow: &mut Flow,
-        memory: &mut Reservation,
-    ) -> Result<Routes> {
+    pub fn new(traffic: &Traffic, setup: &Setup<'_, '_>, flow: &mut Flow, memory: &mut Reservation) -> Result<Routes> {
         let RunConfig { machine, placement, quota, .. } = *setup.scope.config();
-        let classes = setup.classes;
+        let (messages, classes) = (&traffic.messages[..], setup.classes);
         let mut next_slot = vec![0; classes.width()];
         messages.iter().for_each(|message| next_slot[classes.of(message.to)] += 1);
         let (mut receivers, mut runs, mut slots) = (Vec::new(), Vec::<(u32, u32)>::new(), 0);
@@ -62,9 +65,22 @@ impl Routes {
             slots += std::mem::replace(count, slots);
         }
 
-        let contention = Contention::new(messages, placement, classes);
+        let shared = if placement.shares_nodes() { classes.width() } else { 0 };
+        let _scratch = quota.set_aside((Contention::BYTES_PER_CLASS + 2 * size_of::<(f64, u32, f64)>()) * shared)?;
+        let mut contention = Contention::new(placement, classes);
+        contention.load(messages, |at| messages[at].size);
+        let (mut outbound, mut inbound) = (vec![0.0; shared], vec![0.0; shared]);
         let (sends, kinds) = (Vec::with_capacity(messages.len()), vec![0; messages.len()]);
-        let mut routes = Routes { sends, kinds, costs: Vec::new(), receivers, runs, held: Vec::new() };
+        let mut routes = Routes {
+            sends,
+            kinds,
+            costs: Vec::new(),
+            receivers,
+            runs,
+            held: Vec::new(),
+            caps: None,
+            demand: Default::default(),
+        };
         let mut known = HashMap::default();
         for message in messages {
             let class = classes.of(message.to);
@@ -88,9 +104,16 @@ impl Routes {
                 push(&mut routes.held, (send, class as u32));
             }
             flow.add_loggp(&routes.costs[kind], 1.0);
+            if shared > 0 && hop == Hop::BetweenNodes {
+                outbound[message.from as usize] += routes.costs[kind].occupancy;
+                inbound[class] += routes.costs[kind].occupancy;
+            }
         }
         routes.costs.shrink_to_fit();
         routes.held.shrink_to_fit();
+        routes.demand = [outbound, inbound].map(|all| (0..).zip(all).filter(|&(_, seconds)| seconds > 0.0).collect());
+        let routed = |at: usize| (routes.sends[at].slot as usize, routes.costs[routes.sends[at].kind as usize]);
+        routes.caps = Caps::new(traffic, setup, &mut contention, routed, memory)?;
         Ok(routes)
     }
 
@@ -99,38 +122,59 @@ impl Routes {
             + size_of_val(&self.costs[..])
             + 4 * self.receivers.len()
             + 8 * self.runs.len()
+            + self.demand.iter().map(|loaded| size_of_val(&loaded[..])).sum::<usize>()
+            + self.caps.as_ref().map_or(0, Caps::bytes)
     }
 
     pub fn steps(&self) -> u64 {
         let sorting = |&(messages, count): &(u32, u32)| {
             4 * steps::RANK + u64::from(count) * u64::from(messages) * u64::from(messages.ilog2())
         };
-        steps::MESSAGE * (self.sends.len() + self.held.len()) as u64 + self.runs.iter().map(sorting).sum::<u64>()
+        steps::MESSAGE * (self.sends.len() + self.held.len()) as u64
+            + self.runs.iter().map(sorting).sum::<u64>()
+            + self.caps.as_ref().map_or(0, Caps::steps)
     }
 
-    pub fn open<T: Observer>(&self, run: &mut Run<'_, T>) {
+    pub fn open<T: Observer>(&self, run: &mut Run<'_, T>, site: NodeId, classes: Classes) -> Result<()> {
         if run.scratch.arrivals.len() < self.sends.len() {
             run.scratch.arrivals.resize(self.sends.len(), T::START);
         }
         run.scratch.entries.clear();
         run.scratch.entries.extend(self.held.iter().map(|&(_, to)| run.clocks.cpu()[to as usize]));
+        if let Some(caps) = &self.caps {
+            caps.open(run);
+        }
+        for (resource, loaded) in [Resource::Outbound, Resource::Inbound].into_iter().zip(&self.demand) {
+            if !loaded.is_empty() {
+                let uses = run.demand_of(classes)?.by_class(resource, classes);
+                loaded.iter().for_each(|&(class, seconds)| uses[class as usize].add(Use::new(site, seconds), 1.0));
+            }
+        }
+        Ok(())
     }
 
     pub fn send<T: Observer>(&self, run: &mut Run<'_, T>, messages: Range<usize>) {
         let (sends, costs) = (&self.sends[messages], &self.costs[..]);
         match (costs, run.clocks.levels().common_slowdown()) {
-            // A rank may slow down while its link is busy with the message before.
-            _ if run.scales_waits() => sends.iter().for_each(|&send| {
-                let from = send.from as usize;
-                let ClocksMut { cpu, tx, .. } = run.clocks.lend();
-                let wait = T::seconds(tx[from]) - T::seconds(cpu[from]);
-                run.scale_wait(from, wait);
-                send_at(run, &[send], |levels, class, kind| costs[kind].slowed(levels.slowdown(class)));
-            }),
+            _ if run.scales_waits() || self.caps.is_some() => sends.iter().for_each(|&send| self.send_one(run, send)),
             (&[only], Some(slowdown)) => send_at(run, sends, |_, _, _| only.slowed(slowdown)),
             (_, Some(slowdown)) => send_at(run, sends, |_, _, kind| costs[kind].slowed(slowdown)),
             (_, None) => send_at(run, sends, |levels, class, kind| costs[kind].slowed(levels.slowdown(class))),
         }
+    }
+
+    #[inline(always)]
+    fn send_one<T: Observer>(&self, run: &mut Run<'_, T>, send: Send) {
+        let from = send.from as usize;
+        // A rank may slow down while its link is busy with the message before.
+        if run.scales_waits() {
+            let ClocksMut { cpu, tx, .. } = run.clocks.lend();
+            let wait = T::seconds(tx[from]) - T::seconds(cpu[from]);
+            run.scale_wait(from, wait);
+        }
+        let cost = self.costs[send.kind as usize].slowed(run.clocks.levels().slowdown(from));
+        let wire = self.caps.as_ref().map_or(cost.wire, |caps| caps.send(run, from, send.slot as usize, cost));
+        send_at(run, &[send], |_, _, _| Cost { wire, ..cost });
     }
 
     pub fn receive<T: Observer, const NOTE_LATE: bool>(&self, run: &mut Run<'_, T>) {
@@ -138,17 +182,21 @@ impl Routes {
         for (&(send, to), &entry) in self.held.iter().zip(&run.scratch.entries) {
             let (arrival, from) = (&mut run.scratch.arrivals[send.slot as usize], send.from as usize);
             *arrival = loggp::hold(algebra, to as usize, *arrival, entry);
+            if self.caps.is_some() {
+                let arrivals = &mut run.scratch.cap_arrivals[send.slot as usize];
+                *arrivals = arrivals.map(|arrival| loggp::hold(&Plain, 0, arrival, T::seconds(entry)));
+            }
             if NOTE_LATE {
                 late[from] = max(late[from], T::seconds(entry) - T::seconds(cpu[from]));
             }
         }
-        let cost = |slot: usize| self.costs[self.kinds[slot] as usize];
-        match (&self.costs[..], run.clocks.levels().common_slowdown()) {
-            (&[only], Some(slowdown)) => self.receive_at::<T, NOTE_LATE>(run, |_, _, _| only.slowed(slowdown)),
+        match (&self.costs[..], run.clocks.levels().common_slowdown(), &self.caps) {
+            (_, _, Some(caps)) => self.receive_capped::<T, NOTE_LATE>(run, caps),
+            (&[only], Some(slowdown), _) => self.receive_at::<T, NOTE_LATE>(run, |_, _, _| only.slowed(slowdown)),
             _ => self.receive_at::<T, NOTE_LATE>(
                 run,
                 #[inline(always)]
-                |levels, class, slot| cost(slot).slowed(levels.slowdown(class)),
+                |levels, class, slot| self.cost(slot).slowed(levels.slowdown(class)),
             ),
         }
         let cpu = run.clocks.lend().cpu;
@@ -158,30 +206,75 @@ impl Routes {
         }
     }
 
+    #[inline(always)]
+    fn cost(&self, slot: usize) -> Cost {
+        self.costs[self.kinds[slot] as usize]
+    }
+
+    /// Each run of receivers, with its first slot and how many messages each gets.
+    fn runs(&self) -> impl Iterator<Item = (&[u32], usize, usize)> {
+        let (mut receivers, mut slot) = (&self.receivers[..], 0);
+        self.runs.iter().map(move |&(messages, count)| {
+            let (alike, messages) = (receivers.split_off(..count as usize).unwrap_or_default(), messages as usize);
+            slot += messages * alike.len();
+            (alike, slot - messages * alike.len(), messages)
+        })
+    }
+
     /// `cost` is given the levels, the receiver and the slot.
     fn receive_at<T: Observer, const NOTE_LATE: bool>(
         &self,
         run: &mut Run<'_, T>,
         cost: impl Fn(&ClassLevels, usize, usize) -> Cost + Copy,
     ) {
-        let (mut receivers, mut slot) = (&self.receivers[..], 0);
-        for &(messages, count) in &self.runs {
-            let (alike, messages) = (receivers.split_off(..count as usize).unwrap_or_default(), messages as usize);
-            let sort_many = |many: &mut Vec<(T::Time, f64)>| {
-                many.sort_unstable_by(|a, b| T::seconds(a.0).total_cmp(&T::seconds(b.0)))
-            };
+        let algebra = run.algebra;
+        for (alike, slot, messages) in self.runs() {
             macro_rules! by_count {
                 ($($few:literal)*) => {
                     match messages {
-                        $($few => receive_run::<T, NOTE_LATE, _>(run, alike, slot, [(T::START, 0.0); $few], sort_few::<T, $few>, cost),)*
-                        _ => receive_run::<T, NOTE_LATE, _>(run, alike, slot, vec![(T::START, 0.0); messages], sort_many, cost),
+                        $($few => receive_run::<T, NOTE_LATE, _>(run, alike, slot, [(T::START, 0.0); $few], cost, |inbox, at| {
+                            sort_few::<T, $few>(inbox);
+                            loggp::take_all(algebra, at.class, at.rx, inbox)
+                        }),)*
+                        _ => receive_run::<T, NOTE_LATE, _>(run, alike, slot, vec![(T::START, 0.0); messages], cost, |inbox, at| {
+                            sort_many::<T>(inbox);
+                            loggp::take_all(algebra, at.class, at.rx, inbox)
+                        }),
                     }
                 };
             }
             by_count!(1 2 3 4 5 6);
-            slot += messages * alike.len();
         }
     }
+
+    fn receive_capped<T: Observer, const NOTE_LATE: bool>(&self, run: &mut Run<'_, T>, caps: &Caps) {
+        let (algebra, mut room) = (run.algebra, Vec::new());
+        let cost = |levels: &ClassLevels, class, slot| {
+            let cost = self.cost(slot).slowed(levels.slowdown(class));
+            if algebra.drops_queues() { Cost { wire: caps.least_wire(slot), ..cost } } else { cost }
+        };
+        for (alike, slot, messages) in self.runs() {
+            receive_run::<T, NOTE_LATE, _>(run, alike, slot, vec![(T::START, 0.0); messages], cost, |inbox, at| {
+                sort_many::<T>(inbox);
+                if algebra.drops_queues() {
+                    return loggp::take_all(algebra, at.class, at.rx, inbox);
+                }
+                let slots = (at.slot..at.slot + messages)
+                    .map(|slot| (slot, cost(at.levels, at.class, slot), at.cap_arrivals[slot]));
+                caps.take_all(algebra, at.class, at.rx, inbox, slots, &mut room)
+            });
+        }
+    }
+}
+
+/// A receiver that is about to take its messages.
+struct Receiver<'r, Time> {
+    class: usize,
+    rx: Time,
+    /// Its first.
+    slot: usize,
+    levels: &'r ClassLevels,
+    cap_arrivals: &'r [Both<f64>],
 }
 
 /// `cost` is given the levels, the sender and the message's kind.
@@ -207,8 +300,8 @@ fn receive_run<T: Observer, const NOTE_LATE: bool, Inbox: AsMut<[(T::Time, f64)]
     receivers: &[u32],
     mut slot: usize,
     mut inbox: Inbox,
-    sort: impl Fn(&mut Inbox),
     cost: impl Fn(&ClassLevels, usize, usize) -> Cost,
+    mut take_all: impl FnMut(&mut Inbox, Receiver<'_, T::Time>) -> T::Time,
 ) {
     let ClocksMut { cpu, rx, levels, .. } = run.clocks.lend();
     let (unsettled, width) = (run.accountant.unsettled(), cpu.len());
@@ -216,6 +309,7 @@ fn receive_run<T: Observer, const NOTE_LATE: bool, Inbox: AsMut<[(T::Time, f64)]
     let (algebra, arrivals) = (run.algebra, run.scratch.arrivals[slot..].chunks_exact(inbox.as_mut().len()));
     for (&class, arrivals) in receivers.iter().zip(arrivals) {
         let class = class as usize;
+        let receiver = Receiver { class, rx: rx[class], slot, levels, cap_arrivals: &run.scratch.cap_arrivals };
         let (mut overheads, mut spare, mut last_sent) = (0.0, f64::INFINITY, f64::NEG_INFINITY);
         for (message, &arrival) in inbox.as_mut().iter_mut().zip(arrivals) {
             let cost = cost(levels, class, slot);
@@ -225,14 +319,17 @@ fn receive_run<T: Observer, const NOTE_LATE: bool, Inbox: AsMut<[(T::Time, f64)]
             *message = (arrival, cost.service());
             slot += 1;
         }
-        sort(&mut inbox);
-        let taken = loggp::take_all(algebra, class, rx[class], inbox.as_mut());
+        let taken = take_all(&mut inbox, receiver);
         if NOTE_LATE {
             late[class] = max(late[class], last_sent - T::seconds(cpu[class]));
         }
         (rx[class], cpu[class]) = (taken, loggp::leave(algebra, class, cpu[class], taken, overheads, spare));
         overhead[class] += overheads;
     }
+}
+
+fn sort_many<T: TimeAlgebra>(messages: &mut [(T::Time, f64)]) {
+    messages.sort_unstable_by(|a, b| T::seconds(a.0).total_cmp(&T::seconds(b.0)));
 }
 
 /// Puts a few messages in order of arrival. A fixed network of exchanges has no branch to mispredict.

@@ -4,6 +4,7 @@
 //! its other statements between. A round of a collective has one batch. The rules themselves are in `network`.
 
 mod bsp;
+mod caps;
 mod loggp;
 mod traffic;
 
@@ -100,7 +101,7 @@ impl Exchange {
         let bytes = messages.iter().map(|sent| sent.size).sum();
         let mut flow = Flow { messages: messages.len() as u128, bytes, ..Flow::default() };
         let rules = match model {
-            CostModel::LogGp => Rules::LogGp(loggp::Routes::new(messages, &setup, &mut flow, &mut memory)?),
+            CostModel::LogGp => Rules::LogGp(loggp::Routes::new(&traffic, &setup, &mut flow, &mut memory)?),
             CostModel::Bsp => Rules::Bsp(bsp::Partners::new(messages, &setup, &mut flow)?),
         };
         let (rule_bytes, steps) = match &rules {
@@ -161,7 +162,7 @@ impl Exchange {
         }
         run.algebra.observe(Event::Open);
         match &self.rules {
-            Rules::LogGp(routes) => routes.open(run),
+            Rules::LogGp(routes) => routes.open(run, site, self.classes)?,
             Rules::Bsp(partners) => {
                 if let Some(workload) = run.own_workload() {
                     for &(class, seconds) in partners.delays() {

@@ -1,5 +1,7 @@
 //! Who sends what to whom in one superstep or round, and whether one node can stand for all.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 
 use super::Barrier;
@@ -53,6 +55,11 @@ impl Traffic {
 
     pub fn is_empty(&self) -> bool {
         self.messages.is_empty()
+    }
+
+    /// The places of each batch's messages.
+    pub(super) fn batches(&self) -> impl Iterator<Item = Range<usize>> {
+        self.batch_ends.iter().scan(0, |start, &end| Some(std::mem::replace(start, end)..end))
     }
 
     pub fn symmetry(&self) -> Symmetry {

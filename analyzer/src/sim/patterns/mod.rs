@@ -66,6 +66,18 @@ impl Patterns {
         Ok(self.collectives.keep(site, key, instance, scope.config().quota))
     }
 
+    /// Whether `node` is an `if` whose arms different ranks of a node may take, and which uses what they share.
+    #[inline]
+    pub fn parts_ranks(&self, node: NodeId) -> bool {
+        self.summary.parts_ranks(node)
+    }
+
+    /// Whether it holds such an `if`.
+    #[inline]
+    pub fn holds_parting(&self, graph: &Graph, node: NodeId) -> bool {
+        self.summary.holds_parting(graph, node)
+    }
+
     /// Whether `node` could change a rank's level.
     #[inline]
     pub fn may_switch(&self, graph: &Graph, node: NodeId) -> bool {

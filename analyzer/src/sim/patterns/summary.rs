@@ -2,25 +2,38 @@
 
 use superstep_core::graph::{Graph, NodeId, Program, Task};
 
+use crate::machine::CostModel;
 use crate::power::plan::BaseLevels;
 use crate::state::RunConfig;
 
 /// For each node, how many of each kind come before it. A node's contents follow it directly.
-pub struct SubtreeSummary(Vec<[u32; 3]>);
+pub struct SubtreeSummary(Vec<[u32; 4]>);
 
 impl SubtreeSummary {
     pub fn new(config: &RunConfig<'_>) -> SubtreeSummary {
         let Program { graph, exprs, .. } = config.program;
         let has_phase_plan = config.plan.is_some_and(|plan| matches!(plan.base, BaseLevels::Phases { .. }));
-        let mut counts = vec![[0; 3]];
+        let by_rank = |node| graph.operands(node).into_iter().any(|operand| exprs[operand].reach.by_rank);
+        let shares = |node| match &graph[node].task {
+            Task::Compute(compute) => compute.memory.is_some(),
+            Task::Superstep { .. } | Task::Collective(_) => config.model == CostModel::LogGp,
+            _ => false,
+        };
+        let mut next_sharing = graph.nodes().filter(|&node| shares(node)).map(NodeId::index).peekable();
+        let mut counts = vec![[0; 4]];
         for node in graph.nodes() {
             let task = &graph[node].task;
-            let tells_apart = graph.operands(node).into_iter().any(|operand| exprs[operand].reach.by_rank)
+            let tells_apart = by_rank(node)
                 || matches!(task, Task::Compute(compute) if compute.in_flop && config.machine.rate_varies());
             let may_switch = matches!(task, Task::Frequency(_)) || has_phase_plan && matches!(task, Task::Compute(_));
-            let kinds = [matches!(task, Task::Transfer), tells_apart, may_switch];
+            next_sharing.next_if(|&index| index < node.index());
+            let parts_ranks = matches!(task, Task::Branch(_))
+                && config.placement.fullest_node() > 1
+                && next_sharing.peek().is_some_and(|index| graph.extent(node).contains(index))
+                && by_rank(node);
+            let kinds = [matches!(task, Task::Transfer), tells_apart, may_switch, parts_ranks];
             let before = counts[node.index()];
-            counts.push([0, 1, 2].map(|kind| before[kind] + u32::from(kinds[kind])));
+            counts.push([0, 1, 2, 3].map(|kind| before[kind] + u32::from(kinds[kind])));
         }
         SubtreeSummary(counts)
     }
@@ -43,5 +56,16 @@ impl SubtreeSummary {
     /// Whether `node` could change a rank's level.
     pub fn may_switch(&self, graph: &Graph, node: NodeId) -> bool {
         self.holds(graph, node, 2)
+    }
+
+    /// Whether `node` is an `if` that depends on the rank, and that uses something which a node's ranks share.
+    #[inline]
+    pub fn parts_ranks(&self, node: NodeId) -> bool {
+        self.0[node.index() + 1][3] > self.0[node.index()][3]
+    }
+
+    /// Whether `node` is or holds such an `if`.
+    pub fn holds_parting(&self, graph: &Graph, node: NodeId) -> bool {
+        self.holds(graph, node, 3)
     }
 }

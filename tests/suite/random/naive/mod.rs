@@ -2,6 +2,8 @@
 //!
 //! Only the lists of a collective's messages come from the product; the analyzer's own tests check those.
 
+mod loggp;
+
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -9,11 +11,15 @@ use superstep_analyzer::collective::{Call, Schedule};
 
 use super::Sample;
 use super::program::{Block, Collective, Env, Expr, Statement};
-use super::settings::{Link, Network, Settings, Storage, Varying};
+use super::settings::{Network, Settings, Storage};
 
 const BUSY: usize = 0;
 const IDLE: usize = 1;
 const WAIT: usize = 2;
+
+const MEMORY: usize = 0;
+const OUTBOUND: usize = 1;
+const INBOUND: usize = 2;
 
 #[derive(Clone, Copy, Default)]
 pub struct Rank {
@@ -33,25 +39,34 @@ pub struct Simulation {
     pub time: f64,
     /// NaN where the machine has no frequency levels.
     pub energy: f64,
+    /// For the memory and each direction of the link, how long each rank has kept it, since the innermost `if` began.
+    pub loads: [Vec<f64>; 3],
     checkpoint_passes: BTreeMap<usize, u64>,
     /// Inside a superstep, what each rank does is listed first and done afterwards.
     listed: Option<Vec<(usize, Action)>>,
+    /// For each `if` that is open and depends on the rank, the ranks as they entered and the loads before it.
+    parted: Vec<(Vec<Rank>, [Vec<f64>; 3])>,
 }
 
 #[derive(Clone, Copy)]
 enum Action {
-    Compute { at_top: f64, cpu_share: f64, memory_time: f64 },
+    Compute {
+        at_top: f64,
+        cpu_share: f64,
+        memory_time: f64,
+        load: f64,
+    },
     Switch(usize),
-    Send { to: usize, size: f64, is_get: bool },
-}
-
-struct Message {
-    from: usize,
-    to: usize,
-    link: Link,
-    wire: f64,
-    arrival: f64,
-    is_held: bool,
+    /// `statement` is the same for messages that are sent together.
+    Send {
+        to: usize,
+        size: f64,
+        is_get: bool,
+        statement: usize,
+    },
+    /// The start of an `if` that depends on the rank and sends nothing, and its end. They stand for all the ranks.
+    Part,
+    Rejoin,
 }
 
 pub fn simulate(sample: &Sample) -> Simulation {
@@ -60,6 +75,14 @@ pub fn simulate(sample: &Sample) -> Simulation {
 
 fn those(envs: &[Env], keep: impl Fn(&Env) -> bool) -> Vec<Env> {
     envs.iter().filter(|env| keep(env)).cloned().collect()
+}
+
+fn parts_ranks(statement: &Statement, envs: &[Env]) -> bool {
+    matches!(statement, Statement::If { condition, .. } if condition.depends_on_rank(envs[0].outer.is_some()))
+}
+
+fn uses_memory(statement: &Statement) -> bool {
+    statement.holds(&|inner| matches!(inner, Statement::Compute { memory: Some(_), .. }))
 }
 
 impl Simulation {
@@ -73,14 +96,17 @@ impl Simulation {
             bytes: 0.0,
             time: 0.0,
             energy: 0.0,
+            loads: [(); 3].map(|()| vec![0.0; ranks]),
             checkpoint_passes: BTreeMap::new(),
             listed: None,
+            parted: Vec::new(),
         };
         let world = Env { members: (0..ranks).collect(), ..Env::default() };
         let envs: Vec<Env> =
             (0..ranks).map(|rank| Env { world_rank: rank, rank: rank as f64, ..world.clone() }).collect();
         run.block(body, &envs);
-        run.time = run.ranks.iter().map(|rank| rank.cpu).fold(0.0, f64::max);
+        run.hold_back(&vec![Rank::default(); ranks], run.latest());
+        run.time = run.latest();
         for rank in 0..ranks {
             run.ranks[rank].energy += (run.time - run.ranks[rank].cpu) * run.power(rank, IDLE);
         }
@@ -109,15 +135,21 @@ impl Simulation {
         self.spend(rank, (time - self.ranks[rank].cpu).max(0.0), WAIT);
     }
 
-    fn sharers(&self, rank: usize, loads: &[f64]) -> f64 {
+    /// What a rank's node has moved once the rank has moved `own`.
+    fn moved_with(&self, rank: usize, loads: &[f64], own: f64) -> f64 {
         let neighbours = (0..loads.len()).filter(|&other| self.node(other) == self.node(rank));
-        if loads[rank] == 0.0 { 1.0 } else { neighbours.map(|other| (loads[other] / loads[rank]).min(1.0)).sum() }
+        neighbours.map(|other| loads[other].min(own)).sum()
+    }
+
+    fn latest(&self) -> f64 {
+        self.ranks.iter().map(|rank| rank.cpu).fold(0.0, f64::max)
     }
 
     fn act(&mut self, rank: usize, action: Action) {
         match (&mut self.listed, action) {
             (Some(listed), _) => listed.push((rank, action)),
-            (None, Action::Compute { at_top, cpu_share, memory_time }) => {
+            (None, Action::Compute { at_top, cpu_share, memory_time, load }) => {
+                self.loads[MEMORY][rank] += load;
                 let seconds = (at_top * (cpu_share / self.speed(rank) + 1.0 - cpu_share)).max(memory_time);
                 self.ranks[rank].computed += seconds;
                 self.spend(rank, seconds, BUSY);
@@ -127,12 +159,36 @@ impl Simulation {
                 self.spend(rank, self.machine.switch_time, BUSY);
                 self.ranks[rank].level = level;
             }
+            (None, Action::Part) => {
+                let none = [(); 3].map(|()| vec![0.0; self.ranks.len()]);
+                self.parted.push((self.ranks.clone(), std::mem::replace(&mut self.loads, none)));
+            }
+            (None, Action::Rejoin) => {
+                let (entered, before) = self.parted.pop().unwrap();
+                self.hold_back(&entered, 0.0);
+                self.loads.iter_mut().flatten().zip(before.iter().flatten()).for_each(|(load, before)| *load += before);
+            }
             _ => {}
         }
     }
 
+    /// Makes each rank wait for its loads to pass, where it shares a resource and that is later than `ignored`.
+    fn hold_back(&mut self, entered: &[Rank], ignored: f64) {
+        for (resource, loads) in self.loads.clone().iter().enumerate() {
+            for (rank, &load) in loads.iter().enumerate() {
+                let shared = self.moved_with(rank, loads, load);
+                let end = entered[rank].cpu + shared;
+                if shared > load && end * (1.0 - 1e-12) > ignored.max(self.ranks[rank].cpu) {
+                    let waited = end - self.ranks[rank].cpu;
+                    self.ranks[rank].computed += if resource == MEMORY { waited } else { 0.0 };
+                    self.spend(rank, waited, if resource == MEMORY { BUSY } else { WAIT });
+                }
+            }
+        }
+    }
+
     fn work(&mut self, rank: usize, at_top: f64) {
-        self.act(rank, Action::Compute { at_top, cpu_share: 1.0, memory_time: 0.0 });
+        self.act(rank, Action::Compute { at_top, cpu_share: 1.0, memory_time: 0.0, load: 0.0 });
     }
 
     fn block(&mut self, block: &Block, envs: &[Env]) {
@@ -147,28 +203,38 @@ impl Simulation {
                 for env in envs {
                     let (rank, load) = (env.world_rank, loads[env.world_rank]);
                     let rate = (self.machine.rate)(self.node(rank) as f64);
-                    let memory_time = (load * self.sharers(rank, &loads) / self.machine.memory_bandwidth)
+                    let memory_time = (self.moved_with(rank, &loads, load) / self.machine.memory_bandwidth)
                         .max(load / self.machine.rank_memory_bandwidth);
                     let at_top = amount.at(env) / if *in_flop { rate } else { 1.0 };
-                    self.act(rank, Action::Compute { at_top, cpu_share: *cpu_share, memory_time });
+                    let load = load / self.machine.memory_bandwidth;
+                    self.act(rank, Action::Compute { at_top, cpu_share: *cpu_share, memory_time, load });
                 }
             }
             Statement::Frequency(level) => {
                 envs.iter().for_each(|env| self.act(env.world_rank, Action::Switch(level.at(env) as usize)))
             }
             Statement::Transfer { is_get, size, peer } => {
+                let statement = if *is_get { usize::MAX } else { self.listed.as_ref().unwrap().len() };
                 for env in envs {
                     let (own, peer) = (env.world_rank, env.members[peer.at(env) as usize]);
                     let (from, to) = if *is_get { (peer, own) } else { (own, peer) };
                     if from != to {
-                        self.act(from, Action::Send { to, size: size.at(env), is_get: *is_get });
+                        self.act(from, Action::Send { to, size: size.at(env), is_get: *is_get, statement });
                     }
                 }
             }
             Statement::Superstep { is_global, body } => {
                 self.listed = Some(Vec::new());
                 self.block(body, envs);
-                let actions = self.listed.take().unwrap();
+                let mut actions = self.listed.take().unwrap();
+                actions.sort_by_key(|&(_, action)| match action {
+                    Action::Send { to, is_get: true, .. } => Some(to),
+                    _ => None,
+                });
+                if body.holds(&|inner| parts_ranks(inner, envs) && uses_memory(inner)) {
+                    actions.insert(0, (0, Action::Part));
+                    actions.push((0, Action::Rejoin));
+                }
                 self.superstep(actions, envs, *is_global);
             }
             Statement::Collective(collective) => self.collective(collective, envs),
@@ -192,8 +258,12 @@ impl Simulation {
                 }
             }
             Statement::If { condition, then, otherwise } => {
+                let sends = statement.holds(&|inner| matches!(inner, Statement::Transfer { .. }));
+                let parts = parts_ranks(statement, envs) && !(sends && self.listed.is_some());
+                parts.then(|| self.act(0, Action::Part));
                 self.block(then, &those(envs, |env| condition.at(env) != 0.0));
                 self.block(otherwise, &those(envs, |env| condition.at(env) == 0.0));
+                parts.then(|| self.act(0, Action::Rejoin));
             }
             Statement::Split { key, body } => {
                 let regroup = |env: &Env| {
@@ -217,7 +287,7 @@ impl Simulation {
     }
 
     fn checkpoint(&mut self, length: f64, overlap: f64) {
-        let latest = self.ranks.iter().map(|rank| rank.cpu).fold(0.0, f64::max);
+        let latest = self.latest();
         for rank in 0..self.ranks.len() {
             self.wait_until(rank, latest);
             self.spend(rank, (1.0 - overlap) * length, IDLE);
@@ -225,10 +295,7 @@ impl Simulation {
         }
     }
 
-    fn superstep(&mut self, mut actions: Vec<(usize, Action)>, envs: &[Env], is_global: bool) {
-        actions.sort_by_key(
-            |&(_, action)| if let Action::Send { to, is_get: true, .. } = action { Some(to) } else { None },
-        );
+    fn superstep(&mut self, actions: Vec<(usize, Action)>, envs: &[Env], is_global: bool) {
         let sends = actions.iter().filter_map(|&(from, action)| match action {
             Action::Send { to, size, .. } => Some((from, to, size)),
             _ => None,
@@ -236,14 +303,13 @@ impl Simulation {
         let sends: Vec<(usize, usize, f64)> = sends.collect();
         self.messages += sends.len() as u128;
         self.bytes += sends.iter().map(|send| send.2).sum::<f64>();
-        let is_bsp = matches!(self.machine.network, Network::Bsp { .. });
-        let (mut out, mut into) = (vec![0.0; self.ranks.len()], vec![0.0; self.ranks.len()]);
-        for &(from, to, size) in sends.iter().filter(|send| is_bsp || self.node(send.0) != self.node(send.1)) {
-            out[from] += size;
-            into[to] += size;
-        }
         match self.machine.network.clone() {
             Network::Bsp { g, l, oblivious_l, duplex } => {
+                let (mut out, mut into) = (vec![0.0; self.ranks.len()], vec![0.0; self.ranks.len()]);
+                for &(from, to, size) in &sends {
+                    out[from] += size;
+                    into[to] += size;
+                }
                 actions.into_iter().for_each(|(rank, action)| self.act(rank, action));
                 let done = self.ranks.clone();
                 for env in envs {
@@ -260,15 +326,14 @@ impl Simulation {
                 }
             }
             Network::LogGp { between, within } => {
-                let messages = self.send_all(actions, [between, within], [&out, &into]);
-                envs.iter().for_each(|env| self.receive(env.world_rank, &messages));
+                self.exchange(&actions, &between, &within);
                 for distance in (0..)
                     .map(|round| 1 << round)
                     .take_while(|&d| is_global && envs.iter().any(|env| d < env.members.len()))
                 {
                     let send = |env: &Env| {
                         let to = env.members[(env.rank as usize + distance) % env.members.len()];
-                        (env.world_rank, Action::Send { to, size: 1.0, is_get: false })
+                        (env.world_rank, Action::Send { to, size: 1.0, is_get: false, statement: 0 })
                     };
                     self.superstep(
                         envs.iter().filter(|env| distance < env.members.len()).map(send).collect(),
@@ -277,48 +342,6 @@ impl Simulation {
                     );
                 }
             }
-        }
-    }
-
-    fn send_all(
-        &mut self,
-        actions: Vec<(usize, Action)>,
-        [between, within]: [Varying<Link>; 2],
-        [out, into]: [&[f64]; 2],
-    ) -> Vec<Message> {
-        let (entered, mut messages) = (self.ranks.clone(), Vec::new());
-        for (from, action) in actions {
-            let Action::Send { to, size, .. } = action else {
-                self.act(from, action);
-                continue;
-            };
-            let (link, sharers) = match self.node(from) == self.node(to) {
-                true => (within(size), 1.0),
-                false => (between(size), self.sharers(from, out).max(self.sharers(to, into))),
-            };
-            let wire = (size - 1.0).max(0.0) * (sharers / link.bandwidth).max(1.0 / link.rank_bandwidth);
-            self.wait_until(from, self.ranks[from].tx);
-            self.ranks[from].tx = self.ranks[from].cpu + link.gap + wire;
-            self.spend(from, link.overhead / self.speed(from), BUSY);
-            let is_held = size > link.eager_limit;
-            let arrival = (self.ranks[from].cpu + link.latency).max(if is_held { entered[to].cpu } else { 0.0 });
-            messages.push(Message { from, to, link, wire, arrival, is_held });
-        }
-        messages.sort_by(|a, b| a.arrival.total_cmp(&b.arrival));
-        messages
-    }
-
-    fn receive(&mut self, rank: usize, messages: &[Message]) {
-        let mut spare = f64::INFINITY;
-        for message in messages.iter().filter(|message| message.to == rank) {
-            let o = message.link.overhead / self.speed(rank);
-            self.ranks[rank].rx = self.ranks[rank].rx.max(message.arrival) + message.wire + message.link.gap.max(o);
-            spare = spare.min((message.link.gap - o).max(0.0));
-            self.spend(rank, o, BUSY);
-        }
-        self.wait_until(rank, self.ranks[rank].rx - spare);
-        for message in messages.iter().filter(|message| message.from == rank && message.is_held) {
-            self.wait_until(rank, message.arrival);
         }
     }
 
@@ -342,7 +365,7 @@ impl Simulation {
                 schedule.list(round, &mut |sent| {
                     if f64::from(sent.from) == env.rank {
                         let to = env.members[sent.to as usize];
-                        sends.push((env.world_rank, Action::Send { to, size: sent.size, is_get: false }));
+                        sends.push((env.world_rank, Action::Send { to, size: sent.size, is_get: false, statement: 0 }));
                         sums.extend(sent.combined.then_some((to, sent.size)));
                     }
                 });

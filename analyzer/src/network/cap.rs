@@ -1,0 +1,84 @@
+//! The cap on what a rank loses to its sharers in one superstep.
+//!
+//! A message's sharers count each neighbour's whole load, since any other count lets one message speed up another. But a
+//! rank with several messages then meets the same bytes in each of them. So two more sets of clocks run beside the real
+//! ones: those of ranks that have their links to themselves, and those of ranks that share them only within each `send`.
+//! No real clock passes the first by more than the sharers can send meanwhile, unless the second does.
+
+use super::loggp::{Cost, take};
+use crate::base::numbers::{max, min};
+use crate::time::Plain;
+
+/// A value for each of the two sets of clocks.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Both<V> {
+    pub alone: V,
+    pub by_statement: V,
+}
+
+impl<V> Both<V> {
+    #[inline(always)]
+    pub fn map<W>(self, change: impl Fn(V) -> W) -> Both<W> {
+        Both { alone: change(self.alone), by_statement: change(self.by_statement) }
+    }
+}
+
+/// A sender's clocks in one of the sets.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Sender {
+    /// How far its `cpu` is ahead of the real one, which is the same after any computing.
+    lead: f64,
+    tx: f64,
+}
+
+impl Sender {
+    pub fn entering(tx: f64) -> Both<Sender> {
+        Both::<()>::default().map(|()| Sender { lead: 0.0, tx })
+    }
+
+    /// `cpu` and `start` are the real clock before the send, and when that leaves.
+    #[inline(always)]
+    fn send(&mut self, cost: Cost, cpu: f64, start: f64) -> f64 {
+        let mut own_cpu = cpu - self.lead;
+        let arrival = cost.send(&Plain, 0, &mut own_cpu, &mut self.tx);
+        self.lead = start + cost.overhead - own_cpu;
+        arrival
+    }
+}
+
+/// Sends a message in both sets, from real clocks at `[cpu, tx]`. It gives the real `wire`, and the arrivals.
+/// `most_lost` is the most that the sender can have lost to its sharers once it has gone.
+#[inline(always)]
+pub(crate) fn send(
+    sender: &mut Both<Sender>,
+    [cpu, tx]: [f64; 2],
+    cost: Cost,
+    wires: Both<f64>,
+    most_lost: f64,
+) -> (f64, Both<f64>) {
+    let start = max(cpu, tx);
+    let alone = sender.alone.send(Cost { wire: wires.alone, ..cost }, cpu, start);
+    let by_statement = sender.by_statement.send(Cost { wire: wires.by_statement, ..cost }, cpu, start);
+    let cap = max(sender.alone.tx + most_lost, sender.by_statement.tx);
+    (min(cost.wire, cap - start - cost.gap), Both { alone, by_statement })
+}
+
+/// The cap on a receiver's link, if that is below `uncapped`. `inbox` lists its messages in one of the sets, each as an
+/// arrival and a service time.
+#[inline(always)]
+pub(crate) fn receive(
+    rx: f64,
+    uncapped: f64,
+    most_lost: f64,
+    room: &mut Vec<(f64, f64)>,
+    inbox: impl Iterator<Item = Both<(f64, f64)>> + Clone,
+) -> Option<f64> {
+    let mut taken = |set: fn(Both<(f64, f64)>) -> (f64, f64)| {
+        room.clear();
+        room.extend(inbox.clone().map(set));
+        room.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        room.iter().fold(rx, |rx, &(arrival, service)| take(&Plain, 0, rx, arrival, service))
+    };
+    let alone = Some(taken(|both| both.alone) + most_lost).filter(|&cap| cap < uncapped)?;
+    Some(max(alone, taken(|both| both.by_statement))).filter(|&cap| cap < uncapped)
+}

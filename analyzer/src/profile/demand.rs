@@ -1,0 +1,103 @@
+//! How long each rank has kept the resources that it shares with its node.
+
+use std::ops::Range;
+
+use superstep_core::graph::NodeId;
+
+use crate::base::ranks::Members;
+use crate::placement::Classes;
+use crate::time::sharing::Resource;
+
+/// One rank's use of one resource.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Use {
+    /// How long it would take at the node's whole bandwidth.
+    pub seconds: f64,
+    /// Its largest part, as the bits of an `f32` above those of the statement, so that they compare in that order.
+    largest: u64,
+}
+
+impl Use {
+    #[inline(always)]
+    pub fn new(site: NodeId, seconds: f64) -> Use {
+        Use { seconds, largest: u64::from((seconds as f32).to_bits()) << 32 | site.index() as u64 }
+    }
+
+    /// The statement that used most at once.
+    pub fn site(self) -> NodeId {
+        NodeId::new(self.largest as u32 as usize)
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, other: Use, times: f64) {
+        self.seconds += times * other.seconds;
+        self.largest = self.largest.max(other.largest);
+    }
+}
+
+/// The use of one resource. A rank's whole is the sum of three, so that what is alike takes little work.
+#[derive(Clone, Debug, Default)]
+struct Uses {
+    by_all: Use,
+    /// By the place on the node, and by rank. Each is empty until it is needed.
+    collapsed: Vec<Use>,
+    expanded: Vec<Use>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Demand([Uses; Resource::ALL.len()]);
+
+impl Demand {
+    pub const BYTES_PER_CLASS: usize = Resource::ALL.len() * size_of::<Use>();
+
+    #[inline]
+    pub fn add_for_all(&mut self, resource: Resource, by_each: Use) {
+        self.0[resource as usize].by_all.add(by_each, 1.0);
+    }
+
+    /// The use by each of `classes`, to add to.
+    #[inline]
+    pub fn by_class(&mut self, resource: Resource, classes: Classes) -> &mut [Use] {
+        let Uses { collapsed, expanded, .. } = &mut self.0[resource as usize];
+        let uses = if classes.is_collapsed() { collapsed } else { expanded };
+        uses.resize(classes.width(), Use::default());
+        uses
+    }
+
+    /// Adds `times` copies of a demand that only `ranks` made.
+    pub fn absorb(&mut self, other: &Demand, times: u64, ranks: Members<'_>) {
+        let add = |ours: &mut Vec<Use>, theirs: &[Use], classes: Members<'_>| {
+            if !theirs.is_empty() {
+                ours.resize(theirs.len(), Use::default());
+                classes.for_each(|_, class| ours[class].add(theirs[class], times as f64));
+            }
+        };
+        for (ours, theirs) in self.0.iter_mut().zip(&other.0) {
+            ours.by_all.add(theirs.by_all, times as f64);
+            add(&mut ours.collapsed, &theirs.collapsed, Members::All(theirs.collapsed.len() as u32));
+            add(&mut ours.expanded, &theirs.expanded, ranks);
+        }
+    }
+
+    /// Whether any rank has used a resource.
+    pub fn is_on(&self, resource: Resource) -> bool {
+        let Uses { by_all, collapsed, expanded } = &self.0[resource as usize];
+        by_all.seconds > 0.0 || !collapsed.is_empty() || !expanded.is_empty()
+    }
+
+    /// Whether every node has used a resource as the first has.
+    pub fn is_alike(&self, resource: Resource) -> bool {
+        self.0[resource as usize].expanded.is_empty()
+    }
+
+    /// The use by each of the `ranks` of one node.
+    #[inline]
+    pub fn on_node(&self, resource: Resource, ranks: Range<usize>) -> impl Iterator<Item = Use> + Clone {
+        let Uses { by_all, collapsed, expanded } = &self.0[resource as usize];
+        ranks.enumerate().map(move |(place, rank)| {
+            let mut whole = *by_all;
+            collapsed.get(place).into_iter().chain(expanded.get(rank)).for_each(|&part| whole.add(part, 1.0));
+            whole
+        })
+    }
+}

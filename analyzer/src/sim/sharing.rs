@@ -1,0 +1,128 @@
+//! Ranks that use their node's memory or link at once, in different statements.
+//!
+//! Each statement shares a resource only among the ranks that run it. So where ranks may have been in different ones, all
+//! of those together count as one: a rank leaves no sooner than its whole load would have passed, shared with theirs.
+
+use crate::Result;
+use crate::base::numbers::max;
+use crate::base::quota::{Reservation, steps};
+use crate::base::ranks::Members;
+use crate::base::ranks::Ranks;
+use crate::profile::{Demand, Use};
+use crate::state::{ClocksMut, Observer, Run};
+use crate::time::Activity;
+use crate::time::sharing::{Loads, Ranked, Resource};
+
+/// The relative error that rounding can put between a load's time in its own statement, and here.
+const TOLERANCE: f64 = 1e-12;
+
+/// Some statements in which ranks may part ways.
+pub struct Region<Time> {
+    /// When each class entered.
+    entries: Vec<Time>,
+    /// The demand until then.
+    before: Demand,
+    _memory: Reservation,
+}
+
+impl<Time: Copy> Region<Time> {
+    pub fn enter<T: Observer<Time = Time>>(run: &mut Run<'_, T>) -> Result<Self> {
+        let (quota, ranks) = (run.config.quota, run.config.ranks() as usize);
+        quota.spend(steps::STATEMENT + run.width() as u64)?;
+        let _memory = quota.set_aside(run.width() * size_of::<Time>() + ranks * size_of::<Use>())?;
+        Ok(Region { entries: run.clocks.cpu().to_vec(), before: std::mem::take(run.accountant.demand()), _memory })
+    }
+
+    /// `ranks` are all that have run anything since.
+    pub fn leave<T: Observer<Time = Time>>(mut self, run: &mut Run<'_, T>, ranks: &Ranks) -> Result<()> {
+        let demand = std::mem::take(run.accountant.demand());
+        hold_back(run, &demand, &self.entries, ranks, 0.0)?;
+        self.before.absorb(&demand, 1, ranks.members());
+        *run.accountant.demand() = self.before;
+        Ok(())
+    }
+}
+
+/// Ends the whole run as one such region, so that no resource carries more than it can. It holds a rank back only past
+/// the last of the others, since a sender has nothing else to wait for.
+pub fn end_run<T: Observer>(run: &mut Run<'_, T>) -> Result<()> {
+    let (demand, latest) = (std::mem::take(run.accountant.demand()), run.clocks.latest());
+    hold_back(run, &demand, &[T::START], &Ranks::All(run.config.ranks()), latest)
+}
+
+/// Makes `ranks` wait for their `demand` to pass, where that is later than `ignored`. `entries` repeat over the ranks.
+fn hold_back<T: Observer>(
+    run: &mut Run<'_, T>,
+    demand: &Demand,
+    entries: &[T::Time],
+    ranks: &Ranks,
+    ignored: f64,
+) -> Result<()> {
+    // A bound on plans may leave any wait out, and would charge this one at the wrong power.
+    if run.algebra.drops_queues() {
+        return Ok(());
+    }
+    let placement = run.config.placement;
+    for resource in Resource::ALL.into_iter().filter(|&resource| demand.is_on(resource)) {
+        let are_alike = ranks.is_all() && demand.is_alike(resource);
+        let width = if are_alike { run.width().max(entries.len()) } else { placement.ranks() as usize };
+        let classes = if ranks.is_all() { Members::All(width as u32) } else { ranks.members() };
+        let mut room = Vec::new();
+        for positions in placement.by_node(classes) {
+            let node = placement.ranks_of(placement.node_of(classes.at(positions.start)));
+            run.config.quota.spend(steps::RANK * node.len() as u64)?;
+            let uses = demand.on_node(resource, node.clone());
+            let total: f64 = uses.clone().map(|used| used.seconds).sum();
+            let is_late = |run: &Run<'_, T>, rank: usize, seconds: f64| {
+                let cpu = T::seconds(run.clocks.cpu()[run.clocks.classes().of(rank as u32)]);
+                (T::seconds(entries[rank % entries.len()]) + seconds) * (1.0 - TOLERANCE) > max(cpu, ignored)
+            };
+            // A rank that is alone in using it is already held by its own statements.
+            let sharing = node.clone().zip(uses.clone()).filter(|(_, used)| used.seconds > 0.0);
+            if sharing.clone().nth(1).is_none() || !sharing.clone().any(|(rank, _)| is_late(run, rank, total)) {
+                continue;
+            }
+            run.config.quota.spend(steps::ROUTING * node.len() as u64)?;
+            room.resize(node.len(), Ranked::default());
+            let loads = Loads::rank(uses.map(|used| used.seconds), &mut room);
+            for (rank, used) in sharing {
+                let seconds = loads.moved_with(used.seconds);
+                if is_late(run, rank, seconds) {
+                    if width > run.width() {
+                        run.expand()?;
+                    }
+                    wait(run, resource, used, rank, entries[rank % entries.len()], seconds)?;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Holds a class until so many `seconds` after its `entry`, and charges the statement that used most.
+fn wait<T: Observer>(
+    run: &mut Run<'_, T>,
+    resource: Resource,
+    used: Use,
+    class: usize,
+    entry: T::Time,
+    seconds: f64,
+) -> Result<()> {
+    let (algebra, site, members) = (run.algebra, used.site(), Members::Only(&[class as u32]));
+    algebra.enter(site)?;
+    let ranks_in_each = run.clocks.classes().ranks_in_each() as f64;
+    let ClocksMut { cpu, levels, .. } = run.clocks.lend();
+    // A task of no length puts the wait under that statement on the critical path.
+    let end = T::delay(algebra.later(class, entry, entry), seconds);
+    let waited = T::seconds(end) - T::seconds(cpu[class]);
+    cpu[class] = algebra.later(class, cpu[class], end);
+    let (activity, joules) = match resource {
+        Resource::Memory => {
+            run.accountant.site(site).memory_bound += waited * ranks_in_each;
+            (Activity::Compute, levels.of(class).computing(waited))
+        }
+        Resource::Outbound | Resource::Inbound => (Activity::Network, levels.of(class).communicating(0.0, waited)),
+    };
+    run.accountant.charge(site, members, [activity], |_, _| ([waited], joules));
+    Ok(())
+}
