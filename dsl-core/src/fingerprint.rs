@@ -82,7 +82,7 @@ impl Program {
 }
 
 impl MachineSpec {
-    /// Its settings, in any order.
+    /// Its settings, in any order. What it was measured on is no part of it.
     pub fn fingerprint(&self) -> u64 {
         let exprs = of_exprs(&self.exprs);
         let of_section = |section: &crate::machine::Settings| {
@@ -90,6 +90,7 @@ impl MachineSpec {
             section
                 .settings
                 .iter()
+                .filter(|setting| !setting.key.is_measured_range())
                 .map(|setting| mix(of_text(head, setting.key.name()), exprs[setting.value.expr.index()]))
                 .fold(head, u64::wrapping_add)
         };

@@ -61,6 +61,17 @@ keywords! {
         Algorithm = "algorithm",
         NetworkFactor = "network_factor",
         IntraNodeFactor = "intra_node_factor",
+        MeasuredMinSize = "measured_min_size",
+        MeasuredMaxSize = "measured_max_size",
+        MeasuredMinRanks = "measured_min_ranks",
+        MeasuredMaxRanks = "measured_max_ranks",
+    }
+}
+
+impl Key {
+    /// Whether it says what the machine was measured on, and so changes no cost.
+    pub fn is_measured_range(self) -> bool {
+        matches!(self, Key::MeasuredMinSize | Key::MeasuredMaxSize | Key::MeasuredMinRanks | Key::MeasuredMaxRanks)
     }
 }
 
@@ -102,6 +113,7 @@ impl Section {
         const TIME: Accepts = Accepts::NotNegative(Dimension::TIME);
         const POWER: Accepts = Accepts::NotNegative(Dimension::POWER);
         const BANDWIDTH: Accepts = Accepts::Positive(Dimension::BANDWIDTH);
+        const SIZE: Accepts = Accepts::NotNegative(Dimension::DATA);
         const SHARE: Accepts = Accepts::Positive(Dimension::NONE);
         match self {
             Section::Top => &[
@@ -112,12 +124,15 @@ impl Section {
                 (Key::RankMemoryBandwidth, BANDWIDTH),
                 (Key::ReduceRate, BANDWIDTH),
                 (Key::SwitchTime, TIME),
+                (Key::MeasuredMaxRanks, Accepts::Count),
             ],
             Section::Bsp => &[
                 (Key::G, Accepts::NotNegative(Dimension::TIME_PER_BYTE)),
                 (Key::L, TIME),
                 (Key::ObliviousL, TIME),
                 (Key::Duplex, Accepts::Truth),
+                (Key::MeasuredMinRanks, Accepts::Count),
+                (Key::MeasuredMaxRanks, Accepts::Count),
             ],
             Section::Network | Section::IntraNode => &[
                 (Key::Latency, TIME),
@@ -125,7 +140,9 @@ impl Section {
                 (Key::Gap, TIME),
                 (Key::Bandwidth, BANDWIDTH),
                 (Key::RankBandwidth, BANDWIDTH),
-                (Key::EagerLimit, Accepts::NotNegative(Dimension::DATA)),
+                (Key::EagerLimit, SIZE),
+                (Key::MeasuredMinSize, SIZE),
+                (Key::MeasuredMaxSize, SIZE),
             ],
             Section::Frequency => &[(Key::Busy, POWER), (Key::Idle, POWER), (Key::Wait, POWER), (Key::Speed, SHARE)],
             Section::Storage => &[
@@ -137,13 +154,22 @@ impl Section {
             Section::Failures => {
                 &[(Key::NodeMtbf, Accepts::Positive(Dimension::TIME)), (Key::Downtime, TIME), (Key::Recovery, TIME)]
             }
-            _ => &[(Key::Algorithm, Accepts::Algorithm), (Key::NetworkFactor, SHARE), (Key::IntraNodeFactor, SHARE)],
+            _ => &[
+                (Key::Algorithm, Accepts::Algorithm),
+                (Key::NetworkFactor, SHARE),
+                (Key::IntraNodeFactor, SHARE),
+                (Key::MeasuredMinSize, SIZE),
+                (Key::MeasuredMaxSize, SIZE),
+                (Key::MeasuredMinRanks, Accepts::Count),
+                (Key::MeasuredMaxRanks, Accepts::Count),
+            ],
         }
     }
 
     /// The name of what a setting is asked about, if it may vary.
     pub(crate) fn subject(self, key: Key) -> Option<&'static str> {
         match (self, key) {
+            _ if key.is_measured_range() => None,
             (Section::Top, Key::Rate) => Some("node"),
             (Section::Bsp, _) => Some("p"),
             (Section::Network | Section::IntraNode, _) => Some("size"),

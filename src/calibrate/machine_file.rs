@@ -2,15 +2,13 @@
 
 use std::path::Path;
 
-use superstep_core::{Code, Diagnostic, on_deep_stack};
 use superstep_formats::file;
 
-use super::{Input, Report};
-use crate::files::Document;
+use super::{Input, Report, edits};
 use crate::{Error, Machine};
 
 /// What the first line of a machine file says. The language itself is what stays readable.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 impl Report {
     /// The machine in the language, with comments that say where each setting is from.
@@ -24,7 +22,7 @@ impl Report {
         comments.push("Replace each setting that is marked `assumed` before you rely on it.".to_string());
         let comments: String =
             comments.iter().map(|comment| format!("// {}\n", superstep_core::plain(comment))).collect();
-        comments + &self.definition
+        edits::seal(&comments, &self.definition)
     }
 
     /// The machine, to run models on.
@@ -38,21 +36,13 @@ impl Report {
     /// Writes the machine's [`text`](Report::text) to a file, whole or not at all. [`Machine::open`] reads it.
     ///
     /// # Errors
-    /// The file cannot be written, holds a program, or is one of the benchmarks.
+    /// The file cannot be written, is one of the benchmarks, or holds a program or a machine that somebody has
+    /// written or edited.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let path = path.as_ref();
-        check_replaceable(path).map_err(Error::unplaced)?;
-        file::write(path, file::Kind::Machine, &self.sources, |out| out.write_all(self.text().as_bytes()))
+        let (path, text) = (path.as_ref(), self.text());
+        file::check(path, file::Kind::Machine, &self.sources)
+            .and_then(|()| edits::check_unedited(path, &text))
+            .and_then(|()| file::write(path, file::Kind::Machine, &self.sources, |out| out.write_all(text.as_bytes())))
             .map_err(Error::unplaced)
     }
-}
-
-/// Refuses to put a machine in the place of a program.
-pub(crate) fn check_replaceable(path: &Path) -> Result<(), Diagnostic> {
-    let holds_a_program = || Document::open(path).is_ok_and(|old| old.module.programs().next().is_some());
-    if path.is_file() && on_deep_stack(holds_a_program) {
-        let error = Diagnostic::error(Code::File, format!("{} holds a program, which would be lost", path.display()));
-        return Err(error.help("write the machine to a file of its own"));
-    }
-    Ok(())
 }

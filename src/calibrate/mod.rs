@@ -19,6 +19,7 @@
 //! ```
 
 mod benchmark;
+mod edits;
 mod machine_file;
 mod probe;
 mod report;
@@ -32,8 +33,6 @@ use superstep_core::{Code, Diagnostic, Remedy, Sources, name_list};
 use superstep_formats::names;
 
 pub use self::benchmark::{Benchmark, Link};
-#[cfg(feature = "cli")]
-pub(crate) use self::machine_file::check_replaceable;
 pub use self::report::{Basis, Curve, Input, Report, Residual, Setting};
 use crate::range::Range;
 use crate::{Error, Message, Monitor};
@@ -68,8 +67,8 @@ impl Options {
 /// Describes the machine that `benchmarks` ran on.
 ///
 /// # Errors
-/// A benchmark has a mistake or holds nothing of use, the ranks of a collective are unknown, the timings fix no
-/// setting, or a collective is too large to analyze.
+/// A benchmark has a mistake or holds nothing of use, the ranks of a collective are unknown, two tables differ and
+/// nothing says which link each timed, the timings fix no setting, or a collective is too large to analyze.
 pub fn run(benchmarks: &[Benchmark], options: &Options) -> Result<Report, Error> {
     options.monitor.run(|| {
         options.check()?;
@@ -87,6 +86,7 @@ pub fn run(benchmarks: &[Benchmark], options: &Options) -> Result<Report, Error>
 }
 
 /// Describes this computer, by timing it with a thread for each rank. That takes about three seconds and 0.8 GB.
+/// A debug build is too slow to show the computer's speed, so it marks no timing as measured.
 ///
 /// # Errors
 /// There are fewer processors than [`Options::ranks_per_node`].
@@ -106,7 +106,13 @@ pub fn measure(options: &Options) -> Result<Report, Error> {
             notes.push("With one thread there is no `g` or `l` to measure.".to_string());
         }
         let measured = probe::measure(threads, &options.monitor)?;
-        let evidence = Evidence { levels, ranks_per_node: Some(threads), ..measured };
+        let evidence = Evidence {
+            levels,
+            ranks_per_node: Some(threads),
+            busy_ranks: Some(threads),
+            is_unoptimized: cfg!(debug_assertions),
+            ..measured
+        };
         // With no collectives to fit, the rest takes no time.
         describe(&evidence, &[], notes, options, &|_| {})
     })
@@ -120,11 +126,17 @@ fn describe(
     progress: &dyn Fn(f64),
 ) -> Result<Report, Error> {
     let mut warnings: Vec<Diagnostic> = files.iter().flat_map(File::warnings).collect();
-    let depends_on_placement = !evidence.collectives.is_empty() || !evidence.shared_memory_bandwidth.is_empty();
+    let depends_on_placement = !evidence.collectives.is_empty()
+        || !evidence.shared_memory_bandwidth.is_empty()
+        || !evidence.network.joint_streams.is_empty();
     if evidence.ranks_per_node.is_none() && depends_on_placement {
         let warning = Diagnostic::warning(Code::Value, "each rank is taken to have had a node to itself");
         let lead = "no benchmark prints the ranks on a node: give";
         warnings.push(warning.remedy(lead, Remedy::SetOption("ranks_per_node")));
+    }
+    if evidence.is_unoptimized {
+        let message = "a debug build times its own code and not the computer, so its figures are `assumed`";
+        warnings.push(Diagnostic::warning(Code::Value, message).help("build with optimization, as a release is"));
     }
 
     let name = options.name.as_deref().unwrap_or("calibrated");

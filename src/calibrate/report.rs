@@ -135,7 +135,12 @@ impl Report {
             machine: description.name().to_string(),
             files: files.iter().map(Input::new).collect(),
             notes: tested.chain(remarks).chain(gaps(calibration).into_iter().map(String::from)).collect(),
-            settings: description.entries().iter().map(Setting::new).collect(),
+            settings: description
+                .entries()
+                .iter()
+                .filter(|entry| !entry.key.is_measured_range())
+                .map(Setting::new)
+                .collect(),
             residuals: residuals.iter().map(Curve::new).collect(),
             held_out,
             warnings,

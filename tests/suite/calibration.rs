@@ -1,5 +1,8 @@
 //! `calibrate`, on timings made from known constants, and the settings that it writes for collectives.
 
+mod evidence;
+mod machine_file;
+
 use serde_json::Value;
 
 use crate::harness::{Scratch, analyze, assert_close, assert_within, command, finish, noise, number, record, root};
@@ -234,7 +237,10 @@ fn this_computer_is_measured_and_what_it_lacks_is_said() {
         b"",
     )
     .json();
-    assert_within(time(&scratch, "compute 1 Gflop;", 1), 1e9 / measured(&report, "rate"), 1e-3);
+    let rate = setting(&report, "rate");
+    assert_within(time(&scratch, "compute 1 Gflop;", 1), 1e9 / number(&rate["value"]), 1e-3);
+    assert_eq!(rate["basis"], if cfg!(debug_assertions) { "assumed" } else { "measured" });
+    assert_eq!(report["warnings"].to_string().contains("a debug build"), cfg!(debug_assertions));
     assert!(setting(&report, "memory_bandwidth")["origin"].as_str().unwrap().contains("in 7 runs"));
     let notes = report["notes"].to_string();
     assert!(

@@ -114,6 +114,7 @@ impl<'a> Job<'a> {
             let idle_params = self.idle_params(&evaluator);
             let mut prediction = Prediction::new(config, outcome, &evaluator, limits)?;
             prediction.warnings.extend(idle_params.into_iter().chain(config.machine.idle_assignments()));
+            prediction.warnings.extend(config.machine.extrapolations());
             Ok(prediction)
         })
     }

@@ -16,6 +16,7 @@
 //! ```
 
 mod levels;
+mod measured;
 pub mod presets;
 mod sections;
 mod settings;
@@ -27,6 +28,7 @@ use superstep_core::units::{self, Dimension};
 use superstep_core::{Algorithm, Code, Diagnostic, Operation, Span};
 
 pub(crate) use self::levels::LevelSettings;
+use self::measured::Excursions;
 pub(crate) use self::sections::{Bsp, Factors, Failures};
 pub use self::sections::{CostModel, Link};
 use self::settings::Settings;
@@ -45,6 +47,7 @@ pub struct Machine<'a> {
     levels: Vec<LevelSettings>,
     /// The link for each [`Hop`], once read, if it is the same at every size.
     fixed_links: [Cell<Option<Link>>; 2],
+    excursions: Option<Excursions>,
 }
 
 impl<'a> Machine<'a> {
@@ -53,7 +56,14 @@ impl<'a> Machine<'a> {
         let settings = Settings::new(spec, placement, quota)?;
         check_size(&settings, placement, ranks)?;
         let levels = levels::read(&settings)?;
-        Ok(Machine { settings, quota, placement, levels, fixed_links: Default::default() })
+        Ok(Machine {
+            settings,
+            quota,
+            placement,
+            levels,
+            fixed_links: Default::default(),
+            excursions: Excursions::of(spec),
+        })
     }
 
     /// Where the ranks are.
@@ -150,12 +160,16 @@ impl<'a> Machine<'a> {
         }
     }
 
-    #[inline(never)]
-    fn read_link(&self, hop: Hop, size: f64) -> Result<Link> {
-        let section = match hop {
+    fn link_section(&self, hop: Hop) -> Section {
+        match hop {
             Hop::WithinNode if self.settings.has(Section::IntraNode) => Section::IntraNode,
             Hop::WithinNode | Hop::BetweenNodes => Section::Network,
-        };
+        }
+    }
+
+    #[inline(never)]
+    fn read_link(&self, hop: Hop, size: f64) -> Result<Link> {
+        let section = self.link_section(hop);
         let required = |key| self.settings.required(section, key, Some(size));
         let optional = |key| self.settings.optional(section, key, Some(size));
         let link = Link {
@@ -185,6 +199,10 @@ impl<'a> Machine<'a> {
     /// The `bsp` section for a group of `ranks`. A superstep that moves nothing needs no `g`.
     pub(crate) fn bsp(&self, ranks: usize, is_global: bool, moves_bytes: bool) -> Result<Bsp> {
         self.quota.spend(steps::SETTINGS)?;
+        if self.excursions.is_some() {
+            self.note_ranks(Section::Bsp, ranks as u32);
+            self.note_ranks(Section::Top, self.placement.ranks());
+        }
         let required = |key| self.settings.required(Section::Bsp, key, Some(ranks as f64));
         let optional = |key| self.settings.optional(Section::Bsp, key, Some(ranks as f64));
         let oblivious = if is_global { None } else { optional(Key::ObliviousL)? };

@@ -10,7 +10,7 @@ use super::problem::WORD;
 use super::{Parts, Problem, panels, paper};
 use superstep_analyzer::Result;
 use superstep_analyzer::base::quota::Quota;
-use superstep_analyzer::machine::Machine;
+use superstep_analyzer::machine::{CostModel, Machine};
 use superstep_analyzer::network::loggp::Cost;
 use superstep_analyzer::placement::{Hop, Placement};
 use superstep_analyzer::power::{NodePower, Power};
@@ -142,7 +142,9 @@ impl Cluster {
         let constants =
             [1.0 / rate, 0.0, 1.0, memory_byte, network_byte, (latency - node_latency).max(0.0), node_latency];
         let cluster = Cluster { constants, matrix_byte, ..Cluster::default() };
-        Ok(Reading { cluster, power: NodePower::of(&Power::of(&machine)), warnings: machine.idle_assignments() })
+        machine.note_messages(CostModel::LogGp, [SMALL, LARGE].into_iter().map(|size| (placement.longest_hop(), size)));
+        let warnings = [machine.idle_assignments(), machine.extrapolations()].concat();
+        Ok(Reading { cluster, power: NodePower::of(&Power::of(&machine)), warnings })
     }
 
     fn smooth_per_flop(&self, nb: u32) -> f64 {

@@ -63,6 +63,8 @@ pub struct Table {
     pub ranks: Option<u32>,
     /// The link of any other kind, likewise.
     pub link: Option<Section>,
+    /// Whether only its times, or those of another table, say so.
+    pub is_link_guessed: bool,
     /// How many pairs sent a joint stream, if the file says.
     pub pairs: Option<u32>,
     /// Whether a collective's times are means over its ranks.
@@ -74,7 +76,16 @@ pub struct Table {
 impl Table {
     /// One with no rows yet.
     pub fn new(kind: Kind, line: usize) -> Table {
-        Table { kind, line, ranks: None, link: None, pairs: None, is_mean: true, points: Vec::new() }
+        Table {
+            kind,
+            line,
+            ranks: None,
+            link: None,
+            is_link_guessed: false,
+            pairs: None,
+            is_mean: true,
+            points: Vec::new(),
+        }
     }
 
     /// Adds a row, unless it times nothing: a collective of no bytes returns at once.

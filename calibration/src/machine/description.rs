@@ -116,6 +116,7 @@ fn dimension(section: Section, key: Key) -> Dimension {
 pub(super) fn show(section: Section, key: Key, value: f64) -> String {
     match dimension(section, key) {
         Dimension::DATA => exact_size(value),
+        _ if key.is_measured_range() => value.to_string(),
         dimension => units::show(value, dimension, DIGITS),
     }
 }
@@ -168,7 +169,9 @@ impl fmt::Display for Description {
             let (indent, mut body) = (if is_top { "    " } else { "        " }, String::new());
             for entry in entries {
                 let gap = if entry.steps.len() > 1 { format!("\n{indent}    ") } else { " ".to_string() };
-                writeln!(body, "{indent}// {}: {}", entry.basis.name(), entry.origin)?;
+                if !entry.key.is_measured_range() {
+                    writeln!(body, "{indent}// {}: {}", entry.basis.name(), entry.origin)?;
+                }
                 writeln!(body, "{indent}{} ={gap}{};", entry.key.name(), entry.expression(&gap))?;
             }
             if is_top { f.write_str(&body) } else { write!(f, "\n    {} {{\n{body}    }}\n", entries[0].heading()) }?;

@@ -7,6 +7,10 @@ use crate::fitting::median;
 /// More than any benchmark times by default. Each costs several analyses.
 const MOST_COLLECTIVE_SIZES: usize = 40;
 
+/// A message up to this size shows a latency, and one from the next a bandwidth.
+pub(super) const SMALL: f64 = 1024.0;
+pub(super) const LARGE: f64 = 65_536.0;
+
 /// All that is known of a machine. Repeats are welcome: their median is taken.
 #[derive(Clone, Debug, Default)]
 pub struct Evidence {
@@ -30,6 +34,10 @@ pub struct Evidence {
     pub bsp: Vec<BspRun>,
     /// Frequency levels, each once.
     pub levels: Vec<PowerLevel>,
+    /// The most ranks that a stream ran on.
+    pub streaming_ranks: u32,
+    /// Whether the benchmarks were compiled without optimization, and so time their own code.
+    pub is_unoptimized: bool,
 }
 
 impl Evidence {
@@ -58,6 +66,13 @@ pub struct Point {
     pub seconds: f64,
 }
 
+impl Point {
+    /// Bytes a second.
+    pub(super) fn rate(&self) -> f64 {
+        self.size / self.seconds
+    }
+}
+
 /// Timings of one link.
 #[derive(Clone, Debug, Default)]
 pub struct LinkEvidence {
@@ -65,8 +80,10 @@ pub struct LinkEvidence {
     pub ping_pongs: Vec<Point>,
     /// From one message to the next, in a stream between two ranks.
     pub streams: Vec<Point>,
-    /// The same for the streams of several pairs together.
+    /// The same for the streams of several pairs: those of one node together, or within a node one pair's share.
     pub joint_streams: Vec<Point>,
+    /// What was guessed in finding that, if anything.
+    pub joint_doubt: Option<&'static str>,
 }
 
 impl LinkEvidence {

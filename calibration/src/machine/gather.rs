@@ -6,13 +6,17 @@ use superstep_core::machine::Section;
 use superstep_core::units::{self, Dimension, counted, exact_size};
 use superstep_core::{Code, Diagnostic, Remedy, Source};
 
+use super::agreement;
 use super::contents::{Contents, Kind, Remark, Table, Tool};
-use super::evidence::{Evidence, Point, Timing};
+use super::evidence::{Evidence, LinkEvidence, Point, Timing};
 use crate::fitting::median;
 
-/// No network is this quick, and no link within a node is slower than the next.
+/// No network is this quick.
 const SURELY_ON_NODE: f64 = 0.6e-6;
-const MAYBE_ON_NODE: f64 = 2e-6;
+/// Few networks are under the first of these, and many under the second. A ping-pong under either is within a node
+/// if the slowest takes so many times as long.
+const LIKELY_ON_NODE: (f64, f64) = (1e-6, 1.4);
+const MAYBE_ON_NODE: (f64, f64) = (2e-6, 1.8);
 /// A time this many times both its neighbours' is a disturbance. A library that changes algorithm can give a factor of 2.
 const SPIKE: f64 = 3.0;
 /// Remarks on one file beyond these are counted.
@@ -30,7 +34,7 @@ pub struct File {
     pub link: Option<Section>,
 }
 
-fn time(seconds: f64) -> String {
+pub(super) fn time(seconds: f64) -> String {
     units::show(seconds, Dimension::TIME, 3)
 }
 
@@ -52,8 +56,9 @@ impl File {
     fn drop_oversubscribed(&mut self) {
         let Contents { tables, remarks, .. } = &mut self.contents;
         tables.retain(|table| {
-            let last = table.points[table.points.len() - 1];
-            let is_flat = |&small: &f64| small > 5e-4 && last.size >= 524_288.0 && last.seconds < 1.2 * small;
+            let (first, last) = (table.points[0], table.points[table.points.len() - 1]);
+            let is_wide = last.size >= 524_288.0 && last.size >= 4.0 * first.size;
+            let is_flat = |&small: &f64| small > 5e-4 && is_wide && last.seconds < 1.2 * small;
             let Some(small) = latency(table).filter(is_flat) else { return true };
             let text =
                 format!("this table is left out: every size takes {}, as when two ranks share a core", time(small));
@@ -80,7 +85,13 @@ impl File {
     }
 
     /// A stream is taken to run where the ping-pong before it did, and else on the `usual` link.
-    fn place_tables(&mut self, link_of: &dyn Fn(f64) -> Section, usual: Section, is_in_doubt: bool) {
+    fn place_tables(
+        &mut self,
+        link_of: &dyn Fn(f64) -> Section,
+        usual: Section,
+        has_both: bool,
+        per_node: Option<u32>,
+    ) {
         let Contents { tables, remarks, .. } = &mut self.contents;
         let mut last = None;
         for table in tables {
@@ -92,12 +103,23 @@ impl File {
                 continue;
             }
             last = self.link.or(table.link).or(latency(table).map(link_of)).or(last);
-            if last.is_none() && is_in_doubt {
-                let remedy = Remedy::ChooseLink;
-                let text = format!("nothing shows which link this stream ran on; name its file with {remedy}");
-                remarks.push(Remark { line: table.line, text, remedy: Some(remedy) });
-            }
+            table.is_link_guessed = self.link.or(table.link).is_none();
             table.link = last.or(Some(usual));
+            let may_be_on_node = table.is_link_guessed && table.link == Some(Section::Network) && per_node != Some(1);
+            let fits_a_node = |(pairs, per_node): (u32, u32)| pairs > 1 && pairs <= per_node / 2;
+            let doubt = match latency(table) {
+                None if last.is_none() && has_both => "nothing shows which link this stream ran on",
+                None if may_be_on_node && table.pairs.zip(per_node).is_some_and(fits_a_node) => {
+                    "these pairs fit on one node, and are taken to have run between two"
+                }
+                Some(seconds) if may_be_on_node && !has_both && seconds < LIKELY_ON_NODE.0 => {
+                    "this ping-pong is quick enough for one node, and is taken to have run between two"
+                }
+                _ => continue,
+            };
+            let remedy = Remedy::ChooseLink;
+            let text = format!("{doubt}; name its file with {remedy}");
+            remarks.push(Remark { line: table.line, text, remedy: Some(remedy) });
         }
     }
 
@@ -163,34 +185,64 @@ impl File {
     }
 }
 
+/// Gives a link to each table that is no collective.
+fn place(files: &mut [File], ranks_per_node: Option<u32>) {
+    let timed = |file: &File| -> Vec<(f64, Option<Section>)> {
+        file.contents.tables.iter().filter_map(|table| Some((latency(table)?, file.link.or(table.link)))).collect()
+    };
+    let latencies: Vec<(f64, Option<Section>)> = files.iter().flat_map(timed).collect();
+    let others = latencies.iter().filter(|(_, link)| *link != Some(Section::IntraNode));
+    let slowest = others.map(|&(latency, _)| latency).reduce(f64::max);
+    let link_of = |latency: f64| {
+        let is_under = |(most, times): (f64, f64)| latency < most.min(slowest.unwrap_or(0.0) / times);
+        match latency < SURELY_ON_NODE || is_under(LIKELY_ON_NODE) || is_under(MAYBE_ON_NODE) {
+            true if ranks_per_node != Some(1) => Section::IntraNode,
+            _ => Section::Network,
+        }
+    };
+    let usual = slowest.map_or(Section::Network, link_of);
+    let has_both = latencies.iter().any(|&(latency, link)| link.unwrap_or(link_of(latency)) == Section::IntraNode);
+    files.iter_mut().for_each(|file| file.place_tables(&link_of, usual, has_both, ranks_per_node));
+}
+
+/// `osu_mbw_mr` prints the sum over its pairs, whose senders are the first half of its ranks.
+fn add_joint_stream(table: &Table, ranks_per_node: Option<u32>, link: &mut LinkEvidence) {
+    let (shares, doubt) = match (table.pairs, ranks_per_node) {
+        (None, _) => (1, Some("at most this: a stream that does not say how many pairs sent it")),
+        (Some(pairs), _) if table.link == Some(Section::IntraNode) => (pairs, None),
+        (Some(pairs), None) => {
+            (pairs, Some("at least this: one pair's share, since the ranks on a node were not given"))
+        }
+        (Some(pairs), Some(per_node)) => (pairs.div_ceil(per_node), None),
+    };
+    let share = |point: &Point| Point { seconds: point.seconds * f64::from(shares), ..*point };
+    link.joint_streams.extend(table.points.iter().map(share));
+    link.joint_doubt = link.joint_doubt.or(doubt);
+}
+
 /// All that the files measure. It leaves in each only the tables that were used, with their ranks or link.
 ///
 /// # Errors
-/// The ranks of a collective are unknown or contradicted, or there are two tables of power.
+/// The ranks of a collective are unknown or contradicted, two tables need to be told their links, or there are two tables of power.
 pub fn gather(files: &mut [File], ranks_per_node: Option<u32>) -> Result<Evidence, Diagnostic> {
     for file in files.iter_mut() {
         file.drop_oversubscribed();
         file.drop_spikes();
         file.count_ranks()?;
     }
-    let latencies = || files.iter().flat_map(|file| &file.contents.tables).filter_map(latency);
-    let slowest = latencies().fold(0.0, f64::max);
-    let link_of = |latency: f64| match latency < SURELY_ON_NODE || latency < MAYBE_ON_NODE.min(slowest / 1.8) {
-        true if ranks_per_node != Some(1) => Section::IntraNode,
-        _ => Section::Network,
-    };
-    let usual = if latencies().next().is_some() { link_of(slowest) } else { Section::Network };
-    let is_in_doubt = latencies().any(|latency| link_of(latency) == Section::IntraNode);
+    place(files, ranks_per_node);
+    agreement::compare(files, ranks_per_node)?;
 
     let mut evidence = Evidence { ranks_per_node, ..Evidence::default() };
     for file in files {
-        file.place_tables(&link_of, usual, is_in_doubt);
-        for Table { kind, ranks, link, is_mean, points, .. } in &file.contents.tables {
+        for table @ Table { kind, ranks, link, pairs, is_mean, points, .. } in &file.contents.tables {
+            evidence.streaming_ranks = evidence.streaming_ranks.max(pairs.unwrap_or(0).saturating_mul(2));
             let link = if *link == Some(Section::IntraNode) { &mut evidence.intra_node } else { &mut evidence.network };
             match *kind {
                 Kind::PingPong => link.ping_pongs.extend(points),
                 Kind::Stream => link.streams.extend(points),
-                Kind::JointStream => link.joint_streams.extend(points),
+                Kind::JointStream if *pairs == Some(1) => link.streams.extend(points),
+                Kind::JointStream => add_joint_stream(table, ranks_per_node, link),
                 Kind::Collective(operation) => {
                     let timing = |&point| Timing { operation, ranks: ranks.unwrap_or(2), point, is_mean: *is_mean };
                     evidence.collectives.extend(points.iter().map(timing));
@@ -201,6 +253,7 @@ pub fn gather(files: &mut [File], ranks_per_node: Option<u32>) -> Result<Evidenc
         evidence.rate.extend(&figures.rate);
         evidence.shared_memory_bandwidth.extend(&figures.shared_memory_bandwidth);
         evidence.lone_memory_bandwidth.extend(&figures.lone_memory_bandwidth);
+        evidence.busy_ranks = evidence.busy_ranks.max(figures.busy_ranks);
         evidence.bsp.extend(&figures.bsp);
         if !figures.levels.is_empty() && !evidence.levels.is_empty() {
             let message = format!("{} is a second table of power", file.source.name());

@@ -1,12 +1,15 @@
 //! A machine description from benchmark timings. `docs/calibration.md` gives the method.
 
+mod agreement;
 mod contents;
 mod description;
 mod evidence;
 mod gather;
+mod lines;
 mod link;
 mod node;
 mod pieces;
+mod range;
 mod refine;
 mod trial;
 mod tuning;
@@ -16,6 +19,7 @@ use superstep_core::{Code, Diagnostic, Operation};
 
 pub use self::contents::{Contents, Kind, Remark, Table, Tool};
 pub use self::description::{Basis, Description, Entry};
+use self::evidence::LARGE;
 pub use self::evidence::{BspRun, Evidence, LinkEvidence, Point, PowerLevel, Sample, Timing};
 pub use self::gather::{File, gather};
 use crate::fitting::Errors;
@@ -61,10 +65,11 @@ impl Residuals {
 /// The machine with what the collectives say of it, and their largest runs as the others predict them.
 fn fit_collectives(
     curves: &[evidence::Curve],
-    (mut base, per_node): (Description, u32),
+    (mut base, evidence): (Description, &Evidence),
     limits: Limits,
 ) -> Result<(Description, Vec<Residuals>)> {
-    refine::refine(curves, per_node, &mut base, limits);
+    let per_node = evidence.per_node();
+    refine::refine(curves, evidence, &mut base, limits);
     let (mut tuned, mut held_out) = (base.clone(), Vec::new());
     for curves in curves.chunk_by(|a, b| a.operation == b.operation) {
         held_out.extend(tuning::tune(curves, (&base, per_node), &mut tuned, limits)?);
@@ -77,7 +82,7 @@ fn fit_collectives(
 /// # Errors
 /// The evidence fixes no setting, or a collective is too large to analyze.
 pub fn calibrate(name: &str, evidence: &Evidence, limits: Limits, progress: &dyn Fn(f64)) -> Result<Calibration> {
-    let (mut description, per_node) = (Description::new(name), evidence.per_node());
+    let mut description = Description::new(name);
     node::describe(evidence, &mut description);
     let links = [(Section::Network, &evidence.network), (Section::IntraNode, &evidence.intra_node)];
     let curves = evidence::curves(&evidence.collectives);
@@ -87,16 +92,24 @@ pub fn calibrate(name: &str, evidence: &Evidence, limits: Limits, progress: &dyn
     }
     // The links are fitted with the usual algorithms, and then again with those that suit the timings. Those were
     // chosen with the largest runs too, so only the first fit can hold them out.
-    let (first, held_out) = fit_collectives(&curves, (description.clone(), per_node), limits)?;
+    let (first, held_out) = fit_collectives(&curves, (description.clone(), evidence), limits)?;
     progress(0.5);
     first.entries().iter().filter(|entry| entry.key == Key::Algorithm).for_each(|entry| description.set(entry.clone()));
-    let (mut description, _) = fit_collectives(&curves, (description, per_node), limits)?;
+    let (mut description, _) = fit_collectives(&curves, (description, evidence), limits)?;
     node::describe_bsp(evidence, &mut description);
     node::describe_power(evidence, &mut description);
-    if description.entries().iter().all(|entry| entry.basis != Basis::Measured) {
+    let has_large = |(_, link): &(Section, &LinkEvidence)| {
+        [&link.ping_pongs, &link.streams, &link.joint_streams].into_iter().flatten().any(|point| point.size >= LARGE)
+    };
+    let is_told = description.entries().iter().any(|entry| entry.basis == Basis::Measured);
+    if !is_told && !links.iter().any(has_large) && links.iter().all(|(_, link)| link.ping_pongs.is_empty()) {
         let error = Diagnostic::error(Code::File, "these timings fix no setting of a machine");
         return Err(error.help("add a table of latencies, or one of bandwidths that reaches 64 KiB").into());
     }
+    if evidence.is_unoptimized {
+        node::discount_unoptimized(&mut description);
+    }
+    range::describe(evidence, &mut description);
 
     let (bench, mut residuals) = (trial::Bench::new(&description, limits)?, Vec::new());
     for (section, link) in links.into_iter().filter(|(_, link)| !link.ping_pongs.is_empty()) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use superstep_core::machine::{Key, Section};
+use superstep_core::units::counted;
 
 use super::description::{Basis, Description, Entry, show};
 use super::evidence::{BspRun, Evidence, PowerLevel, Sample};
@@ -27,6 +28,11 @@ fn spread(section: Section, key: Key, values: &[f64]) -> String {
     if values.len() > 1 { format!(", {least} to {most} in {} runs", values.len()) } else { String::new() }
 }
 
+/// For `rate`, or a bandwidth of memory.
+fn usual(key: Key, per_node: f64) -> f64 {
+    if key == Key::MemoryBandwidth { (20e9 * per_node).min(200e9) } else { 20e9 }
+}
+
 pub fn describe(evidence: &Evidence, description: &mut Description) {
     let per_node = f64::from(evidence.per_node());
     let ranks = Entry::fixed(Section::Top, Key::RanksPerNode, per_node);
@@ -34,16 +40,37 @@ pub fn describe(evidence: &Evidence, description: &mut Description) {
         Some(_) => ranks.because(Basis::Given, "as the timings were run"),
         None => ranks.because(Basis::Assumed, "it was not given"),
     });
-    description.set(from_samples(Key::Rate, &evidence.rate, 1.0, 20e9));
-    description.set(from_samples(
-        Key::MemoryBandwidth,
-        &evidence.shared_memory_bandwidth,
-        per_node,
-        (20e9 * per_node).min(200e9),
-    ));
-    description.set(from_samples(Key::RankMemoryBandwidth, &evidence.lone_memory_bandwidth, 1.0, 20e9));
+    let from = |key, samples, times| from_samples(key, samples, times, usual(key, per_node));
+    description.set(from(Key::Rate, &evidence.rate, 1.0));
+    // A few ranks may already use all that the memory gives.
+    let busy = evidence.busy_ranks.map_or(per_node, |ranks| per_node.min(ranks.into()));
+    let shared = from(Key::MemoryBandwidth, &evidence.shared_memory_bandwidth, busy);
+    description.set(match shared.basis {
+        Basis::Measured if busy < per_node || evidence.ranks_per_node.is_none() => {
+            let origin = format!("at least this: the share of {} in {}", counted(busy as u32, "rank"), shared.origin);
+            shared.because(Basis::Assumed, origin)
+        }
+        _ => shared,
+    });
+    description.set(from(Key::RankMemoryBandwidth, &evidence.lone_memory_bandwidth, 1.0));
     description.set(Entry::fixed(Section::Top, Key::ReduceRate, 8e9));
     description.set(Entry::fixed(Section::Storage, Key::Bandwidth, 10e9));
+}
+
+/// Code that is not optimized runs up to a hundred times slower, so what it times is only a bound.
+pub fn discount_unoptimized(description: &mut Description) {
+    let per_node = description.get(Section::Top, Key::RanksPerNode).and_then(|entry| entry.number).unwrap_or(1.0);
+    let is_timed = |entry: &&Entry| entry.basis == Basis::Measured && entry.section != Section::Frequency;
+    for entry in description.entries().iter().filter(is_timed).cloned().collect::<Vec<_>>() {
+        let (section, key, origin) = (entry.section, entry.key, format!("a debug build timed {}", entry.origin));
+        description.set(match entry.number {
+            Some(timed) if section == Section::Top && timed < usual(key, per_node) => {
+                let origin = format!("a usual figure, since {origin}");
+                Entry::fixed(section, key, usual(key, per_node)).because(Basis::Assumed, origin)
+            }
+            _ => entry.because(Basis::Assumed, origin),
+        });
+    }
 }
 
 /// `g` or `l` at each number of ranks that has it. Past the largest, `l` grows as a tree does.

@@ -6,10 +6,11 @@
 use std::ops::Range;
 
 use superstep_core::machine::{Key, Section};
-use superstep_core::{Algorithm, Code, Diagnostic, Remedy};
+use superstep_core::units::exact_size;
+use superstep_core::{Algorithm, Code, Diagnostic, Operation, Remedy};
 
 use super::description::{Basis, Description, Entry, up_to};
-use super::evidence::{Curve, Point};
+use super::evidence::{Curve, LARGE, Point};
 use super::pieces::best_cuts;
 use super::trial::Bench;
 use super::{Residuals, Subject};
@@ -157,21 +158,28 @@ pub fn tune(
     }
 
     let ranks: Vec<String> = curves.iter().map(|curve| curve.ranks.to_string()).collect();
-    let origin = format!("timings on {} ranks", ranks.join(", "));
+    let reach = found.last().map(|(size, _)| *size).filter(|&size| size < LARGE && operation != Operation::Barrier);
+    let beyond = reach.map(|size| format!("; past {} it is taken to stay", exact_size(size))).unwrap_or_default();
+    let origin = format!("timings on {} ranks{beyond}", ranks.join(", "));
     let names = found.iter().map(|(size, choice)| (up_to(*size), algorithms[choice.algorithm].name().to_string()));
     let (basis, how) =
         if curves.len() > 1 { (Basis::Measured, "the best fit to") } else { (Basis::Assumed, "the likeliest from") };
     if most > per_node {
         description.set(Entry::stepped(section, Key::Algorithm, names).because(basis, format!("{how} {origin}")));
     }
-    let mut factor = |name, of: fn(&Choice) -> f64| {
-        let values = found.iter().map(|(size, choice)| (*size, of(choice)));
-        description.set(Entry::by_size(section, name, values).because(Basis::Measured, &origin));
+    let mut factor = |name, is_told: bool, of: fn(&Choice) -> f64| {
+        let entry = Entry::by_size(section, name, found.iter().map(|(size, choice)| (*size, of(choice))));
+        description.set(match is_told {
+            true => entry.because(Basis::Measured, &origin),
+            false => entry.because(Basis::Assumed, format!("the likeliest from {origin}")),
+        });
     };
     if most > per_node {
-        factor(Key::NetworkFactor, |choice| choice.network);
+        factor(Key::NetworkFactor, true, |choice| choice.network);
     }
-    factor(Key::IntraNodeFactor, |choice| choice.network * choice.ratio);
+    // One run across nodes does not show how much of its time passed within them.
+    let is_split = most <= per_node || per_node > 1 && curves.len() > 1;
+    factor(Key::IntraNodeFactor, is_split, |choice| choice.network * choice.ratio);
 
     let (held, kept): (Vec<&Observation>, Vec<&Observation>) = observations.iter().partition(|seen| seen.ranks == most);
     let found = pieces(&kept, algorithms);

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use superstep_core::{Code, Diagnostic};
-use superstep_formats::names;
+use superstep_core::{Code, Diagnostic, Sources};
+use superstep_formats::{file, names};
 
 use crate::calibrate::{self, Benchmark, Link, Options};
 use crate::cli::output::{self, Format};
@@ -86,7 +86,10 @@ impl Args {
 pub fn run(args: &Args) -> Result<(), Failure> {
     let out = args.out.as_deref();
     // Saving would refuse too, but only after the work.
-    if let Some(Err(error)) = out.map(calibrate::check_replaceable) {
+    if let Some(Err(error)) = out
+        .filter(|path| !output::is_stdout(path))
+        .map(|path| file::check(path, file::Kind::Machine, &Sources::default()))
+    {
         return Err(error.help("write the machine to a file of its own, and name that with `--machine`").into());
     }
     let benchmarks = args.benchmarks()?;

@@ -62,6 +62,10 @@ impl Traffic {
         self.batch_ends.iter().scan(0, |start, &end| Some(std::mem::replace(start, end)..end))
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &Message> {
+        self.messages.iter()
+    }
+
     pub fn symmetry(&self) -> Symmetry {
         self.symmetry
     }

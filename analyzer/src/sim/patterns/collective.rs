@@ -86,6 +86,8 @@ impl CollectiveInstance {
                     CostModel::Bsp => Factors::NONE,
                 });
                 group_sizes.insert(this.0.ranks);
+                let hop = placement.hop(group.at(0), group.at(group.len() - 1));
+                machine.note_collective(model, collective.operation, group.len() as u32, (hop, size));
                 last = Some(this);
             }
             schedule_of.push(schedules.len() as u32 - 1);

@@ -58,7 +58,7 @@ impl CommPattern {
         reach: &mut dyn FnMut(NodeId),
     ) -> Result<CommPattern> {
         let Superstep { site, barrier, ranks, classes, keeps_messages, .. } = *superstep;
-        let RunConfig { program, quota, model, what_if, .. } = *scope.config();
+        let RunConfig { program, machine, placement, quota, model, what_if, .. } = *scope.config();
         let leaders = scope.leaders(ranks);
         let is_packed = what_if == Some(WhatIf::Packed(program.graph[site].span));
         // Two messages that share a peer on one node need not on another.
@@ -72,6 +72,7 @@ impl CommPattern {
         if is_packed {
             traffic.pack(quota)?;
         }
+        machine.note_messages(model, traffic.iter().map(|sent| (placement.hop(sent.from, sent.to), sent.size)));
         let is_free = traffic.is_empty() && model == CostModel::LogGp;
         let setup =
             Setup { scope, classes, leaders: &leaders, barrier, factors: &[Factors::NONE], keeps_messages, root: 0 };
