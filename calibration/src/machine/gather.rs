@@ -200,7 +200,7 @@ fn place(files: &mut [File], ranks_per_node: Option<u32>) {
             _ => Section::Network,
         }
     };
-    let usual = slowest.map_or(Section::Network, link_of);
+    let usual = slowest.or(latencies.first().map(|&(latency, _)| latency)).map_or(Section::Network, link_of);
     let has_both = latencies.iter().any(|&(latency, link)| link.unwrap_or(link_of(latency)) == Section::IntraNode);
     files.iter_mut().for_each(|file| file.place_tables(&link_of, usual, has_both, ranks_per_node));
 }

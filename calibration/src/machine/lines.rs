@@ -128,7 +128,7 @@ pub fn extend_up(lines: &mut Vec<Line>, points: &[Point], bandwidth: f64) {
 pub fn extend_down(lines: &mut Vec<Line>, points: &[Point], usual_latency: f64) {
     let Some(&first) = points.first().filter(|first| first.size > SMALL) else { return };
     let line = &mut lines[0];
-    if line.bandwidth().is_none() && first.size >= LARGE {
+    if points.len() == 1 && first.size >= LARGE {
         line.start = usual_latency.min(first.seconds / 2.0);
         line.per_byte = (first.seconds - line.start) / wire_bytes(first.size);
     } else if line.start < usual_latency / 10.0 {
