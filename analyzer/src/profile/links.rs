@@ -67,27 +67,36 @@ impl Peaks {
         if messages.is_empty() || width == 1 {
             return None;
         }
-        let ends = |sent: &Message| [classes.of(sent.to), sent.from as usize];
         let (mut busy, mut most) = (vec![[0.0; 2]; width], [0.0; 2]);
         for sent in messages {
-            for (way, class) in ends(sent).into_iter().enumerate() {
-                busy[class][way] += per_message + per_byte * sent.size;
-                most[way] = max(most[way], busy[class][way]);
-            }
+            let (to, from, seconds) = (classes.of(sent.to), sent.from as usize, per_message + per_byte * sent.size);
+            busy[to][0] += seconds;
+            busy[from][1] += seconds;
+            most = [max(most[0], busy[to][0]), max(most[1], busy[from][1])];
         }
         let total = per_message * messages.len() as f64 + per_byte * bytes;
         let mut found = Peaks { ranks: [None; 2], peaks: [Peak::NONE; 2], place: Cell::new(0) };
         for way in (0..2).filter(|&way| !is_as_large(total, most[way] * width as f64)) {
-            let is_busiest = |own: &[f64; 2]| is_as_large(own[way], most[way]);
-            let rank =
-                if is_busiest(&busy[classes.of(root)]) { root } else { busy.iter().position(is_busiest)? as u32 };
-            let class = classes.of(rank);
-            found.ranks[way] = Some(rank);
+            let mut named = is_as_large(busy[classes.of(root)][way], most[way]).then(|| classes.of(root));
+            let (is_root, mut alike, mut own_bytes) = (named.is_some(), 0, 0.0);
+            // By message, since few of the classes may have one. A class that has been counted is made infinite.
+            for sent in messages {
+                let class = if way == Way::In as usize { classes.of(sent.to) } else { sent.from as usize };
+                let own = &mut busy[class][way];
+                if is_as_large(*own, most[way]) {
+                    alike += u32::from(std::mem::replace(own, f64::INFINITY) < f64::INFINITY);
+                    if !is_root && named.is_none_or(|first| class < first) {
+                        (named, own_bytes) = (Some(class), 0.0);
+                    }
+                    own_bytes += if named == Some(class) { sent.size } else { 0.0 };
+                }
+            }
+            found.ranks[way] = named.map(|class| if is_root { root } else { class as u32 });
             found.peaks[way] = Peak {
-                bytes: messages.iter().filter(|sent| ends(sent)[way] == class).map(|sent| sent.size).sum(),
+                bytes: own_bytes,
                 all_bytes: bytes * in_each,
                 excess: most[way] - (total * in_each - most[way]) / (width as f64 * in_each - 1.0),
-                alike: (busy.iter().filter(|own| is_busiest(own)).count() * classes.ranks_in_each()) as u32,
+                alike: alike * classes.ranks_in_each() as u32,
             };
         }
         (found.ranks != [None; 2]).then_some(found)
