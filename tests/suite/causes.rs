@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use crate::harness::{Scratch, analyze, assert_close, assert_within, number, predict, record};
+use crate::harness::{Scratch, analyze, assert_close, assert_within, number, predict, record, run};
 
 const NET: &str = "machine net { ranks_per_node = 1; network { latency = 1 us; bandwidth = 1 GB/s; } }";
 const BSP: &str = "machine textbook { bsp { g = 1 ns/B; l = 1 us; } }";
@@ -85,6 +85,8 @@ fn no_rank_is_named_where_none_holds_up_the_rest() {
         let text = analyze(&alike, "").stdout;
         assert!(["holds up", "busiest", "idlest"].iter().all(|word| !text.contains(word)), "{text}");
     }
+    // Each stage of its pipeline is busy in turn.
+    assert_eq!(run("analyze examples/transformer.bsp --format json").json()["bottleneck"], Value::Null);
 }
 
 #[test]

@@ -26,18 +26,21 @@ pub(crate) struct Peak {
     pub all_bytes: f64,
     /// How much longer it is busy than the other ranks' are on average, in seconds.
     pub excess: f64,
+    /// The same, summed over all the ranks whose links are as busy.
+    pub all_excess: f64,
     /// The fewest ranks whose links were as busy, its own included.
     pub alike: u32,
 }
 
 impl Peak {
-    pub const NONE: Peak = Peak { bytes: 0.0, all_bytes: 0.0, excess: 0.0, alike: u32::MAX };
+    pub const NONE: Peak = Peak { bytes: 0.0, all_bytes: 0.0, excess: 0.0, all_excess: 0.0, alike: u32::MAX };
 
     #[inline]
     pub fn add(&mut self, other: &Peak, times: f64) {
         self.bytes += times * other.bytes;
         self.all_bytes += times * other.all_bytes;
         self.excess += times * other.excess;
+        self.all_excess += times * other.all_excess;
         self.alike = self.alike.min(other.alike);
     }
 }
@@ -92,11 +95,14 @@ impl Peaks {
                 }
             }
             found.ranks[way] = named.map(|class| if is_root { root } else { class as u32 });
+            let excess = most[way] - (total * in_each - most[way]) / (width as f64 * in_each - 1.0);
+            let alike = alike * classes.ranks_in_each() as u32;
             found.peaks[way] = Peak {
                 bytes: own_bytes,
                 all_bytes: bytes * in_each,
-                excess: most[way] - (total * in_each - most[way]) / (width as f64 * in_each - 1.0),
-                alike: alike * classes.ranks_in_each() as u32,
+                excess,
+                all_excess: excess * f64::from(alike),
+                alike,
             };
         }
         (found.ranks != [None; 2]).then_some(found)

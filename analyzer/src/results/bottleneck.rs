@@ -115,9 +115,9 @@ impl Prediction {
         let (&rank, own) = first_largest(by_rank.iter(), |(_, peak)| peak.excess)?;
         let others = || by_rank.iter().filter(|(other, _)| **other != rank).map(|(_, peak)| peak);
 
-        // Where ranks take turns, as the roots of broadcasts do, none of them holds up the rest.
-        let turns =
-            others().map(|peak| peak.excess * f64::from(peak.alike)).sum::<f64>() / f64::from(self.ranks - own.alike);
+        // Where ranks take turns, as the roots of broadcasts or the stages of a pipeline do, none holds up the rest.
+        let all_excess: f64 = by_rank.values().map(|peak| peak.all_excess).sum();
+        let turns = max(all_excess - own.excess * f64::from(own.alike), 0.0) / f64::from(self.ranks - own.alike);
         if !is_as_large(own.excess, 2.0 * turns) {
             return None;
         }

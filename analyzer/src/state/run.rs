@@ -183,7 +183,8 @@ impl<'a, T: Observer> Run<'a, T> {
 
     /// Counts all that is allocated, and so many more `lists` of a number for each class.
     pub fn make_room(&mut self, lists: usize) -> Result<()> {
-        let scratch = allocated(&self.scratch.arrivals) + allocated(&self.scratch.entries);
+        let Scratch { arrivals, entries, senders, cap_arrivals } = &self.scratch;
+        let scratch = allocated(arrivals) + allocated(entries) + allocated(senders) + allocated(cap_arrivals);
         let bytes = self.clocks.bytes() + self.accountant.bytes() + scratch + lists * size_of::<f64>() * self.width();
         self.config.quota.resize(&mut self.further_memory, bytes.saturating_sub(self.memory.bytes() as usize))
     }
