@@ -57,6 +57,8 @@ pub struct Mark {
 pub enum SetBy {
     /// The number of ranks, given on its own.
     Ranks,
+    /// The number of nodes, given on its own.
+    Nodes,
     /// The caller, by name.
     Caller,
     /// A fit.
@@ -74,6 +76,7 @@ impl SetBy {
     fn name(self) -> &'static str {
         match self {
             SetBy::Ranks => "<ranks>",
+            SetBy::Nodes => "<nodes>",
             SetBy::Caller => "<set>",
             SetBy::Fit => "<fit>",
             SetBy::Vary => "<vary>",

@@ -68,6 +68,8 @@ pub struct Options {
     pub machine: Option<String>,
     /// The number of ranks.
     pub ranks: Option<u64>,
+    /// The number of full nodes, in place of `ranks`.
+    pub nodes: Option<u32>,
     /// Params and machine settings, each as `NAME=EXPR`. A param is set in each program that has it.
     pub set: Vec<String>,
     /// The cost model, where the machine has both.
@@ -111,7 +113,11 @@ impl Options {
     }
 
     fn chooses_values(&self) -> bool {
-        self.ranks.is_some() || !self.set.is_empty() || self.model.is_some() || self.seed.is_some()
+        self.ranks.is_some()
+            || self.nodes.is_some()
+            || !self.set.is_empty()
+            || self.model.is_some()
+            || self.seed.is_some()
     }
 
     fn caps(&self) -> Limits<'static> {

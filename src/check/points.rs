@@ -12,13 +12,15 @@ use super::config::Settings;
 use super::discovery::{Broken, Discovery, Found, is_called};
 use super::recall::Recall;
 use super::{Options, paths};
-use crate::model::{Fit, Setting};
+use crate::axis::Axis;
+use crate::model::{self, Fit, Setting};
 use crate::study::Study;
 use crate::{Error, Machine, Message, Model, axis};
 
-/// Stored keys spell these two choices so, as no param can be.
+/// Stored keys spell these choices so, as no param can be.
 pub const MODEL: &str = "--model";
 pub const SEED: &str = "--seed";
+pub const NODES: &str = "--nodes";
 
 /// One program at one point, ready to be analyzed.
 pub struct Case {
@@ -44,7 +46,7 @@ impl Case {
                     let mut known = [CostModel::Bsp, CostModel::LogGp].into_iter();
                     model.options.model = Some(known.find(|known| known.name() == value)?);
                 }
-                _ => model = model.add_setting(SetBy::Point, format!("{name}={value}")),
+                _ => model.settings.push(setting(name, value)),
             }
         }
         let (file, key, machine) = (self.file.clone(), key.clone(), machine.clone());
@@ -131,7 +133,7 @@ impl Builder<'_> {
         for (point, budget) in points {
             let params = point.iter().map(|(name, value)| (name.clone(), axis::canonical(value)));
             let key = baseline::key(&file, &found.unique_name, machine.name(), params.chain(choices.clone()).collect());
-            let settings = point.iter().map(|(name, value)| Setting::new(SetBy::Point, format!("{name}={value}")));
+            let settings = point.iter().map(|(name, value)| setting(name, value));
             let case = cases.entry(key).or_insert_with_key(|key| Case {
                 file: found.file.clone(),
                 key: key.clone(),
@@ -156,8 +158,8 @@ impl Builder<'_> {
 
     /// Each point, with the budget that it is for. A name that the program lacks is passed over.
     fn points(&mut self, found: &Found, study: &Study) -> Result<Vec<(Point, Option<usize>)>, Error> {
-        let mut applies = |program: Option<&String>, name: &str| {
-            let is_known = has_param(study, name);
+        let mut applies = |program: Option<&String>, name: &str, is_varied: bool| {
+            let is_known = has_param(study, name) || is_varied && name == model::NODES;
             if is_known {
                 self.applied.insert((program.cloned(), name.to_string()));
             }
@@ -165,8 +167,17 @@ impl Builder<'_> {
         };
         let ranks = self.options.ranks.map(|ranks| ("p".to_string(), ranks.to_string()));
         let given = ranks.into_iter().chain(self.options.set.iter().map(|setting| split(setting)));
-        let base: Point = given.filter(|(name, _)| applies(None, name)).collect();
-        let at = |values: axis::Point| base.clone().into_iter().chain(values).collect::<Point>();
+        let mut base: Point = given.filter(|(name, _)| applies(None, name, false)).collect();
+        base.extend(self.options.nodes.map(|nodes| (NODES.to_string(), nodes.to_string())));
+        let at = |values: axis::Point| {
+            // A point's own size replaces the one for all, whichever way each is given.
+            let is_size = |name: &str| name == "p" || name == NODES;
+            let has_size = values.iter().any(|(name, _)| is_size(name));
+            base.clone().into_iter().filter(|(name, _)| !(has_size && is_size(name))).chain(values).collect::<Point>()
+        };
+        let in_key = |axis: &Axis| {
+            if has_param(study, axis.name()) { axis.clone() } else { Axis::new(NODES, axis.values()) }
+        };
 
         let mut points = vec![(base.clone(), None)];
         for (index, budget) in study.program.budgets.iter().enumerate() {
@@ -174,8 +185,8 @@ impl Builder<'_> {
             points.push((at(values.collect()), Some(index)));
         }
         for grid in self.settings.grids.iter().filter(|grid| is_called(&found.unique_name, grid.program.as_deref())) {
-            let axes = grid.axes.iter().filter(|axis| applies(grid.program.as_ref(), axis.name()));
-            let combinations = axis::points(&axes.cloned().collect::<Vec<_>>())?;
+            let axes = grid.axes.iter().filter(|axis| applies(grid.program.as_ref(), axis.name(), true));
+            let combinations = axis::points(&axes.map(in_key).collect::<Vec<_>>())?;
             points.extend(combinations.into_iter().map(|values| (at(values), None)));
         }
         Ok(points)
@@ -190,6 +201,13 @@ impl Builder<'_> {
         let (program, name) = varied.chain(set).find(|asked| !self.applied.contains(asked))?;
         let called = program.map(|program| format!(" is called `{program}` and")).unwrap_or_default();
         Some(Error::unplaced(Diagnostic::error(Code::Name, format!("no program{called} has a param `{name}`"))))
+    }
+}
+
+fn setting(name: &str, value: &str) -> Setting {
+    match name {
+        NODES => Setting::nodes(SetBy::Point, value),
+        _ => Setting::new(SetBy::Point, format!("{name}={value}")),
     }
 }
 

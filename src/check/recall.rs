@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::config::Settings;
 use super::discovery::Discovery;
-use super::points::{Case, MODEL, SEED};
+use super::points::{Case, MODEL, NODES, SEED};
 use super::{Key, Options};
 use crate::files::Document;
 use crate::{Machine, Model, Monitor};
@@ -60,7 +60,7 @@ impl<'a> Recall<'a> {
 
         let mut machines = BTreeMap::from([(own.key.machine.clone(), Some(own.machine.clone()))]);
         let mut case = |key: &Key| {
-            let is_known = |name: &&String| [MODEL, SEED].contains(&name.as_str()) || has_param(name);
+            let is_known = |name: &&String| [MODEL, NODES, SEED].contains(&name.as_str()) || has_param(name);
             if let Some(name) = key.params.keys().find(|name| !is_known(name)) {
                 return Err(format!("the program no longer has a param `{name}`"));
             }

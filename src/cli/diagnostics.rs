@@ -56,6 +56,7 @@ pub fn flag(remedy: Remedy) -> String {
 pub fn source_name(source: &Source) -> &str {
     match source.set_by() {
         Some(SetBy::Caller) => "--set",
+        Some(SetBy::Nodes) => "--nodes",
         Some(SetBy::Fit) => "--fitted",
         Some(SetBy::Vary) => "--vary",
         Some(SetBy::Ranks | SetBy::Run | SetBy::Point) | None => source.name(),

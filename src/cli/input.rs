@@ -25,6 +25,10 @@ pub struct ModelArgs {
     #[arg(short = 'p', long, value_name = "N")]
     pub ranks: Option<u64>,
 
+    /// The number of nodes, each full of ranks, in place of -p
+    #[arg(long, value_name = "N")]
+    pub nodes: Option<u32>,
+
     /// Set a param or a machine setting: n=8192, machine.network.latency=2us
     #[arg(long, value_name = "NAME=EXPR")]
     pub set: Vec<String>,
@@ -97,6 +101,9 @@ impl ModelArgs {
 
     /// The model with every flag but `--program` applied, and its machine. It warns of a change since the fit.
     pub fn choose(&self, mut model: Model) -> Result<(Model, Machine), Error> {
+        if let Some(nodes) = self.nodes {
+            model = model.nodes(nodes);
+        }
         if let Some(ranks) = self.ranks {
             model = model.add_setting(SetBy::Ranks, format!("p={ranks}"));
         }
@@ -144,6 +151,7 @@ impl ModelArgs {
         let flags = [
             ("--machine", self.machine.is_some()),
             ("--ranks", self.ranks.is_some()),
+            ("--nodes", self.nodes.is_some()),
             ("--set", !self.set.is_empty()),
             ("--model", self.model.is_some()),
             ("--fitted", self.fitted.is_some()),

@@ -19,12 +19,13 @@ mod operation;
 mod report;
 
 use superstep_analyzer::Quota;
-use superstep_core::{Code, Diagnostic, Remedy};
+use superstep_core::{Code, Diagnostic, Remedy, SetBy};
 use superstep_optimizer::advice;
 
 pub use self::operation::Operation;
 pub use self::report::{AlgorithmCost, BreakEven, Report};
 use crate::files::Document;
+use crate::model::Setting;
 use crate::range::Range;
 use crate::study::Study;
 use crate::{Bytes, CostModel, Error, Machine, Model, Monitor};
@@ -43,6 +44,8 @@ pub struct Options {
     pub compress_rate: Option<f64>,
     /// The number of ranks. The default is 64.
     pub ranks: Option<u32>,
+    /// As [`Model::nodes`], in place of `ranks`.
+    pub nodes: Option<u32>,
     /// Names and values for the machine's settings, as [`Model::set`] takes them.
     pub set: Vec<(String, String)>,
     /// As [`Model::cost_model`].
@@ -114,6 +117,7 @@ impl Options {
         for (name, value) in &self.set {
             model = model.set(name, value);
         }
+        model.settings.extend(self.nodes.map(|nodes| Setting::nodes(SetBy::Nodes, nodes)));
         if let Some(cost_model) = self.model {
             model = model.cost_model(cost_model);
         }

@@ -16,7 +16,7 @@ use superstep_core::{Assignment, Diagnostic, Remedy, SetBy, Source, Sources, on_
 #[cfg(feature = "analysis")]
 pub use self::fit::Fit;
 pub use self::listing::{Budget, Metric, Param};
-pub(crate) use self::setting::Setting;
+pub(crate) use self::setting::{NODES, Setting};
 use crate::Error;
 use crate::files::Document;
 
@@ -139,6 +139,22 @@ impl Model {
         self.assign(SetBy::Ranks, "p", ranks)
     }
 
+    /// Runs it on this many full nodes of whichever machine it is given: `p` is `nodes` times that machine's
+    /// `ranks_per_node`. This and [`Model::ranks`] each take the place of the other.
+    ///
+    /// ```
+    /// # use superstep::{Machine, Model};
+    /// let model = Model::parse("program x { compute 1 s / p; }")?.nodes(4);
+    /// assert_eq!(model.analyze(&Machine::parse("machine m { ranks_per_node = 16; bsp { l = 0; } }")?)?.ranks(), 64);
+    /// # Ok::<(), superstep::Error>(())
+    /// ```
+    #[must_use]
+    pub fn nodes(mut self, nodes: u32) -> Model {
+        self.settings.retain(|setting| setting.name() != "p");
+        self.settings.push(Setting::nodes(SetBy::Nodes, nodes));
+        self
+    }
+
     /// Sets a `param`, or a machine's setting, in place of any value given before. The value is a number, a
     /// quantity such as [`Seconds`](crate::Seconds), or the text of an expression.
     ///
@@ -237,17 +253,29 @@ impl Model {
         Cow::Borrowed(&self.settings)
     }
 
-    /// The settings that hold, parsed, and what is wrong with those that cannot be. Their texts join `sources`.
-    pub(crate) fn assignments(&self, sources: &mut Sources) -> (Vec<Assignment>, Vec<Diagnostic>) {
-        let (mut assignments, mut errors) = (Vec::new(), Vec::new());
+    /// The settings that hold, parsed. Their texts join `sources`.
+    pub(crate) fn assignments(&self, sources: &mut Sources) -> Assignments {
+        let mut all = Assignments::default();
         for setting in self.all_settings().iter() {
             let source = Source::setting(setting.set_by, &setting.text);
             sources.add(&source);
             match Assignment::from_source(source) {
-                Ok(assignment) => assignments.push(assignment),
-                Err((error, _)) => errors.push(error),
+                Ok(assignment) if setting.is_nodes => all.nodes.push(assignment),
+                Ok(assignment) => all.named.push(assignment),
+                Err((error, _)) => all.errors.push(error),
             }
         }
-        (assignments, errors)
+        all
     }
+}
+
+/// A model's settings, parsed.
+#[derive(Default)]
+pub(crate) struct Assignments {
+    /// Those of params and of the machine.
+    pub named: Vec<Assignment>,
+    /// Each number of nodes.
+    pub nodes: Vec<Assignment>,
+    /// What is wrong with those that cannot be parsed.
+    pub errors: Vec<Diagnostic>,
 }

@@ -4,8 +4,8 @@ use superstep_analyzer::{Limits, Prediction};
 use superstep_core::graph::ValueKind;
 use superstep_core::quantity;
 use superstep_core::units::{self, Dimension};
-use superstep_core::{Code, Diagnostic, SetBy, Sources};
-use superstep_formats::fit::Witness;
+use superstep_core::{Code, Diagnostic, Remedy, SetBy, Sources};
+use superstep_formats::fit::{RANKS_PER_NODE, Witness};
 
 use super::Study;
 use crate::{Error, Machine, Message, Model};
@@ -77,6 +77,19 @@ impl Study {
         let sentences: Vec<String> = self.extrapolations(prediction).iter().map(Extrapolation::sentence).collect();
         let message = format!("this is outside the fitted range: {}", sentences.join("; "));
         (!sentences.is_empty()).then(|| Diagnostic::warning(Code::Value, message))
+    }
+
+    /// The warning that the fit has chosen the ranks on a node, where its runs had several numbers of them.
+    pub fn filling_warning(&self, prediction: &Prediction) -> Option<Diagnostic> {
+        let [least, most] = *self.model.fit.as_ref()?.stored.range.get(RANKS_PER_NODE)?;
+        let set = self.assignments.iter().find(|set| set.name() == RANKS_PER_NODE)?;
+        (least < most && self.sources.set_by(set.span()) == Some(SetBy::Fit)).then(|| {
+            let own = prediction.ranks_per_node;
+            let message =
+                format!("the fit's runs had {least} to {most} ranks a node, and this has the largest's {own}");
+            Diagnostic::warning(Code::Value, message)
+                .remedy(format!("choose `{RANKS_PER_NODE}` with"), Remedy::SetParam)
+        })
     }
 
     /// The warning that the model has changed since its fit, unless [`Model::verify_fit`] has given it.

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "analysis")]
 mod fit;
+mod nodes;
 
 use std::sync::{Mutex, PoisonError};
 
@@ -15,6 +16,7 @@ use superstep_core::{Diagnostic, SetBy, Sources};
 #[cfg(feature = "analysis")]
 use crate::files::Document;
 use crate::files::Noting;
+use crate::model::Assignments;
 use crate::{Error, Machine, Model};
 
 pub(crate) struct Study {
@@ -49,11 +51,22 @@ impl Study {
             sources.merge(&fit.inputs);
         }
 
-        let (assignments, mut errors) = model.assignments(&mut sources);
+        let Assignments { named: mut assignments, nodes, mut errors } = model.assignments(&mut sources);
         let tables = Mutex::default();
         let noting = |loader| Noting { loader, read: &tables };
-        let program = document.module.program(name, &assignments, &noting(document.loader));
         let spec = machine.document.module.machine(&machine.name, &assignments, &noting(machine.document.loader));
+        if let Ok(spec) = &spec {
+            match nodes::ranks(&nodes, &assignments, spec, &mut sources) {
+                Ok(ranks) => assignments.extend(ranks),
+                Err(error) => errors.push(error),
+            }
+        }
+        let mut program = document.module.program(name, &assignments, &noting(document.loader));
+        if let Ok((program, warnings)) = &mut program
+            && !nodes.is_empty()
+        {
+            warnings.extend(nodes::namesake(program));
+        }
         sources.merge(&tables.into_inner().unwrap_or_else(PoisonError::into_inner));
         match (program, spec) {
             (Ok((program, warnings)), Ok(spec)) if errors.is_empty() => Ok(Study {
@@ -111,6 +124,7 @@ impl Study {
             warnings.extend(needs_draws(Remedy::UnsetSeed, prediction));
         }
         warnings.extend(self.range_warning(prediction));
+        warnings.extend(self.filling_warning(prediction));
         warnings
     }
 

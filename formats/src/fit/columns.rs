@@ -1,6 +1,5 @@
 //! The columns of one file of runs, and the point that each of its rows is at.
 
-use superstep_analyzer::{Limits, Quota, ranks_per_node};
 use superstep_core::graph::{Param, Program, ValueKind};
 use superstep_core::machine::MachineSpec;
 use superstep_core::sheet::{Column, Sheet, Wanted, same_name};
@@ -8,8 +7,11 @@ use superstep_core::units::{self, Dimension};
 use superstep_core::{Code, Diagnostic};
 
 use super::run::Point;
+use super::size::{Packing, RANKS_PER_NODE, Size};
 
 const RANKS: [&str; 8] = ["p", "ranks", "np", "procs", "nprocs", "processes", "tasks", "ntasks"];
+const NODES: [&str; 2] = ["nodes", "nnodes"];
+const PER_NODE: [&str; 5] = [RANKS_PER_NODE, "ranks_per_node", "ppn", "tasks_per_node", "ntasks_per_node"];
 const SETTING: &str = "machine.";
 
 /// An expression for each row, if the file has the column. An empty cell gives an empty one.
@@ -38,17 +40,20 @@ impl<'a> Columns<'a> {
 
     /// For each row, the expression of each param or setting that has a column.
     pub fn points(&mut self) -> Result<Vec<Point>, Diagnostic> {
-        let mut columns = vec![("p".to_string(), self.ranks()?)];
+        let sizes = self.sizes()?;
+        let mut columns = Vec::new();
         for param in self.params() {
             columns.push((param.name.clone(), self.param(param)?));
         }
         for heading in self.sheet.headings().iter().filter(|heading| heading.to_lowercase().starts_with(SETTING)) {
             columns.push(self.setting(heading)?);
         }
-        let point = |row: usize| {
-            columns.iter().filter_map(|(name, cells)| Some((name.clone(), cells.as_ref()?[row].clone()))).collect()
+        columns.retain(|(name, _)| name != RANKS_PER_NODE);
+        let point = |(row, size): (usize, Point)| {
+            let others = columns.iter().filter_map(|(name, cells)| Some((name.clone(), cells.as_ref()?[row].clone())));
+            size.into_iter().chain(others).collect()
         };
-        Ok((0..self.sheet.lines().len()).map(point).collect())
+        Ok(sizes.into_iter().enumerate().map(point).collect())
     }
 
     fn params(&self) -> impl Iterator<Item = &'a Param> + use<'a> {
@@ -61,23 +66,43 @@ impl<'a> Columns<'a> {
         Ok(self.numbers(wanted)?.map(|column| column.values.into_iter().map(literal).collect()))
     }
 
-    /// From a column of ranks, or else of nodes.
-    fn ranks(&mut self) -> Result<Cells, Diagnostic> {
+    /// The column with one of these names. A param of such a name keeps its column.
+    fn plain(&mut self, names: &[&str]) -> Result<Option<Column>, Diagnostic> {
         let is_no_param = |name: &&str| self.params().all(|param| !same_name(&param.name, name));
-        let of_ranks: Vec<&str> = RANKS.into_iter().filter(is_no_param).collect();
-        let of_nodes: Vec<&str> = ["nodes"].into_iter().filter(is_no_param).collect();
-        let plain = |names| Wanted { names, dimension: Dimension::NONE };
-        if let Some(ranks) = self.expressions(plain(&of_ranks))? {
-            return Ok(Some(ranks));
-        }
-        let Some(nodes) = self.numbers(plain(&of_nodes))? else { return Ok(None) };
-        let usual = ranks_per_node(self.machine, &Quota::new(Limits::default(), &|_| {})).map_err(|error| *error)?;
-        let own = self.numbers(plain(&["machine.ranks_per_node"]))?;
-        let per_node = |row: usize| own.as_ref().and_then(|own| own.values[row]).unwrap_or(usual.into());
-        let count = |(row, nodes): (usize, Option<f64>)| {
-            nodes.map(|nodes| (nodes * per_node(row)).to_string()).unwrap_or_default()
+        let names: Vec<&str> = names.iter().copied().filter(is_no_param).collect();
+        self.numbers(Wanted { names: &names, dimension: Dimension::NONE })
+    }
+
+    /// For each row, what its ranks, nodes and ranks a node set.
+    fn sizes(&mut self) -> Result<Vec<Point>, Diagnostic> {
+        let [ranks, nodes, per_node] = [self.plain(&RANKS)?, self.plain(&NODES)?, self.plain(&PER_NODE)?];
+        let lines = self.sheet.lines();
+        let usual = Packing::new(self.machine, [])?.usual();
+        let size = |row: usize| {
+            let cell = |column: &Option<Column>| column.as_ref().and_then(|column| column.values[row]);
+            let count = |name: &str, value: Option<f64>| match value {
+                Some(value) if value < 1.0 || value.fract() != 0.0 => Err(self
+                    .sheet
+                    .fault(lines[row], format!("{name} must be a whole number, at least 1, and not {value}"))),
+                _ => Ok(value.map(|value| value as u32)),
+            };
+            let ranks_per_node = count("the ranks on a node", cell(&per_node))?;
+            // Half a node has half its ranks.
+            let part = cell(&nodes).filter(|nodes| nodes.fract() != 0.0);
+            let of_part = part.map(|nodes| nodes * f64::from(ranks_per_node.unwrap_or(usual)));
+            let nodes = count("the nodes", cell(&nodes).map(f64::ceil))?;
+            Ok(Size { nodes, ranks: count("`p`", cell(&ranks).or(of_part))?, ranks_per_node })
         };
-        Ok(Some(nodes.values.into_iter().enumerate().map(count).collect()))
+        let sizes = (0..lines.len()).map(size).collect::<Result<Vec<Size>, Diagnostic>>()?;
+        let mut packing = Packing::new(self.machine, sizes.iter().copied())?;
+        let point = |(size, line): (Size, usize)| {
+            let mut point = packing.point(size, &format!("{}:{line}", self.file), self.warnings)?;
+            if (ranks.is_some() || nodes.is_some()) && size.ranks.or(size.nodes).is_none() {
+                point.insert(0, ("p".to_string(), String::new()));
+            }
+            Ok(point)
+        };
+        sizes.into_iter().zip(lines).map(point).collect()
     }
 
     fn param(&mut self, param: &Param) -> Result<Cells, Diagnostic> {

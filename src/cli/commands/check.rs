@@ -106,6 +106,7 @@ fn check(args: &Args) -> Result<Report, Failure> {
         program: args.model.program.clone(),
         machine: args.model.machine.clone(),
         ranks: args.model.ranks,
+        nodes: args.model.nodes,
         set: args.model.set.clone(),
         model: args.model.model.map(Into::into),
         fitted: args.model.fitted.clone(),
