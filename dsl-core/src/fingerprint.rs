@@ -50,7 +50,10 @@ impl Program {
         let (exprs, graph) = (of_exprs(&self.exprs), &self.graph);
         graph.nodes().fold(exprs[self.ranks.expr.index()], |all, node| {
             let kind = match &graph[node].task {
-                Task::Compute(compute) => format!("compute {} {}", compute.in_flop, compute.memory.is_some()),
+                Task::Compute(compute) => {
+                    let activity = if compute.activity.is_some() { " activity" } else { "" };
+                    format!("compute {} {}{activity}", compute.in_flop, compute.memory.is_some())
+                }
                 Task::Transfer => format!("transfer {}", graph.messages(node).any(|message| message.is_get)),
                 Task::Superstep { ending, .. } => ending_text(*ending).into(),
                 Task::Collective(collective) => collective_text(collective),

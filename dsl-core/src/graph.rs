@@ -173,6 +173,8 @@ pub struct Compute {
     pub memory: Option<Operand>,
     /// The share of the time that follows the clock.
     pub cpu_share: Option<Operand>,
+    /// What it draws, as a multiple of the busy watts.
+    pub activity: Option<Operand>,
 }
 
 /// The operands of a collective.
@@ -336,7 +338,7 @@ impl Graph {
     /// The expressions that `node` itself evaluates.
     pub fn operands(&self, node: NodeId) -> Vec<ExprId> {
         let operands = match &self[node].task {
-            Task::Compute(compute) => vec![Some(compute.amount), compute.memory, compute.cpu_share],
+            Task::Compute(compute) => vec![Some(compute.amount), compute.memory, compute.cpu_share, compute.activity],
             Task::Frequency(operand) | Task::Loop { passes: operand, .. } => vec![Some(*operand)],
             Task::Transfer => self.messages(node).flat_map(|message| [message.peer, message.size].map(Some)).collect(),
             Task::Collective(collective) => {

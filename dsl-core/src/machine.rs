@@ -37,6 +37,7 @@ keywords! {
         Rate = "rate",
         MemoryBandwidth = "memory_bandwidth",
         RankMemoryBandwidth = "rank_memory_bandwidth",
+        Knee = "knee",
         ReduceRate = "reduce_rate",
         SwitchTime = "switch_time",
         G = "g",
@@ -88,12 +89,18 @@ pub enum Accepts {
     Truth,
     /// The name of one of the collective's algorithms.
     Algorithm,
+    /// A number from 1, or `sharp`, which stands for the largest.
+    Knee,
 }
 
 impl Accepts {
     /// The dimension of a setting that is a quantity, and so no count or choice.
     pub fn dimension(self) -> Option<Dimension> {
-        if let Accepts::Positive(dimension) | Accepts::NotNegative(dimension) = self { Some(dimension) } else { None }
+        match self {
+            Accepts::Positive(dimension) | Accepts::NotNegative(dimension) => Some(dimension),
+            Accepts::Knee => Some(Dimension::NONE),
+            Accepts::Count | Accepts::Truth | Accepts::Algorithm => None,
+        }
     }
 }
 
@@ -122,6 +129,7 @@ impl Section {
                 (Key::Rate, Accepts::Positive(Dimension::FLOP_RATE)),
                 (Key::MemoryBandwidth, BANDWIDTH),
                 (Key::RankMemoryBandwidth, BANDWIDTH),
+                (Key::Knee, Accepts::Knee),
                 (Key::ReduceRate, BANDWIDTH),
                 (Key::SwitchTime, TIME),
                 (Key::MeasuredMaxRanks, Accepts::Count),
@@ -227,6 +235,11 @@ pub struct MachineSpec {
 }
 
 impl MachineSpec {
+    /// Whether it says what its knee is, be it `sharp`.
+    pub fn states_knee(&self) -> bool {
+        self.sections[0].get(Key::Knee).is_some()
+    }
+
     /// The first section of that kind.
     pub fn section(&self, section: Section) -> Option<&Settings> {
         self.sections.iter().find(|settings| settings.section == section)

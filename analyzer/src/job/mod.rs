@@ -33,7 +33,7 @@ use crate::power::Power;
 use crate::power::plan::{BaseLevels, Plan};
 use crate::results::Prediction;
 use crate::state::{Observer, Outcome, RunConfig, WhatIf};
-use crate::time::Plain;
+use crate::time::{Knee, Plain};
 use crate::{Result, checkpointing, sim};
 
 /// The choices that neither the program nor the machine makes.
@@ -49,11 +49,13 @@ pub struct Options {
     pub writes_auto: bool,
     /// A change to make to the program.
     pub what_if: Option<WhatIf>,
+    /// A knee to take in place of the machine's.
+    pub knee: Option<Knee>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { model: None, seed: 0, shortcuts: true, writes_auto: true, what_if: None }
+        Options { model: None, seed: 0, shortcuts: true, writes_auto: true, what_if: None, knee: None }
     }
 }
 
@@ -98,6 +100,11 @@ impl<'a> Job<'a> {
     /// The program as it is written.
     pub fn new(program: &'a Program, machine: &'a MachineSpec, options: Options) -> Job<'a> {
         Job { program, machine, options, plan: None }
+    }
+
+    /// The same job, as if the machine had this knee.
+    pub fn with_knee(self, knee: Knee) -> Job<'a> {
+        Job { options: Options { knee: Some(knee), ..self.options }, ..self }
     }
 
     /// Predicts time and energy.
@@ -176,7 +183,8 @@ impl<'a> Job<'a> {
         let (mut evaluator, ranks_per_node) = self.evaluator(quota)?;
         let p = self.program.ranks;
         let ranks = within_rank_limit(evaluator.agreed(p, Need::Whole("`p`", 1.0))?, "p", p.span)?;
-        Ok((evaluator, Machine::new(self.machine, Placement::new(ranks, ranks_per_node), p.span, quota)?))
+        let machine = Machine::new(self.machine, Placement::new(ranks, ranks_per_node), p.span, quota)?;
+        Ok((evaluator, machine.assuming(self.options.knee)))
     }
 
     /// Simulates the run on the clocks of an observer.

@@ -36,6 +36,7 @@ pub use self::settings::ranks_per_node;
 use crate::Result;
 use crate::base::quota::{Quota, steps};
 use crate::placement::{Hop, Placement};
+use crate::time::Knee;
 use crate::time::storage::Storage;
 
 /// A machine with a run placed on it. Each method fails where its setting is missing or out of range.
@@ -48,6 +49,8 @@ pub struct Machine<'a> {
     /// The link for each [`Hop`], once read, if it is the same at every size.
     fixed_links: [Cell<Option<Link>>; 2],
     excursions: Option<Excursions>,
+    /// The knee that the run takes in place of the machine's.
+    assumed_knee: Option<Knee>,
 }
 
 impl<'a> Machine<'a> {
@@ -63,7 +66,12 @@ impl<'a> Machine<'a> {
             levels,
             fixed_links: Default::default(),
             excursions: Excursions::of(spec),
+            assumed_knee: None,
         })
+    }
+
+    pub(crate) fn assuming(self, knee: Option<Knee>) -> Self {
+        Machine { assumed_knee: knee, ..self }
     }
 
     /// Where the ranks are.
@@ -100,6 +108,16 @@ impl<'a> Machine<'a> {
     /// The most of those that one rank can use.
     pub(crate) fn rank_memory_bandwidth(&self) -> Result<f64> {
         Ok(self.settings.optional(Section::Top, Key::RankMemoryBandwidth, None)?.unwrap_or(f64::INFINITY))
+    }
+
+    /// The knee that the machine states, be it `sharp`.
+    pub fn stated_knee(&self) -> Result<Option<Knee>> {
+        Ok(self.settings.optional(Section::Top, Key::Knee, None)?.map(Knee::new))
+    }
+
+    /// The knee of this run: the one that it assumes, or else the machine's, or else a sharp one.
+    pub fn knee(&self) -> Result<Knee> {
+        Ok(self.assumed_knee.or(self.stated_knee()?).unwrap_or(Knee::SHARP))
     }
 
     /// The bytes a second that a reduction combines, unless that is free.

@@ -31,6 +31,7 @@ fn need(setting: &Setting) -> Need {
         Accepts::Count => Need::Whole(name, 1.0),
         Accepts::Positive(dimension) => Need::Positive(name, dimension),
         Accepts::NotNegative(dimension) => Need::NotNegative(name, dimension),
+        Accepts::Knee => Need::AtLeastOne(name),
         Accepts::Truth | Accepts::Algorithm => Need::Finite(name),
     }
 }

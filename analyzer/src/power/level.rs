@@ -57,6 +57,12 @@ impl Level {
         self.joules(PowerState::Busy, seconds)
     }
 
+    /// The joules of computing that draws `activity` times the busy watts.
+    #[inline(always)]
+    pub fn computing_with(&self, activity: f64, seconds: f64) -> f64 {
+        activity * self.computing(seconds)
+    }
+
     /// The joules of a rank that works for some seconds, such as its messages' overheads, and is blocked for others.
     #[inline(always)]
     pub fn communicating(&self, working: f64, blocked: f64) -> f64 {

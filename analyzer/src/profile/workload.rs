@@ -6,7 +6,7 @@ use superstep_core::graph::NodeId;
 use crate::Result;
 use crate::base::quota::Quota;
 use crate::placement::Classes;
-use crate::time::Load;
+use crate::time::{Knee, Load};
 
 /// Past so many sums, shapes are rounded coarsely and statements are not told apart, which keeps the memory down.
 const MOST_FINE_SUMS: usize = 1 << 20;
@@ -14,19 +14,19 @@ const MOST_FINE_SUMS: usize = 1 << 20;
 /// A load of one second at the top level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Shape {
-    /// The bits of its `at_top` and its `cpu_share`, each rounded down so that no level takes longer than it really
-    /// does.
-    Task(u32, u32),
+    /// The bits of its `at_top`, `cpu_share` and `activity`, each rounded down so that no level takes longer or draws
+    /// more than it really does.
+    Task([u32; 3]),
     /// A delay that no level changes, spent waiting.
     Delay,
 }
 
 impl Shape {
     /// That load, unless it is a delay.
-    pub fn load(self) -> Option<Load> {
-        let Shape::Task(at_top, cpu_share) = self else { return None };
-        let [at_top, cpu_share] = [at_top, cpu_share].map(|bits| f64::from_bits(u64::from(bits) << 32));
-        Some(Load { at_top, cpu_share, memory: 1.0 })
+    pub fn load(self, knee: Knee) -> Option<Load> {
+        let Shape::Task(bits) = self else { return None };
+        let [at_top, cpu_share, activity] = bits.map(|bits| f64::from_bits(u64::from(bits) << 32));
+        Some(Load { at_top, cpu_share, memory: knee.rest_of_second(at_top), activity })
     }
 }
 
@@ -43,16 +43,23 @@ pub struct Work {
 
 impl Work {
     /// The seconds for which it keeps the rank busy at a speed.
-    pub fn busy_at(&self, speed: f64) -> f64 {
-        self.shape.load().map_or(0.0, |load| self.seconds * load.seconds(speed))
+    pub fn busy_at(&self, knee: Knee, speed: f64) -> f64 {
+        self.shape.load(knee).map_or(0.0, |load| self.seconds * load.seconds(knee, speed))
+    }
+
+    /// What it draws while busy, as a multiple of the busy watts.
+    pub fn activity(&self) -> f64 {
+        self.shape.load(Knee::SHARP).map_or(1.0, |load| load.activity)
     }
 }
+
+/// A class, the number of classes, a statement and a shape.
+type Key = (u32, u32, NodeId, Shape);
 
 /// The work of all ranks.
 #[derive(Clone, Debug, Default)]
 pub struct Workload {
-    /// By class, the number of classes, statement and shape.
-    seconds: HashMap<(u32, u32, NodeId, Shape), f64>,
+    seconds: HashMap<Key, f64>,
     computations: f64,
 }
 
@@ -70,10 +77,11 @@ impl Workload {
         self.seconds.len() < MOST_FINE_SUMS
     }
 
-    pub(crate) fn add_task(&mut self, class: usize, classes: Classes, site: NodeId, load: Load) {
-        let (seconds, mask) = (load.seconds(1.0), if self.is_fine() { u32::MAX } else { u32::MAX << 17 });
+    pub(crate) fn add_task(&mut self, class: usize, classes: Classes, site: NodeId, load: Load, knee: Knee) {
+        let (seconds, mask) = (load.seconds(knee, 1.0), if self.is_fine() { u32::MAX } else { u32::MAX << 17 });
         let bits = |share: f64| (share.to_bits() >> 32) as u32 & mask;
-        self.add(class, classes, site, Shape::Task(bits(load.at_top / seconds), bits(load.cpu_share)), seconds);
+        let shape = Shape::Task([load.at_top / seconds, load.cpu_share, load.activity].map(bits));
+        self.add(class, classes, site, shape, seconds);
     }
 
     pub(crate) fn add(&mut self, class: usize, classes: Classes, site: NodeId, shape: Shape, seconds: f64) {
@@ -90,7 +98,7 @@ impl Workload {
 
     /// The most that it takes while so many `more` sums are added. A table that doubles needs both for a moment.
     pub(crate) fn bytes(&self, more: usize) -> usize {
-        const BYTES_PER_SLOT: usize = 33;
+        const BYTES_PER_SLOT: usize = size_of::<(Key, f64)>() + 1;
         let (needed, capacity) = (self.seconds.len() + more, self.seconds.capacity());
         let table = BYTES_PER_SLOT * (needed.max(capacity) * 8 / 7).next_power_of_two();
         if needed > capacity { table + table / 2 } else { table }

@@ -13,7 +13,7 @@ use crate::placement::Classes;
 use crate::profile::Use;
 use crate::state::{ClocksMut, Observer, Run, RunConfig, Scope};
 use crate::time::sharing::{Resource, sharers, transfer_time};
-use crate::time::{Activity, Load, compute_time};
+use crate::time::{Activity, Knee, Load, compute_time};
 
 /// The flop rate of each node, read when it is first needed.
 #[derive(Default)]
@@ -46,26 +46,35 @@ pub fn run<T: Observer>(
     let at_top = time_at_top(&mut run.scope, rates, compute, ranks)?;
     let cpu_share =
         run.scope.optional(compute.cpu_share, ranks, Need::Share("`cpu_share`"))?.unwrap_or(Values::Same(1.0));
-    let memory = match run.scope.optional(compute.memory, ranks, Need::NotNegative("`memory`", Dimension::DATA))? {
-        Some(bytes) if bytes != Values::Same(0.0) => {
-            note_demand(run, site, &bytes, ranks)?;
-            memory_time(&run.config, bytes, ranks)?
-        }
-        _ => Values::Same(0.0),
-    };
-    let members = run.classes_of(ranks, [&at_top, &cpu_share, &memory].iter().all(|values| values.same().is_some()))?;
+    let activity = run.scope.optional(compute.activity, ranks, Need::NotNegative("`activity`", Dimension::NONE))?;
+    let activity = activity.unwrap_or(Values::Same(1.0));
+    let (memory, knee) =
+        match run.scope.optional(compute.memory, ranks, Need::NotNegative("`memory`", Dimension::DATA))? {
+            Some(bytes) if bytes != Values::Same(0.0) => {
+                note_demand(run, site, &bytes, ranks)?;
+                (memory_time(&run.config, bytes, ranks)?, run.config.machine.knee()?)
+            }
+            _ => (Values::Same(0.0), Knee::SHARP),
+        };
+    let are_alike = [&at_top, &cpu_share, &memory, &activity].iter().all(|values| values.same().is_some());
+    let members = run.classes_of(ranks, are_alike)?;
     let (members, classes) = (members.members(), run.clocks.classes());
 
-    let load = |at: usize| Load { at_top: at_top.at(at), cpu_share: cpu_share.at(at), memory: memory.at(at) };
+    let load = |at: usize| Load {
+        at_top: at_top.at(at),
+        cpu_share: cpu_share.at(at),
+        memory: memory.at(at),
+        activity: activity.at(at),
+    };
     if let Some(workload) = run.accountant.workload() {
-        members.for_each(|position, class| workload.add_task(class, classes, site, load(position)));
+        members.for_each(|position, class| workload.add_task(class, classes, site, load(position), knee));
         workload.count_computations(ranks.len());
     }
-    if at_task_levels(run, site, members, load)? {
+    if at_task_levels(run, site, members, knee, load)? {
         return Ok(());
     }
 
-    let ClocksMut { cpu, levels, .. } = run.clocks.lend();
+    let levels = run.clocks.levels();
     let mut durations = match levels.common() {
         Some(level) => at_top.clone().zip(&cpu_share, |at_top, share| compute_time(at_top, share, level.speed)),
         None => {
@@ -74,12 +83,37 @@ pub fn run<T: Observer>(
         }
     };
     if memory != Values::Same(0.0) {
-        let bound = memory.clone().zip(&durations, |memory, cpu| if memory > cpu { memory } else { 0.0 });
+        let joined = match knee {
+            Knee::SHARP => durations.clone().zip(&memory, max),
+            _ => durations.clone().zip(&memory, |cpu, memory| knee.join(cpu, memory)),
+        };
+        let bound = durations.zip(&memory, |cpu, memory| f64::from(memory > cpu));
+        let bound = bound.zip(&joined, |is_bound, seconds| if is_bound > 0.0 { seconds } else { 0.0 });
         let on_classes = bound.same().map_or_else(|| bound.distinct().iter().sum(), |each| each * members.len() as f64);
         run.accountant.site(site).memory_bound += on_classes * classes.ranks_in_each() as f64;
-        durations = durations.zip(&memory, max);
+        durations = joined;
     }
-    let (algebra, cpu) = (run.algebra, &mut cpu[..classes.width()]);
+    // Most statements state no activity, and their loop is then compiled without one.
+    match activity {
+        Values::Same(1.0) => advance(run, site, members, &durations, |_| 1.0, load),
+        _ => advance(run, site, members, &durations, |position| activity.at(position), load),
+    }
+    Ok(())
+}
+
+/// Moves each clock on by its duration, and charges that.
+#[inline(always)]
+fn advance<T: Observer>(
+    run: &mut Run<'_, T>,
+    site: NodeId,
+    members: Members<'_>,
+    durations: &Values,
+    activity: impl Fn(usize) -> f64,
+    load: impl Fn(usize) -> Load,
+) {
+    let (algebra, width) = (run.algebra, run.clocks.classes().width());
+    let ClocksMut { cpu, levels, .. } = run.clocks.lend();
+    let cpu = &mut cpu[..width];
     run.accountant.charge(
         site,
         members,
@@ -88,10 +122,9 @@ pub fn run<T: Observer>(
         |position, class| {
             let seconds = durations.at(position);
             cpu[class] = algebra.compute(class, cpu[class], seconds, || load(position));
-            ([seconds], levels.of(class).computing(seconds))
+            ([seconds], levels.of(class).computing_with(activity(position), seconds))
         },
     );
-    Ok(())
 }
 
 /// Runs each rank's load at levels of its own, if the plan gives tasks any, and says whether it did.
@@ -100,6 +133,7 @@ fn at_task_levels<T: Observer>(
     run: &mut Run<'_, T>,
     site: NodeId,
     ranks: Members<'_>,
+    knee: Knee,
     load: impl Fn(usize) -> Load,
 ) -> Result<bool> {
     let Some(mut task_levels) = run.governor.task_levels(site) else { return Ok(false) };
@@ -110,9 +144,11 @@ fn at_task_levels<T: Observer>(
     run.accountant.charge(site, ranks, [Activity::Compute, Activity::Switching], |position, rank| {
         let (base, load) = (levels.number(rank), load(position));
         let task = task_levels(rank, base);
-        let (computing, joules) = task.computing(table, |level| load.seconds(table[level].speed));
+        let (computing, joules) =
+            task.computing(table, |level| (load.seconds(knee, table[level].speed), load.activity));
         let (switching, switch_joules) = task.switching(table, base, switch_time);
-        memory_bound += if computing <= load.memory { computing } else { 0.0 };
+        let is_bound = task.levels.iter().all(|&level| load.is_memory_bound(table[usize::from(level)].speed));
+        memory_bound += if is_bound { computing } else { 0.0 };
         cpu[rank] = run.algebra.work(rank, Activity::Compute, cpu[rank], computing + switching);
         ([computing, switching], joules + switch_joules)
     });

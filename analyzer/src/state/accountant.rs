@@ -16,7 +16,7 @@ use crate::base::ranks::Members;
 use crate::placement::Classes;
 use crate::power::Level;
 use crate::profile::{Demand, Peaks, Profile, Totals, Workload};
-use crate::time::{Activity, Load, TimeAlgebra};
+use crate::time::{Activity, Knee, Load, TimeAlgebra};
 
 /// Each list has an entry for each class.
 pub(crate) struct Accountant {
@@ -196,7 +196,7 @@ impl Accountant {
         if let Some(workload) = self.profile.workload() {
             members.for_each(|_, class| {
                 let at_top = (self.overhead[class] + self.computed.get(class).unwrap_or(&0.0)) / levels.slowdown(class);
-                workload.add_task(class, classes, site, Load::clocked(at_top));
+                workload.add_task(class, classes, site, Load::clocked(at_top), Knee::SHARP);
             });
         }
         if !self.saved.is_empty() {

@@ -163,7 +163,7 @@ impl<'a, T: Observer> Run<'a, T> {
             return Ok(());
         }
         let Task::Compute(compute) = task else { return self.make_room(1) };
-        let operands = [compute.memory, compute.cpu_share].into_iter().flatten();
+        let operands = [compute.memory, compute.cpu_share, compute.activity].into_iter().flatten();
         self.make_room(1 + 2 * operands.filter(|operand| self.config.program.exprs[operand.expr].reach.by_rank).count())
     }
 

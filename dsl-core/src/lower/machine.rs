@@ -103,15 +103,16 @@ impl<'a> MachineBuilder<'a, '_> {
             return self.lowering.report(unknown_setting(section, &name.text).at(name.span));
         };
         let wanted = match accepts {
-            Accepts::Count => Type::PLAIN,
+            Accepts::Count | Accepts::Knee => Type::PLAIN,
             Accepts::Positive(dimension) | Accepts::NotNegative(dimension) => Type::number(dimension),
             Accepts::Truth => Type::TRUTH,
             Accepts::Algorithm => Type::of(Kind::Algorithm),
         };
         let operation = section.operation().filter(|_| accepts == Accepts::Algorithm);
         self.lowering.algorithms = operation.map_or(&[], |operation| operation.algorithms());
+        self.lowering.is_in_knee = accepts == Accepts::Knee;
         let value = self.lowering.typed(value, wanted, &format!("`{}`", key.name()));
-        self.lowering.algorithms = &[];
+        (self.lowering.algorithms, self.lowering.is_in_knee) = (&[], false);
         self.check_dependence(value, section, Some(key));
         let new = Setting { key, accepts, value: value.operand(), assigned, replaced: None };
         let settings = &mut self.sections[at].settings;

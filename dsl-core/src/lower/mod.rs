@@ -126,6 +126,8 @@ struct Lowering<'a, 's> {
     context: Context,
     /// The algorithms that have names, while a machine's `algorithm` is lowered.
     algorithms: &'static [Algorithm],
+    /// Whether a machine's `knee` is being lowered, where `sharp` has a meaning.
+    is_in_knee: bool,
     exprs: Exprs,
     scope: Scope<'a>,
     params: program::Params<'a>,
@@ -152,6 +154,7 @@ impl<'a, 's> Lowering<'a, 's> {
             shared,
             context: Context::Program,
             algorithms: &[],
+            is_in_knee: false,
             exprs: Exprs::default(),
             scope: Scope::default(),
             params: program::Params::default(),

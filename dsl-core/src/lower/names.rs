@@ -45,6 +45,9 @@ impl Lowering<'_, '_> {
         if let Some(place) = self.algorithms.iter().position(|algorithm| algorithm.name() == name) {
             return Some(self.push(Op::Number(place as f64), &[], Type::of(Kind::Algorithm), span));
         }
+        if self.is_in_knee && name == "sharp" {
+            return Some(self.plain_number(f64::MAX, span));
+        }
         Some(match *MACHINE_NAMES.iter().find(|known| **known == name)? {
             "nodes_used" => self.input(Input::NodesUsed, span),
             "ranks_per_node" => self.input(Input::RanksPerNode, span),
@@ -62,6 +65,8 @@ impl Lowering<'_, '_> {
         let in_call = !self.calls.is_empty();
         if !self.algorithms.is_empty() && !in_call {
             error.suggest(name, self.algorithms.iter().map(|algorithm| algorithm.name()))
+        } else if name == "sharp" && self.context == Context::Machine {
+            error.help("it has a meaning only in `knee = sharp;`")
         } else if in_call && (self.scope.is_bound_anywhere(name) || self.params.contains(name) || name == "group") {
             error.help("a phase or `fn` sees only its arguments: pass it as one")
         } else if name == "group" {
@@ -80,6 +85,7 @@ impl Lowering<'_, '_> {
             match crate::nearest(name, self.scope.visible_names().chain(params).chain(built_in.iter().copied())) {
                 _ if units::quantity(1.0, name).is_some() => error.help(format!("a unit follows a number: `1 {name}`")),
                 Some(near) => error.help(format!("did you mean `{near}`?")),
+                None if self.is_in_knee => error.help("a knee is a number of at least 1, or `sharp`"),
                 None if self.context == Context::Machine => error.help(format!("declare it with `let {name} = ...;`")),
                 None => error.help("declare it with `let` or `param`"),
             }

@@ -167,9 +167,10 @@ impl<'a, 's> Builder<'a, 's> {
 
     fn compute(&mut self, amount: &'a ast::Expr, options: &'a [ast::Binding], span: Span) {
         let (amount, in_flop) = self.lowering.time_or(amount, Dimension::WORK, "what is computed");
-        let options = self.options(options, [("memory", Dimension::DATA), ("cpu_share", Dimension::NONE)]);
-        let [memory, cpu_share] = options.map(|option| option.map(Value::operand));
-        self.append(Task::Compute(Box::new(Compute { amount: amount.operand(), in_flop, memory, cpu_share })), span);
+        let known = [("memory", Dimension::DATA), ("cpu_share", Dimension::NONE), ("activity", Dimension::NONE)];
+        let [memory, cpu_share, activity] = self.options(options, known).map(|option| option.map(Value::operand));
+        let compute = Compute { amount: amount.operand(), in_flop, memory, cpu_share, activity };
+        self.append(Task::Compute(Box::new(compute)), span);
     }
 
     fn repeat(&mut self, range: &'a LoopRange, body: &'a ast::Block, span: Span) {

@@ -87,7 +87,9 @@ impl Planner<'_> {
         for own in &self.workload {
             let delays = own.iter().filter(|work| work.shape == Shape::Delay).map(|work| work.seconds);
             let (first, mut least) = (pieces.len(), energy_objective.stopped + delays.sum::<f64>());
-            for (load, count) in own.iter().filter_map(|work| Some((work.shape.load()?, work.seconds))) {
+            for (load, count) in
+                own.iter().filter_map(|work| Some((work.shape.load(energy_objective.knee)?, work.seconds)))
+            {
                 ways.clear();
                 ways.extend(energy_objective.ways(load, count));
                 corners.clear();

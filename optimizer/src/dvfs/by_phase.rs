@@ -78,18 +78,24 @@ impl Planner<'_> {
             .for_each(|(site, &knob)| network[usize::from(knob)] += self.baseline.network_seconds(site));
         let mut costs = vec![Vec::new(); knobs];
         for level in levels {
-            let (mut longest, mut all) = (vec![0.0_f64; knobs], vec![0.0; knobs]);
+            let [mut longest, mut all, mut all_active] = [(); 3].map(|()| vec![0.0_f64; knobs]);
             for own in &self.workload {
-                let mut busy = vec![0.0; knobs];
-                own.iter().for_each(|work| busy[usize::from(knob_of[work.site.index()])] += work.busy_at(level.speed));
-                for (knob, busy) in busy.into_iter().enumerate() {
+                let mut sums = vec![(0.0, 0.0); knobs];
+                for work in own {
+                    let (busy, active) = &mut sums[usize::from(knob_of[work.site.index()])];
+                    let seconds = work.busy_at(self.energy_objective.knee, level.speed);
+                    *busy += seconds;
+                    *active += seconds * work.activity();
+                }
+                for (knob, (busy, active)) in sums.into_iter().enumerate() {
+                    all_active[knob] += active * ranks / self.workload.len() as f64;
                     longest[knob] = longest[knob].max(busy);
                     all[knob] += busy * ranks / self.workload.len() as f64;
                 }
             }
             for (knob, costs) in costs.iter_mut().enumerate() {
                 let blocked = ranks * longest[knob] - all[knob] + network[knob];
-                costs.push(Point { time: longest[knob], energy: level.communicating(all[knob], blocked) });
+                costs.push(Point { time: longest[knob], energy: level.communicating(all_active[knob], blocked) });
             }
         }
         costs

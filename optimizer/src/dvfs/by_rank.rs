@@ -17,20 +17,19 @@ fn base(each: &[u8]) -> BaseLevels {
     if each.iter().all(|&level| level == each[0]) { BaseLevels::Job(each[0]) } else { BaseLevels::Ranks(each.to_vec()) }
 }
 
-fn busy_at(work: &[Work], speed: f64) -> f64 {
-    work.iter().map(|work| work.busy_at(speed)).sum()
-}
-
 impl Planner<'_> {
-    /// Five figures for each rank of the workload at each level, and the classes of all ranks.
+    /// Six figures for each rank of the workload at each level, and the classes of all ranks.
     pub(super) fn memory_for_rank_search(&self) -> usize {
         let (figures, ranks) = (self.workload.len() * self.energy_objective.levels.len(), self.baseline.ranks as usize);
-        5 * size_of::<f64>() * figures + 2 * size_of::<usize>() * ranks + 32 * self.workload.len()
+        6 * size_of::<f64>() * figures + 2 * size_of::<usize>() * ranks + 32 * self.workload.len()
     }
 
     pub(super) fn search_ranks(&mut self, goal: &Goal) {
         let (ranks, levels, polish) = (self.baseline.ranks as usize, self.energy_objective.levels.len(), self.polish());
-        let busy = self.by_rank_and_level(busy_at);
+        let busy = self.by_rank_and_level(|own, speed| self.busy_at(own, speed));
+        let knee = self.energy_objective.knee;
+        let active = self
+            .by_rank_and_level(|own, speed| own.iter().map(|work| work.busy_at(knee, speed) * work.activity()).sum());
         let knobs = classes(ranks, |rank| busy[rank % self.workload.len() * levels]);
         let panel = Panel { knobs, positions: levels as u8, base: &base };
         if panel.knobs.len() == ranks && panel.try_all(&mut self.trials, &vec![0; ranks], polish) {
@@ -41,7 +40,7 @@ impl Planner<'_> {
         self.trials.allow(2 * self.trials.limits.work);
         // A rank with time to spare mostly waits, but it may instead have finished.
         for spare_state in [PowerState::Waiting, PowerState::Idle] {
-            overruns.iter().for_each(|overruns| self.search_limits(goal, &busy, overruns, spare_state));
+            overruns.iter().for_each(|overruns| self.search_limits(goal, &busy, &active, overruns, spare_state));
         }
         self.trials.hit_limits |= self.trials.is_spent();
 
@@ -49,6 +48,10 @@ impl Planner<'_> {
         let settings = (0..ranks).map(|rank| best.first_level(rank)).collect();
         self.trials.allow(polish);
         panel.climb(&mut self.trials, goal, settings);
+    }
+
+    fn busy_at(&self, work: &[Work], speed: f64) -> f64 {
+        work.iter().map(|work| work.busy_at(self.energy_objective.knee, speed)).sum()
     }
 
     /// A figure for each rank of the workload at each level's speed.
@@ -65,14 +68,17 @@ impl Planner<'_> {
         let same_site = |a: &Work, b: &Work| a.site == b.site;
         let mut longest = vec![0.0; self.trials.job.program.graph.node_count()];
         for work in self.workload.iter().flat_map(|own| own.chunk_by(same_site)) {
-            longest[work[0].site.index()] = busy_at(work, 1.0).max(longest[work[0].site.index()]);
+            longest[work[0].site.index()] = self.busy_at(work, 1.0).max(longest[work[0].site.index()]);
         }
         self.by_rank_and_level(|own, speed| {
-            own.chunk_by(same_site).map(|work| (busy_at(work, speed) - longest[work[0].site.index()]).max(0.0)).sum()
+            own.chunk_by(same_site)
+                .map(|work| (self.busy_at(work, speed) - longest[work[0].site.index()]).max(0.0))
+                .sum()
         })
     }
 
-    fn search_limits(&mut self, goal: &Goal, busy: &[f64], overruns: &[f64], spare_state: PowerState) {
+    /// `active` are the `busy` seconds, each weighted by its activity.
+    fn search_limits(&mut self, goal: &Goal, busy: &[f64], active: &[f64], overruns: &[f64], spare_state: PowerState) {
         let (table, ranks) = (&self.energy_objective.levels, self.baseline.ranks as usize);
         let mut limits = overruns.to_vec();
         limits.sort_unstable_by(f64::total_cmp);
@@ -80,13 +86,14 @@ impl Planner<'_> {
         let likeliest = goal.deadline - self.fastest;
         limits.truncate(limits.partition_point(|&limit| limit.is_finite() && limit <= 4.0 * likeliest).max(1));
         let mut attempt = |limit: f64| {
-            let thriftiest = |(busy, overruns): (&[f64], &[f64])| {
+            let thriftiest = |rank: usize| {
+                let [busy, active, overruns] = [busy, active, overruns].map(|all| &all[rank * table.len()..]);
                 let spare = |at: usize| self.fastest + limit - busy[at];
-                let energy = |at: usize| table[at].computing(busy[at]) + table[at].joules(spare_state, spare(at));
+                let energy = |at: usize| table[at].computing(active[at]) + table[at].joules(spare_state, spare(at));
                 let allowed = (0..table.len()).filter(|&at| overruns[at] <= limit.max(overruns[0]));
                 allowed.min_by(|&a, &b| energy(a).total_cmp(&energy(b))).unwrap_or(0) as u8
             };
-            let period: Vec<u8> = busy.chunks(table.len()).zip(overruns.chunks(table.len())).map(thriftiest).collect();
+            let period: Vec<u8> = (0..self.workload.len()).map(thriftiest).collect();
             self.trials.attempt(base(&period.repeat(ranks / period.len())))
         };
         // First, in case the work runs out.

@@ -105,20 +105,23 @@ impl Planner<'_> {
         let sum = |figure: fn(&Computation) -> f64| computations.iter().map(figure).sum::<f64>();
         let mean_seconds = sum(|task| task.fastest) / sum(|task| task.count);
         let base_of = |rank: usize| setting.base.first_level(rank);
-        let mut seconds = vec![0.0; levels.len()];
+        let mut at_levels = vec![(0.0, 0.0); levels.len()];
         let mut levels_of = |tasks: &[usize]| {
             let (mut count, mut allowed) = (0.0, 0.0);
-            seconds.fill(0.0);
+            at_levels.fill((0.0, 0.0));
             for (task, stretch) in tasks.iter().map(|&at| (&computations[at], stretches[at])) {
-                seconds
-                    .iter_mut()
-                    .zip(self.energy_objective.ways(task.load, task.count))
-                    .for_each(|(sum, way)| *sum += way.0);
+                for (sum, (seconds, _)) in at_levels.iter_mut().zip(self.energy_objective.ways(task.load, task.count)) {
+                    *sum = (sum.0 + seconds, sum.1 + seconds * task.load.activity);
+                }
                 count += task.count;
                 allowed += task.fastest + (stretch - margin * (stretch + mean_seconds * task.count)).max(0.0);
             }
+            at_levels
+                .iter_mut()
+                .filter(|(seconds, _)| *seconds > 0.0)
+                .for_each(|(seconds, active)| *active /= *seconds);
             let base = base_of(computations[tasks[0]].rank as usize);
-            self.energy_objective.levels_within(&Bundle { seconds: &seconds, count, base }, allowed)
+            self.energy_objective.levels_within(&Bundle { at_levels: &at_levels, count, base }, allowed)
         };
         if !is_folded {
             let mut lists = vec![Vec::new(); ranks];

@@ -4,11 +4,12 @@ use superstep_analyzer::machine::Machine;
 use superstep_analyzer::power::plan::TaskLevels;
 use superstep_analyzer::power::{self, Power};
 use superstep_analyzer::state::Outcome;
-use superstep_analyzer::time::Load;
-use superstep_analyzer::{Level, PowerState, Result};
+use superstep_analyzer::time::{Knee, Load};
+use superstep_analyzer::{Level, Result};
 
 pub struct EnergyObjective {
     pub levels: Vec<Level>,
+    pub knee: Knee,
     pub switch_time: f64,
     /// The least that a rank can draw before it has finished, except in a checkpoint.
     pub floor: f64,
@@ -24,8 +25,8 @@ pub struct EnergyObjective {
 
 /// Tasks that share their levels.
 pub struct Bundle<'b> {
-    /// The seconds of all their work, at each level.
-    pub seconds: &'b [f64],
+    /// The seconds of all their work at each level, and its mean activity there.
+    pub at_levels: &'b [(f64, f64)],
     pub count: f64,
     /// Their rank's level before and after each.
     pub base: u8,
@@ -39,6 +40,7 @@ impl EnergyObjective {
         let stopped = outcome.stopped();
         Ok(EnergyObjective {
             levels: power.levels().to_vec(),
+            knee: machine.knee()?,
             switch_time: machine.switch_time()?,
             floor,
             finished,
@@ -56,14 +58,14 @@ impl EnergyObjective {
     /// The seconds of `count` such tasks at each level, and their joules above the floor, if switching were free.
     pub fn ways(&self, load: Load, count: f64) -> impl Iterator<Item = (f64, f64)> {
         self.levels.iter().map(move |level| {
-            let seconds = count * load.seconds(level.speed);
-            (seconds, seconds * (level.watts(PowerState::Busy) - self.floor))
+            let seconds = count * load.seconds(self.knee, level.speed);
+            (seconds, seconds * (level.computing_with(load.activity, 1.0) - self.floor))
         })
     }
 
     /// The seconds of a bundle at these levels, and its joules above the floor, switches included.
     pub fn cost(&self, bundle: &Bundle<'_>, task: TaskLevels) -> (f64, f64) {
-        let (computing, joules) = task.computing(&self.levels, |level| bundle.seconds[level]);
+        let (computing, joules) = task.computing(&self.levels, |level| bundle.at_levels[level]);
         let (switching, switch_joules) = task.switching(&self.levels, bundle.base, self.switch_time);
         let seconds = computing + bundle.count * switching;
         (seconds, joules + bundle.count * switch_joules - self.floor * seconds)
@@ -80,7 +82,7 @@ impl EnergyObjective {
             if is_thriftier || is_late(seconds) && next.1.0 < seconds { next } else { best }
         };
         let split = |fast: u8, slow: u8| {
-            let [least, most] = [fast, slow].map(|level| bundle.seconds[usize::from(level)]);
+            let [least, most] = [fast, slow].map(|level| bundle.at_levels[usize::from(level)].0);
             let (levels, range) = ([fast, slow], most - least);
             let switching =
                 || TaskLevels { levels, share: 0.0 }.switching(&self.levels, bundle.base, self.switch_time).0;

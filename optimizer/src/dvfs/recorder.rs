@@ -45,7 +45,7 @@ struct Draft {
     network: Network,
     computations: Vec<Computation>,
     ways: Vec<(f64, f64)>,
-    seconds: Vec<f64>,
+    at_levels: Vec<(f64, f64)>,
 }
 
 pub struct Recorder<'r> {
@@ -119,7 +119,7 @@ impl<'r> Recorder<'r> {
 
     fn task(&self, rank: usize, start: Moment, seconds: f64, load: Load) -> Moment {
         self.count_memory_now_and_then();
-        let Draft { network, computations, ways, seconds: at_levels } = &mut *self.draft.borrow_mut();
+        let Draft { network, computations, ways, at_levels } = &mut *self.draft.borrow_mut();
         if network.arcs.len() > self.most_arcs.get() {
             return Self::delay(start, seconds);
         }
@@ -128,8 +128,8 @@ impl<'r> Recorder<'r> {
         ways.extend(energy_objective.ways(load, count));
         if let Purpose::Plan(base) = self.purpose {
             at_levels.clear();
-            at_levels.extend(ways.iter().map(|way| way.0));
-            let bundle = Bundle { seconds: at_levels, count, base: base.first_level(rank) };
+            at_levels.extend(ways.iter().map(|way| (way.0, load.activity)));
+            let bundle = Bundle { at_levels, count, base: base.first_level(rank) };
             ways.iter_mut()
                 .zip(0..)
                 .for_each(|(way, level)| *way = energy_objective.cost(&bundle, TaskLevels::at(level)));

@@ -17,11 +17,14 @@ impl TaskLevels {
         TaskLevels { levels: [level; 2], share: 1.0 }
     }
 
-    /// The seconds and the joules of computing, given the seconds that all the work takes at each level.
-    pub fn computing(&self, levels: &[Level], seconds_at: impl Fn(usize) -> f64) -> (f64, f64) {
-        let [first, second] = self.levels.map(usize::from);
-        let (early, late) = (self.share * seconds_at(first), (1.0 - self.share) * seconds_at(second));
-        (early + late, levels[first].computing(early) + levels[second].computing(late))
+    /// The seconds and the joules of computing, given the seconds and the activity of all the work at each level.
+    pub fn computing(&self, levels: &[Level], whole_at: impl Fn(usize) -> (f64, f64)) -> (f64, f64) {
+        let part = |level: u8, share: f64| {
+            let (seconds, activity) = whole_at(level.into());
+            (share * seconds, levels[usize::from(level)].computing_with(activity, share * seconds))
+        };
+        let (early, late) = (part(self.levels[0], self.share), part(self.levels[1], 1.0 - self.share));
+        (early.0 + late.0, early.1 + late.1)
     }
 
     /// The seconds and the joules of switching, for a rank that is at `base` before and after.
