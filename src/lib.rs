@@ -44,6 +44,8 @@ pub mod export;
 #[cfg(feature = "analysis")]
 pub mod fit;
 #[cfg(feature = "analysis")]
+pub mod forecast;
+#[cfg(feature = "analysis")]
 pub mod formula;
 #[cfg(feature = "analysis")]
 pub mod hpl;
@@ -64,6 +66,8 @@ mod range;
 mod records;
 #[cfg(feature = "cli")]
 mod report;
+#[cfg(feature = "analysis")]
+mod runs;
 #[cfg(feature = "analysis")]
 mod rust;
 #[cfg(feature = "analysis")]

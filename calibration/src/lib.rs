@@ -5,3 +5,4 @@
 pub mod fitting;
 pub mod hpl;
 pub mod machine;
+pub mod scaling;

@@ -15,8 +15,8 @@ pub enum Unreadable {
     Io(io::Error),
     /// It is a folder, a pipe or a device.
     NotPlain,
-    /// It has more than [`limits::SOURCE_BYTES`].
-    TooLarge,
+    /// It has more than this many bytes.
+    TooLarge(usize),
     /// It has a NUL.
     NotText,
 }
@@ -26,7 +26,7 @@ impl fmt::Display for Unreadable {
         match self {
             Unreadable::Io(error) => f.write_str(&cause(error)),
             Unreadable::NotPlain => f.write_str("it is not a plain file"),
-            Unreadable::TooLarge => write!(f, "it is larger than the limit of {} MiB", limits::SOURCE_BYTES >> 20),
+            Unreadable::TooLarge(most) => write!(f, "it is larger than the limit of {} MiB", most >> 20),
             Unreadable::NotText => f.write_str("it is not text, or is UTF-16 without a byte-order mark"),
         }
     }
@@ -81,10 +81,18 @@ pub fn open(path: &Path) -> Result<LoadedFile, Unreadable> {
 /// # Errors
 /// Why it cannot.
 pub fn read(name: &str, reader: impl Read) -> Result<Arc<Source>, Unreadable> {
+    read_up_to(limits::SOURCE_BYTES, name, reader)
+}
+
+/// The same, with another limit on its bytes.
+///
+/// # Errors
+/// Why it cannot.
+pub fn read_up_to(most: usize, name: &str, reader: impl Read) -> Result<Arc<Source>, Unreadable> {
     let mut bytes = Vec::new();
-    reader.take(limits::SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(Unreadable::Io)?;
-    if bytes.len() > limits::SOURCE_BYTES {
-        return Err(Unreadable::TooLarge);
+    reader.take(most as u64 + 1).read_to_end(&mut bytes).map_err(Unreadable::Io)?;
+    if bytes.len() > most {
+        return Err(Unreadable::TooLarge(most));
     }
     let source = Source::decode(name, bytes);
     if source.text().contains('\0') { Err(Unreadable::NotText) } else { Ok(source) }

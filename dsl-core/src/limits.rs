@@ -3,6 +3,9 @@
 /// Bytes in a model's files together, and in each CSV file.
 pub const SOURCE_BYTES: usize = 64 << 20;
 
+/// Bytes in a file of measured runs. A million lines of `sacct` take about 100 MB.
+pub const RUNS_BYTES: usize = 512 << 20;
+
 /// Depth of blocks, brackets and calls.
 pub const NESTING: usize = 256;
 

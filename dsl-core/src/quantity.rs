@@ -22,7 +22,7 @@ pub fn parse_any(text: &str) -> Option<(f64, Dimension)> {
 }
 
 /// `[days-]hours:minutes:seconds` as a batch system prints it, or `1m30.5s` as a shell does.
-pub(crate) fn clock_time(text: &str) -> Option<f64> {
+pub fn clock_time(text: &str) -> Option<f64> {
     let (days, rest) = text.split_once('-').unwrap_or(("0", text));
     let parts: Vec<&str> = match text.strip_suffix('s').and_then(|rest| rest.split_once('m')) {
         Some((minutes, seconds)) => vec!["0", "0", minutes, seconds],
@@ -82,7 +82,7 @@ pub(crate) fn unit_spelling(word: &str) -> Option<String> {
 }
 
 /// The size in SI units of such a unit.
-pub(crate) fn loose_unit(word: &str, wanted: Dimension) -> Option<f64> {
+pub fn loose_unit(word: &str, wanted: Dimension) -> Option<f64> {
     let (scale, dimension) = parse_any(&format!("1 {}", unit_spelling(word)?))?;
     (dimension == wanted).then_some(scale)
 }

@@ -11,5 +11,6 @@ pub mod hpl;
 pub mod names;
 pub mod numbers;
 pub mod plan;
+pub mod timings;
 pub mod uncertainty;
 pub mod versioned;

@@ -11,7 +11,7 @@ use crate::files::{self, Document};
 use crate::fit::Fit;
 use crate::{CostModel, Error, Machine, Model};
 
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 pub struct ModelArgs {
     /// The program, where the file has several
     #[arg(long, value_name = "NAME")]

@@ -17,8 +17,8 @@ use clap::{Parser, Subcommand};
 use superstep_core::{Code, Diagnostic, on_deep_stack, plain};
 
 use self::commands::{
-    advise, analyze, calibrate, check, checkpoint, collective, completions, export, fit, formula, hpl, machines, new,
-    plan, report, sweep,
+    advise, analyze, calibrate, check, checkpoint, collective, completions, export, fit, forecast, formula, hpl,
+    machines, new, plan, report, sweep,
 };
 use crate::Error;
 use superstep_core::cause;
@@ -37,6 +37,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Forecast(Box<forecast::Args>),
     New(new::Args),
     Analyze(analyze::Args),
     Report(report::Args),
@@ -136,6 +137,7 @@ pub fn main() -> ExitCode {
         signals::defer_during_writes();
     }
     let outcome = on_deep_stack(|| match &cli.command {
+        Command::Forecast(args) => forecast::run(args),
         Command::New(args) => new::run(args),
         Command::Report(args) => report::run(args),
         Command::Completions(args) => completions::run(args),

@@ -29,10 +29,10 @@ use superstep_formats::fit::Run;
 
 use self::free::Free;
 pub use self::report::{Quantity, Report, Residual};
-pub use self::runs::Runs;
 use self::trial::Trial;
 pub use self::trust::Trust;
 pub use crate::model::Fit;
+pub use crate::runs::Runs;
 use crate::study::Study;
 use crate::wording::counted;
 use crate::{Error, Machine, Model, Monitor};
@@ -45,6 +45,8 @@ pub struct Options {
     pub runs: Vec<Runs>,
     /// Each param, or machine's setting or `let`, to find. [`Model::set`] gives one another start.
     pub free: Vec<String>,
+    /// Of the jobs from `sacct`, keeps only those with this name, in which `*` stands for any text.
+    pub job: Option<String>,
     /// Follows and cancels the work.
     pub monitor: Monitor,
 }
@@ -82,7 +84,7 @@ pub(crate) fn already_fitted() -> Error {
 
 fn fit(study: &Study, options: &Options, warnings: &mut Vec<Diagnostic>) -> Result<Report, Error> {
     let mut inputs = study.sources.clone();
-    let runs = runs::read(&options.runs, study, &mut inputs, warnings)?;
+    let runs = runs::read(options, study, &mut inputs, warnings)?;
     for setting in &study.model.settings {
         if runs.iter().all(|run| run.gives(setting.name())) {
             let message = format!("`{}` changes nothing, since every run gives its own", setting.text);

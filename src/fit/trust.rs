@@ -5,19 +5,19 @@ use superstep_analyzer::{Limits, Prediction};
 use superstep_calibration::fitting::Uncertainty;
 use superstep_core::SetBy;
 
-use crate::study::Study;
+use crate::study::{Extrapolation, Study};
 
 /// The step in a constant's logarithm.
 const STEP: f64 = 0.01;
 
-/// How far a prediction from a fit can be trusted, taking the model's form to be right.
+/// How far a prediction from a fit can be trusted. Beyond the runs, that includes the error of the model's form.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Trust {
     /// The params whose values no fitted run reached.
     pub outside_range: Vec<String>,
-    /// The lower end of where a new run's time should fall, 95 times in 100. There is none if that interval is over a
-    /// factor of 10 either way.
+    /// The lower end of where a new run's time should fall, 95 times in 100. There is none if the fitted values alone
+    /// leave it open by over a factor of 10 either way.
     pub time_low_s: Option<f64>,
     /// The upper end.
     pub time_high_s: Option<f64>,
@@ -52,10 +52,14 @@ impl Trust {
             })
         };
         let slopes: Option<Vec<f64>> = fit.values().map(slope).collect();
-        let factor = slopes.filter(|_| prediction.time > 0.0).and_then(|slopes| uncertainty.prediction_factor(&slopes));
+        let outside = study.extrapolations(prediction);
+        let reach = outside.iter().map(Extrapolation::reach).fold(1.0, f64::max);
+        let factor = slopes
+            .filter(|_| prediction.time > 0.0)
+            .and_then(|slopes| uncertainty.extrapolation_factor(&slopes, reach));
         let unpinned = fit.values().enumerate().filter(|&(at, _)| !uncertainty.is_pinned(at));
         Some(Trust {
-            outside_range: study.extrapolations(prediction).iter().map(|outside| outside.name.to_string()).collect(),
+            outside_range: outside.iter().map(|outside| outside.name.to_string()).collect(),
             time_low_s: factor.map(|factor| prediction.time / factor),
             time_high_s: factor.map(|factor| prediction.time * factor),
             unpinned: unpinned.map(|(_, (name, _))| name.to_string()).collect(),

@@ -22,6 +22,12 @@ pub(crate) struct Extrapolation<'a> {
 }
 
 impl Extrapolation<'_> {
+    /// How many times larger or smaller than the nearest run's it is. From or to zero, no ratio tells, and it counts as 2.
+    pub fn reach(&self) -> f64 {
+        let ratio = self.value / self.value.max(self.range[0]).min(self.range[1]);
+        if ratio.is_normal() && ratio > 0.0 { ratio.max(1.0 / ratio) } else { 2.0 }
+    }
+
     fn sentence(&self) -> String {
         let [least, most] = self.range;
         let scale = units::Scale::of([least, most, self.value], self.dimension);

@@ -14,6 +14,8 @@ use superstep_core::{Assignment, Code, Remedy};
 use superstep_core::{Diagnostic, SetBy, Sources};
 
 #[cfg(feature = "analysis")]
+pub(crate) use self::fit::Extrapolation;
+#[cfg(feature = "analysis")]
 use crate::files::Document;
 use crate::files::Noting;
 use crate::model::Assignments;

@@ -9,6 +9,7 @@ mod statistics;
 use nalgebra::{DMatrix, DVector};
 
 pub use self::statistics::{Errors, median};
+use crate::scaling::form_error_95;
 
 /// A constant whose logarithm is less certain than this, a factor of 2 at two standard deviations, is not pinned down.
 const LOOSE: f64 = 0.35;
@@ -164,9 +165,16 @@ impl Uncertainty {
     /// The factor either way that holds a new measurement with 95% confidence, unless it is over 10. `slopes` says how
     /// the prediction's logarithm changes with each constant's.
     pub fn prediction_factor(&self, slopes: &[f64]) -> Option<f64> {
+        self.extrapolation_factor(slopes, 1.0)
+    }
+
+    /// The same at so many times the size of the measurements, where the model's form may no longer hold. That error is
+    /// known from real runs, so it has no limit.
+    pub fn extrapolation_factor(&self, slopes: &[f64], reach: f64) -> Option<f64> {
         let along = |row: &[f64]| row.iter().zip(slopes).map(|(entry, slope)| entry * slope).sum::<f64>();
         let variance = along(&self.covariance.iter().map(|row| along(row)).collect::<Vec<_>>());
-        Some(self.factor_of(variance.max(0.0) + self.scatter.powi(2))).filter(|&factor| factor <= 10.0)
+        let within = Some(self.factor_of(variance.max(0.0) + self.scatter.powi(2))).filter(|&factor| factor <= 10.0)?;
+        Some(within.ln().hypot(form_error_95(self.scatter, reach)).exp())
     }
 
     fn factor_of(&self, variance: f64) -> f64 {

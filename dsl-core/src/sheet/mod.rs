@@ -115,6 +115,11 @@ impl<'a> Sheet<'a> {
         rows.filter(|row| row.cells != self.headings() && !row.is_comment())
     }
 
+    /// The line and the cells of each row, for a reader that goes through a large file once.
+    pub fn records(&self) -> impl Iterator<Item = (usize, Vec<String>)> {
+        self.rows().map(|row| (row.line, row.cells))
+    }
+
     /// The line of each row.
     pub fn lines(&self) -> Vec<usize> {
         self.rows().map(|row| row.line).collect()

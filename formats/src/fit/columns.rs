@@ -1,17 +1,15 @@
 //! The columns of one file of runs, and the point that each of its rows is at.
 
+use superstep_core::Diagnostic;
 use superstep_core::graph::{Param, Program, ValueKind};
 use superstep_core::machine::MachineSpec;
 use superstep_core::sheet::{Column, Sheet, Wanted, same_name};
 use superstep_core::units::{self, Dimension};
-use superstep_core::{Code, Diagnostic};
 
 use super::run::Point;
 use super::size::{Packing, RANKS_PER_NODE, Size};
+use crate::timings::table::{self, NODES, PER_NODE, RANKS};
 
-const RANKS: [&str; 8] = ["p", "ranks", "np", "procs", "nprocs", "processes", "tasks", "ntasks"];
-const NODES: [&str; 2] = ["nodes", "nnodes"];
-const PER_NODE: [&str; 5] = [RANKS_PER_NODE, "ranks_per_node", "ppn", "tasks_per_node", "ntasks_per_node"];
 const SETTING: &str = "machine.";
 
 /// An expression for each row, if the file has the column. An empty cell gives an empty one.
@@ -27,15 +25,7 @@ pub struct Columns<'a> {
 
 impl<'a> Columns<'a> {
     pub fn numbers(&mut self, wanted: Wanted<'_>) -> Result<Option<Column>, Diagnostic> {
-        let Some(column) = self.sheet.quantities(wanted)? else { return Ok(None) };
-        if column.lacks_unit {
-            let heading = &self.sheet.headings()[column.place];
-            let unit = wanted.dimension;
-            let message = format!("{}: `{heading}` has no unit, and is read in {unit}", self.file);
-            let help = format!("head it `{heading} ({unit})`, or with the unit that it has");
-            self.warnings.push(Diagnostic::warning(Code::File, message).help(help));
-        }
-        Ok(Some(column))
+        table::numbers(&self.sheet, self.file, wanted, self.warnings)
     }
 
     /// For each row, the expression of each param or setting that has a column.

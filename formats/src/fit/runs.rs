@@ -2,19 +2,15 @@
 
 use superstep_core::graph::Program;
 use superstep_core::machine::MachineSpec;
-use superstep_core::sheet::{Sheet, Wanted, same_name};
-use superstep_core::units::Dimension;
+use superstep_core::sheet::same_name;
 use superstep_core::{Code, Diagnostic, Source};
 
 use super::columns::Columns;
 use super::recorded::{self, Recorded};
 use super::run::{Measurement, Quantity, Run, Runs};
-
-const TIME: Wanted<'_> = Wanted {
-    names: &["time", "runtime", "run time", "walltime", "wall time", "elapsed", "duration", ""],
-    dimension: Dimension::TIME,
-};
-const ENERGY: Wanted<'_> = Wanted { names: &["energy", ""], dimension: Dimension::ENERGY };
+use super::size::{Packing, Size};
+use crate::timings::table::{self, ENERGY};
+use crate::timings::{Timing, choose_job, sacct};
 
 /// Gathers the runs of one program from any number of files.
 pub struct RunReader<'a> {
@@ -22,12 +18,14 @@ pub struct RunReader<'a> {
     machine: &'a MachineSpec,
     runs: Runs,
     recorded: Recorded,
+    /// Those from `sacct`.
+    jobs: Vec<Timing>,
 }
 
 impl<'a> RunReader<'a> {
     /// The program says which columns count, and the machine how many ranks a node has.
     pub fn new(program: &'a Program, machine: &'a MachineSpec) -> RunReader<'a> {
-        RunReader { program, machine, runs: Runs::default(), recorded: Recorded::default() }
+        RunReader { program, machine, runs: Runs::default(), recorded: Recorded::default(), jobs: Vec::new() }
     }
 
     /// Reads one more file.
@@ -35,7 +33,13 @@ impl<'a> RunReader<'a> {
     /// # Errors
     /// It has no column of times or energies, or a cell that cannot be used.
     pub fn read(&mut self, source: &Source, warnings: &mut Vec<Diagnostic>) -> Result<(), Diagnostic> {
-        let sheet = find_sheet(source)?;
+        // Only a table can give params.
+        let is_param = |heading: &str| heading == "p" || self.program.params.iter().any(|param| param.name == heading);
+        if let Some(jobs) = sacct::read(source, &is_param, warnings)? {
+            self.jobs.extend(jobs);
+            return Ok(());
+        }
+        let sheet = table::find(source)?;
         let mut columns =
             Columns { sheet, file: source.name(), program: self.program, machine: self.machine, warnings };
         if recorded::is_recording(&columns.sheet) {
@@ -45,30 +49,36 @@ impl<'a> RunReader<'a> {
         }
     }
 
-    /// Every run that was read, in the order of their points.
-    pub fn finish(mut self) -> Vec<Run> {
+    /// Every run that was read, in the order of their points. `job` chooses among those from `sacct` by name.
+    ///
+    /// # Errors
+    /// The jobs have different names and none is chosen.
+    pub fn finish(mut self, job: Option<&str>, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Run>, Diagnostic> {
+        choose_job(&mut self.jobs, job)?;
+        let size = |job: &Timing| Size { nodes: job.nodes, ranks: job.ranks, ranks_per_node: None };
+        let mut packing = Packing::new(self.machine, self.jobs.iter().map(size))?;
+        for job in &self.jobs {
+            let point = packing.point(size(job), &job.place(), warnings)?;
+            for (quantity, value) in [(Quantity::Time, Some(job.seconds)), (Quantity::Energy, job.joules)] {
+                let taken = value.map(|value| Measurement { phase: None, quantity, value, is_optional: false });
+                taken.into_iter().for_each(|taken| self.runs.add(point.clone(), job.place(), taken));
+            }
+        }
         self.recorded.finish(&mut self.runs);
-        self.runs.into_vec()
+        Ok(self.runs.into_vec())
     }
-}
-
-fn find_sheet(source: &Source) -> Result<Sheet<'_>, Diagnostic> {
-    let is_measured = |heading: &str| TIME.is_heading(heading) || ENERGY.is_heading(heading);
-    // A unit alone will do as a heading, but a row of units must not be taken for the header.
-    if let Some(sheet) = Sheet::find(source, &|heading| is_measured(heading) && heading.len() > 3)? {
-        return Ok(sheet);
-    }
-    Sheet::find(source, &is_measured)?.ok_or_else(|| {
-        Diagnostic::error(Code::File, format!("{} has no column of times or energies", source.name()))
-            .help("head one `time_s`, `time (min)` or `energy_j`, and part the cells with commas, semicolons or tabs")
-    })
 }
 
 /// A file with a row for each run, or for each phase of one.
 fn read_table(columns: &mut Columns<'_>, runs: &mut Runs) -> Result<(), Diagnostic> {
     let points = columns.points()?;
     let phases = columns.sheet.texts(&|heading| same_name(heading, "phase"))?;
-    let measured = [(Quantity::Time, columns.numbers(TIME)?), (Quantity::Energy, columns.numbers(ENERGY)?)];
+    let (times, rate) = table::times(&columns.sheet, columns.file, columns.warnings)?.unzip();
+    if let Some(rate) = rate.flatten() {
+        let message = format!("{}: the model's run is taken as one unit of the work in `{rate}`", columns.file);
+        columns.warnings.push(Diagnostic::warning(Code::File, message));
+    }
+    let measured = [(Quantity::Time, times), (Quantity::Energy, columns.numbers(ENERGY)?)];
     let Columns { sheet, file, warnings, .. } = columns;
     if let Some(remark) = sheet.unused() {
         let warning = Diagnostic::warning(Code::Unused, format!("{file}: {remark}"));
@@ -85,11 +95,7 @@ fn read_table(columns: &mut Columns<'_>, runs: &mut Runs) -> Result<(), Diagnost
             if let Some((name, _)) = point.iter().find(|(_, value)| value.is_empty()) {
                 return Err(sheet.fault(line, format!("`{name}` is empty here")).help("fill it in"));
             }
-            if !(value > 0.0 && value.is_normal()) {
-                return Err(sheet
-                    .fault(line, "a time or an energy must be above zero")
-                    .help("remove a run that failed"));
-            }
+            let value = table::require_positive(sheet, line, value)?;
             let phase = phases.as_ref().map(|phases| phases[row].clone()).filter(|phase| !phase.is_empty());
             runs.add(
                 point.clone(),

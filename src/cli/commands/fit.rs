@@ -1,12 +1,11 @@
 //! `superstep fit`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::Error;
 use crate::cli::input::ModelArgs;
 use crate::cli::output::{self, Format, Kind};
 use crate::cli::progress::Progress;
-use crate::cli::{Failure, diagnostics, input, render};
+use crate::cli::{Failure, diagnostics, render};
 use crate::fit::{self, Fit, Options, Runs};
 
 /// Fit params and machine settings to measured times and energies
@@ -19,14 +18,18 @@ pub struct Args {
     /// A .bsp file, a .rs file, a crate's folder, or - for standard input
     file: PathBuf,
 
-    /// CSV with a column for `p` and each param that varies, and `time_s` or `energy_j`; or the folder that the feature
-    /// `measure` wrote
+    /// CSV with a column for `p` and each param that varies, and `time_s` or `energy_j`; the output of `sacct`; or the
+    /// folder that the feature `measure` wrote
     #[arg(required = true, value_name = "RUNS.csv")]
     runs: Vec<PathBuf>,
 
     /// A param, or a machine's setting or `let`, to find. `--set` gives it another start
     #[arg(long, required = true, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
     free: Vec<String>,
+
+    /// Use only the jobs of `sacct` with this name, in which * stands for any text
+    #[arg(long, value_name = "NAME")]
+    job: Option<String>,
 
     #[command(flatten)]
     model: ModelArgs,
@@ -47,9 +50,13 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let (model, machine) = args.model.model_and_machine(&args.file)?;
     let (saved, kind) = (args.out.as_deref(), Kind::Stored(&superstep_formats::fit::Fit::FORMAT));
     output::check(saved, kind, &model, &machine)?;
-    let runs = args.runs.iter().map(|path| runs_in(path)).collect::<Result<_, _>>()?;
+    let runs = args.runs.iter().map(|path| Runs::argument(path)).collect::<Result<_, _>>()?;
     let progress = Progress::new("fitting");
-    let report = fit::run(&model, &machine, &Options { runs, free: args.free.clone(), monitor: progress.monitor() })?;
+    let report = fit::run(
+        &model,
+        &machine,
+        &Options { runs, free: args.free.clone(), job: args.job.clone(), monitor: progress.monitor() },
+    )?;
     progress.finish();
     diagnostics::warn(&report.warnings);
 
@@ -57,8 +64,4 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         output::to_file(saved, kind, &report.fit.inputs, |out| Ok(output::json(out, &report.fit)?))?;
     }
     Ok(output::report_beside(saved, |out| render::fit::write(out, args.format, &report, saved))?)
-}
-
-fn runs_in(path: &Path) -> Result<Runs, Error> {
-    Ok(if path == Path::new("-") { Runs::from_source("-", input::text(path)?) } else { Runs::path(path) })
 }

@@ -9,6 +9,7 @@ pub mod collective;
 pub mod completions;
 pub mod export;
 pub mod fit;
+pub mod forecast;
 pub mod formula;
 pub mod hpl;
 pub mod machines;

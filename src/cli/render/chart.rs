@@ -39,6 +39,13 @@ pub struct Chart {
     pub lines: Vec<Line>,
 }
 
+/// The range around a chart's first line, and the measurements that it comes from.
+#[derive(Default)]
+pub struct Band {
+    pub outline: Vec<Dot>,
+    pub measured: Vec<Dot>,
+}
+
 /// Logarithmic where the values span a wide range.
 struct Scale {
     low: f64,
@@ -116,10 +123,12 @@ impl Chart {
         ticks
     }
 
-    fn draw(&self) -> Markup {
+    fn draw(&self, band: &Band) -> Markup {
         let across = Scale::of(self.ticks.iter().map(|tick| tick.0));
-        let mut up = Scale::of(self.dots().map(|dot| dot.y));
+        let mut up = Scale::of(self.dots().chain(&band.outline).map(|dot| dot.y));
         let levels = up.round(self.dimension);
+        let place = |dot: &Dot| (tenths(across.place(dot.x, LEFT, RIGHT)), tenths(up.place(dot.y, BOTTOM, TOP)));
+        let outline: Vec<String> = band.outline.iter().map(place).map(|(x, y)| format!("{x},{y}")).collect();
         html! {
             (text(LEFT, TOP - 12.0, "start", &self.title))
             (text(LEFT.midpoint(RIGHT), BOTTOM + 40.0, "middle", &self.x_name))
@@ -131,8 +140,14 @@ impl Chart {
             @for (x, label) in self.legible_ticks(&across) {
                 (text(x, BOTTOM + 20.0, "middle", label))
             }
+            @if !outline.is_empty() {
+                polygon points=(outline.join(" ")) fill=(colour(0)) fill-opacity="0.2" {}
+            }
             @for (at, line) in self.lines.iter().enumerate().rev() {
-                (line.draw(colour(at), &across, &up))
+                (line.draw(colour(at), &across, &up, at > 0 || outline.is_empty()))
+            }
+            @for (x, y) in band.measured.iter().map(place) {
+                circle cx=(x) cy=(y) r="4" fill="currentColor" {}
             }
             @if let Some(mark) = self.dots().find_map(|dot| dot.mark) {
                 (text(RIGHT, TOP - 12.0, "end", &format!("\u{25ce} {mark}")))
@@ -142,7 +157,7 @@ impl Chart {
 }
 
 impl Line {
-    fn draw(&self, colour: &str, across: &Scale, up: &Scale) -> Markup {
+    fn draw(&self, colour: &str, across: &Scale, up: &Scale, has_dots: bool) -> Markup {
         let in_pixels =
             |dot: &Dot| Dot { x: across.place(dot.x, LEFT, RIGHT), y: up.place(dot.y, BOTTOM, TOP), mark: dot.mark };
         let mut dots: Vec<Dot> = self.dots.iter().map(in_pixels).collect();
@@ -150,7 +165,7 @@ impl Line {
         let corners: Vec<String> = dots.iter().map(|Dot { x, y, .. }| format!("{x:.1},{y:.1}")).collect();
         html! {
             polyline points=(corners.join(" ")) fill="none" stroke=(colour) stroke-width="2" {}
-            @for dot in dots.iter().filter(|dot| dots.len() <= MOST_DOTS || dot.mark.is_some()) {
+            @for dot in dots.iter().filter(|dot| has_dots && dots.len() <= MOST_DOTS || dot.mark.is_some()) {
                 circle cx=(tenths(dot.x)) cy=(tenths(dot.y)) r="3" fill=(colour) {}
                 @if dot.mark.is_some() {
                     circle cx=(tenths(dot.x)) cy=(tenths(dot.y)) r="7" fill="none" stroke=(colour) {}
@@ -173,13 +188,17 @@ fn legend(names: &[&str]) -> Markup {
 
 /// One chart for a page, which gives it its font and its colours.
 pub fn inline(chart: &Chart) -> Markup {
+    inline_with_band(chart, &Band::default())
+}
+
+pub fn inline_with_band(chart: &Chart, band: &Band) -> Markup {
     let names: Vec<&str> = chart.line_names().collect();
     // It has no title above its own.
     let top = TOP - 30.0;
     let height = HEIGHT + LEGEND_LINE * names.len() as f64 - top;
     html! {
         svg.chart role="img" aria-label=(printable(&chart.title)) viewBox=(format!("0 {top} {WIDTH} {height}")) {
-            (chart.draw())
+            (chart.draw(band))
             (legend(&names))
         }
     }
@@ -202,7 +221,7 @@ pub fn svg(title: &str, charts: &[Chart]) -> String {
             rect width="100%" height="100%" fill="#ffffff" {}
             g font-size="16" { (text(LEFT, 26.0, "start", title)) }
             @for (at, chart) in charts.iter().enumerate() {
-                g transform=(format!("translate({} 0)", WIDTH * at as f64)) { (chart.draw()) }
+                g transform=(format!("translate({} 0)", WIDTH * at as f64)) { (chart.draw(&Band::default())) }
             }
             (legend(&names))
         }

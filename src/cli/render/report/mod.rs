@@ -6,28 +6,15 @@ mod timeline;
 
 use std::io;
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, PreEscaped, html};
 
-use super::markup::printable;
-use super::page::Page;
+use super::document::{self, Writer, capture};
 use super::{advise, analyze, checkpoint, plan, sweep};
-use crate::cli::output::Format;
 use crate::report::Subject;
 use crate::report::timeline::Timeline;
 
 /// The sections that open with their answer, which is repeated at the top.
 const IN_BRIEF: [&str; 3] = ["Scaling", "Time against energy", "Checkpoints"];
-const STYLE: &str = include_str!("style.css");
-
-/// The page is also well-formed XML, and `maud` cannot close an empty element with `/>`.
-const META: &str = r#"
-<meta charset="utf-8"/>
-<meta name="viewport" content="width=device-width, initial-scale=1"/>
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'"/>
-"#;
-
-type Writer<'a> = &'a dyn Fn(&mut Page<'_>) -> io::Result<()>;
-
 struct Section {
     heading: &'static str,
     body: Markup,
@@ -72,40 +59,19 @@ pub fn page(subject: &Subject, progress: &dyn Fn(f64)) -> io::Result<String> {
         }
     }
     let answer = capture(&|page| analyze::summary(page, &analysis))?;
-    Ok(document(&printable(&crate::Heading::new(&subject.study, &subject.prediction).to_string()), &answer, &sections)
+    Ok(document(&crate::Heading::new(&subject.study, &subject.prediction).to_string(), &answer, &sections)
         .into_string())
 }
 
-fn capture(write: Writer<'_>) -> io::Result<Markup> {
-    let mut bytes = Vec::new();
-    write(&mut Page { out: &mut bytes, format: Format::Html })?;
-    String::from_utf8(bytes).map(PreEscaped).map_err(io::Error::other)
-}
-
 fn document(title: &str, answer: &Markup, sections: &[Section]) -> Markup {
-    html! {
-        (DOCTYPE) "\n"
-        html lang="en" {
-            head {
-                (PreEscaped(META))
-                title { (title) }
-                style { "\n" (PreEscaped(STYLE)) }
-            }
-            body {
-                h1 { (title) } "\n"
-                (answer)
-                (contents(sections)) "\n"
-                @for section in sections {
-                    section id=(section.anchor()) { h2 { (section.heading) } "\n" (section.body) } "\n"
-                }
-                footer {
-                    "Predicted by superstep " (env!("CARGO_PKG_VERSION"))
-                    ", from the machine's description. Nothing here was measured."
-                }
-            }
+    let body = html! {
+        (answer)
+        (contents(sections)) "\n"
+        @for section in sections {
+            section id=(section.anchor()) { h2 { (section.heading) } "\n" (section.body) } "\n"
         }
-        "\n"
-    }
+    };
+    document::whole(title, &body, "from the machine's description. Nothing here was measured.")
 }
 
 fn contents(sections: &[Section]) -> Markup {

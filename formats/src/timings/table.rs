@@ -1,0 +1,163 @@
+//! A table with a row for each run.
+
+use std::sync::Arc;
+
+use superstep_core::sheet::{Column, Sheet, Wanted, same_name};
+use superstep_core::units::Dimension;
+use superstep_core::{Code, Diagnostic, Source, limits};
+
+use super::{RateUnit, Timing, Timings};
+
+pub const TIME: Wanted<'_> = Wanted {
+    names: &["time", "runtime", "run time", "walltime", "wall time", "elapsed", "duration", ""],
+    dimension: Dimension::TIME,
+};
+pub const ENERGY: Wanted<'_> = Wanted { names: &["energy", ""], dimension: Dimension::ENERGY };
+pub const FREQUENCY: Wanted<'_> = Wanted { names: &["frequency", "freq", "clock"], dimension: Dimension::FREQUENCY };
+pub const RANKS: [&str; 10] =
+    ["p", "ranks", "np", "procs", "nprocs", "processes", "tasks", "ntasks", "mpi ranks", "mpi tasks"];
+pub const NODES: [&str; 5] = ["nodes", "nnodes", "num nodes", "node count", "number of nodes"];
+pub const PER_NODE: [&str; 5] =
+    ["ranks per node", "tasks per node", "ntasks per node", "ppn", "machine.ranks_per_node"];
+const THREADS: [&str; 5] = ["threads", "threads per rank", "omp threads", "omp num threads", "cpus per task"];
+const CORES: [&str; 3] = ["cores", "cpus", "ncpus"];
+const SIZE: [&str; 7] = ["size", "problem size", "n", "atoms", "cells", "elements", "particles"];
+/// Runs that differ in any of these are not of one series.
+const NAMES: [&str; 11] =
+    ["jobname", "job name", "job_name", "name", "series", "program", "application", "app", "case", "machine", "system"];
+
+/// The table that has a column of times, rates or energies.
+pub fn find(source: &Source) -> Result<Sheet<'_>, Diagnostic> {
+    let is_measured = |heading: &str| TIME.is_heading(heading) || ENERGY.is_heading(heading) || is_rate(heading);
+    // A unit alone will do as a heading, but a row of units must not be taken for the header.
+    if let Some(sheet) = Sheet::find(source, &|heading| is_measured(heading) && heading.len() > 3)? {
+        return Ok(sheet);
+    }
+    Sheet::find(source, &is_measured)?.ok_or_else(|| {
+        Diagnostic::error(Code::File, format!("{} has no column of times or energies", source.name())).help(
+            "head one `time_s`, `time (min)`, `ns/day` or `energy_j`, and part the cells with commas, semicolons or tabs",
+        )
+    })
+}
+
+fn is_rate(heading: &str) -> bool {
+    // `time/s` is a time in seconds.
+    RateUnit::of(heading).is_some() && !TIME.is_heading(heading)
+}
+
+/// A column, with a warning if it lacks its unit.
+pub fn numbers(
+    sheet: &Sheet<'_>,
+    file: &str,
+    wanted: Wanted<'_>,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Option<Column>, Diagnostic> {
+    let Some(column) = sheet.quantities(wanted)? else { return Ok(None) };
+    if column.lacks_unit {
+        let (heading, unit) = (&sheet.headings()[column.place], wanted.dimension);
+        let message = format!("{file}: `{heading}` has no unit, and is read in {unit}");
+        let help = format!("head it `{heading} ({unit})`, or with the unit that it has");
+        warnings.push(Diagnostic::warning(Code::File, message).help(help));
+    }
+    Ok(Some(column))
+}
+
+/// The column of times. Without one, the time for one unit of work at each rate, and that unit.
+pub fn times(
+    sheet: &Sheet<'_>,
+    file: &str,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Option<(Column, Option<RateUnit>)>, Diagnostic> {
+    if let Some(times) = numbers(sheet, file, TIME, warnings)? {
+        return Ok(Some((times, None)));
+    }
+    let Some(place) = sheet.place(&is_rate)? else { return Ok(None) };
+    let heading = &sheet.headings()[place];
+    let rates = sheet.quantities(Wanted { names: &[heading], dimension: Dimension::NONE })?;
+    Ok(rates.zip(RateUnit::of(heading)).map(|(mut column, unit)| {
+        if unit.work.is_empty() && !heading.contains('/') {
+            let message = format!("{file}: `{heading}` has no unit, and is read as work a second");
+            warnings.push(Diagnostic::warning(Code::File, message).help("head it as `ns/day` or `steps/s` are"));
+        }
+        column.values.iter_mut().flatten().for_each(|rate| *rate = unit.period.1 / *rate);
+        (column, Some(unit))
+    }))
+}
+
+/// Refuses a measurement that no run can have.
+pub fn require_positive(sheet: &Sheet<'_>, line: usize, value: f64) -> Result<f64, Diagnostic> {
+    match (1e-30..1e30).contains(&value) {
+        true => Ok(value),
+        false => {
+            Err(sheet.fault(line, "a time, a rate or an energy must be above zero").help("remove a run that failed"))
+        }
+    }
+}
+
+pub(super) fn read(source: &Source, warnings: &mut Vec<Diagnostic>) -> Result<Timings, Diagnostic> {
+    let (sheet, file) = (find(source)?, Arc::<str>::from(source.name()));
+    let Some((times, rate)) = times(&sheet, &file, warnings)? else {
+        let help = "head one `time_s`, `time (min)` or `ns/day`";
+        return Err(sheet.fault(sheet.header_line(), "there is no column of times or rates").help(help));
+    };
+    let plain = |names| sheet.quantities(Wanted { names, dimension: Dimension::NONE });
+    let (nodes, ranks, per_node) = (plain(&NODES)?, plain(&RANKS)?, plain(&PER_NODE)?);
+    let (threads, cores, sizes) = (plain(&THREADS)?, plain(&CORES)?, plain(&SIZE)?);
+    let (energies, clocks) = (numbers(&sheet, &file, ENERGY, warnings)?, numbers(&sheet, &file, FREQUENCY, warnings)?);
+    let texts = |name: &str| sheet.texts(&|heading| same_name(heading, name));
+    let names: Vec<Vec<String>> =
+        NAMES.into_iter().filter_map(|name| texts(name).transpose()).collect::<Result<_, _>>()?;
+    let phases = texts("phase")?;
+    if let Some(remark) = sheet.unused() {
+        warnings.push(Diagnostic::warning(Code::Unused, format!("{file}: {remark}")));
+    }
+
+    let mut runs = Vec::new();
+    for (row, line) in sheet.lines().into_iter().enumerate() {
+        // A phase is only part of a run.
+        if phases.as_ref().is_some_and(|phases| !phases[row].is_empty()) {
+            continue;
+        }
+        let Some(seconds) = times.values[row] else {
+            warnings
+                .push(Diagnostic::warning(Code::File, format!("{file}:{line}: this row has no time, and is left out")));
+            continue;
+        };
+        let cell = |column: &Option<Column>| column.as_ref()?.values[row];
+        let checked = |column: &Option<Column>, is_right: fn(f64) -> bool, wanted: &str| {
+            let Some((column, value)) = column.as_ref().zip(cell(column)) else { return Ok(None) };
+            let heading = &sheet.headings()[column.place];
+            let fault = || sheet.fault(line, format!("`{heading}` must be {wanted}, and is {value}"));
+            if is_right(value) { Ok(Some(value)) } else { Err(fault()) }
+        };
+        let positive = |column| checked(column, |value| value > 0.0, "above zero");
+        let count = |column| {
+            let is_count = |value: f64| value.fract() == 0.0 && (1.0..=f64::from(limits::RANKS)).contains(&value);
+            Ok(checked(column, is_count, "a whole number from 1 to 2^24")?.map(|value| value as u32))
+        };
+        let (nodes, ranks, per_node) = (count(&nodes)?, count(&ranks)?, count(&per_node)?);
+        if let Some((nodes, ranks)) = nodes.zip(ranks).filter(|(nodes, ranks)| nodes > ranks) {
+            let fault = sheet.fault(line, format!("this run has {ranks} ranks on {nodes} nodes"));
+            return Err(fault.help("head the column `ranks_per_node` if that is what it holds"));
+        }
+        runs.push(Timing {
+            file: file.clone(),
+            line,
+            name: (!names.is_empty())
+                .then(|| names.iter().map(|names| &*names[row]).collect::<Vec<_>>().join(" ").into()),
+            seconds: require_positive(&sheet, line, seconds)?,
+            // Accounting gives 0 where it has no meter.
+            joules: cell(&energies)
+                .filter(|&joules| joules != 0.0)
+                .map(|joules| require_positive(&sheet, line, joules))
+                .transpose()?,
+            nodes: nodes.or(ranks.zip(per_node).map(|(ranks, each)| ranks.div_ceil(each))),
+            ranks: ranks.or(nodes.zip(per_node).map(|(nodes, each)| nodes.saturating_mul(each))),
+            threads: count(&threads)?,
+            cores: count(&cores)?,
+            size: positive(&sizes)?,
+            hertz: positive(&clocks)?,
+        });
+    }
+    Ok(Timings { runs, rate })
+}
