@@ -51,10 +51,6 @@ impl Axis {
     pub fn values(&self) -> &[String] {
         &self.values
     }
-
-    pub(crate) fn is_ranks(&self) -> bool {
-        self.name == "p"
-    }
 }
 
 impl FromStr for Axis {

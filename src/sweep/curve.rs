@@ -23,7 +23,7 @@ impl Curve {
         let mut model = model.clone();
         model.settings.retain(|setting| setting.name() != "p");
 
-        let mut report = super::sweep(&model, machine, &options, options.layout(false).ok()?).ok()?;
+        let mut report = super::sweep(&model, machine, &options, options.layout(&model, false).ok()?).ok()?;
         let tried = report.rows.len();
         report.rows.retain(|row| row.error.is_none());
         report.layout.axes = vec![Axis::new("p", report.rows.iter().map(|row| &row.params[0].1))];

@@ -17,6 +17,7 @@
 
 #[cfg(feature = "cli")]
 pub(crate) mod curve;
+mod growth;
 mod row;
 mod scaling;
 mod shard;
@@ -31,6 +32,7 @@ use superstep_core::{Code, Diagnostic, Remedy};
 pub use self::row::Row;
 pub use self::shard::Shard;
 pub use crate::axis::Axis;
+use crate::model::NODES;
 use crate::records::SCHEMA;
 use crate::{Error, Machine, Message, Model, Monitor, axis, parallel};
 
@@ -40,15 +42,27 @@ const DEFAULT_EFFICIENCY: f64 = 0.5;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// At least one axis. Several give every combination, and the last changes fastest. Speed-up is taken along `p`,
-    /// or else along the first.
+    /// At least one axis. Several give every combination, and the last changes fastest. Speed-up is taken along `p`
+    /// or `nodes`, or else along the first. `nodes` is as [`Model::nodes`], unless the program has a param of that name.
     pub vary: Vec<Axis>,
+    /// Whether the problem grows with the ranks. The default is to tell from the work of each series.
+    pub scaling: Option<Scaling>,
     /// Scaling stops paying where the efficiency falls below this share. The default is 0.5.
     pub min_efficiency: Option<f64>,
     /// Runs only some of the points, as one task of a job array.
     pub shard: Option<Shard>,
     /// Follows the work, and cancels it.
     pub monitor: Monitor,
+}
+
+/// What more ranks are used for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scaling {
+    /// The same problem.
+    Strong,
+    /// A larger problem.
+    Weak,
 }
 
 /// A prediction at each point.
@@ -75,6 +89,11 @@ pub(crate) struct Layout {
     pub axes: Vec<Axis>,
     /// The axis that speed-up is taken along.
     pub along: usize,
+    /// Whether that axis is the size of the run, in ranks or nodes.
+    pub is_size: bool,
+    /// Whether an axis called `nodes` is the number of nodes, and no param.
+    pub varies_nodes: bool,
+    pub scaling: Option<Scaling>,
     pub min_efficiency: f64,
     /// Whether only some of the points were run.
     pub is_shard: bool,
@@ -103,20 +122,27 @@ impl Options {
         axis::validate(&self.vary)
     }
 
-    fn layout(&self, has_trust: bool) -> Result<Layout, Error> {
+    fn layout(&self, model: &Model, has_trust: bool) -> Result<Layout, Error> {
+        let place = |name| self.vary.iter().position(|axis| axis.name() == name);
+        let is_param = || model.params().is_ok_and(|params| params.iter().any(|param| param.name == NODES));
+        let varies_nodes = place(NODES).is_some() && !is_param();
+        let size = place("p").or(place(NODES).filter(|_| varies_nodes));
         let layout = Layout {
             axes: self.vary.clone(),
-            along: self.vary.iter().position(Axis::is_ranks).unwrap_or(0),
+            along: size.unwrap_or(0),
+            is_size: size.is_some(),
+            varies_nodes,
+            scaling: self.scaling,
             min_efficiency: self.min_efficiency.unwrap_or(DEFAULT_EFFICIENCY),
             is_shard: self.shard.is_some_and(|shard| !shard.is_whole()),
             has_trust,
         };
         let axis = layout.main_axis();
         if layout.is_shard
-            && axis.is_ranks()
+            && layout.is_size
             && let Some(value) = axis.values().iter().find(|value| quantity::parse_any(value).is_none())
         {
-            let message = format!("a shard must know the least `p`, so write `{value}` as a number");
+            let message = format!("a shard must know the least `{}`, so write `{value}` as a number", axis.name());
             return Err(Error::unplaced(Diagnostic::error(Code::Value, message)));
         }
         Ok(layout)
@@ -129,7 +155,7 @@ impl Options {
 /// An option is out of range, every point fails, or it is cancelled.
 pub fn run(model: &Model, machine: &Machine, options: &Options) -> Result<Report, Error> {
     options.validate()?;
-    let layout = options.layout(model.fit.is_some())?;
+    let layout = options.layout(model, model.fit.is_some())?;
     options.monitor.run(|| sweep(model, machine, options, layout.clone()))
 }
 
@@ -138,14 +164,15 @@ fn sweep(model: &Model, machine: &Machine, options: &Options, layout: Layout) ->
     let fit_warning = model.verify_fit(machine)?;
     let points = axis::points(&layout.axes)?;
 
-    // A shard also runs the point that each of its rows is measured against.
+    // A shard also runs the points that each of its rows is measured against.
     let is_own = |index: usize| options.shard.is_none_or(|shard| shard.has(index));
-    let base_of = scaling::base_of(&layout);
+    let anchors_of = scaling::anchors_of(&layout);
     let own = (0..points.len()).filter(|&index| is_own(index));
-    let needed = Vec::from_iter(own.flat_map(|index| [index, base_of(index)]).collect::<BTreeSet<_>>());
-    let blank = |index: usize| Row::blank(index, base_of(index), points[index].clone());
+    let needed =
+        Vec::from_iter(own.flat_map(|index| anchors_of(index).into_iter().chain([index])).collect::<BTreeSet<_>>());
+    let blank = |index: usize| Row::blank(index, anchors_of(index)[0], points[index].clone());
     let outcomes = parallel::map(&needed, model.limits, &options.monitor, |&index, limits| {
-        blank(index).analyze(&model, machine, layout.has_trust, limits)
+        blank(index).analyze(&model, machine, &layout, limits)
     });
 
     let mut rows = Vec::with_capacity(needed.len());
@@ -161,7 +188,7 @@ fn sweep(model: &Model, machine: &Machine, options: &Options, layout: Layout) ->
             Err(error) => rows.push(Row { error: Some(error), ..blank(index) }),
         }
     }
-    scaling::measure(&mut rows, &layout);
+    scaling::measure(&mut rows, &layout, &model, machine, &options.monitor)?;
     rows.retain(|row| is_own(row.index));
     if let Some(error) = error_of_all(&rows, layout.is_shard) {
         return Err(error.clone());

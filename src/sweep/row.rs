@@ -6,17 +6,19 @@ use serde::{Serialize, Serializer};
 use superstep_analyzer::Limits;
 use superstep_core::SetBy;
 
+use super::Layout;
+use super::growth::Problem;
 use super::warnings::AtPoint;
 use crate::axis::{self, Point};
 use crate::fit::Trust;
-use crate::model::Setting;
+use crate::model::{NODES, Setting};
 use crate::study::Study;
 use crate::{Error, Machine, Model};
 
 /// One point. Where it has an [`error`](Row::error), it has no figures.
 ///
 /// A *series* is the rows that differ only along the axis that speed-up is taken along. Its base is the row with the
-/// least `p`, or its first if that axis is another.
+/// fewest ranks, or its first if that axis is another.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Row {
@@ -35,8 +37,12 @@ pub struct Row {
     pub energy_j: Option<f64>,
     /// The base's time over its own.
     pub speedup: Option<f64>,
-    /// The speed-up, over how many times the base's ranks it has.
+    /// The speed-up, over how many times the base's ranks it has. Where the scaling is weak, it is the weak efficiency.
     pub efficiency: Option<f64>,
+    /// Where the scaling is weak, how fast a rank gets through the problem, over how fast one of the base does.
+    pub weak_efficiency: Option<f64>,
+    /// Where the scaling is weak, how fast all the ranks get through the problem, over how fast the base's do.
+    pub scaled_speedup: Option<f64>,
     /// The nodes, times the hours.
     pub node_hours: Option<f64>,
     /// The longest phase.
@@ -58,6 +64,9 @@ pub struct Row {
     /// The index of the point that its series starts from.
     #[serde(skip)]
     pub(crate) series: usize,
+    /// Kept until the rows have been compared.
+    #[serde(skip)]
+    pub(super) problem: Option<Problem>,
 }
 
 impl Row {
@@ -72,6 +81,8 @@ impl Row {
             energy_j: None,
             speedup: None,
             efficiency: None,
+            weak_efficiency: None,
+            scaled_speedup: None,
             node_hours: None,
             limiting_phase: None,
             limiting_line: None,
@@ -81,7 +92,18 @@ impl Row {
             error: None,
             fit: None,
             series,
+            problem: None,
         }
+    }
+
+    /// The model at its point.
+    pub(super) fn model(&self, model: &Model, layout: &Layout) -> Model {
+        let mut model = model.clone();
+        model.settings.extend(self.params.iter().map(|(name, value)| match name.as_str() {
+            NODES if layout.varies_nodes => Setting::nodes(SetBy::Vary, value),
+            _ => Setting::new(SetBy::Vary, format!("{name}={value}")),
+        }));
+        model
     }
 
     /// Fills in the figures that do not depend on other rows.
@@ -89,13 +111,10 @@ impl Row {
         self,
         model: &Model,
         machine: &Machine,
-        has_trust: bool,
+        layout: &Layout,
         limits: Limits<'_>,
     ) -> Result<(Row, AtPoint), Error> {
-        let mut model = model.clone();
-        let settings = self.params.iter().map(|(name, value)| Setting::new(SetBy::Vary, format!("{name}={value}")));
-        model.settings.extend(settings);
-        let study = Study::new(&model, machine)?;
+        let study = Study::new(&self.model(model, layout), machine)?;
         let prediction = study.predict(limits)?;
         let longest = prediction.rows.first();
         let row = Row {
@@ -107,7 +126,8 @@ impl Row {
             limiting_phase: longest.map(|phase| phase.name.clone()),
             limiting_line: longest.map(|phase| study.sources.line(phase.span).1),
             limited_by: longest.and_then(|phase| phase.limiter).map(|limiter| limiter.name()),
-            fit: if has_trust { Trust::of(&study, &prediction, limits) } else { None },
+            fit: if layout.has_trust { Trust::of(&study, &prediction, limits) } else { None },
+            problem: Some(Problem::of(&prediction)),
             ..self
         };
         Ok((row, AtPoint::new(study.model_warnings(&prediction), &study.sources)))

@@ -26,6 +26,7 @@ mod limits;
 mod macros;
 mod memory;
 mod newcomer;
+mod nodes;
 mod outside;
 mod pictures;
 mod plan_files;
@@ -38,4 +39,5 @@ mod sharing;
 mod shortcuts;
 mod sweep;
 #[cfg(unix)]
+mod weak_scaling;
 mod writing;

@@ -153,6 +153,12 @@ impl Values {
         }
     }
 
+    /// The sum over so many ranks.
+    #[inline]
+    pub fn sum(&self, ranks: usize) -> f64 {
+        self.same().map_or_else(|| self.distinct().iter().sum(), |each| each * ranks as f64)
+    }
+
     pub fn map(mut self, change: impl Fn(f64) -> f64) -> Values {
         match &mut self {
             Values::Same(value) => *value = change(*value),

@@ -60,6 +60,8 @@ impl GroupSizes {
 pub(crate) struct Totals {
     pub seconds: [f64; Activity::ALL.len()],
     pub energy: f64,
+    /// How long the computing would take one rank alone on the first node, at the top level.
+    pub work: f64,
     /// Of the computing, how long memory was the limit.
     pub memory_bound: f64,
     /// How long a collective ran beside its `while` block. That time is the block's, and is not in `seconds`.
@@ -75,6 +77,7 @@ impl Totals {
         let scale = times as f64;
         self.seconds.iter_mut().zip(other.seconds).for_each(|(ours, theirs)| *ours += scale * theirs);
         self.energy += scale * other.energy;
+        self.work += scale * other.work;
         self.memory_bound += scale * other.memory_bound;
         self.hidden += scale * other.hidden;
         self.group_sizes.include(other.group_sizes);

@@ -37,6 +37,8 @@ pub struct Prediction {
     pub messages: u128,
     /// Bytes in them.
     pub bytes: f64,
+    /// How long all the ranks' computing would take one rank alone on the first node, at the top level.
+    pub work: f64,
     /// Each phase, superstep and collective, under the one that holds it, the longest first.
     pub rows: Vec<Row>,
     /// Seconds in each [`Activity`], as a mean over ranks.
@@ -130,6 +132,7 @@ impl Prediction {
             energy: power.is_known().then_some(energy),
             messages: whole.flow.messages,
             bytes: whole.flow.bytes,
+            work: whole.work,
             rows,
             parts: whole.seconds.map(|seconds| seconds / ranks),
             hidden: whole.hidden / ranks,

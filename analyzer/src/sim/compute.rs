@@ -43,7 +43,7 @@ pub fn run<T: Observer>(
     ranks: &Ranks,
 ) -> Result<()> {
     frequency::follow_plan(run, site, ranks)?;
-    let at_top = time_at_top(&mut run.scope, rates, compute, ranks)?;
+    let (at_top, mut work) = time_at_top(&mut run.scope, rates, compute, ranks)?;
     let cpu_share =
         run.scope.optional(compute.cpu_share, ranks, Need::Share("`cpu_share`"))?.unwrap_or(Values::Same(1.0));
     let activity = run.scope.optional(compute.activity, ranks, Need::NotNegative("`activity`", Dimension::NONE))?;
@@ -52,10 +52,12 @@ pub fn run<T: Observer>(
         match run.scope.optional(compute.memory, ranks, Need::NotNegative("`memory`", Dimension::DATA))? {
             Some(bytes) if bytes != Values::Same(0.0) => {
                 note_demand(run, site, &bytes, ranks)?;
+                work = max(work, bytes.sum(ranks.len()) / run.config.machine.memory_bandwidth()?);
                 (memory_time(&run.config, bytes, ranks)?, run.config.machine.knee()?)
             }
             _ => (Values::Same(0.0), Knee::SHARP),
         };
+    run.accountant.site(site).work += work;
     let are_alike = [&at_top, &cpu_share, &memory, &activity].iter().all(|values| values.same().is_some());
     let members = run.classes_of(ranks, are_alike)?;
     let (members, classes) = (members.members(), run.clocks.classes());
@@ -89,8 +91,7 @@ pub fn run<T: Observer>(
         };
         let bound = durations.zip(&memory, |cpu, memory| f64::from(memory > cpu));
         let bound = bound.zip(&joined, |is_bound, seconds| if is_bound > 0.0 { seconds } else { 0.0 });
-        let on_classes = bound.same().map_or_else(|| bound.distinct().iter().sum(), |each| each * members.len() as f64);
-        run.accountant.site(site).memory_bound += on_classes * classes.ranks_in_each() as f64;
+        run.accountant.site(site).memory_bound += bound.sum(members.len()) * classes.ranks_in_each() as f64;
         durations = joined;
     }
     // Most statements state no activity, and their loop is then compiled without one.
@@ -156,17 +157,20 @@ fn at_task_levels<T: Observer>(
     Ok(true)
 }
 
+/// Each rank's, and the sum if all were on the first node.
 #[inline]
-fn time_at_top(scope: &mut Scope<'_>, rates: &mut Rates, compute: &Compute, ranks: &Ranks) -> Result<Values> {
+fn time_at_top(scope: &mut Scope<'_>, rates: &mut Rates, compute: &Compute, ranks: &Ranks) -> Result<(Values, f64)> {
     let dimension = if compute.in_flop { Dimension::WORK } else { Dimension::TIME };
     let amount = scope.evaluate(compute.amount, ranks, Need::NotNegative("the work", dimension))?;
+    let sum = amount.sum(ranks.len());
     if !compute.in_flop {
-        return Ok(amount);
+        return Ok((amount, sum));
     }
     let (rates, placement) = (rates.by_node(scope.config())?, scope.config().placement);
+    let sum = sum / rates.at(0);
     let of_rank = |position| rates.at(placement.node_of(ranks.members().at(position)) as usize);
     let rates = rates.same().map_or_else(|| Values::Each((0..ranks.len()).map(of_rank).collect()), Values::Same);
-    Ok(amount.zip(&rates, |flop, rate| flop / rate))
+    Ok((amount.zip(&rates, |flop, rate| flop / rate), sum))
 }
 
 fn note_demand<T: Observer>(run: &mut Run<'_, T>, site: NodeId, bytes: &Values, ranks: &Ranks) -> Result<()> {

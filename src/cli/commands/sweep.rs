@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
 use superstep_core::{Code, Diagnostic};
 use superstep_formats::file;
 
@@ -10,7 +11,7 @@ use crate::cli::output::{self, Format, Kind};
 use crate::cli::progress::Progress;
 use crate::cli::render::sweep as render;
 use crate::cli::{Failure, diagnostics, values};
-use crate::sweep::{self, Axis, Options, Shard};
+use crate::sweep::{self, Axis, Options, Scaling, Shard};
 
 /// Analyze a program at many points, and find where scaling stops paying
 #[derive(clap::Args)]
@@ -24,13 +25,17 @@ pub struct Args {
     #[command(flatten)]
     model: ModelArgs,
 
-    /// A param or a machine's setting, with a list, `a..b:step` or `a..b:x2`. Several give every combination
+    /// A param, `nodes` or a machine's setting, with a list, `a..b:step` or `a..b:x2`. Several give every combination
     #[arg(long, value_name = "NAME=VALUES", required = true)]
     vary: Vec<Axis>,
 
     /// Scaling stops paying where the efficiency falls below this [default: 50%]
     #[arg(long, value_name = "PERCENT", value_parser = values::percentage)]
     min_efficiency: Option<f64>,
+
+    /// Whether the problem grows with the ranks [default: told from the work]
+    #[arg(long, value_enum)]
+    scaling: Option<ScalingName>,
 
     /// Draw time and energy
     #[arg(long, value_name = "FILE.svg")]
@@ -45,6 +50,14 @@ pub struct Args {
     format: Format,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum ScalingName {
+    /// It is fixed
+    Strong,
+    /// It grows
+    Weak,
+}
+
 pub fn run(args: &Args) -> Result<(), Failure> {
     let plot = args.plot.as_deref();
     if plot.is_some_and(|path| !is_svg(path) && !file::is_stream(path)) {
@@ -53,6 +66,10 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let progress = Progress::new("sweeping");
     let options = Options {
         vary: args.vary.clone(),
+        scaling: args.scaling.map(|name| match name {
+            ScalingName::Strong => Scaling::Strong,
+            ScalingName::Weak => Scaling::Weak,
+        }),
         min_efficiency: args.min_efficiency,
         shard: args.shard,
         monitor: progress.monitor(),

@@ -37,6 +37,8 @@ const COLUMNS: [&str; 14] = [
     "error",
 ];
 const FIT_COLUMNS: [&str; 3] = ["time_low_s", "time_high_s", "outside_range"];
+/// These come last, so that the others keep their places.
+const WEAK_COLUMNS: [&str; 2] = ["weak_efficiency", "scaled_speedup"];
 
 pub fn write(out: &mut dyn Write, format: Format, report: &Report) -> io::Result<()> {
     match format {
@@ -49,13 +51,20 @@ pub fn write(out: &mut dyn Write, format: Format, report: &Report) -> io::Result
 fn csv(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let names: Vec<&str> = report.layout.axes.iter().map(|axis| axis.name()).collect();
     let fit_columns: &[&str] = if report.layout.has_trust { &FIT_COLUMNS } else { &[] };
-    let heading = |&name: &&str| if COLUMNS.contains(&name) { format!("param_{name}") } else { name.to_string() };
+    let is_taken = |name| COLUMNS.contains(&name) || WEAK_COLUMNS.contains(&name);
+    let heading = |&name| if is_taken(name) { format!("param_{name}") } else { name.to_string() };
     let params: Vec<String> = names.iter().map(heading).collect();
-    let headings: Vec<&str> = params.iter().map(String::as_str).chain([&COLUMNS, fit_columns].concat()).collect();
+    let headings: Vec<&str> =
+        params.iter().map(String::as_str).chain([&COLUMNS, fit_columns, &WEAK_COLUMNS].concat()).collect();
     let cells = |row: &Row| {
         let record = serde_json::to_value(row).unwrap_or_default();
-        [table::cells(&record["params"], &names), table::cells(&record, &COLUMNS), table::cells(&row.fit, fit_columns)]
-            .concat()
+        [
+            table::cells(&record["params"], &names),
+            table::cells(&record, &COLUMNS),
+            table::cells(&row.fit, fit_columns),
+            table::cells(&record, &WEAK_COLUMNS),
+        ]
+        .concat()
     };
     table::write(out, Format::Csv, &headings, report.rows.iter().map(cells))
 }
@@ -65,7 +74,18 @@ fn text(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     page.title(&format!("{}: {}", title(report), counted(rows.len() as u64, "point")))?;
     let changes_ranks = series(report).any(|series| series.iter().any(|row| row.ranks != series[0].ranks));
 
-    let headings = ["time", "95% interval", "energy", "speed-up", "efficiency", "node-hours", "<limited by", "<"];
+    let headings = [
+        "time",
+        "95% interval",
+        "energy",
+        "speed-up",
+        "efficiency",
+        "scaled speed-up",
+        "weak efficiency",
+        "node-hours",
+        "<limited by",
+        "<",
+    ];
     let headings: Vec<&str> = layout.axes.iter().map(|axis| axis.name()).chain(headings).collect();
     let time = time_among(rows.iter().filter_map(|row| row.time_s));
     let energy = energy_among(rows.iter().filter_map(|row| row.energy_j));
@@ -73,8 +93,12 @@ fn text(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     page.table_without_empty_columns(&headings, cells.collect())?;
 
     let axis = layout.main_axis();
-    let base =
-        format!("Speed-up is against the {} `{}`.", if axis.is_ranks() { "least" } else { "first" }, axis.name());
+    let base = format!("the {} `{}`", if layout.is_size { "least" } else { "first" }, axis.name());
+    let base = if rows.iter().any(is_weak) {
+        format!("The work grows with the ranks, so weak efficiency is a rank's rate of work against that at {base}.")
+    } else {
+        format!("Speed-up is against {base}.")
+    };
     let least = allowance(layout.min_efficiency);
     page.paragraph(&if layout.is_shard {
         format!("{base} A shard has no marks, since it sees only some of the points.")
@@ -104,13 +128,24 @@ fn cells(row: &Row, has_efficiency: bool, [time, energy]: [&dyn Fn(f64) -> Strin
         row.time_s.map(time).unwrap_or_default(),
         row.fit.as_ref().map(|trust| super::fit::interval(trust, time)).unwrap_or_default(),
         row.energy_j.map(energy).unwrap_or_default(),
-        shown(row.speedup, |speedup| significant(speedup, 3)),
-        shown(row.efficiency.filter(|_| has_efficiency), |share| format!("{:.0}%", 100.0 * share)),
+        shown(row.speedup.filter(|_| !is_weak(row)), |speedup| significant(speedup, 3)),
+        shown(row.efficiency.filter(|_| has_efficiency && !is_weak(row)), |share| format!("{:.0}%", 100.0 * share)),
+        shown(row.scaled_speedup, |speedup| significant(speedup, 3)),
+        shown(row.weak_efficiency, weak_percentage),
         shown(row.node_hours, |hours| significant(hours, 3)),
         limit,
         row.error_line().unwrap_or_else(|| marks.join("; ")),
     ];
     row.params.iter().map(|(_, value)| value.clone()).chain(figures).collect()
+}
+
+fn is_weak(row: &Row) -> bool {
+    row.weak_efficiency.is_some()
+}
+
+/// With a decimal, since good weak scaling stays close to the whole.
+fn weak_percentage(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
 }
 
 fn title(report: &Report) -> String {

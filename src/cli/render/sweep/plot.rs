@@ -1,4 +1,4 @@
-//! Time and energy along a sweep's main axis, as SVG.
+//! Time, energy and any weak efficiency along a sweep's main axis, as SVG.
 
 use superstep_core::quantity;
 use superstep_core::units::Dimension;
@@ -15,7 +15,12 @@ pub fn svg(report: &Report) -> String {
 pub fn charts(report: &Report) -> Vec<Chart> {
     let time = |row: &Row, x| Some(Dot { x, y: row.time_s?, mark: row.scaling_stops.then_some(SCALING_STOPS) });
     let energy = |row: &Row, x| Some(Dot { x, y: row.energy_j?, mark: row.least_energy.then_some(LEAST_ENERGY) });
-    let charts = [chart(report, "time", Dimension::TIME, time), chart(report, "energy", Dimension::ENERGY, energy)];
+    let weak = |row: &Row, x| Some(Dot { x, y: 100.0 * row.weak_efficiency?, mark: None });
+    let charts = [
+        chart(report, "time", Dimension::TIME, time),
+        chart(report, "weak efficiency (%)", Dimension::NONE, weak),
+        chart(report, "energy", Dimension::ENERGY, energy),
+    ];
     charts.into_iter().filter(|chart| chart.lines.iter().any(|line| !line.dots.is_empty())).collect()
 }
 

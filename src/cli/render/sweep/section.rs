@@ -42,11 +42,15 @@ fn verdict(Report { rows, layout, .. }: &Report) -> String {
     let (first, last) = (ranks(&rows[0]), &rows[rows.len() - 1]);
     let least = allowance(layout.min_efficiency);
     let best = rows.iter().filter_map(|row| row.speedup).fold(1.0, f64::max);
-    if best < 1.1 {
-        // So it is where each rank's work is fixed, and efficiency then means something else.
+    let stop = rows.iter().find(|row| row.scaling_stops);
+    if let Some(share) = last.weak_efficiency {
+        let fall = stop.map(|row| format!(" It falls below {least} beyond {}.", ranks(row))).unwrap_or_default();
+        let (share, last) = (super::weak_percentage(share), ranks(last));
+        format!("The work grows with the ranks. On {last} the weak efficiency, against {first}, is {share}.{fall}")
+    } else if best < 1.1 {
         let slowdown = significant(1.0 / last.speedup.unwrap_or(1.0), 3);
         format!("More ranks make it no faster: {} take {slowdown} times as long as {first}.", ranks(last))
-    } else if let Some(row) = rows.iter().find(|row| row.scaling_stops) {
+    } else if let Some(row) = stop {
         format!("Beyond {}, the efficiency at these params, against {first}, falls below {least}.", ranks(row))
     } else {
         format!("Up to {}, the efficiency at these params, against {first}, stays above {least}.", ranks(last))
