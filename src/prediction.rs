@@ -61,6 +61,11 @@ impl Prediction {
         self.inner.energy.map(Joules)
     }
 
+    /// Whether the energy rests on watts that the machine marks as `illustrative`, which nobody measured.
+    pub fn has_illustrative_watts(&self) -> bool {
+        self.inner.illustrative_watts
+    }
+
     /// The energy over the time.
     pub fn mean_power(&self) -> Option<Watts> {
         self.inner.mean_power().map(Watts)

@@ -28,6 +28,9 @@ pub struct Heading {
     pub ranks: u32,
     /// The number of nodes that they are on.
     pub nodes: u32,
+    /// Whether the energies and savings rest on watts that the machine marks as `illustrative`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub illustrative_watts: bool,
 }
 
 impl Heading {
@@ -39,6 +42,7 @@ impl Heading {
             model: prediction.model.name(),
             ranks: prediction.ranks,
             nodes: prediction.nodes,
+            illustrative_watts: prediction.illustrative_watts,
         }
     }
 }

@@ -60,6 +60,11 @@ pub fn energy(joules: f64) -> String {
     crate::Joules(joules).to_string()
 }
 
+/// An energy or its name, with the word that must stand beside it where nobody measured the watts.
+pub fn marked(energy: impl std::fmt::Display, illustrative_watts: bool) -> String {
+    format!("{energy}{}", if illustrative_watts { " (illustrative)" } else { "" })
+}
+
 /// Shows a time in the one unit that suits all of these, which it is compared with.
 #[cfg(feature = "cli")]
 pub fn time_among(all: impl IntoIterator<Item = f64>) -> impl Fn(f64) -> String + Copy {

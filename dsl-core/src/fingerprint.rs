@@ -5,7 +5,7 @@
 
 use crate::expr::{Binary, Distribution, Exprs, Input, Op, Unary, mix};
 use crate::graph::{Collective, Ending, Every, Program, Task};
-use crate::machine::MachineSpec;
+use crate::machine::{Key, MachineSpec};
 use crate::{Algorithm, Operation};
 
 fn of_text(start: u64, text: &str) -> u64 {
@@ -85,7 +85,7 @@ impl Program {
 }
 
 impl MachineSpec {
-    /// Its settings, in any order. What it was measured on is no part of it.
+    /// Its settings, in any order. What it was measured on, and whether it was, is no part of it.
     pub fn fingerprint(&self) -> u64 {
         let exprs = of_exprs(&self.exprs);
         let of_section = |section: &crate::machine::Settings| {
@@ -93,7 +93,7 @@ impl MachineSpec {
             section
                 .settings
                 .iter()
-                .filter(|setting| !setting.key.is_measured_range())
+                .filter(|setting| !setting.key.is_measured_range() && setting.key != Key::Illustrative)
                 .map(|setting| mix(of_text(head, setting.key.name()), exprs[setting.value.expr.index()]))
                 .fold(head, u64::wrapping_add)
         };

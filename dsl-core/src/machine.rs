@@ -54,6 +54,7 @@ keywords! {
         Idle = "idle",
         Wait = "wait",
         Speed = "speed",
+        Illustrative = "illustrative",
         NodeBandwidth = "node_bandwidth",
         Power = "power",
         NodeMtbf = "node_mtbf",
@@ -152,7 +153,13 @@ impl Section {
                 (Key::MeasuredMinSize, SIZE),
                 (Key::MeasuredMaxSize, SIZE),
             ],
-            Section::Frequency => &[(Key::Busy, POWER), (Key::Idle, POWER), (Key::Wait, POWER), (Key::Speed, SHARE)],
+            Section::Frequency => &[
+                (Key::Busy, POWER),
+                (Key::Idle, POWER),
+                (Key::Wait, POWER),
+                (Key::Speed, SHARE),
+                (Key::Illustrative, Accepts::Truth),
+            ],
             Section::Storage => &[
                 (Key::Bandwidth, BANDWIDTH),
                 (Key::NodeBandwidth, BANDWIDTH),

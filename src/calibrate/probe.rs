@@ -33,6 +33,11 @@ impl Barrier {
     }
 }
 
+/// Keeps every thread waiting, as a rank does that polls for a message.
+pub fn spin(threads: usize, repeats: usize) {
+    timed(threads, repeats, |_| Barrier::wait);
+}
+
 /// For each repeat, the seconds for a step that all threads take together. `prepare` makes a thread's step.
 fn timed<Step: FnMut(&Barrier)>(threads: usize, repeats: usize, prepare: impl Fn(usize) -> Step + Sync) -> Vec<f64> {
     let barrier = Barrier { threads, arrivals: AtomicUsize::new(0) };

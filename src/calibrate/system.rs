@@ -7,7 +7,8 @@ use superstep_calibration::machine::PowerLevel;
 use superstep_core::units::{self, Dimension};
 
 use super::probe;
-use crate::{Watts, rapl};
+use crate::Watts;
+use crate::rapl::Meter;
 
 /// The highest first.
 fn frequencies() -> Vec<f64> {
@@ -28,10 +29,10 @@ fn frequencies() -> Vec<f64> {
 }
 
 fn watts_during(activity: impl FnOnce()) -> Option<f64> {
+    let meter = Meter::find()?;
     let start = Instant::now();
-    let before = rapl::joules()?;
     activity();
-    Some((rapl::joules()? - before) / start.elapsed().as_secs_f64()).filter(|&watts| watts > 0.0)
+    Some(meter.joules()? / start.elapsed().as_secs_f64()).filter(|&watts| watts > 0.0)
 }
 
 /// The levels, if both they and the power can be read, and what to say of each.
@@ -39,6 +40,7 @@ pub fn levels(threads: u32) -> (Vec<PowerLevel>, Vec<String>) {
     let frequencies = frequencies();
     let idle = watts_during(|| std::thread::sleep(Duration::from_millis(400)));
     let power = idle.and_then(|idle| Some((idle, watts_during(|| _ = probe::flop_rates(threads as usize, 16))?)));
+    let wait = power.and_then(|_| watts_during(|| probe::spin(threads as usize, 16)));
     let shown: Vec<String> = frequencies.iter().map(|&hertz| units::show(hertz, Dimension::FREQUENCY, 4)).collect();
     let notes = vec![
         match &shown[..] {
@@ -54,7 +56,8 @@ pub fn levels(threads: u32) -> (Vec<PowerLevel>, Vec<String>) {
     ];
     let level = |(at, &hertz): (usize, &f64)| {
         let (idle, busy) = power.filter(|_| at == 0).unzip();
-        PowerLevel { hertz, busy, idle, source: "RAPL, for the processors alone", ..PowerLevel::default() }
+        let wait = wait.filter(|_| at == 0);
+        PowerLevel { hertz, busy, idle, wait, source: "RAPL, for the processors alone", ..PowerLevel::default() }
     };
     (frequencies.iter().enumerate().map(level).filter(|_| power.is_some()).collect(), notes)
 }

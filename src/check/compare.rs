@@ -14,7 +14,7 @@ use super::finding::{Finding, Status};
 use super::limit::{self, Bound, ROUNDING};
 use super::measure::{Budget, Measured, Measurement};
 use super::{blame, paths};
-use crate::wording::{budget_scale, percent};
+use crate::wording::{budget_scale, marked, percent};
 
 const DIGITS: usize = 4;
 
@@ -40,7 +40,7 @@ pub fn all(
         let key = &run.entry.key;
         let before = unmatched.remove(key);
         let broken_budgets = run.budgets.iter().filter(|budget| !budget.verdict.holds());
-        findings.extend(broken_budgets.map(|budget| over_budget(key, budget)));
+        findings.extend(broken_budgets.map(|budget| over_budget(run, budget)));
         for &metric in Metric::ALL {
             findings.extend(change(run, before, metric, &limit::bounds(&settings.limits, metric)));
         }
@@ -108,9 +108,14 @@ fn mistakes(broken: &Broken) -> impl Iterator<Item = Finding> {
     })
 }
 
-fn over_budget(key: &Key, Budget { text, metric, place, verdict, costliest }: &Budget) -> Finding {
+fn marked_if_energy(text: &str, metric: Metric, run: &Measurement) -> String {
+    marked(text, metric == Metric::Energy && run.illustrative_watts)
+}
+
+fn over_budget(run: &Measurement, Budget { text, metric, place, verdict, costliest }: &Budget) -> Finding {
     let scale = budget_scale(text, [verdict.predicted, verdict.limit], metric.dimension());
-    let mut message = format!("the budget `{text}` is broken: {} is predicted", scale.show(verdict.predicted, DIGITS));
+    let predicted = marked_if_energy(&scale.show(verdict.predicted, DIGITS), *metric, run);
+    let mut message = format!("the budget `{text}` is broken: {predicted} is predicted");
     if let Some((name, place)) = costliest {
         message += &format!("; most goes on `{name}` at {place}");
     }
@@ -119,14 +124,14 @@ fn over_budget(key: &Key, Budget { text, metric, place, verdict, costliest }: &B
         before: Some(verdict.limit),
         after: Some(verdict.predicted),
         phase: costliest.as_ref().map(|(name, _)| name.clone()),
-        ..Finding::about(key, place, Status::OverBudget, message)
+        ..Finding::about(&run.entry.key, place, Status::OverBudget, message)
     }
 }
 
 /// The finding for a figure that has moved, or is past a bound.
 fn change(run: &Measurement, entry: Option<&Entry>, metric: Metric, bounds: &[Bound]) -> Option<Finding> {
     let about = |status, message: String| Finding::about(&run.entry.key, &run.place, status, message);
-    let name = metric.name();
+    let name = marked_if_energy(metric.name(), metric, run);
     let before = entry.and_then(|entry| entry.total.of(metric));
     let Some(after) = run.entry.total.of(metric) else {
         let is_limited = bounds.iter().any(|&bound| bound.is_ceiling() || bound != Bound::None && before.is_some());
@@ -158,7 +163,7 @@ fn change(run: &Measurement, entry: Option<&Entry>, metric: Metric, bounds: &[Bo
     if let Some(bound) = exceeded {
         message += &format!(", past the limit of {}", bound.show(scale));
     }
-    let mut finding = Finding { metric: Some(name), before, after: Some(after), ..about(status, message) };
+    let mut finding = Finding { metric: Some(metric.name()), before, after: Some(after), ..about(status, message) };
     if let Some(entry) = entry.filter(|_| moved_from.is_some()) {
         explain(&mut finding, entry, run, blamed, scale);
     }

@@ -30,6 +30,7 @@ pub struct Budget {
 pub struct Measurement {
     pub entry: Entry,
     pub place: Place,
+    pub illustrative_watts: bool,
     pub phase_places: BTreeMap<String, Place>,
     pub budgets: Vec<Budget>,
     /// Whether it was run only because the baseline has it.
@@ -127,6 +128,7 @@ fn measure(case: &Case, limits: Limits<'_>) -> Result<(Measurement, Vec<Message>
             phases: phases.iter().map(|(name, row)| (name.clone(), phase_costs(row))).collect(),
         },
         place: place(study.program.span),
+        illustrative_watts: prediction.illustrative_watts,
         phase_places: phases.into_iter().map(|(name, row)| (name, place(row.span))).collect(),
         budgets,
         is_recalled: case.is_recalled,

@@ -174,6 +174,9 @@ pub struct Run {
     pub waiting_s: f64,
     /// Joules, if the machine has frequency levels.
     pub energy_j: Option<f64>,
+    /// Whether its energy rests on watts that the machine marks as `illustrative`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub illustrative_watts: bool,
     /// The data sent.
     pub bytes: f64,
     /// The messages sent.
@@ -181,9 +184,9 @@ pub struct Run {
 }
 
 impl Run {
-    fn new(entry: &Entry) -> Run {
+    fn new(&measure::Measurement { ref entry, illustrative_watts, .. }: &measure::Measurement) -> Run {
         let Costs { time_s, waiting_s, energy_j, bytes, messages } = entry.total;
-        Run { key: entry.key.clone(), time_s, waiting_s, energy_j, bytes, messages }
+        Run { key: entry.key.clone(), time_s, waiting_s, energy_j, illustrative_watts, bytes, messages }
     }
 }
 
@@ -263,7 +266,7 @@ fn check(options: &Options) -> Result<Report, Error> {
         compared,
         updated,
         findings,
-        runs: runs.iter().map(|run| Run::new(&run.entry)).collect(),
+        runs: runs.iter().map(Run::new).collect(),
         warnings,
         errors: broken.into_iter().map(|broken| broken.error).collect(),
         notes,

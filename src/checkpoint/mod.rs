@@ -70,6 +70,8 @@ pub fn run(model: &Model, machine: &Machine, options: &Options) -> Result<Report
         let report = find(options, Some(&prediction.exposure), job.options.seed, &Quota::new(limits, &progress));
         let mut report = with_warnings(report, warnings, &study.sources)?;
         report.heading = Some(Heading::new(&study, &prediction));
+        report.illustrative_watts =
+            prediction.illustrative_watts && options.static_power.and(options.compute_power).is_none();
         Ok(report)
     })
 }
@@ -114,7 +116,11 @@ pub(crate) fn survey(prediction: &superstep_analyzer::Prediction) -> Survey {
     }
     let Some(scenario) = exposure.scenario() else { return Survey::NoFailures };
     match Costing::new(scenario, Formula::Exact, Some(exposure), None) {
-        Ok(costing) => Survey::Periods(Box::new(Report::new(costing, None))),
+        Ok(costing) => {
+            let mut report = Report::new(costing, None);
+            report.illustrative_watts = prediction.illustrative_watts;
+            Survey::Periods(Box::new(report))
+        }
         Err(why) => Survey::NeverEnds(why),
     }
 }

@@ -16,6 +16,9 @@ pub struct Report {
     /// What ran where, if there is a model.
     #[serde(skip)]
     pub heading: Option<Heading>,
+    /// Whether the energies rest on watts that the machine marks as `illustrative`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub illustrative_watts: bool,
     /// The formula of the chosen period and of those it is compared with.
     pub formula: Formula,
     /// The seconds of the chosen period: the fastest, unless the options allow a slowdown.
@@ -166,6 +169,7 @@ impl Report {
         let mut report = Report {
             schema: SCHEMA,
             heading: None,
+            illustrative_watts: false,
             formula: costing.formula,
             period_s: chosen.period_s,
             period_includes_write: true,

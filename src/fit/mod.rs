@@ -102,7 +102,9 @@ fn fit(study: &Study, options: &Options, warnings: &mut Vec<Diagnostic>) -> Resu
 
     let witness_time = trial.time(&free, &solution.values, &runs[0])?;
     let stored = stored::new(study, &free, &runs, &starts, &solution, witness_time);
-    Ok(Report::new(Fit { stored: stored.into(), inputs }, &free, &runs, &solution, &held_out))
+    let mut report = Report::new(Fit { stored: stored.into(), inputs }, &free, &runs, &solution, &held_out);
+    report.illustrative_watts = trial.has_illustrative_watts(&free, &solution.values, &runs)?;
+    Ok(report)
 }
 
 fn distinct_measurements(runs: &[Run]) -> usize {

@@ -31,6 +31,9 @@ pub struct Report {
     pub range: BTreeMap<String, [f64; 2]>,
     /// Each measurement, with the largest runs last.
     pub residuals: Vec<Residual>,
+    /// Whether the predicted energies rest on watts that the machine marks as `illustrative`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub illustrative_watts: bool,
     /// What was left out, guessed or had no effect.
     pub warnings: Vec<Message>,
     /// The fit itself, to save or to give to [`Model::fitted`](crate::Model::fitted).
@@ -105,6 +108,7 @@ impl Report {
             held_out: Errors::of(held_out.iter().copied()).map(Accuracy::new),
             range: fit.stored.range.clone(),
             residuals: measurements.enumerate().map(residual).collect(),
+            illustrative_watts: false,
             warnings: Vec::new(),
             fit,
         }

@@ -117,6 +117,13 @@ impl Trial<'_> {
         Ok(self.each(std::slice::from_ref(run), &assignments(free, values), |_, start| Ok(start.prediction.time))?[0])
     }
 
+    /// Whether an energy is fitted with watts that are still illustrative under `values`.
+    pub fn has_illustrative_watts(&self, free: &[Free], values: &[f64], runs: &[Run]) -> Result<bool, Error> {
+        let has_energy = |run: &Run| run.measurements.iter().any(|taken| taken.quantity != Quantity::Time);
+        let marks = || self.each(runs, &assignments(free, values), |_, start| Ok(start.prediction.illustrative_watts));
+        Ok(runs.iter().any(has_energy) && marks()?.contains(&true))
+    }
+
     /// `ln(predicted / measured)` for each measurement.
     pub fn errors(&self, free: &[Free], values: &[f64], runs: &[Run]) -> Result<Vec<f64>, Error> {
         let errors = self.each(runs, &assignments(free, values), |run, start| {

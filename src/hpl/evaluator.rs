@@ -80,7 +80,7 @@ impl Evaluator<'_> {
     }
 
     pub fn row(&self, problem: &Problem) -> Result<Row, Error> {
-        let Figures { cluster, power, peak } = self.figures(problem)?;
+        let Figures { cluster, power, illustrative_watts, peak } = self.figures(problem)?;
         let parts = cluster.predict(problem);
         let time_s = parts.time();
         let gflops = problem.flop() / time_s / 1e9;
@@ -100,6 +100,7 @@ impl Evaluator<'_> {
             share_of_peak: gflops * 1e9 / peak,
             memory_per_node_bytes: problem.node_memory(),
             energy_j: power.map(|power| parts.energy(problem, &power)),
+            illustrative_watts,
             update_s: parts.update,
             factorisation_s: parts.factorisation,
             broadcast_s: parts.broadcast,

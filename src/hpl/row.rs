@@ -60,6 +60,9 @@ pub struct Row {
     pub memory_per_node_bytes: f64,
     /// Joules, if the machine has frequency levels.
     pub energy_j: Option<f64>,
+    /// Whether its energy rests on watts that the machine marks as `illustrative`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub illustrative_watts: bool,
     /// The seconds for updating the trailing matrix.
     pub update_s: f64,
     /// For factorising panels, with the search for pivots.

@@ -193,7 +193,7 @@ impl Report {
             _ if share.abs() < 1e-9 => format!("the same {what}"),
             size => format!("{size} {} {what}", if share > 0.0 { "more" } else { "less" }),
         };
-        let energy = change(-verdict.energy_saved, "energy");
+        let energy = crate::wording::marked(change(-verdict.energy_saved, "energy"), self.heading.illustrative_watts);
         format!("For {aim}, {action}: {energy} for {}.", change(verdict.time_lost, "time"))
     }
 

@@ -8,7 +8,8 @@ use super::{Report, Tool};
 
 pub(super) fn script(tool: Tool, report: &Report, best: &Trial, baseline: &Prediction) -> String {
     let mut comments = vec![
-        report.heading.to_string(),
+        // A comment that began with the program's name could be a linter's directive.
+        format!("A plan for {}", report.heading),
         report.headline(),
         "That is the best that this tool can apply. A plan of another scope may save more.".to_string(),
     ];

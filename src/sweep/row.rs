@@ -35,6 +35,9 @@ pub struct Row {
     pub time_s: Option<f64>,
     /// Joules, if the machine has frequency levels.
     pub energy_j: Option<f64>,
+    /// Whether its energy rests on watts that the machine marks as `illustrative`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub illustrative_watts: bool,
     /// The base's time over its own.
     pub speedup: Option<f64>,
     /// The speed-up, over how many times the base's ranks it has. Where the scaling is weak, it is the weak efficiency.
@@ -79,6 +82,7 @@ impl Row {
             nodes: None,
             time_s: None,
             energy_j: None,
+            illustrative_watts: false,
             speedup: None,
             efficiency: None,
             weak_efficiency: None,
@@ -122,6 +126,7 @@ impl Row {
             nodes: Some(prediction.nodes),
             time_s: Some(prediction.time),
             energy_j: prediction.energy,
+            illustrative_watts: prediction.illustrative_watts,
             node_hours: Some(prediction.node_hours()),
             limiting_phase: longest.map(|phase| phase.name.clone()),
             limiting_line: longest.map(|phase| study.sources.line(phase.span).1),

@@ -2,6 +2,7 @@
 
 mod advice;
 mod annotations;
+mod archer2;
 mod arithmetic;
 mod benchmark_files;
 mod calibration;
@@ -19,6 +20,7 @@ mod goal;
 mod harness;
 mod hpl;
 mod hpl_files;
+mod illustrative;
 mod language;
 mod layers;
 mod library;
@@ -34,7 +36,10 @@ mod plan_properties;
 mod plans;
 mod properties;
 mod random;
+mod recordings;
 mod reports;
+#[cfg(target_os = "linux")]
+mod scripts;
 mod sharing;
 mod shortcuts;
 mod sweep;

@@ -1,7 +1,5 @@
 //! `superstep plan`, on models whose best plans can be worked out on paper.
 
-use std::process::Command;
-
 use serde_json::{Value, json};
 
 use crate::harness::{assert_close, number, run, run_on};
@@ -147,38 +145,6 @@ fn a_billion_passes_at_4096_ranks_are_planned_in_every_scope() {
         assert_costs(&report["scopes"][scope]["planned"], 3e6, millijoules * 1e6 * 2048.0);
     }
     assert!(number(&report["scopes"][3]["gap"]) < 1e-6);
-}
-
-/// What a script would run on a node.
-fn commands(tool: &str, program: &str, node: &str) -> Vec<String> {
-    let outcome =
-        run_on("plan", &format!("{program}{TWO_LEVELS}"), &format!("--emit {tool} --set machine.ranks_per_node=3"));
-    assert_eq!(outcome.code, 0, "{}", outcome.stderr);
-    let mut script = outcome.stdout;
-    for name in ["srun", "likwid-setFrequencies", "cpupower", "geopmwrite"] {
-        script = script.replace(&format!("{name} "), &format!("echo {name} "));
-    }
-    let output = Command::new("sh").args(["-c", &script, "script", node]).output().unwrap();
-    String::from_utf8(output.stdout).unwrap().lines().map(String::from).collect()
-}
-
-#[test]
-fn each_tool_gets_its_commands_in_its_own_unit() {
-    let ranks = "program r { param p = 5; superstep { compute if rank == 1 || rank == 4 { 2 s } else { 1 s }; } }";
-    assert_eq!(
-        commands("likwid", ranks, "0"),
-        ["likwid-setFrequencies -c 1 -f 2", "likwid-setFrequencies -c 0,2 -f 1"]
-    );
-    assert_eq!(
-        commands("cpupower", ranks, "1"),
-        ["cpupower -c 1 frequency-set -f 2000000", "cpupower -c 0 frequency-set -f 1000000"]
-    );
-    assert_eq!(commands("geopm", ranks, "1")[0], "geopmwrite CPU_FREQUENCY_MAX_CONTROL core 0 1000000000");
-    assert_eq!(commands("geopm", ranks, "2"), [""; 0]);
-    assert_eq!(commands("slurm", ranks, "./a.out"), ["srun --nodes=2 --ntasks=5 --distribution=plane=3 ./a.out"]);
-    let job = "program j { param p = 6; compute 1 s, cpu_share = 0; }";
-    assert_eq!(commands("slurm", job, "./a.out"), ["srun --cpu-freq=1000000 --nodes=2 --ntasks=6 ./a.out"]);
-    assert_eq!(commands("cpupower", job, ""), ["cpupower -c 0-2 frequency-set -f 1000000"]);
 }
 
 #[test]

@@ -18,6 +18,8 @@ pub(crate) struct LevelSettings {
     pub busy: f64,
     pub idle: f64,
     pub wait: Option<f64>,
+    /// Whether nobody measured its watts.
+    pub is_illustrative: bool,
     /// Its place among the machine's sections.
     section: usize,
 }
@@ -29,6 +31,10 @@ impl LevelSettings {
 
     pub(super) fn mark_read(&self, settings: &Settings<'_>) {
         settings.mark_read(self.section);
+    }
+
+    pub(super) fn was_read(&self, settings: &Settings<'_>) -> bool {
+        settings.was_read(self.section)
     }
 }
 
@@ -63,5 +69,9 @@ fn read_one(settings: &Settings<'_>, section: usize, hertz: f64, highest: f64) -
         let error = Diagnostic::error(Code::Machine, "`speed` is 1 at the highest level, and at most 1 below it");
         return Err(error.at(setting.value.span).help("give each as a share of the highest").into());
     }
-    Ok(LevelSettings { hertz, speed, busy, idle, wait: peek(Key::Wait), section })
+    // The mark is for the file's watts, and not for those that take their place.
+    let is_assigned = |key| settings.spec().sections[section].get(key).is_some_and(|setting| setting.assigned);
+    let is_illustrative = peek(Key::Illustrative).is_some_and(|mark| mark != 0.0)
+        && (is_assigned(Key::Illustrative) || !is_assigned(Key::Busy));
+    Ok(LevelSettings { hertz, speed, busy, idle, wait: peek(Key::Wait), is_illustrative, section })
 }

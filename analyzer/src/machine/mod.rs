@@ -149,6 +149,12 @@ impl<'a> Machine<'a> {
         Err(Diagnostic::error(Code::Value, message).help(help).into())
     }
 
+    /// Whether the watts are illustrative at the highest level, or at another that the run has used.
+    pub fn has_illustrative_watts(&self) -> bool {
+        let mut levels = self.levels.iter().enumerate();
+        levels.any(|(at, level)| level.is_illustrative && (at == 0 || level.was_read(&self.settings)))
+    }
+
     /// The switch time, for a plan. Every level matters to one too.
     pub(crate) fn read_for_plan(&self) -> Result<f64> {
         self.levels.iter().for_each(|level| level.mark_read(&self.settings));

@@ -94,6 +94,10 @@ impl<'a> Settings<'a> {
         self.entries[section].iter().for_each(|entry| entry.was_read.set(true));
     }
 
+    pub fn was_read(&self, section: usize) -> bool {
+        self.entries[section].iter().any(|entry| entry.was_read.get())
+    }
+
     pub fn evaluate(&self, operand: Operand, need: Need) -> Result<f64> {
         self.evaluator.borrow_mut().agreed(operand, need)
     }

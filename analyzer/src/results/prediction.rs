@@ -33,6 +33,8 @@ pub struct Prediction {
     pub time: f64,
     /// Joules, if the machine has frequency levels.
     pub energy: Option<f64>,
+    /// Whether those rest on illustrative watts. Under a plan, every level counts.
+    pub illustrative_watts: bool,
     /// Messages sent.
     pub messages: u128,
     /// Bytes in them.
@@ -122,14 +124,16 @@ impl Prediction {
         }
         let used = evaluator.used();
         let (rows, row_of_site) = rows::collect(&program.graph, profile.sites(), ranks, power.is_known())?;
+        let switch_time = config.plan.map(|_| machine.read_for_plan()).transpose()?;
         Ok(Prediction {
             model: config.model,
             ranks: placement.ranks(),
             nodes: placement.nodes(),
             ranks_per_node: placement.ranks_per_node(),
-            switch_time: config.plan.map(|_| machine.read_for_plan()).transpose()?,
+            switch_time,
             time,
             energy: power.is_known().then_some(energy),
+            illustrative_watts: machine.has_illustrative_watts(),
             messages: whole.flow.messages,
             bytes: whole.flow.bytes,
             work: whole.work,

@@ -33,6 +33,8 @@ pub struct Figures {
     pub cluster: Cluster,
     /// A node's power, if the machine has levels.
     pub power: Option<NodePower>,
+    /// Whether that is illustrative.
+    pub illustrative_watts: bool,
     /// The peak of all its ranks, in flop a second.
     pub peak: f64,
 }
@@ -82,7 +84,8 @@ impl Basis<'_> {
         let nominal = of_machine.unwrap_or(&cluster)[Constant::Flop];
         let of_a_rank = 1.0 / self.gammas.iter().fold(nominal, |least, &(_, gamma)| gamma.min(least));
         let peak = self.peak.map_or(of_a_rank * problem.ranks() as f64, |of_a_node| of_a_node * problem.nodes() as f64);
-        Ok(Figures { cluster, power: reading.and_then(|reading| reading.power), peak })
+        let illustrative_watts = reading.as_ref().is_some_and(|reading| reading.illustrative_watts);
+        Ok(Figures { cluster, power: reading.and_then(|reading| reading.power), illustrative_watts, peak })
     }
 
     /// The block sizes whose speed is known.

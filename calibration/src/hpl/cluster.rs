@@ -90,6 +90,8 @@ pub struct Reading {
     pub cluster: Cluster,
     /// Its power, if it has levels.
     pub power: Option<NodePower>,
+    /// Whether that is illustrative.
+    pub illustrative_watts: bool,
     /// For values given from outside that made no difference.
     pub warnings: Vec<Diagnostic>,
 }
@@ -144,7 +146,12 @@ impl Cluster {
         let cluster = Cluster { constants, matrix_byte, ..Cluster::default() };
         machine.note_messages(CostModel::LogGp, [SMALL, LARGE].into_iter().map(|size| (placement.longest_hop(), size)));
         let warnings = [machine.idle_assignments(), machine.extrapolations()].concat();
-        Ok(Reading { cluster, power: NodePower::of(&Power::of(&machine)), warnings })
+        Ok(Reading {
+            cluster,
+            power: NodePower::of(&Power::of(&machine)),
+            illustrative_watts: machine.has_illustrative_watts(),
+            warnings,
+        })
     }
 
     fn smooth_per_flop(&self, nb: u32) -> f64 {

@@ -173,6 +173,9 @@ impl fmt::Display for Description {
                     writeln!(body, "{indent}// {}: {}", entry.basis.name(), entry.origin)?;
                 }
                 writeln!(body, "{indent}{} ={gap}{};", entry.key.name(), entry.expression(&gap))?;
+                if entry.key == Key::Busy && entry.basis == Basis::Assumed {
+                    writeln!(body, "{indent}{} = true;", Key::Illustrative.name())?;
+                }
             }
             if is_top { f.write_str(&body) } else { write!(f, "\n    {} {{\n{body}    }}\n", entries[0].heading()) }?;
         }

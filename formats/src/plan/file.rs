@@ -105,7 +105,7 @@ impl PlanFile {
     /// # Errors
     /// The first way in which this is not the run that the plan was made for.
     pub fn plan_for(&self, job: Job<'_>, baseline: &Prediction) -> Result<Plan, String> {
-        if let Some(difference) = self.made_for.difference(&Subject::new(job, baseline)) {
+        if let Some(difference) = self.made_for.difference(&Subject::new(job, baseline), self.has_current_rules()) {
             return Err(difference);
         }
         self.compare("as written", self.baseline, baseline)?;

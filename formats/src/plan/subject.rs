@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use superstep_analyzer::PowerState;
-use superstep_analyzer::{Job, Prediction};
+use superstep_analyzer::{Job, Prediction, presets};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -57,8 +57,8 @@ impl Subject {
         }
     }
 
-    /// The first way in which `now` is another run.
-    pub fn difference(&self, now: &Subject) -> Option<String> {
+    /// The first way in which `now` is another run. Along with the cost rules, a built-in machine may be corrected.
+    pub fn difference(&self, now: &Subject, has_same_rules: bool) -> Option<String> {
         for ((what, then), (_, now)) in self.identity().into_iter().zip(now.identity()) {
             if then != now {
                 return Some(format!("{what} was {then}, and is {now}"));
@@ -72,7 +72,11 @@ impl Subject {
             }
         }
         let has_same_levels = self.levels.len() == now.levels.len()
-            && self.level_figures().zip(now.level_figures()).all(|(then, now)| is_close(then, now));
+            && if !has_same_rules && presets::find(&self.machine).is_some() {
+                self.levels.iter().zip(&now.levels).all(|(then, now)| is_close(then.frequency_hz, now.frequency_hz))
+            } else {
+                self.level_figures().zip(now.level_figures()).all(|(then, now)| is_close(then, now))
+            };
         (!has_same_levels).then(|| "the machine's levels or its switch time have changed".to_string())
     }
 

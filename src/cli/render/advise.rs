@@ -8,7 +8,7 @@ use super::table;
 use crate::advise::{self, Advice, Options, Report};
 use crate::cli::output::{self, Format};
 use crate::report::{Subject, Weight};
-use crate::wording::{counted, energy, percent, time};
+use crate::wording::{counted, energy, marked, percent, time};
 
 /// Changes beyond these are left to the JSON.
 const MOST_SHOWN: usize = 20;
@@ -18,7 +18,10 @@ const COLUMNS: [&str; 10] =
 pub fn write(out: &mut dyn Write, format: Format, report: &Report) -> io::Result<()> {
     match format {
         Format::Json => output::json(out, report),
-        Format::Csv => table::write(out, format, &COLUMNS, report.advice.iter().map(|row| table::cells(row, &COLUMNS))),
+        Format::Csv => {
+            let rows = report.advice.iter().map(|row| table::cells(row, &COLUMNS));
+            table::energy_csv(out, &COLUMNS, rows, report.heading.illustrative_watts)
+        }
         _ => {
             let page = &mut Page { out, format };
             page.title(&report.heading.to_string())?;
@@ -42,6 +45,7 @@ pub fn section(page: &mut Page<'_>, subject: &Subject) -> io::Result<()> {
 fn changes(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     let seconds = time(report.baseline.time_s);
     let joules = report.baseline.energy_j.map(|joules| format!(" and {}", energy(joules))).unwrap_or_default();
+    let joules = marked(joules, report.heading.illustrative_watts);
     let tried = counted(report.tried as u64, "change");
     let found = match report.advice.len() {
         0 => "none pays: leave it as it is".to_string(),

@@ -9,7 +9,7 @@ use super::table;
 use crate::Bytes;
 use crate::cli::output::{self, Format};
 use crate::collective::{AlgorithmCost, BreakEven, Report};
-use crate::wording::{energy_among, percent, time_among};
+use crate::wording::{energy_among, marked, percent, time_among};
 
 const COLUMNS: [&str; 11] = [
     "algorithm",
@@ -29,7 +29,8 @@ pub fn write(out: &mut dyn Write, format: Format, report: &Report) -> io::Result
     match format {
         Format::Json => output::json(out, report),
         Format::Csv => {
-            table::write(out, format, &COLUMNS, report.algorithms.iter().map(|row| table::cells(row, &COLUMNS)))
+            let rows = report.algorithms.iter().map(|row| table::cells(row, &COLUMNS));
+            table::energy_csv(out, &COLUMNS, rows, report.heading.illustrative_watts)
         }
         _ => text(&mut Page { out, format }, report),
     }
@@ -38,8 +39,9 @@ pub fn write(out: &mut dyn Write, format: Format, report: &Report) -> io::Result
 fn text(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     page.title(&report.heading.to_string())?;
     page.paragraph(&headline(report))?;
+    let energy = marked("energy", report.heading.illustrative_watts);
     page.table_without_empty_columns(
-        &["<algorithm", "time", "energy", "slowed", "saved", "compress from", "closed form", "<"],
+        &["<algorithm", "time", &energy, "slowed", "saved", "compress from", "closed form", "<"],
         report.algorithms.iter().map(|cost| row(cost, report)).collect(),
     )?;
     page.lines(&notes(report))

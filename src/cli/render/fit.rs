@@ -21,15 +21,15 @@ const POOR: f64 = 0.25;
 pub fn write(out: &mut dyn Write, format: Format, report: &Report, saved: Option<&Path>) -> io::Result<()> {
     match format {
         Format::Json => output::json(out, report),
-        Format::Csv => csv(out, &report.residuals),
+        Format::Csv => csv(out, report),
         _ => text(&mut Page { out, format }, report, saved),
     }
 }
 
-fn csv(out: &mut dyn Write, residuals: &[Residual]) -> io::Result<()> {
+fn csv(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let keys = ["run", "phase", "quantity", "measured", "predicted", "held_out_predicted"];
     let row = |residual: &Residual| [vec![residual.run.clone()], table::cells(residual, &keys[1..])].concat();
-    table::write(out, Format::Csv, &keys, residuals.iter().map(row))
+    table::energy_csv(out, &keys, report.residuals.iter().map(row), report.illustrative_watts)
 }
 
 fn text(page: &mut Page<'_>, report: &Report, saved: Option<&Path>) -> io::Result<()> {
@@ -40,7 +40,8 @@ fn text(page: &mut Page<'_>, report: &Report, saved: Option<&Path>) -> io::Resul
     constants::write(page, &report.values)?;
     page.lines(&accuracy(report))?;
 
-    let rows = report.residuals[count.saturating_sub(MOST_ROWS)..].iter().map(row).collect();
+    let rows =
+        report.residuals[count.saturating_sub(MOST_ROWS)..].iter().map(|residual| row(residual, report)).collect();
     page.table_without_empty_columns(&["<run", "<phase", "measured", "fitted", "error", "held out"], rows)?;
     if count > MOST_ROWS {
         page.paragraph(&format!("These are the largest. `--format json` has all {count}."))?;
@@ -61,7 +62,7 @@ fn accuracy(report: &Report) -> Vec<String> {
     sentences
 }
 
-fn row(residual: &Residual) -> Vec<String> {
+fn row(residual: &Residual, report: &Report) -> Vec<String> {
     let &Residual { measured, predicted, .. } = residual;
     let dimension = match residual.quantity {
         Quantity::Time => Dimension::TIME,
@@ -72,7 +73,7 @@ fn row(residual: &Residual) -> Vec<String> {
         residual.run.clone(),
         residual.phase.clone().unwrap_or_default(),
         shown_measured,
-        shown_predicted,
+        page::marked(shown_predicted, report.illustrative_watts && residual.quantity == Quantity::Energy),
         wording::error(predicted, measured),
         residual.held_out_predicted.map(|held| wording::error(held, measured)).unwrap_or_default(),
     ]

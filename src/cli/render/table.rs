@@ -43,6 +43,18 @@ pub fn write(
     }
 }
 
+/// CSV that holds energies. Where their watts are illustrative, a last column says so.
+pub fn energy_csv(
+    out: &mut dyn Write,
+    headings: &[Heading<'_>],
+    rows: impl Iterator<Item = Vec<String>> + Clone,
+    illustrative_watts: bool,
+) -> io::Result<()> {
+    let headings = [headings, illustrative_watts.then_some("illustrative_watts").as_slice()].concat();
+    let rows = rows.map(|row| row.into_iter().chain(illustrative_watts.then(|| true.to_string())).collect());
+    write(out, Format::Csv, &headings, rows)
+}
+
 /// It reads the rows twice, first for the widths. Those are a terminal's cells, of which a CJK character takes two.
 fn as_text(
     out: &mut dyn Write,

@@ -3,10 +3,13 @@
 mod table;
 
 use std::cell::RefCell;
+use std::sync::LazyLock;
 use std::time::Instant;
 
 use self::table::{Key, Place};
-use crate::rapl;
+use crate::rapl::Meter;
+
+static METER: LazyLock<Option<Meter>> = LazyLock::new(|| Meter::find()?.polled());
 
 /// A function's name, module and line.
 pub type Site = (&'static str, &'static str, usize);
@@ -46,7 +49,7 @@ impl Call {
         });
         let others = variables.iter().filter(|(name, _)| !matches!(*name, "rank" | "p"));
         let arguments = others.filter_map(|&(name, value)| Some((name, value?.to_bits()))).collect();
-        Call { site, arguments, is_program, joules: rapl::joules(), start: Instant::now() }
+        Call { site, arguments, is_program, joules: METER.as_ref().and_then(Meter::joules), start: Instant::now() }
     }
 
     /// Notes a `let rank` or a `let p`.
@@ -58,7 +61,7 @@ impl Call {
 impl Drop for Call {
     fn drop(&mut self) {
         let seconds = self.start.elapsed().as_secs_f64();
-        let joules = self.joules.and_then(|before| Some(rapl::joules()? - before));
+        let joules = self.joules.and_then(|before| Some(METER.as_ref()?.joules()? - before));
         let left = CALLS.try_with(|calls| {
             let mut calls = calls.0.borrow_mut();
             (calls.pop(), calls.is_empty())

@@ -5,10 +5,15 @@ use std::path::PathBuf;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use super::{Site, Variable};
+use super::{METER, Site, Variable};
+use crate::Watts;
 
 /// An argument that is new on each call would otherwise fill the memory.
 const MOST_ROWS: usize = 100_000;
+/// More than any processor package draws.
+const MOST_WATTS: f64 = 750.0;
+/// The counters advance in steps, and a call shorter than this may be given a step that is not its own.
+const BRIEF_SECONDS: f64 = 0.1;
 const COLUMNS: [&str; 8] = ["function", "module", "line", "rank", "p", "calls", "time_s", "energy_j"];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,12 +58,27 @@ struct Sums {
     joules: Option<f64>,
 }
 
+impl Sums {
+    /// The mean power, if it is more than `most`.
+    fn watts_above(&self, most: f64) -> Option<f64> {
+        self.joules.map(|joules| joules / self.seconds).filter(|&watts| watts > most)
+    }
+
+    /// The joules, unless brief calls read more than `most_watts`. Those of long calls are what the meter said.
+    fn credible_joules(&self, most_watts: f64) -> Option<f64> {
+        let is_brief = self.seconds < BRIEF_SECONDS * self.calls as f64;
+        self.joules.filter(|_| !is_brief || self.watts_above(most_watts).is_none())
+    }
+}
+
 struct Table {
     rows: BTreeMap<Key, Sums>,
     file: PathBuf,
     is_saved: bool,
     last_save: Option<Instant>,
     has_complained: bool,
+    /// The functions whose energy has drawn a warning.
+    doubted: BTreeSet<Site>,
 }
 
 fn table() -> MutexGuard<'static, Table> {
@@ -69,7 +89,14 @@ fn table() -> MutexGuard<'static, Table> {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
         let file = folder.join(format!("{now}-rank{}-{}.csv", Place::of_process().rank, std::process::id()));
         let file = std::path::absolute(&file).unwrap_or(file);
-        Mutex::new(Table { rows: BTreeMap::new(), file, is_saved: true, last_save: None, has_complained: false })
+        Mutex::new(Table {
+            rows: BTreeMap::new(),
+            file,
+            is_saved: true,
+            last_save: None,
+            has_complained: false,
+            doubted: BTreeSet::new(),
+        })
     });
     TABLE.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -94,9 +121,11 @@ pub fn save(is_urgent: bool) {
     if table.is_saved || !is_urgent && table.last_save.is_some_and(|last| last.elapsed() < Duration::from_secs(1)) {
         return;
     }
+    let most_watts = MOST_WATTS * METER.as_ref().map_or(0, |meter| meter.packages()) as f64;
+    table.warn_of_watts_above(most_watts);
     let draft = table.file.with_extension("partial");
     let written = std::fs::create_dir_all(table.file.with_file_name(""))
-        .and_then(|()| std::fs::write(&draft, table.csv()))
+        .and_then(|()| std::fs::write(&draft, table.csv(most_watts)))
         .and_then(|()| std::fs::rename(&draft, &table.file));
     if let Err(error) = written {
         _ = std::fs::remove_file(draft);
@@ -108,8 +137,23 @@ pub fn save(is_urgent: bool) {
 }
 
 impl Table {
+    fn warn_of_watts_above(&mut self, most: f64) {
+        for (Key { site, .. }, sums) in &self.rows {
+            if let Some(watts) = sums.watts_above(most)
+                && self.doubted.insert(*site)
+            {
+                let (function, watts) = (site.0, Watts(watts));
+                let cause = match sums.credible_joules(most) {
+                    None => "its calls are too brief for RAPL, so their energy is left out",
+                    Some(_) => "check RAPL's counters",
+                };
+                eprintln!("superstep: `{function}` read {watts}, which cannot be true: {cause}");
+            }
+        }
+    }
+
     /// Every cell is a Rust name or a number, so none needs quotes.
-    fn csv(&self) -> String {
+    fn csv(&self, most_watts: f64) -> String {
         let names: BTreeSet<&str> = self.rows.keys().flat_map(|key| &key.arguments).map(|&(name, _)| name).collect();
         let heading = |name: &&str| if COLUMNS.contains(name) { format!("argument_{name}") } else { name.to_string() };
         let headings = COLUMNS.map(String::from).into_iter().chain(names.iter().map(heading));
@@ -121,9 +165,24 @@ impl Table {
                 |name: &&str| arguments.iter().find(|(own, _)| own == name).map(|&(_, bits)| f64::from_bits(bits));
             let counts = [Some(*line as u64), Some(place.rank), place.ranks, Some(sums.calls)]
                 .map(|count| count.map(|count| count as f64));
-            let figures = counts.into_iter().chain([Some(sums.seconds), sums.joules]).chain(names.iter().map(argument));
+            let figures = counts
+                .into_iter()
+                .chain([Some(sums.seconds), sums.credible_joules(most_watts)])
+                .chain(names.iter().map(argument));
             [function.to_string(), module.to_string()].into_iter().chain(figures.map(cell)).collect()
         });
         [headings.collect()].into_iter().chain(rows).map(|cells: Vec<String>| cells.join(",") + "\n").collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Sums;
+
+    #[test]
+    fn watts_that_cannot_be_true_are_left_out_of_brief_calls() {
+        let kept = |calls, seconds, joules| Sums { calls, seconds, joules: Some(joules) }.credible_joules(1500.0);
+        assert_eq!([kept(1, 0.003, 5.4), kept(1000, 0.2, 900.0)], [None, None]);
+        assert_eq!([kept(1, 0.003, 0.6), kept(1, 1800.0, 360_000.0)], [Some(0.6), Some(360_000.0)]);
     }
 }

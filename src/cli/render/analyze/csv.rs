@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 
 use crate::analyze::{Phase, Ranks, Report};
-use crate::cli::output::Format;
 use crate::cli::render::table;
 
 const ACTIVITIES: [&str; 5] = ["compute_s", "network_s", "waiting_s", "checkpoint_s", "switching_s"];
@@ -11,14 +10,14 @@ const ACTIVITIES: [&str; 5] = ["compute_s", "network_s", "waiting_s", "checkpoin
 /// The ranks if they were asked for, or else the phases.
 pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     match &report.per_rank {
-        Some(all) => ranks(out, all),
+        Some(all) => ranks(out, all, report.heading.illustrative_watts),
         None => phases(out, report),
     }
 }
 
-fn ranks(out: &mut dyn Write, ranks: &Ranks) -> io::Result<()> {
+fn ranks(out: &mut dyn Write, ranks: &Ranks, illustrative_watts: bool) -> io::Result<()> {
     let keys = [&["rank", "finish_s", "energy_j"][..], &ACTIVITIES, &["finished_s"]].concat();
-    table::write(out, Format::Csv, &keys, ranks.iter().map(|rank| table::cells(&rank, &keys)))
+    table::energy_csv(out, &keys, ranks.iter().map(|rank| table::cells(&rank, &keys)), illustrative_watts)
 }
 
 fn phases(out: &mut dyn Write, report: &Report) -> io::Result<()> {
@@ -31,5 +30,6 @@ fn phases(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         let rest = Phase { messages: 0, ..phase.clone() };
         [table::cells(&rest, &before), vec![phase.messages.to_string()], table::cells(&rest, &after)].concat()
     };
-    table::write(out, Format::Csv, &[&before[..], &["messages"], &after].concat(), report.phases.iter().map(row))
+    let keys = [&before[..], &["messages"], &after].concat();
+    table::energy_csv(out, &keys, report.phases.iter().map(row), report.heading.illustrative_watts)
 }

@@ -8,7 +8,7 @@ use super::ranks;
 use crate::analyze::{Expected, Phase, Report, Samples, Step, Verdict};
 use crate::cli::render::fit;
 use crate::cli::render::page::Page;
-use crate::wording::{budget_scale, counted, energy_among, time, time_among};
+use crate::wording::{budget_scale, counted, energy_among, marked, time, time_among};
 use crate::{Bytes, Percentiles, Watts};
 
 /// Rows and steps beyond these are left to the JSON.
@@ -69,7 +69,7 @@ fn answer(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     let energy = energy_among(expected.and_then(|expected| expected.energy_j).into_iter().chain(report.energy_j));
     let figures = [
         with_failures(report.time_s),
-        report.energy_j.map_or_else(unknown, energy),
+        marked(report.energy_j.map_or_else(unknown, energy), report.heading.illustrative_watts),
         report.mean_power_w.map_or_else(unknown, |power| Watts(power).to_string()),
         significant(report.node_hours, 3),
     ];

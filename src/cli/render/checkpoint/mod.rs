@@ -32,7 +32,11 @@ pub fn write(out: &mut dyn Write, format: Format, report: &Report) -> io::Result
     match format {
         // This command's keys are in alphabetical order, as a `Value` keeps them.
         Format::Json => output::json(out, &serde_json::to_value(report)?),
-        Format::Csv => table::write(out, format, &COLUMNS, rows(report).iter().map(|row| table::cells(row, &COLUMNS))),
+        Format::Csv => {
+            let rows = rows(report);
+            let cells = rows.iter().map(|row| table::cells(row, &COLUMNS));
+            table::energy_csv(out, &COLUMNS, cells, report.illustrative_watts)
+        }
         _ => text::write(out, format, report),
     }
 }

@@ -9,7 +9,7 @@ use crate::Percentiles;
 use crate::checkpoint::{Formula, Period, Report, Simulation};
 use crate::cli::output::Format;
 use crate::cli::render::page::Page;
-use crate::wording::{counted, energy_among, percent, time, time_among};
+use crate::wording::{counted, energy_among, marked, percent, time, time_among};
 
 pub fn write(out: &mut dyn Write, format: Format, report: &Report) -> io::Result<()> {
     let page = &mut Page { out, format };
@@ -73,7 +73,8 @@ pub fn periods(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     let has_iterations = report.inputs.iteration_s.is_some();
     let has_energy = report.inputs.static_power_w.is_some();
     let failures = if report.inputs.work_s.is_some() { "failures" } else { "failures a day" };
-    let headings = ["<", "period", "iterations", "time", "energy", failures, "writing", "redone", "recovery"];
+    let energy = marked("energy", report.illustrative_watts);
+    let headings = ["<", "period", "iterations", "time", &energy, failures, "writing", "redone", "recovery"];
     let is_shown = [true, true, has_iterations, true, has_energy, true, true, true, true];
     let energy = energy_among(report.chosen.energy_j);
     let cells = |Row { label, period, .. }| -> Vec<String> {

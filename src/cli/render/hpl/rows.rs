@@ -5,7 +5,6 @@ use std::io::{self, Write};
 use superstep_core::units::significant;
 
 use crate::Bytes;
-use crate::cli::output::Format;
 use crate::cli::render::page::Page;
 use crate::cli::render::table;
 use crate::hpl::{Platform, Row, Settings, Verdict, WhatIf};
@@ -43,7 +42,8 @@ pub fn score(gflops: f64) -> String {
 
 pub fn csv(out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
     let keys = [&SETTING_KEYS[..], &ROW_KEYS].concat();
-    table::write(out, Format::Csv, &keys, rows.iter().map(|row| table::cells(row, &keys)))
+    let illustrative_watts = rows.iter().any(|row| row.illustrative_watts);
+    table::energy_csv(out, &keys, rows.iter().map(|row| table::cells(row, &keys)), illustrative_watts)
 }
 
 /// A line for each group of runs that are alike.
@@ -82,6 +82,7 @@ fn verdict(row: &Row) -> &'static str {
 pub fn details(page: &mut Page<'_>, row: &Row, platform: &Platform) -> io::Result<()> {
     let Settings { n, nb, p, q, nodes, .. } = row.settings;
     let joules = row.energy_j.map(|joules| format!(" and {}", energy(joules))).unwrap_or_default();
+    let joules = wording::marked(joules, row.illustrative_watts);
     let mut lines = vec![
         format!(
             "N = {n}, NB = {nb}, P x Q = {p} x {q} on {}: {} Gflop/s, {} of peak.",

@@ -49,11 +49,12 @@ pub fn write(out: &mut dyn Write, format: Format, report: &Report) -> io::Result
 /// The frontier if there is one, else the scopes.
 fn csv(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     if !report.frontier.is_empty() {
-        return table::write(out, Format::Csv, &COLUMNS, report.frontier.iter().map(|row| table::cells(row, &COLUMNS)));
+        let rows = report.frontier.iter().map(|row| table::cells(row, &COLUMNS));
+        return table::energy_csv(out, &COLUMNS, rows, report.heading.illustrative_watts);
     }
     let rows = report.scopes.iter().map(|outcome| {
         let row = Row { max_slowdown: report.max_slowdown, planned: outcome.planned, verdict: outcome.verdict };
         table::cells(&row, &COLUMNS)
     });
-    table::write(out, Format::Csv, &COLUMNS, rows)
+    table::energy_csv(out, &COLUMNS, rows, report.heading.illustrative_watts)
 }

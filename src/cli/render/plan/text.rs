@@ -86,7 +86,7 @@ fn bound(report: &Report) -> String {
     let saved = percent(report.most_saved(verdict));
     format!(
         "No plan {when} uses less than {}, which would save {saved}.{caveat}",
-        energy(report)(verdict.lower_bound_j)
+        crate::wording::marked(energy(report)(verdict.lower_bound_j), report.heading.illustrative_watts)
     )
 }
 

@@ -43,7 +43,7 @@ pub fn page(subject: &Subject, progress: &dyn Fn(f64)) -> io::Result<String> {
     let writers: [(&str, Writer<'_>); 8] = [
         ("Timeline", &|page| timeline::section(page, &timeline)),
         ("Where the time goes", &|page| analyze::breakdown(page, &analysis)),
-        ("Power", &|page| power::section(page, &timeline)),
+        ("Power", &|page| power::section(page, &timeline, analysis.heading.illustrative_watts)),
         ("Scaling", &|page| sweep::section(page, subject)),
         ("Time against energy", &|page| plan::section(page, subject)),
         ("Checkpoints", &|page| checkpoint::section(page, subject)),

@@ -5,11 +5,11 @@ use std::io;
 use superstep_core::units::{Dimension, Scale};
 
 use crate::cli::render::chart::{self, Chart, Dot, Line};
-use crate::cli::render::page::{Page, time};
+use crate::cli::render::page::{Page, marked, time};
 use crate::report::power::{Curve, Power};
 use crate::report::timeline::Timeline;
 
-pub fn section(page: &mut Page<'_>, timeline: &Timeline<'_>) -> io::Result<()> {
+pub fn section(page: &mut Page<'_>, timeline: &Timeline<'_>, illustrative_watts: bool) -> io::Result<()> {
     let Some(power) = Power::new(timeline) else { return Ok(()) };
     if let Some(curve) = &power.close_up {
         page.chart(&steps(format!("the first {}", time(curve.until)), curve))?;
@@ -23,6 +23,7 @@ pub fn section(page: &mut Page<'_>, timeline: &Timeline<'_>) -> io::Result<()> {
 
     let scale = Scale::of([power.highest()], Dimension::POWER);
     let [mean, highest] = [power.mean, power.highest()].map(|watts| scale.show(watts, 3));
+    let mean = marked(mean, illustrative_watts);
     let mut notes = format!(
         "The job draws {mean} on average. The highest that is drawn here is {highest}; a briefer peak may be higher."
     );

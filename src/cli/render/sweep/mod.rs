@@ -14,7 +14,7 @@ use super::page::Page;
 use super::table;
 use crate::cli::output::{self, Format};
 use crate::sweep::{Report, Row};
-use crate::wording::{allowance, counted, energy_among, time_among};
+use crate::wording::{allowance, counted, energy_among, marked, time_among};
 
 const SCALING_STOPS: &str = "scaling stops paying";
 const LEAST_ENERGY: &str = "least energy";
@@ -66,7 +66,7 @@ fn csv(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         ]
         .concat()
     };
-    table::write(out, Format::Csv, &headings, report.rows.iter().map(cells))
+    table::energy_csv(out, &headings, report.rows.iter().map(cells), has_illustrative_watts(report))
 }
 
 fn text(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
@@ -74,10 +74,11 @@ fn text(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     page.title(&format!("{}: {}", title(report), counted(rows.len() as u64, "point")))?;
     let changes_ranks = series(report).any(|series| series.iter().any(|row| row.ranks != series[0].ranks));
 
+    let energy = energy_title(report);
     let headings = [
         "time",
         "95% interval",
-        "energy",
+        &energy,
         "speed-up",
         "efficiency",
         "scaled speed-up",
@@ -146,6 +147,14 @@ fn is_weak(row: &Row) -> bool {
 /// With a decimal, since good weak scaling stays close to the whole.
 fn weak_percentage(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
+}
+
+fn has_illustrative_watts(report: &Report) -> bool {
+    report.rows.iter().any(|row| row.illustrative_watts)
+}
+
+fn energy_title(report: &Report) -> String {
+    marked("energy", has_illustrative_watts(report))
 }
 
 fn title(report: &Report) -> String {

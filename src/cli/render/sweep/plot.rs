@@ -19,7 +19,7 @@ pub fn charts(report: &Report) -> Vec<Chart> {
     let charts = [
         chart(report, "time", Dimension::TIME, time),
         chart(report, "weak efficiency (%)", Dimension::NONE, weak),
-        chart(report, "energy", Dimension::ENERGY, energy),
+        chart(report, &super::energy_title(report), Dimension::ENERGY, energy),
     ];
     charts.into_iter().filter(|chart| chart.lines.iter().any(|line| !line.dots.is_empty())).collect()
 }
