@@ -23,6 +23,9 @@ pub const RANKS: u32 = 1 << 24;
 /// Ranks in a run whose program declares no `p`.
 pub const DEFAULT_RANKS: u32 = 64;
 
+/// A machine's frequency levels: few enough for one to fit a byte.
+pub const LEVELS: usize = 128;
+
 /// Errors reported in one run. Later ones mostly follow from the first.
 pub const ERRORS: usize = 20;
 

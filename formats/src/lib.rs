@@ -4,6 +4,7 @@
 
 pub mod baseline;
 pub mod benchmarks;
+mod clock;
 pub mod export;
 pub mod file;
 pub mod fit;

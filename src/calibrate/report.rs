@@ -159,7 +159,7 @@ fn gaps(Calibration { description, residuals, held_out }: &Calibration) -> Vec<&
         gaps.push("Each collective was timed on one number of ranks, so how it scales is a guess.");
     }
     if description.entries().iter().all(|entry| entry.section != Section::Frequency) {
-        gaps.push("There are no power levels, so energy is unknown. A CSV file of frequency and watts gives them.");
+        gaps.push("There are no power levels, so energy is unknown. Sweeps of the clock or a table of watts give them.");
     }
     gaps
 }
@@ -206,7 +206,8 @@ fn summary(contents: &Contents) -> String {
         (levels.len(), "levels"),
     ];
     let figures = figures.into_iter().filter(|(count, _)| *count > 0).map(|(_, name)| name.to_string());
-    tables.chain(figures).collect::<Vec<_>>().join(", ")
+    let sweeps = (!contents.sweeps.is_empty()).then(|| counted(contents.sweeps.len() as u64, "sweep"));
+    tables.chain(sweeps).chain(figures).collect::<Vec<_>>().join(", ")
 }
 
 impl Setting {

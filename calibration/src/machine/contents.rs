@@ -4,6 +4,7 @@ use superstep_core::machine::Section;
 use superstep_core::{Operation, Remedy};
 
 use super::evidence::{Evidence, Point};
+use crate::sweeps::Metered;
 
 /// What wrote a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +23,8 @@ pub enum Tool {
     Hpcc,
     /// A CSV file of frequency and watts.
     PowerTable,
+    /// A CSV file of programs' times and energies at several clocks.
+    Sweeps,
 }
 
 impl Tool {
@@ -35,6 +38,7 @@ impl Tool {
             Tool::Bspbench => "bspbench",
             Tool::Hpcc => "hpcc",
             Tool::PowerTable => "a table of power",
+            Tool::Sweeps => "sweeps of the clock",
         }
     }
 }
@@ -100,6 +104,21 @@ impl Table {
     }
 }
 
+/// One program's runs at several clocks.
+#[derive(Clone, Debug, Default)]
+pub struct Sweep {
+    /// Its name.
+    pub program: String,
+    /// How many nodes it ran on.
+    pub nodes: f64,
+    /// How many cores of them all, if the file says.
+    pub cores: Option<f64>,
+    /// With one node's watts. There is at least one.
+    pub runs: Vec<Metered>,
+    /// The line of each.
+    pub lines: Vec<usize>,
+}
+
 /// Something that was left out or guessed.
 #[derive(Clone, Debug)]
 pub struct Remark {
@@ -125,6 +144,8 @@ pub struct Contents {
     pub tools: Vec<Tool>,
     /// Its tables.
     pub tables: Vec<Table>,
+    /// Its sweeps of the clock.
+    pub sweeps: Vec<Sweep>,
     /// The figures that are in no table.
     pub figures: Evidence,
     /// What was left out or guessed.
@@ -147,6 +168,6 @@ impl Contents {
     /// Whether it measures nothing.
     pub fn is_empty(&self) -> bool {
         let Evidence { rate, shared_memory_bandwidth, levels, .. } = &self.figures;
-        self.tables.is_empty() && rate.is_empty() && shared_memory_bandwidth.is_empty() && levels.is_empty()
+        self.tables.is_empty() && self.sweeps.is_empty() && rate.is_empty() && shared_memory_bandwidth.is_empty() && levels.is_empty()
     }
 }

@@ -3,6 +3,7 @@
 use superstep_core::Operation;
 
 use crate::fitting::median;
+use crate::sweeps::{FittedKnee, thinned};
 
 /// More than any benchmark times by default. Each costs several analyses.
 const MOST_COLLECTIVE_SIZES: usize = 40;
@@ -34,6 +35,8 @@ pub struct Evidence {
     pub bsp: Vec<BspRun>,
     /// Frequency levels, each once.
     pub levels: Vec<PowerLevel>,
+    /// What sweeps of the clock show besides levels, if there are any.
+    pub swept: Option<Swept>,
     /// The most ranks that a stream ran on.
     pub streaming_ranks: u32,
     /// Whether the benchmarks were compiled without optimization, and so time their own code.
@@ -135,6 +138,15 @@ pub struct PowerLevel {
     pub source: &'static str,
 }
 
+/// What the times of sweeps of the clock show.
+#[derive(Clone, Copy, Debug)]
+pub struct Swept {
+    /// The machine's knee, unless all give the same times.
+    pub knee: Option<FittedKnee>,
+    /// How many programs ran at three clocks or more.
+    pub programs: usize,
+}
+
 /// One collective on one number of ranks, by size.
 pub(super) struct Curve {
     pub operation: Operation,
@@ -164,5 +176,5 @@ pub(super) fn medians(points: &[Point], most: usize) -> Vec<Point> {
     sorted.sort_by(|a, b| a.size.total_cmp(&b.size));
     let middle = |same: &[Point]| Some(Point { seconds: median(same.iter().map(|point| point.seconds))?, ..same[0] });
     let all: Vec<Point> = sorted.chunk_by(|a, b| a.size == b.size).filter_map(middle).collect();
-    if all.len() <= most { all } else { (0..most).map(|at| all[at * (all.len() - 1) / (most - 1)]).collect() }
+    thinned(&all, most)
 }

@@ -6,9 +6,9 @@ use superstep_core::machine::Section;
 use superstep_core::units::{self, Dimension, counted, exact_size};
 use superstep_core::{Code, Diagnostic, Remedy, Source};
 
-use super::agreement;
 use super::contents::{Contents, Kind, Remark, Table, Tool};
 use super::evidence::{Evidence, LinkEvidence, Point, Timing};
+use super::{agreement, sweeps};
 use crate::fitting::median;
 
 /// No network is this quick.
@@ -223,7 +223,8 @@ fn add_joint_stream(table: &Table, ranks_per_node: Option<u32>, link: &mut LinkE
 /// All that the files measure. It leaves in each only the tables that were used, with their ranks or link.
 ///
 /// # Errors
-/// The ranks of a collective are unknown or contradicted, two tables need to be told their links, or there are two tables of power.
+/// The ranks of a collective are unknown or contradicted, two tables need to be told their links, there are two
+/// tables of power, or sweeps have no true energy.
 pub fn gather(files: &mut [File], ranks_per_node: Option<u32>) -> Result<Evidence, Diagnostic> {
     for file in files.iter_mut() {
         file.drop_oversubscribed();
@@ -234,7 +235,7 @@ pub fn gather(files: &mut [File], ranks_per_node: Option<u32>) -> Result<Evidenc
     agreement::compare(files, ranks_per_node)?;
 
     let mut evidence = Evidence { ranks_per_node, ..Evidence::default() };
-    for file in files {
+    for file in files.iter() {
         for table @ Table { kind, ranks, link, pairs, is_mean, points, .. } in &file.contents.tables {
             evidence.streaming_ranks = evidence.streaming_ranks.max(pairs.unwrap_or(0).saturating_mul(2));
             let link = if *link == Some(Section::IntraNode) { &mut evidence.intra_node } else { &mut evidence.network };
@@ -261,5 +262,6 @@ pub fn gather(files: &mut [File], ranks_per_node: Option<u32>) -> Result<Evidenc
         }
         evidence.levels.extend(&figures.levels);
     }
+    sweeps::gather(files, &mut evidence)?;
     Ok(evidence)
 }

@@ -11,16 +11,17 @@ mod node;
 mod pieces;
 mod range;
 mod refine;
+mod sweeps;
 mod trial;
 mod tuning;
 
 use superstep_core::machine::{Key, Section};
 use superstep_core::{Code, Diagnostic, Operation};
 
-pub use self::contents::{Contents, Kind, Remark, Table, Tool};
+pub use self::contents::{Contents, Kind, Remark, Sweep, Table, Tool};
 pub use self::description::{Basis, Description, Entry};
 use self::evidence::LARGE;
-pub use self::evidence::{BspRun, Evidence, LinkEvidence, Point, PowerLevel, Sample, Timing};
+pub use self::evidence::{BspRun, Evidence, LinkEvidence, Point, PowerLevel, Sample, Swept, Timing};
 pub use self::gather::{File, gather};
 use crate::fitting::Errors;
 use superstep_analyzer::Result;
@@ -98,6 +99,7 @@ pub fn calibrate(name: &str, evidence: &Evidence, limits: Limits, progress: &dyn
     let (mut description, _) = fit_collectives(&curves, (description, evidence), limits)?;
     node::describe_bsp(evidence, &mut description);
     node::describe_power(evidence, &mut description);
+    sweeps::describe_knee(evidence, &mut description);
     let has_large = |(_, link): &(Section, &LinkEvidence)| {
         [&link.ping_pongs, &link.streams, &link.joint_streams].into_iter().flatten().any(|point| point.size >= LARGE)
     };

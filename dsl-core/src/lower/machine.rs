@@ -4,13 +4,11 @@ use super::types::{Kind, Type, Value};
 use super::{Context, Lowering, declared_twice};
 use crate::expr::{Input, Op};
 use crate::graph::Param;
+use crate::limits::LEVELS;
 use crate::machine::{Accepts, Key, MachineSpec, Section, Setting, Settings};
 use crate::syntax::{self, ast};
 use crate::units::{self, Dimension};
 use crate::{Assignment, Code, Diagnostic, Span};
-
-/// More than any processor has, and few enough for a level to fit a byte.
-const MOST_LEVELS: usize = 128;
 
 struct MachineBuilder<'a, 's> {
     lowering: Lowering<'a, 's>,
@@ -81,8 +79,8 @@ impl<'a> MachineBuilder<'a, '_> {
         let mut earlier = self.sections.iter().filter(|earlier| earlier.section == section);
         match frequency {
             None if let Some(first) = earlier.next() => return self.lowering.report(declared_twice(name, first.span)),
-            Some(_) if earlier.count() == MOST_LEVELS => {
-                let error = Diagnostic::error(Code::Limit, format!("a machine has at most {MOST_LEVELS} levels"));
+            Some(_) if earlier.count() == LEVELS => {
+                let error = Diagnostic::error(Code::Limit, format!("a machine has at most {LEVELS} levels"));
                 return self.lowering.report(error.at(name.span));
             }
             _ => {}

@@ -7,6 +7,7 @@ pub(crate) mod lines;
 mod netpipe;
 mod osu;
 mod power;
+mod sweeps;
 mod tags;
 mod untitled;
 
@@ -61,6 +62,9 @@ pub fn read(source: &Source, ranks_per_node: Option<u32>) -> Result<Contents, Di
     bspbench::read(source, &mut contents)?;
     hpcc::read(source, ranks_per_node, &mut contents)?;
     if contents.tools.is_empty() {
+        sweeps::read(source, &mut contents)?;
+    }
+    if contents.tools.is_empty() {
         power::read(source, &mut contents)?;
     }
     if contents.tools.is_empty() {
@@ -78,7 +82,8 @@ pub fn read(source: &Source, ranks_per_node: Option<u32>) -> Result<Contents, Di
         }
         (None, None) => (
             format!("{name} holds no benchmark results that superstep knows"),
-            "it reads the output of OSU, IMB, NetPIPE, bspbench and hpcc, and a CSV file of frequency and watts",
+            "it reads the output of OSU, IMB, NetPIPE, bspbench and hpcc, and a CSV file of frequency and watts, or of \
+             frequency, time and energy",
         ),
     };
     Err(Diagnostic::error(Code::File, message).help(help))

@@ -6,17 +6,21 @@ use superstep_core::sheet::{Sheet, Wanted};
 use superstep_core::units::Dimension;
 use superstep_core::{Diagnostic, Source};
 
-const FREQUENCY: Wanted<'_> =
-    Wanted { names: &["frequency", "freq", "clock", "f", ""], dimension: Dimension::FREQUENCY };
-const POWERS: [&[&str]; 3] =
-    [&["busy", "power", "busy power", "load", "active", ""], &["idle", "idle power"], &["wait", "wait power"]];
+use crate::clock::{self, CLOCK};
+
+pub const BUSY: Wanted<'_> = power(&["busy", "power", "busy power", "load", "active", ""]);
+const POWERS: [Wanted<'_>; 3] = [BUSY, power(&["idle", "idle power"]), power(&["wait", "wait power"])];
 const SPEED: Wanted<'_> = Wanted { names: &["speed"], dimension: Dimension::NONE };
 
+const fn power(names: &'static [&'static str]) -> Wanted<'static> {
+    Wanted { names, dimension: Dimension::POWER }
+}
+
 pub fn read(source: &Source, contents: &mut Contents) -> Result<(), Diagnostic> {
-    let Some(sheet) = Sheet::find(source, &|heading| FREQUENCY.is_heading(heading))? else { return Ok(()) };
-    let Some(frequency) = sheet.quantities(FREQUENCY)? else { return Ok(()) };
+    let Some(sheet) = Sheet::find(source, &|heading| CLOCK.is_heading(heading))? else { return Ok(()) };
+    let Some(frequency) = sheet.quantities(CLOCK)? else { return Ok(()) };
     contents.found(Tool::PowerTable);
-    let [busy, idle, wait] = POWERS.map(|names| sheet.quantities(Wanted { names, dimension: Dimension::POWER }));
+    let [busy, idle, wait] = POWERS.map(|wanted| sheet.quantities(wanted));
     let columns = [busy?, idle?, wait?, sheet.quantities(SPEED)?];
     if columns[0].is_none() {
         return Err(sheet.fault(sheet.header_line(), "there is no column of watts").help("head one `busy_w`"));
@@ -33,17 +37,14 @@ pub fn read(source: &Source, contents: &mut Contents) -> Result<(), Diagnostic> 
                 .fault(line, "this row lacks its frequency or its watts")
                 .help("fill it in, or remove it"));
         };
-        // No processor's clock is in doubt between GHz, MHz, kHz and Hz.
-        let guessed =
-            [1e9, 1e6, 1e3, 1.0].map(|unit| hertz * unit).into_iter().find(|hertz| (2e7..2e10).contains(hertz));
-        let hertz = if frequency.lacks_unit { guessed.unwrap_or(0.0) } else { hertz };
-        if !(1.0..1e15).contains(&hertz) || figures.iter().flatten().any(|figure| !(1e-6..1e15).contains(figure)) {
+        let is_sound = figures.iter().flatten().all(|figure| (1e-6..1e15).contains(figure));
+        let Some(hertz) = clock::hertz(hertz, &frequency).filter(|_| is_sound) else {
             return Err(sheet.fault(line, "a frequency, power or speed here is not above zero, or makes no sense"));
-        }
+        };
         if figures[1] > figures[0] {
             contents.remark(line, "the idle power is above the busy power");
         }
-        rows.push((hertz.round(), figures));
+        rows.push((hertz, figures));
     }
     rows.sort_by(|a, b| a.0.total_cmp(&b.0));
     let level = |same: &[(f64, [Option<f64>; 4])]| {

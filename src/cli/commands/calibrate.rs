@@ -14,10 +14,12 @@ use crate::cli::{Failure, diagnostics, input, render, values};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     superstep calibrate osu_latency.txt allreduce_4.txt@64 allreduce_8.txt@128 --ranks-per-node 16 --out mine.bsp\n  \
+    superstep calibrate sweeps.csv --ranks-per-node 128 --out mine.bsp\n  \
     superstep calibrate --out here.bsp")]
 pub struct Args {
-    /// Output of OSU, IMB, NetPIPE, bspbench or hpcc, or a CSV file of frequency and watts. @RANKS is for a collective
-    /// whose output does not state them. With no files, this computer is measured
+    /// Output of OSU, IMB, NetPIPE, bspbench or hpcc, or a CSV file of frequency and watts, or of program, frequency,
+    /// time and energy. @RANKS is for a collective whose output does not state them. With no files, this
+    /// computer is measured
     #[arg(value_name = "FILE[@RANKS]")]
     files: Vec<PathBuf>,
 
