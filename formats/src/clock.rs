@@ -1,28 +1,30 @@
 //! A column of clock frequencies.
 
-use superstep_core::sheet::{Column, Wanted};
+use superstep_core::Diagnostic;
+use superstep_core::sheet::{Column, Sheet, Wanted};
 use superstep_core::units::Dimension;
 
-/// The headings of the clock that was asked for. A unit alone will do.
-pub const CLOCK: Wanted<'_> = Wanted {
-    names: &[
-        "frequency",
-        "freq",
-        "clock",
-        "f",
-        "cpu frequency",
-        "cpu freq",
-        "core frequency",
-        "core clock",
-        "gpu frequency",
-        "gpu freq",
-        "gpu clock",
-        "sm clock",
-        "graphics clock",
-        "",
-    ],
-    dimension: Dimension::FREQUENCY,
-};
+const NAMES: [&str; 14] = [
+    "f",
+    "frequency",
+    "freq",
+    "clock",
+    "cpu frequency",
+    "cpu freq",
+    "core frequency",
+    "core clock",
+    "gpu frequency",
+    "gpu freq",
+    "gpu clock",
+    "sm clock",
+    "graphics clock",
+    "",
+];
+
+/// The headings of the clock in a table of power or of sweeps. A unit alone will do.
+pub const CLOCK: Wanted<'_> = Wanted { names: &NAMES, dimension: Dimension::FREQUENCY };
+/// The same among a program's params, where `f` may mean anything.
+pub const RUNS_CLOCK: Wanted<'_> = Wanted { names: NAMES.split_at(1).1, ..CLOCK };
 
 /// A cell in whole hertz, unless it makes no sense as a clock.
 pub fn hertz(value: f64, column: &Column) -> Option<f64> {
@@ -30,4 +32,15 @@ pub fn hertz(value: f64, column: &Column) -> Option<f64> {
     let guessed = [1e9, 1e6, 1e3, 1.0].map(|unit| value * unit).into_iter().find(|hertz| (2e7..2e10).contains(hertz));
     let hertz = if column.lacks_unit { guessed? } else { value };
     (1.0..1e15).contains(&hertz).then(|| hertz.round())
+}
+
+/// Each row's clock, if the sheet has such a column.
+pub fn column(sheet: &Sheet<'_>, wanted: Wanted<'_>) -> Result<Option<Vec<Option<f64>>>, Diagnostic> {
+    let Some(column) = sheet.quantities(wanted)? else { return Ok(None) };
+    let heading = &sheet.headings()[column.place];
+    let cell = |(value, line): (&Option<f64>, usize)| {
+        let fault = |value| sheet.fault(line, format!("{value} under `{heading}` makes no sense as a clock"));
+        value.map(|value| hertz(value, &column).ok_or_else(|| fault(value))).transpose()
+    };
+    column.values.iter().zip(sheet.lines()).map(cell).collect::<Result<_, _>>().map(Some)
 }

@@ -159,7 +159,9 @@ fn gaps(Calibration { description, residuals, held_out }: &Calibration) -> Vec<&
         gaps.push("Each collective was timed on one number of ranks, so how it scales is a guess.");
     }
     if description.entries().iter().all(|entry| entry.section != Section::Frequency) {
-        gaps.push("There are no power levels, so energy is unknown. Sweeps of the clock or a table of watts give them.");
+        gaps.push(
+            "There are no power levels, so energy is unknown. Sweeps of the clock or a table of watts give them.",
+        );
     }
     gaps
 }

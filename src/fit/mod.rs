@@ -18,8 +18,10 @@
 //! ```
 
 mod free;
+mod meters;
 mod report;
 mod runs;
+mod stages;
 mod stored;
 mod trial;
 mod trust;
@@ -84,7 +86,8 @@ pub(crate) fn already_fitted() -> Error {
 
 fn fit(study: &Study, options: &Options, warnings: &mut Vec<Diagnostic>) -> Result<Report, Error> {
     let mut inputs = study.sources.clone();
-    let runs = runs::read(options, study, &mut inputs, warnings)?;
+    let mut runs = runs::read(options, study, &mut inputs, warnings)?;
+    meters::drop_lone_clock(&mut runs, study, warnings);
     for setting in &study.model.settings {
         if runs.iter().all(|run| run.gives(setting.name())) {
             let message = format!("`{}` changes nothing, since every run gives its own", setting.text);
@@ -94,10 +97,13 @@ fn fit(study: &Study, options: &Options, warnings: &mut Vec<Diagnostic>) -> Resu
 
     let trial = Trial { model: &study.model, machine: &study.origin, monitor: &options.monitor };
     let starts = trial.starts(&runs)?;
+    meters::screen(&mut runs, &starts, warnings);
+    warnings.extend(meters::delivery_warning(&runs, &starts));
     let free = free::resolve(&options.free, &runs, &starts).map_err(Error::unplaced)?;
     let (runs, starts) = trial.survey(&free, runs, starts, warnings)?;
     require_enough(&free, &runs)?;
     let solution = trial.solve(&free, &runs)?;
+    warnings.extend(meters::watts_warning(&runs, &solution));
     let held_out = hold_out(&trial, &free, &runs).unwrap_or_default();
 
     let witness_time = trial.time(&free, &solution.values, &runs[0])?;

@@ -4,18 +4,14 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use superstep_analyzer::{Limits, Prediction};
-use superstep_calibration::fitting::{Prior, Problem, Solution};
+use superstep_calibration::fitting::Solution;
 use superstep_core::{Code, Diagnostic};
 use superstep_formats::fit::{Measurement, Point, Quantity, Run};
 
 use super::free::Free;
+use super::stages;
 use crate::study::Study;
 use crate::{Error, Machine, Model, Monitor, parallel};
-
-/// Just enough to leave a constant where it is when no measurement depends on it.
-const PULL: f64 = 3e-4;
-/// About what repeats of a run differ by on a shared machine.
-const SOFTNESS: f64 = 0.1;
 
 pub struct Trial<'a> {
     pub model: &'a Model,
@@ -155,9 +151,9 @@ impl Trial<'_> {
             self.monitor.report(tried / (tried + 30.0 * free.len() as f64));
             self.errors(free, values, runs).ok()
         };
-        let priors: Vec<Prior> = starts.iter().map(|&centre| Prior::start(centre, PULL)).collect();
-        let solution = Problem { priors: &priors, errors: &errors, softness: SOFTNESS }.solve_widely();
-        solution.ok_or_else(|| {
+        let measurements = runs.iter().flat_map(|run| &run.measurements);
+        let is_time: Vec<bool> = measurements.map(|taken| taken.quantity == Quantity::Time).collect();
+        stages::solve(&starts, &is_time, &errors).ok_or_else(|| {
             Error::unplaced(Diagnostic::error(Code::Value, "the fit found no values at which the model has a cost"))
         })
     }

@@ -5,7 +5,7 @@ use superstep_core::graph::ValueKind;
 use superstep_core::quantity;
 use superstep_core::units::{self, Dimension};
 use superstep_core::{Code, Diagnostic, Remedy, SetBy, Sources};
-use superstep_formats::fit::{RANKS_PER_NODE, Witness};
+use superstep_formats::fit::{FREQUENCY, RANKS_PER_NODE, Witness};
 
 use super::Study;
 use crate::{Error, Machine, Message, Model};
@@ -39,17 +39,28 @@ impl Extrapolation<'_> {
 }
 
 impl Study {
-    /// A model at one run of a fit, whose values replace any given before, and its prediction.
+    /// A model at one run of a fit, whose values replace any given before, and its prediction. The run's clock
+    /// may lie between the machine's levels.
     pub fn at_run(
         model: &Model,
         machine: &Machine,
         values: impl IntoIterator<Item = (String, String)>,
         limits: Limits<'_>,
     ) -> Result<(Study, Prediction), Error> {
-        let model =
-            values.into_iter().fold(model.clone(), |model, (name, value)| model.assign(SetBy::Run, &name, value));
+        let (mut model, mut clock) = (model.clone(), None);
+        for (name, value) in values {
+            let hertz = quantity::parse_any(&value).filter(|&(_, dimension)| dimension == Dimension::FREQUENCY);
+            let hertz = hertz.map(|(hertz, _)| hertz);
+            if name == FREQUENCY {
+                clock = hertz;
+                continue;
+            }
+            // A `frequency` statement may name a param that the run gives.
+            model.options.extra_level = model.options.extra_level.or(hertz);
+            model = model.assign(SetBy::Run, &name, value);
+        }
         let study = Study::new(&model, machine)?;
-        let prediction = study.predict(limits)?;
+        let prediction = clock.map_or_else(|| study.predict(limits), |hertz| study.predict_at(hertz, limits))?;
         Ok((study, prediction))
     }
 

@@ -2,6 +2,7 @@
 
 mod evidence;
 mod machine_file;
+mod sweeps;
 
 use serde_json::Value;
 

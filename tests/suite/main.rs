@@ -15,6 +15,7 @@ mod command_line;
 mod docs;
 mod errors;
 mod fit;
+mod fit_energy;
 mod formula;
 mod goal;
 mod harness;

@@ -51,11 +51,21 @@ pub struct Options {
     pub what_if: Option<WhatIf>,
     /// A knee to take in place of the machine's.
     pub knee: Option<Knee>,
+    /// A clock that becomes a level too, if it lies between two of the machine's.
+    pub extra_level: Option<f64>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { model: None, seed: 0, shortcuts: true, writes_auto: true, what_if: None, knee: None }
+        Options {
+            model: None,
+            seed: 0,
+            shortcuts: true,
+            writes_auto: true,
+            what_if: None,
+            knee: None,
+            extra_level: None,
+        }
     }
 }
 
@@ -184,7 +194,7 @@ impl<'a> Job<'a> {
         let p = self.program.ranks;
         let ranks = within_rank_limit(evaluator.agreed(p, Need::Whole("`p`", 1.0))?, "p", p.span)?;
         let machine = Machine::new(self.machine, Placement::new(ranks, ranks_per_node), p.span, quota)?;
-        Ok((evaluator, machine.assuming(self.options.knee)))
+        Ok((evaluator, machine.assuming(self.options.knee).with_level(self.options.extra_level)))
     }
 
     /// Simulates the run on the clocks of an observer.

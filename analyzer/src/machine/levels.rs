@@ -58,6 +58,20 @@ pub(super) fn read(settings: &Settings<'_>) -> Result<Vec<LevelSettings>> {
     written.iter().map(|&(hertz, section, _)| read_one(settings, section, hertz, written[0].0)).collect()
 }
 
+/// Adds a level on the straight line between the two beside it, if there are two.
+pub(super) fn insert_between(levels: &mut Vec<LevelSettings>, hertz: f64) {
+    let at = levels.partition_point(|level| level.hertz > hertz);
+    let (Some(&above), Some(&below)) = (levels[..at].last(), levels.get(at)) else { return };
+    if above.is_at(hertz) || below.is_at(hertz) {
+        return;
+    }
+    let share = (hertz - below.hertz) / (above.hertz - below.hertz);
+    let between = |of: fn(&LevelSettings) -> f64| of(&below) + share * (of(&above) - of(&below));
+    let (speed, busy, idle) = (between(|level| level.speed), between(|level| level.busy), between(|level| level.idle));
+    let wait = below.wait.or(above.wait).map(|_| between(|level| level.wait.unwrap_or(level.busy)));
+    levels.insert(at, LevelSettings { hertz, speed, busy, idle, wait, ..below });
+}
+
 fn read_one(settings: &Settings<'_>, section: usize, hertz: f64, highest: f64) -> Result<LevelSettings> {
     let peek = |key| settings.peek(section, key);
     let required = |key| peek(key).ok_or_else(|| settings.missing(Section::Frequency, Some(section), key));

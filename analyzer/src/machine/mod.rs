@@ -74,6 +74,13 @@ impl<'a> Machine<'a> {
         Machine { assumed_knee: knee, ..self }
     }
 
+    pub(crate) fn with_level(mut self, hertz: Option<f64>) -> Self {
+        if let Some(hertz) = hertz {
+            levels::insert_between(&mut self.levels, hertz);
+        }
+        self
+    }
+
     /// Where the ranks are.
     #[inline]
     pub fn placement(&self) -> Placement {
@@ -135,7 +142,7 @@ impl<'a> Machine<'a> {
     }
 
     /// The number of the level that a `frequency` statement names.
-    pub(crate) fn level(&self, hertz: f64) -> Result<u8> {
+    pub fn level(&self, hertz: f64) -> Result<u8> {
         if let Some(at) = self.levels.iter().position(|level| level.is_at(hertz)) {
             self.levels[at].mark_read(&self.settings);
             return Ok(at as u8);

@@ -168,6 +168,10 @@ impl Contents {
     /// Whether it measures nothing.
     pub fn is_empty(&self) -> bool {
         let Evidence { rate, shared_memory_bandwidth, levels, .. } = &self.figures;
-        self.tables.is_empty() && self.sweeps.is_empty() && rate.is_empty() && shared_memory_bandwidth.is_empty() && levels.is_empty()
+        self.tables.is_empty()
+            && self.sweeps.is_empty()
+            && rate.is_empty()
+            && shared_memory_bandwidth.is_empty()
+            && levels.is_empty()
     }
 }

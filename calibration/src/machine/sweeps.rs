@@ -66,7 +66,9 @@ pub(super) fn gather(files: &mut [File], evidence: &mut Evidence) -> Result<(), 
     }
     if all.is_empty() && evidence.levels.is_empty() {
         let message = format!("{}: no run has an energy that can be true", files[start.0].source.name());
-        return Err(Diagnostic::error(Code::File, message).help("give one node's joules, from runs of a second or more"));
+        return Err(
+            Diagnostic::error(Code::File, message).help("give one node's joules, from runs of a second or more")
+        );
     }
 
     let lowest = runs.iter().map(|runs| runs[0].hertz).fold(f64::INFINITY, f64::min);

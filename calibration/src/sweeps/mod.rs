@@ -20,7 +20,7 @@ mod table;
 mod time;
 
 pub use self::delivery::Delivery;
-pub use self::knee::{GPU_KNEE, FittedKnee, USUAL_KNEE};
+pub use self::knee::{FittedKnee, GPU_KNEE, USUAL_KNEE};
 pub use self::line::Line;
 pub use self::response::Response;
 pub use self::screen::{Doubt, disagreement, false_watts, false_watts_among};
@@ -62,8 +62,8 @@ impl Hardware {
         Hardware { knee, busy: None, speed_per_hertz: None }
     }
 
-    /// In a unit that all clocks share.
-    fn speed(&self, hertz: f64) -> f64 {
+    /// The speed at a clock, in a unit that all clocks share.
+    pub fn speed(&self, hertz: f64) -> f64 {
         hertz * self.speed_per_hertz.as_ref().map_or(1.0, |line| line.at(hertz))
     }
 }

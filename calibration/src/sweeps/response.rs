@@ -1,6 +1,6 @@
 //! One program's time and watts at any clock.
 
-use super::knee::{KNEES, FittedKnee};
+use super::knee::{FittedKnee, KNEES};
 use super::time::TimeCurve;
 use super::{Hardware, Line, Metered, medians};
 

@@ -28,6 +28,13 @@ const SCATTER: f64 = 1.25;
 /// The place of a run whose watts are false, and why they must be.
 pub type Doubt = (usize, String);
 
+impl Metered {
+    /// Whether it is too short for a meter to be trusted.
+    pub fn is_brief(&self) -> bool {
+        self.seconds < BRIEF
+    }
+}
+
 fn show(watts: f64) -> String {
     units::show(watts, Dimension::POWER, 3)
 }
@@ -38,12 +45,12 @@ fn doubt(at: usize, run: &Metered, watts: f64, why: &str) -> Doubt {
 }
 
 /// Why these watts are false whatever the other runs show. `usual` are those of the machine.
-fn beyond_reason(watts: f64, seconds: f64, most: f64, usual: Option<f64>) -> Option<String> {
+fn beyond_reason(run: &Metered, watts: f64, most: f64, usual: Option<f64>) -> Option<String> {
     let most_if_brief = usual.map_or(MOST_IF_BRIEF, |usual| BESIDE_OTHERS * usual);
     match watts {
         _ if watts < LEAST => Some("so the meter gave no reading, or its counter wrapped".into()),
         _ if watts > most => Some("being more than any such computer draws".into()),
-        _ if watts > most_if_brief && seconds < BRIEF => Some("and the run is too short for a meter".into()),
+        _ if watts > most_if_brief && run.is_brief() => Some("and the run is too short for a meter".into()),
         _ => None,
     }
 }
@@ -52,9 +59,7 @@ fn beyond_reason(watts: f64, seconds: f64, most: f64, usual: Option<f64>) -> Opt
 /// of nodes. `busy` is a node's usual draw.
 pub fn false_watts(runs: &mut [Metered], is_per_node: bool, busy: Option<&Line>) -> Vec<Doubt> {
     let most = if is_per_node { MOST_OF_NODE } else { MOST_OF_JOB };
-    let mut doubts = take(runs, |run, watts| {
-        beyond_reason(watts, run.seconds, most, busy.map(|busy| busy.at(run.hertz)))
-    });
+    let mut doubts = take(runs, |run, watts| beyond_reason(run, watts, most, busy.map(|busy| busy.at(run.hertz))));
 
     let mut metered: Vec<(f64, f64)> = runs.iter().filter_map(|run| Some((run.hertz, run.watts?))).collect();
     metered.sort_by(|a, b| a.0.total_cmp(&b.0));

@@ -25,7 +25,7 @@ pub fn read(source: &Source, contents: &mut Contents) -> Result<(), Diagnostic> 
     if has(BUSY) && !(has(ENERGY) && has(TIME) && sheet.headings().iter().any(|heading| is_program(heading))) {
         return Ok(());
     }
-    let (Some(clocks), Some(times)) = (sheet.quantities(CLOCK)?, sheet.quantities(TIME)?) else { return Ok(()) };
+    let (Some(clocks), Some(times)) = (clock::column(&sheet, CLOCK)?, sheet.quantities(TIME)?) else { return Ok(()) };
     let Some(energies) = sheet.quantities(ENERGY)? else {
         return Err(sheet.fault(sheet.header_line(), "there is no column of energies").help("head one `energy_j`"));
     };
@@ -45,15 +45,17 @@ pub fn read(source: &Source, contents: &mut Contents) -> Result<(), Diagnostic> 
     let mut sweeps: BTreeMap<(&str, u64, Option<u64>), Sweep> = BTreeMap::new();
     for (row, line) in sheet.lines().into_iter().enumerate() {
         let count = |column: &Option<Column>| column.as_ref().and_then(|column| column.values[row]);
-        let Some(hertz) = clocks.values[row].and_then(|value| clock::hertz(value, &clocks)) else {
-            return Err(sheet.fault(line, "this row has no frequency that makes sense").help("mend it, or remove it"));
+        let Some(hertz) = clocks[row] else {
+            return Err(sheet.fault(line, "this row has no frequency").help("fill it in, or remove it"));
         };
         let Some(seconds) = times.values[row] else {
             contents.remark(line, "this row has no time, and is left out");
             continue;
         };
         if !(1e-12..1e12).contains(&seconds) {
-            return Err(sheet.fault(line, "a time must be above zero, and make sense").help("remove a run that failed"));
+            return Err(sheet
+                .fault(line, "a time must be above zero, and make sense")
+                .help("remove a run that failed"));
         }
         if [count(&nodes), count(&cores)].iter().flatten().any(|&count| count < 1.0 || count.fract() != 0.0) {
             return Err(sheet.fault(line, "nodes and cores must be whole numbers, at least 1"));

@@ -6,9 +6,10 @@ use superstep_core::machine::MachineSpec;
 use superstep_core::sheet::{Column, Sheet, Wanted, same_name};
 use superstep_core::units::{self, Dimension};
 
-use super::run::Point;
+use super::run::{FREQUENCY, Point};
 use super::size::{Packing, RANKS_PER_NODE, Size};
 use crate::timings::table::{self, NODES, PER_NODE, RANKS};
+use crate::clock::{self, RUNS_CLOCK};
 
 const SETTING: &str = "machine.";
 
@@ -38,12 +39,27 @@ impl<'a> Columns<'a> {
         for heading in self.sheet.headings().iter().filter(|heading| heading.to_lowercase().starts_with(SETTING)) {
             columns.push(self.setting(heading)?);
         }
+        columns.push((FREQUENCY.to_string(), self.clocks()?));
         columns.retain(|(name, _)| name != RANKS_PER_NODE);
         let point = |(row, size): (usize, Point)| {
             let others = columns.iter().filter_map(|(name, cells)| Some((name.clone(), cells.as_ref()?[row].clone())));
             size.into_iter().chain(others).collect()
         };
         Ok(sizes.into_iter().enumerate().map(point).collect())
+    }
+
+    /// The clock of the whole run. A param of that name keeps its column.
+    fn clocks(&self) -> Result<Cells, Diagnostic> {
+        let is_taken = |heading: &String| {
+            let has_it = |param: &Param| Wanted { names: &[&param.name], ..RUNS_CLOCK }.is_heading(heading);
+            RUNS_CLOCK.is_heading(heading) && self.params().any(has_it)
+        };
+        if self.sheet.headings().iter().any(is_taken) {
+            return Ok(None);
+        }
+        let literal = |hertz: Option<f64>| hertz.map(|hertz| units::literal(hertz, Dimension::FREQUENCY, 15));
+        let cells = |all: Vec<_>| all.into_iter().map(|hertz| literal(hertz).unwrap_or_default()).collect();
+        Ok(clock::column(&self.sheet, RUNS_CLOCK)?.map(cells))
     }
 
     fn params(&self) -> impl Iterator<Item = &'a Param> + use<'a> {

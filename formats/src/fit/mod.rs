@@ -7,7 +7,7 @@ mod runs;
 mod size;
 mod stored;
 
-pub use run::{Measurement, Point, Quantity, Run};
+pub use run::{FREQUENCY, Measurement, Point, Quantity, Run};
 pub use runs::RunReader;
 pub use size::RANKS_PER_NODE;
 pub use stored::{CostModelName, Fit, Value, Witness};

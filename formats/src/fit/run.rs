@@ -5,6 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The name of each param or setting that a run gives, with the expression of its value.
 pub type Point = Vec<(String, String)>;
 
+/// The name in a [`Point`] of the clock of the whole run. It is a keyword, so no param has it.
+pub const FREQUENCY: &str = "frequency";
+
 /// What a measurement is of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Quantity {
