@@ -2,29 +2,20 @@
 
 use superstep_core::Diagnostic;
 use superstep_core::sheet::{Column, Sheet, Wanted};
-use superstep_core::units::Dimension;
+use superstep_core::units::{self, Dimension};
 
+/// The last five are a GPU's.
 const NAMES: [&str; 14] = [
-    "f",
-    "frequency",
-    "freq",
-    "clock",
-    "cpu frequency",
-    "cpu freq",
-    "core frequency",
-    "core clock",
-    "gpu frequency",
-    "gpu freq",
-    "gpu clock",
-    "sm clock",
-    "graphics clock",
-    "",
+    "f", "", "frequency", "freq", "clock", "cpu frequency", "cpu freq", "core frequency", "core clock",
+    "gpu frequency", "gpu freq", "gpu clock", "sm clock", "graphics clock",
 ];
 
 /// The headings of the clock in a table of power or of sweeps. A unit alone will do.
 pub const CLOCK: Wanted<'_> = Wanted { names: &NAMES, dimension: Dimension::FREQUENCY };
 /// The same among a program's params, where `f` may mean anything.
 pub const RUNS_CLOCK: Wanted<'_> = Wanted { names: NAMES.split_at(1).1, ..CLOCK };
+/// Those that only a GPU has.
+pub const GPU_CLOCK: Wanted<'_> = Wanted { names: NAMES.split_at(NAMES.len() - 5).1, ..CLOCK };
 
 /// A cell in whole hertz, unless it makes no sense as a clock.
 pub fn hertz(value: f64, column: &Column) -> Option<f64> {
@@ -43,4 +34,9 @@ pub fn column(sheet: &Sheet<'_>, wanted: Wanted<'_>) -> Result<Option<Vec<Option
         value.map(|value| hertz(value, &column).ok_or_else(|| fault(value))).transpose()
     };
     column.values.iter().zip(sheet.lines()).map(cell).collect::<Result<_, _>>().map(Some)
+}
+
+/// A clock as the language writes it.
+pub fn literal(hertz: f64) -> String {
+    units::literal(hertz, Dimension::FREQUENCY, 15)
 }

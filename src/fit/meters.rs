@@ -73,7 +73,7 @@ pub fn delivery_warning(runs: &[Run], starts: &[Start]) -> Option<Diagnostic> {
         alike.entry(others).or_default().extend(metered);
     }
     let programs: Vec<Vec<Metered>> = alike.values().map(|runs| sweeps::medians(runs)).collect();
-    let hardware = starts.first().filter(|_| !programs.is_empty())?.study.hardware().ok()?;
+    let hardware = starts.first().filter(|_| !programs.is_empty())?.study.hardware(sweeps::USUAL_KNEE).ok()?;
     let delivery = Delivery::of(&programs, &|hertz| hardware.speed(hertz))?;
     Some(Diagnostic::warning(Code::Value, delivery.to_string()).help("give each level the `speed` that it has"))
 }

@@ -14,6 +14,8 @@
 //! # Ok::<(), superstep::Error>(())
 //! ```
 
+pub mod frequency;
+
 mod beside;
 mod options;
 mod outlook;

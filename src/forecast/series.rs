@@ -47,7 +47,7 @@ impl Series {
         let Timings { mut runs, rate } = timings;
         keep(&mut runs, "threads", options.threads.map(f64::from), |run| run.threads.map(f64::from))?;
         keep(&mut runs, "size", options.size, |run| run.size)?;
-        require_one_clock(&runs)?;
+        require_one_clock(&runs, warnings)?;
         place_on_nodes(&mut runs, options)?;
         let by_ranks = !options.ranks.is_empty() || runs.iter().all(|run| run.nodes.is_none());
         let sized = by_size(runs, by_ranks, options)?;
@@ -136,13 +136,18 @@ fn listed(values: impl Iterator<Item = f64>, dimension: Dimension) -> String {
     shown.chain((distinct.len() > 8).then(|| "...".to_string())).collect::<Vec<_>>().join(", ")
 }
 
-fn require_one_clock(runs: &[Timing]) -> Result<(), Diagnostic> {
+fn require_one_clock(runs: &[Timing], warnings: &mut Vec<Diagnostic>) -> Result<(), Diagnostic> {
     let clocks = || runs.iter().filter_map(|run| run.hertz);
     if clocks().zip(clocks().skip(1)).all(|(one, next)| one == next) {
+        if let Some((hertz, other)) = clocks().next().zip(runs.iter().find(|run| run.hertz.is_none())) {
+            let (place, clock) = (other.place(), crate::wording::frequency(hertz));
+            let message = format!("{place}: this run states no clock, and is taken to be like those at {clock}");
+            warnings.push(Diagnostic::warning(Code::Value, message));
+        }
         return Ok(());
     }
     let error = refusal(format!("these runs are at several clocks: {}", listed(clocks(), Dimension::FREQUENCY)));
-    Err(error.help("keep those of one clock"))
+    Err(error.remedy("keep those of one clock, or ask which clock is best with", Remedy::SetOption("max_slowdown")))
 }
 
 /// Gives nodes to the runs that have only ranks or cores, as far as the options tell.

@@ -3,7 +3,7 @@
 use superstep_analyzer::power::Power;
 use superstep_analyzer::power::plan::{BaseLevels, Plan};
 use superstep_analyzer::{Job, Limits, Options, PowerState, Prediction, Quota};
-use superstep_calibration::sweeps::{Hardware, Line, USUAL_KNEE};
+use superstep_calibration::sweeps::{Hardware, Line};
 use superstep_core::Diagnostic;
 
 use super::Study;
@@ -34,7 +34,7 @@ impl Study {
     }
 
     /// The machine's levels, and the knee that it states or else the usual one.
-    pub fn hardware(&self) -> Result<Hardware, Error> {
+    pub fn hardware(&self, usual_knee: f64) -> Result<Hardware, Error> {
         let (job, quota) = (self.job(), Quota::new(Limits::default(), &|_| {}));
         let machine = job.machine(&quota).map_err(|error| self.error(*error))?;
         let knee = machine.stated_knee().map_err(|error| self.error(*error))?;
@@ -42,9 +42,10 @@ impl Study {
         let levels = || power.levels().iter().filter(|_| power.is_known());
         let busy = levels().map(|level| (level.hertz, level.watts(PowerState::Busy) * per_node));
         Ok(Hardware {
-            knee: knee.map_or(USUAL_KNEE, |knee| knee.exponent().unwrap_or(f64::INFINITY)),
+            is_illustrative: levels().any(|level| machine.level(level.hertz).is_ok() && machine.has_illustrative_watts()),
+            knee: knee.map_or(usual_knee, |knee| knee.exponent().unwrap_or(f64::INFINITY)),
             busy: Line::through(busy.filter(|&(_, watts)| watts > 0.0)),
-            speed_per_hertz: Line::through(levels().map(|level| (level.hertz, level.speed / level.hertz))),
+            speed_per_hertz: Line::through(levels().map(|level| (level.hertz.round(), level.speed / level.hertz))),
         })
     }
 }

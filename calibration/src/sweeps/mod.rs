@@ -52,6 +52,8 @@ pub struct Hardware {
     pub knee: f64,
     /// A busy node's watts at each level.
     pub busy: Option<Line>,
+    /// Whether nobody measured those.
+    pub is_illustrative: bool,
     /// At each level, its speed over its frequency.
     pub speed_per_hertz: Option<Line>,
 }
@@ -59,7 +61,12 @@ pub struct Hardware {
 impl Hardware {
     /// A machine with no levels.
     pub fn unknown(knee: f64) -> Hardware {
-        Hardware { knee, busy: None, speed_per_hertz: None }
+        Hardware { knee, busy: None, is_illustrative: false, speed_per_hertz: None }
+    }
+
+    /// The clock of each level, from the lowest.
+    pub fn levels(&self) -> Vec<f64> {
+        self.speed_per_hertz.iter().flat_map(Line::points).map(|&(hertz, _)| hertz).collect()
     }
 
     /// The speed at a clock, in a unit that all clocks share.

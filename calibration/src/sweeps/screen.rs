@@ -18,8 +18,9 @@ const MOST_OF_JOB: f64 = 1e8;
 const LEAST: f64 = 1e-3;
 /// How far a program's watts may be from what its other runs imply.
 const BESIDE_OWN: f64 = 2.0;
-/// How far above other programs' they may be. Square roots and matrix products differ by a factor of 2.
-const BESIDE_OTHERS: f64 = 3.0;
+/// How far above other programs' they may be. One core and all of them differ by a factor of 4.
+const BESIDE_OTHERS: f64 = 5.0;
+const BESIDE_OTHERS_IF_BRIEF: f64 = 3.0;
 /// Each run is compared with at most so many.
 const WITNESSES: usize = 64;
 /// Repeats whose energies differ more than this are worth a warning.
@@ -46,7 +47,7 @@ fn doubt(at: usize, run: &Metered, watts: f64, why: &str) -> Doubt {
 
 /// Why these watts are false whatever the other runs show. `usual` are those of the machine.
 fn beyond_reason(run: &Metered, watts: f64, most: f64, usual: Option<f64>) -> Option<String> {
-    let most_if_brief = usual.map_or(MOST_IF_BRIEF, |usual| BESIDE_OTHERS * usual);
+    let most_if_brief = usual.map_or(MOST_IF_BRIEF, |usual| BESIDE_OTHERS_IF_BRIEF * usual);
     match watts {
         _ if watts < LEAST => Some("so the meter gave no reading, or its counter wrapped".into()),
         _ if watts > most => Some("being more than any such computer draws".into()),
@@ -89,7 +90,8 @@ pub fn false_watts_among(programs: &mut [Vec<Metered>]) -> Vec<Vec<Doubt>> {
     for (runs, doubts) in programs.iter_mut().zip(&mut doubts) {
         doubts.extend(take(runs, |run, watts| {
             let &usual = usual.get(&run.hertz.to_bits())?;
-            (watts > BESIDE_OTHERS * usual).then(|| format!("where the median program draws {}", show(usual)))
+            let most = usual * if run.is_brief() { BESIDE_OTHERS_IF_BRIEF } else { BESIDE_OTHERS };
+            (watts > most).then(|| format!("where the median program draws {}", show(usual)))
         }));
     }
     doubts

@@ -10,10 +10,9 @@ use superstep_core::{Diagnostic, Source};
 
 use super::power::BUSY;
 use crate::clock::{self, CLOCK};
-use crate::timings::table::{ENERGY, TIME};
+use crate::timings::table::{ENERGY, NODES, TIME};
 
 const PROGRAM: [&str; 7] = ["program", "application", "app", "benchmark", "kernel", "workload", "name"];
-const NODES: Wanted<'_> = Wanted { names: &["nodes", "nnodes"], dimension: Dimension::NONE };
 /// In order of preference.
 const CORES: [&str; 3] = ["cores", "threads", "ranks"];
 
@@ -31,7 +30,7 @@ pub fn read(source: &Source, contents: &mut Contents) -> Result<(), Diagnostic> 
     };
     contents.found(Tool::Sweeps);
     require_one_machine(&sheet)?;
-    let (programs, nodes) = (sheet.texts(&is_program)?, sheet.quantities(NODES)?);
+    let (programs, nodes) = (sheet.texts(&is_program)?, sheet.quantities(Wanted { names: &NODES, dimension: Dimension::NONE })?);
     let mut counts = CORES.iter().map(|name| sheet.quantities(Wanted { names: &[name], dimension: Dimension::NONE }));
     let cores = counts.find_map(Result::transpose).transpose()?;
     for (column, unit) in [(&times, "seconds"), (&energies, "joules")].into_iter().filter(|(own, _)| own.lacks_unit) {

@@ -57,8 +57,7 @@ impl<'a> Columns<'a> {
         if self.sheet.headings().iter().any(is_taken) {
             return Ok(None);
         }
-        let literal = |hertz: Option<f64>| hertz.map(|hertz| units::literal(hertz, Dimension::FREQUENCY, 15));
-        let cells = |all: Vec<_>| all.into_iter().map(|hertz| literal(hertz).unwrap_or_default()).collect();
+        let cells = |all: Vec<Option<f64>>| all.into_iter().map(|own| own.map(clock::literal).unwrap_or_default()).collect();
         Ok(clock::column(&self.sheet, RUNS_CLOCK)?.map(cells))
     }
 

@@ -7,8 +7,9 @@ use superstep_core::{Code, Diagnostic, Source};
 
 use super::columns::Columns;
 use super::recorded::{self, Recorded};
-use super::run::{Measurement, Quantity, Run, Runs};
+use super::run::{FREQUENCY, Measurement, Quantity, Run, Runs};
 use super::size::{Packing, Size};
+use crate::clock;
 use crate::timings::table::{self, ENERGY};
 use crate::timings::{Timing, choose_job, sacct};
 
@@ -58,7 +59,8 @@ impl<'a> RunReader<'a> {
         let size = |job: &Timing| Size { nodes: job.nodes, ranks: job.ranks, ranks_per_node: None };
         let mut packing = Packing::new(self.machine, self.jobs.iter().map(size))?;
         for job in &self.jobs {
-            let point = packing.point(size(job), &job.place(), warnings)?;
+            let mut point = packing.point(size(job), &job.place(), warnings)?;
+            point.extend(job.hertz.map(|hertz| (FREQUENCY.to_string(), clock::literal(hertz))));
             for (quantity, value) in [(Quantity::Time, Some(job.seconds)), (Quantity::Energy, job.joules)] {
                 let taken = value.map(|value| Measurement { phase: None, quantity, value, is_optional: false });
                 taken.into_iter().for_each(|taken| self.runs.add(point.clone(), job.place(), taken));

@@ -37,6 +37,8 @@ pub struct Timing {
     pub size: Option<f64>,
     /// The clock that was asked for.
     pub hertz: Option<f64>,
+    /// Whether its heading says that this clock is a GPU's.
+    pub is_gpu: bool,
 }
 
 impl Timing {

@@ -34,11 +34,12 @@ pub fn choose_job(runs: &mut Vec<Timing>, pattern: Option<&str>) -> Result<(), D
     if runs.is_empty() { Err(refusal(format!("no run is called `{pattern}`; there are {names}"))) } else { Ok(()) }
 }
 
-/// A run's name without its own count of nodes or ranks, so that `md_n04` on 4 nodes is like `md_n16` on 16.
+/// A run's name without its own clock or count of nodes or ranks, so that `md_n04` on 4 nodes is like `md_n16` on 16.
 fn without_size(run: &Timing) -> Option<Vec<&[u8]>> {
     let is_size = |digits: &[u8]| {
         let number = str::from_utf8(digits).ok().and_then(|digits| digits.parse().ok());
-        number.is_some() && [run.nodes, run.ranks, run.cores].contains(&number)
+        let clock = |unit: f64| run.hertz.map(|hertz| (hertz / unit).round() as u32);
+        number.is_some() && [run.nodes, run.ranks, run.cores, clock(1e6), clock(1e3)].contains(&number)
     };
     let pieces = run.name.as_deref()?.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
     Some(pieces.map(|piece| if is_size(piece) { &[] } else { piece }).collect())

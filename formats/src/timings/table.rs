@@ -7,13 +7,13 @@ use superstep_core::units::Dimension;
 use superstep_core::{Code, Diagnostic, Source, limits};
 
 use super::{RateUnit, Timing, Timings};
+use crate::clock::{self, GPU_CLOCK, RUNS_CLOCK};
 
 pub const TIME: Wanted<'_> = Wanted {
     names: &["time", "runtime", "run time", "walltime", "wall time", "elapsed", "duration", ""],
     dimension: Dimension::TIME,
 };
 pub const ENERGY: Wanted<'_> = Wanted { names: &["energy", ""], dimension: Dimension::ENERGY };
-pub const FREQUENCY: Wanted<'_> = Wanted { names: &["frequency", "freq", "clock"], dimension: Dimension::FREQUENCY };
 pub const RANKS: [&str; 10] =
     ["p", "ranks", "np", "procs", "nprocs", "processes", "tasks", "ntasks", "mpi ranks", "mpi tasks"];
 pub const NODES: [&str; 5] = ["nodes", "nnodes", "num nodes", "node count", "number of nodes"];
@@ -103,7 +103,8 @@ pub(super) fn read(source: &Source, warnings: &mut Vec<Diagnostic>) -> Result<Ti
     let plain = |names| sheet.quantities(Wanted { names, dimension: Dimension::NONE });
     let (nodes, ranks, per_node) = (plain(&NODES)?, plain(&RANKS)?, plain(&PER_NODE)?);
     let (threads, cores, sizes) = (plain(&THREADS)?, plain(&CORES)?, plain(&SIZE)?);
-    let (energies, clocks) = (numbers(&sheet, &file, ENERGY, warnings)?, numbers(&sheet, &file, FREQUENCY, warnings)?);
+    let (energies, clocks) = (numbers(&sheet, &file, ENERGY, warnings)?, clock::column(&sheet, RUNS_CLOCK)?);
+    let is_gpu = sheet.headings().iter().any(|heading| GPU_CLOCK.is_heading(heading));
     let texts = |name: &str| sheet.texts(&|heading| same_name(heading, name));
     let names: Vec<Vec<String>> =
         NAMES.into_iter().filter_map(|name| texts(name).transpose()).collect::<Result<_, _>>()?;
@@ -156,7 +157,8 @@ pub(super) fn read(source: &Source, warnings: &mut Vec<Diagnostic>) -> Result<Ti
             threads: count(&threads)?,
             cores: count(&cores)?,
             size: positive(&sizes)?,
-            hertz: positive(&clocks)?,
+            hertz: clocks.as_ref().and_then(|clocks| clocks[row]),
+            is_gpu,
         });
     }
     Ok(Timings { runs, rate })

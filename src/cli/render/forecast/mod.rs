@@ -1,6 +1,7 @@
 //! A forecast, for people and for scripts.
 
 mod answers;
+pub mod frequency;
 mod tables;
 
 use std::io::{self, Write};
