@@ -6,8 +6,20 @@ use superstep_core::units::{self, Dimension};
 
 /// The last five are a GPU's.
 const NAMES: [&str; 14] = [
-    "f", "", "frequency", "freq", "clock", "cpu frequency", "cpu freq", "core frequency", "core clock",
-    "gpu frequency", "gpu freq", "gpu clock", "sm clock", "graphics clock",
+    "f",
+    "",
+    "frequency",
+    "freq",
+    "clock",
+    "cpu frequency",
+    "cpu freq",
+    "core frequency",
+    "core clock",
+    "gpu frequency",
+    "gpu freq",
+    "gpu clock",
+    "sm clock",
+    "graphics clock",
 ];
 
 /// The headings of the clock in a table of power or of sweeps. A unit alone will do.

@@ -30,7 +30,8 @@ pub fn read(source: &Source, contents: &mut Contents) -> Result<(), Diagnostic> 
     };
     contents.found(Tool::Sweeps);
     require_one_machine(&sheet)?;
-    let (programs, nodes) = (sheet.texts(&is_program)?, sheet.quantities(Wanted { names: &NODES, dimension: Dimension::NONE })?);
+    let (programs, nodes) =
+        (sheet.texts(&is_program)?, sheet.quantities(Wanted { names: &NODES, dimension: Dimension::NONE })?);
     let mut counts = CORES.iter().map(|name| sheet.quantities(Wanted { names: &[name], dimension: Dimension::NONE }));
     let cores = counts.find_map(Result::transpose).transpose()?;
     for (column, unit) in [(&times, "seconds"), (&energies, "joules")].into_iter().filter(|(own, _)| own.lacks_unit) {

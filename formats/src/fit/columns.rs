@@ -8,8 +8,8 @@ use superstep_core::units::{self, Dimension};
 
 use super::run::{FREQUENCY, Point};
 use super::size::{Packing, RANKS_PER_NODE, Size};
-use crate::timings::table::{self, NODES, PER_NODE, RANKS};
 use crate::clock::{self, RUNS_CLOCK};
+use crate::timings::table::{self, NODES, PER_NODE, RANKS};
 
 const SETTING: &str = "machine.";
 
@@ -57,7 +57,8 @@ impl<'a> Columns<'a> {
         if self.sheet.headings().iter().any(is_taken) {
             return Ok(None);
         }
-        let cells = |all: Vec<Option<f64>>| all.into_iter().map(|own| own.map(clock::literal).unwrap_or_default()).collect();
+        let cells =
+            |all: Vec<Option<f64>>| all.into_iter().map(|own| own.map(clock::literal).unwrap_or_default()).collect();
         Ok(clock::column(&self.sheet, RUNS_CLOCK)?.map(cells))
     }
 

@@ -63,11 +63,13 @@ pub fn run(options: &Options) -> Result<Report, Error> {
     }
     options.frequency.iter().try_for_each(|&hertz| Range::Between(1e6, 1e11).check("frequency", hertz))?;
     Range::NotNegative.check("max_slowdown", options.max_slowdown)?;
-    let mut warnings = Vec::new();
-    match options.monitor.run(|| forecast(options, &mut warnings)) {
-        Ok(report) => Ok(Report { warnings: Message::all(&warnings, &Sources::default()), ..report }),
-        Err(error) => Err(error.after(warnings, &Sources::default())),
-    }
+    options.monitor.run(|| {
+        let mut warnings = Vec::new();
+        match forecast(options, &mut warnings) {
+            Ok(report) => Ok(Report { warnings: Message::all(&warnings, &Sources::default()), ..report }),
+            Err(error) => Err(error.after(warnings, &Sources::default())),
+        }
+    })
 }
 
 /// Whether the runs are of one size and at several clocks, so that only this forecast can be meant.

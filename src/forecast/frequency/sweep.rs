@@ -75,7 +75,8 @@ impl Sweep {
         }
 
         let (nodes, unstated) = (like[0].nodes, unstated_clock(&like, hardware, warnings));
-        let clocked: Vec<(&Timing, f64)> = like.iter().filter_map(|&run| Some((run, run.hertz.or(unstated)?))).collect();
+        let clocked: Vec<(&Timing, f64)> =
+            like.iter().filter_map(|&run| Some((run, run.hertz.or(unstated)?))).collect();
         let metered = |&(run, hertz): &(&Timing, f64)| {
             Metered::new(hertz, run.seconds, run.joules.map(|joules| joules / f64::from(nodes.unwrap_or(1))))
         };
@@ -83,7 +84,8 @@ impl Sweep {
         let mut remarks = Vec::new();
         if runs.iter().any(|run| run.watts.is_some()) {
             let unmetered = runs.iter().enumerate().filter(|(_, run)| run.watts.is_none());
-            remarks.extend(unmetered.map(|(at, _)| (at, "this run has no energy, so only its time counts".to_string())));
+            remarks
+                .extend(unmetered.map(|(at, _)| (at, "this run has no energy, so only its time counts".to_string())));
         }
         let busy = hardware.busy.as_ref().filter(|_| !hardware.is_illustrative);
         remarks.splice(..0, sweeps::false_watts(&mut runs, nodes.is_some(), busy));
@@ -103,7 +105,8 @@ impl Sweep {
     /// The error for runs that have one clock.
     pub fn one_clock(&self) -> Diagnostic {
         let only = frequency(self.runs[0].hertz);
-        Diagnostic::error(Code::Value, format!("advice needs like runs at two clocks, and these are at {only}")).help(ADVICE)
+        Diagnostic::error(Code::Value, format!("advice needs like runs at two clocks, and these are at {only}"))
+            .help(ADVICE)
     }
 
     /// Decides between the runs' watts and the machine's, and says whether the energies are then illustrative.
@@ -132,7 +135,8 @@ fn unstated_clock(runs: &[&Timing], hardware: &Hardware, warnings: &mut Vec<Diag
     let seconds = |runs: &[&Timing]| median(runs.iter().map(|run| run.seconds));
     let is_needed = clocks(&stated) == 1 && seconds(&unstated) <= seconds(&stated);
     let top = hardware.levels().last().copied().filter(|&top| is_needed && stated[0].hertz < Some(top));
-    let fate = top.map_or("left out".to_string(), |top| format!("taken to be at the highest level, {}", frequency(top)));
+    let fate =
+        top.map_or("left out".to_string(), |top| format!("taken to be at the highest level, {}", frequency(top)));
     warnings.push(Diagnostic::warning(Code::Value, format!("{place}: {count} with no stated clock, {fate}")));
     top
 }

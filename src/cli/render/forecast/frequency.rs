@@ -11,7 +11,15 @@ use crate::forecast::frequency::{NextRun, Purpose, Report, Row};
 use crate::wording::{allowance, counted, energy_among, frequency, marked, percent, time_among};
 
 const KEYS: [&str; 9] = [
-    "frequency_hz", "time_s", "energy_j", "power_w", "slowdown", "saving", "is_measured", "is_outside_runs", "keeps_limit",
+    "frequency_hz",
+    "time_s",
+    "energy_j",
+    "power_w",
+    "slowdown",
+    "saving",
+    "is_measured",
+    "is_outside_runs",
+    "keeps_limit",
 ];
 
 pub fn write(out: &mut dyn Write, format: Format, report: &Report) -> io::Result<()> {
@@ -58,8 +66,14 @@ fn verdict(report: &Report) -> Vec<String> {
     let (advised, top, limit) = (&report.advised, frequency(report.top.frequency_hz), allowance(report.max_slowdown));
     let mut lines = vec![match advised.saving {
         None if *advised == report.top => format!("Stay at {top}: no lower clock keeps the slowdown within {limit}."),
-        _ if *advised == report.top => format!("Stay at {top}: no lower clock saves energy within a slowdown of {limit}."),
-        _ => format!("Run at {}: {} than at {top}. The limit is {limit}.", frequency(advised.frequency_hz), trade(advised, report)),
+        _ if *advised == report.top => {
+            format!("Stay at {top}: no lower clock saves energy within a slowdown of {limit}.")
+        }
+        _ => format!(
+            "Run at {}: {} than at {top}. The limit is {limit}.",
+            frequency(advised.frequency_hz),
+            trade(advised, report)
+        ),
     }];
     if let Some(least) = report.least_energy.filter(|least| least != advised) {
         lines.push(format!("With no limit, {} would take {}.", frequency(least.frequency_hz), trade(&least, report)));
@@ -73,7 +87,11 @@ fn rows(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     let clocks = Scale::of(all().map(|row| row.frequency_hz), Dimension::FREQUENCY);
     let watts = Scale::of(all().filter_map(|row| row.power_w), Dimension::POWER);
     let cells = |row: &Row| {
-        let marks = [(row.is_measured, "measured"), (row.is_outside_runs, "outside the runs"), (*row == report.advised, "advised")];
+        let marks = [
+            (row.is_measured, "measured"),
+            (row.is_outside_runs, "outside the runs"),
+            (*row == report.advised, "advised"),
+        ];
         vec![
             clocks.show(row.frequency_hz, 6),
             time(row.time_s),
@@ -85,7 +103,10 @@ fn rows(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
         ]
     };
     let energy = marked("energy", report.illustrative_watts);
-    page.table_without_empty_columns(&["clock", "time", "slowdown", &energy, "saving", "power", "<"], all().map(cells).collect())
+    page.table_without_empty_columns(
+        &["clock", "time", "slowdown", &energy, "saving", "power", "<"],
+        all().map(cells).collect(),
+    )
 }
 
 fn remarks(report: &Report) -> Vec<String> {
@@ -102,7 +123,9 @@ fn remarks(report: &Report) -> Vec<String> {
     };
     let mut lines = Vec::from_iter(report.next_run.map(next_run));
     if report.machine.is_none() {
-        lines.push("With no `--machine`, the watts between the runs are taken to grow with the cube of the clock.".into());
+        lines.push(
+            "With no `--machine`, the watts between the runs are taken to grow with the cube of the clock.".into(),
+        );
     }
     let megahertz = (report.advised.frequency_hz / 1e6).round();
     let lock = format!("`nvidia-smi --lock-gpu-clocks={megahertz},{megahertz}`");
