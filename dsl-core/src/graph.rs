@@ -260,6 +260,11 @@ impl Graph {
         Graph { graph: DiGraph::new(), orders: vec![Vec::new()] }
     }
 
+    /// Whether any `compute` states an `activity`.
+    pub fn has_activity(&self) -> bool {
+        self.nodes().any(|node| matches!(&self[node].task, Task::Compute(compute) if compute.activity.is_some()))
+    }
+
     pub(crate) fn add_block(&mut self) -> BlockId {
         self.orders.push(Vec::new());
         BlockId(self.orders.len() as u32 - 1)

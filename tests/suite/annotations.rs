@@ -54,6 +54,15 @@ fn a_constant_a_loop_bound_and_a_call_each_change_the_prediction() {
     }
 }
 
+#[test]
+fn an_activity_may_be_a_constant_and_the_machines_knee_holds() {
+    let text = program("const DRAW: f64 = 0.5;", "cost! { compute 3 s, memory = 4 B, activity = DRAW; }");
+    let machine = "machine m { memory_bandwidth = 1 B/s; knee = 2; frequency 2 GHz { busy = 100 W; idle = 0 W; } }";
+    let report = project(&[("src/main.rs", &text), ("m.bsp", machine)]).json("analyze src/main.rs -m m.bsp");
+    assert_close(number(&report["time_s"]), 5.0);
+    assert_close(number(&report["energy_j"]), 250.0);
+}
+
 /// Each is worked out twice: by rustc, and from its text.
 macro_rules! both_ways {
     ($n:ident, $k:ident, $x:ident: $($value:expr,)*) => {{

@@ -81,6 +81,24 @@ fn statements_formulas_equal_the_simulator() {
 }
 
 #[test]
+fn formulas_follow_the_knee() {
+    let node = "--set machine.ranks_per_node=4 --set machine.memory_bandwidth=7B/s";
+    for knee in ["1", "1.5", "2", "3", "16", "400", "1e9", "sharp"] {
+        for body in [
+            "repeat n { superstep { compute 1 flop * (n^2 + 30) / p, memory = 1 B * n, activity = 1 + rank; } }",
+            "compute 0 s, memory = 5 B; compute 1 ns * n, memory = 0 B; for i in 0..3 { compute 1 s * i, memory = 2 B; }",
+        ] {
+            for limit in ["", "--set machine.rank_memory_bandwidth=2B/s"] {
+                let flags = at(&[8, 2, 64], &format!("{node} {limit} --set machine.knee={knee}"));
+                assert!(agrees(&program(body), &flags), "{knee}: {body}");
+            }
+        }
+    }
+    let printed = run_on("formula", &program("compute 1 flop * n, memory = 1 B * p;"), "--set machine.knee=2").stdout;
+    assert!(printed.contains("T = sqrt((n / rate)^2 + (p / memory_bandwidth)^2)"), "{printed}");
+}
+
+#[test]
 fn collectives_formulas_equal_the_simulator() {
     for operation in
         ["allreduce", "broadcast", "reduce", "allgather", "alltoall", "gather", "scatter", "reduce_scatter", "scan"]

@@ -88,6 +88,20 @@ fn no_score_passes_the_limit_that_memory_sets() {
     assert!(number(&narrow["gflops"]) < 400.0 && narrow["limited_by"] == "memory bandwidth");
 }
 
+#[test]
+fn a_knee_joins_the_updates_arithmetic_to_its_traffic() {
+    // At NB = 60 an entry takes 120 flop and 16 B, so 3 ns and 4 ns. On one rank there is little else.
+    let scratch = Scratch::with(&[("m.bsp", "machine m { rate = 40 Gflop/s; memory_bandwidth = 4 GB/s; }")]);
+    let time = |knee: &str| {
+        let run = format!("hpl predict -m m.bsp -N 600000 --nb 60 -P 1 -Q 1 --set machine.knee={knee}");
+        number(&rows(&scratch.json(&run))[0]["time_s"])
+    };
+    let entries = 6e5_f64.powi(3) / (3.0 * 60.0);
+    for (knee, each) in [("sharp", 4e-9), ("2", 5e-9), ("1", 7e-9)] {
+        assert_within(time(knee), entries * each, 2e-3);
+    }
+}
+
 /// For each set of runs that differ only in NB, the share of the best score that the model's choice loses.
 fn losses(rows: &[Value]) -> Vec<f64> {
     let mut sets: BTreeMap<String, BTreeMap<u64, Vec<&Value>>> = BTreeMap::new();

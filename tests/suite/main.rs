@@ -23,6 +23,7 @@ mod harness;
 mod hpl;
 mod hpl_files;
 mod illustrative;
+mod knee;
 mod language;
 mod layers;
 mod library;

@@ -1,6 +1,8 @@
 //! What holds for every plan of every model.
 
-use superstep_analyzer::power::plan::{BaseLevels, Plan, Scope, phases_of};
+use superstep_analyzer::power::plan::{
+    BaseLevels, Order, Plan, Scope, TaskLevels, TaskSchedule, computations, phases_of,
+};
 use superstep_analyzer::{Job, Limits, Options, Quota};
 use superstep_optimizer::dvfs::{Goal, Objective, Planner, Point, Proof};
 
@@ -73,6 +75,63 @@ fn plans_keep_their_deadline_and_lie_between_the_bound_and_the_baseline() {
 fn so_do_plans_for_long_loops() {
     let found: Vec<_> = seeds(30).map(|seed| check(seed, Style::Looping)).collect();
     assert!(found.iter().any(|(proof, _)| *proof == Proof::Outline));
+}
+
+/// Every list of `length` numbers below `each`.
+fn every_list(length: usize, each: usize) -> impl Iterator<Item = Vec<u8>> {
+    let digits = move |code: usize| (0..length as u32).map(|at| (code / each.pow(at) % each) as u8).collect();
+    (0..each.pow(length as u32)).map(digits)
+}
+
+/// Every plan that gives each rank, each phase, or each rank's every `compute` one of the three levels.
+fn all_plans(job: Job<'_>, ranks: usize) -> Vec<Plan> {
+    let (phases, tasks) = (phases_of(&job.program.graph).len(), computations(&job.program.graph).count());
+    let by_phase = every_list(phases + 1, 3)
+        .map(|levels| BaseLevels::Phases { outside: levels[0], own: levels[1..].iter().copied().map(Some).collect() });
+    let by_task = every_list(ranks * tasks, 3).map(|levels| {
+        let ranks = levels.chunks(tasks).map(|own| own.iter().copied().map(TaskLevels::at).collect()).collect();
+        Plan { base: BaseLevels::Job(0), tasks: Some(TaskSchedule { order: Order::Text, ranks }), scales_waits: true }
+    });
+    let by_rank = every_list(ranks, 3).map(BaseLevels::Ranks);
+    (0..3).map(BaseLevels::Job).chain(by_rank).chain(by_phase).map(Plan::from).chain(by_task).collect()
+}
+
+#[test]
+fn under_a_knee_and_activity_plans_lie_within_their_bound_of_brute_force() {
+    let is_small = |sample: &Sample| {
+        let text = sample.body.to_string();
+        let has_both = sample.machine.knee.is_some() && text.contains("activity") && text.contains("memory");
+        has_both && text.matches("compute").count() <= 3 && text.len() < 900 && !text.contains("frequency")
+    };
+    let samples = (0..).map(|seed| (seed, Sample::new(seed, Style::Mixed))).filter(|(_, sample)| is_small(sample));
+    let mut tight = 0;
+    for (seed, mut sample) in samples.take(seeds(40).count()) {
+        sample.ranks = 6 / sample.body.to_string().matches("compute").count().max(2);
+        sample.machine.switch_time *= f64::from(seed % 3 == 0);
+        let text = sample.text();
+        with_job(&text, Options::default(), |job, _| {
+            let tried: Vec<_> =
+                all_plans(job, sample.ranks).iter().map(|plan| (plan.scope(), cost(job, plan))).collect();
+            let mut planner = Planner::new(job, limits(), &|_| {})?;
+            for slowdown in [1.0, 1.05, 1.3, 3.5] {
+                let goal = Goal { objective: Objective::Energy, deadline: slowdown * planner.baseline.time };
+                let bound = planner.bound(goal.deadline).energy;
+                for scope in Scope::ALL {
+                    let in_time =
+                        tried.iter().filter(|(own, point)| scope.includes(*own) && point.time <= goal.deadline);
+                    let best = in_time.map(|(_, point)| point.energy).fold(f64::INFINITY, f64::min);
+                    let found = planner.plan(scope, &goal).point.energy;
+                    let context = format!("{scope:?} at {slowdown}: {found} J, best {best} J, bound {bound} J\n{text}");
+                    assert!(bound <= best && bound <= found, "{context}");
+                    // So few ranks are tried in every way.
+                    assert!(found <= best * (1.0 + 1e-6) || matches!(scope, Scope::Phase | Scope::Task), "{context}");
+                    tight += usize::from(scope == Scope::Task && found <= bound * 1.001);
+                }
+            }
+            Ok(())
+        });
+    }
+    assert!(tight > 30, "only {tight} plans came near their bound");
 }
 
 #[test]

@@ -230,6 +230,7 @@ impl<'a> Job<'a> {
             cadences: &[],
             plan: None,
             what_if: self.options.what_if,
+            has_activity: self.program.graph.has_activity(),
             keeps_workload: false,
             traced: &[],
         };

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use superstep_core::graph::NodeId;
 
+use super::Kernels;
 use crate::base::ranks::Members;
 use crate::placement::Classes;
 use crate::time::sharing::Resource;
@@ -45,20 +46,24 @@ struct Uses {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Demand([Uses; Resource::ALL.len()]);
+pub(crate) struct Demand {
+    uses: [Uses; Resource::ALL.len()],
+    /// What the ranks did as they used the memory.
+    pub kernels: Kernels,
+}
 
 impl Demand {
     pub const BYTES_PER_CLASS: usize = Resource::ALL.len() * size_of::<Use>();
 
     #[inline]
     pub fn add_for_all(&mut self, resource: Resource, by_each: Use) {
-        self.0[resource as usize].by_all.add(by_each, 1.0);
+        self.uses[resource as usize].by_all.add(by_each, 1.0);
     }
 
     /// The use by each of `classes`, to add to.
     #[inline]
     pub fn by_class(&mut self, resource: Resource, classes: Classes) -> &mut [Use] {
-        let Uses { collapsed, expanded, .. } = &mut self.0[resource as usize];
+        let Uses { collapsed, expanded, .. } = &mut self.uses[resource as usize];
         let uses = if classes.is_collapsed() { collapsed } else { expanded };
         uses.resize(classes.width(), Use::default());
         uses
@@ -72,28 +77,29 @@ impl Demand {
                 classes.for_each(|_, class| ours[class].add(theirs[class], times as f64));
             }
         };
-        for (ours, theirs) in self.0.iter_mut().zip(&other.0) {
+        for (ours, theirs) in self.uses.iter_mut().zip(&other.uses) {
             ours.by_all.add(theirs.by_all, times as f64);
             add(&mut ours.collapsed, &theirs.collapsed, Members::All(theirs.collapsed.len() as u32));
             add(&mut ours.expanded, &theirs.expanded, ranks);
         }
+        self.kernels.absorb(&other.kernels, times as f64, ranks);
     }
 
     /// Whether any rank has used a resource.
     pub fn is_on(&self, resource: Resource) -> bool {
-        let Uses { by_all, collapsed, expanded } = &self.0[resource as usize];
+        let Uses { by_all, collapsed, expanded } = &self.uses[resource as usize];
         by_all.seconds > 0.0 || !collapsed.is_empty() || !expanded.is_empty()
     }
 
     /// Whether every node has used a resource as the first has.
     pub fn is_alike(&self, resource: Resource) -> bool {
-        self.0[resource as usize].expanded.is_empty()
+        self.uses[resource as usize].expanded.is_empty() && (resource != Resource::Memory || self.kernels.are_alike())
     }
 
     /// The use by each of the `ranks` of one node.
     #[inline]
     pub fn on_node(&self, resource: Resource, ranks: Range<usize>) -> impl Iterator<Item = Use> + Clone {
-        let Uses { by_all, collapsed, expanded } = &self.0[resource as usize];
+        let Uses { by_all, collapsed, expanded } = &self.uses[resource as usize];
         ranks.enumerate().map(move |(place, rank)| {
             let mut whole = *by_all;
             collapsed.get(place).into_iter().chain(expanded.get(rank)).for_each(|&part| whole.add(part, 1.0));

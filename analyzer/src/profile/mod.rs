@@ -15,6 +15,7 @@
 //! ```
 
 mod demand;
+mod kernels;
 mod links;
 mod rank_trace;
 mod totals;
@@ -25,6 +26,7 @@ use std::ops::Range;
 use superstep_core::graph::NodeId;
 
 pub(crate) use self::demand::{Demand, Use};
+pub(crate) use self::kernels::{Kernel, Kernels};
 pub(crate) use self::links::{BusiestLinks, Peak, Peaks, Way};
 use self::rank_trace::RankTraces;
 pub use self::rank_trace::{Interval, RankTrace};

@@ -61,6 +61,7 @@ type Key = (u32, u32, NodeId, Shape);
 pub struct Workload {
     seconds: HashMap<Key, f64>,
     computations: f64,
+    unpowered_delay: f64,
 }
 
 impl Workload {
@@ -71,6 +72,16 @@ impl Workload {
 
     pub(crate) fn count_computations(&mut self, ranks: usize) {
         self.computations += ranks as f64;
+    }
+
+    /// At any levels, the most that delays for shared memory can draw below the busy watts, in seconds of those.
+    pub fn unpowered_delay(&self) -> f64 {
+        self.unpowered_delay
+    }
+
+    /// Notes delays that take at most so many `seconds`, at this `activity`.
+    pub(crate) fn note_possible_delay(&mut self, seconds: f64, activity: f64) {
+        self.unpowered_delay += seconds.max(0.0) * (1.0 - activity).max(0.0);
     }
 
     fn is_fine(&self) -> bool {
@@ -94,6 +105,7 @@ impl Workload {
     pub(super) fn absorb(&mut self, other: &Workload, times: f64) {
         other.seconds.iter().for_each(|(&key, seconds)| *self.seconds.entry(key).or_default() += times * seconds);
         self.computations += times * other.computations;
+        self.unpowered_delay += times * other.unpowered_delay;
     }
 
     /// The most that it takes while so many `more` sums are added. A table that doubles needs both for a moment.

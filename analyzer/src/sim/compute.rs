@@ -4,16 +4,14 @@ use superstep_core::graph::{Compute, NodeId};
 use superstep_core::units::Dimension;
 
 use super::frequency;
+use super::memory::Traffic;
 use crate::Result;
 use crate::base::numbers::max;
 use crate::base::quota::{Reservation, steps};
 use crate::base::ranks::{Members, Ranks, Values};
 use crate::eval::Need;
-use crate::placement::Classes;
-use crate::profile::Use;
 use crate::state::{ClocksMut, Observer, Run, RunConfig, Scope};
-use crate::time::sharing::{Resource, sharers, transfer_time};
-use crate::time::{Activity, Knee, Load, compute_time};
+use crate::time::{Activity, Load, compute_time};
 
 /// The flop rate of each node, read when it is first needed.
 #[derive(Default)]
@@ -48,17 +46,16 @@ pub fn run<T: Observer>(
         run.scope.optional(compute.cpu_share, ranks, Need::Share("`cpu_share`"))?.unwrap_or(Values::Same(1.0));
     let activity = run.scope.optional(compute.activity, ranks, Need::NotNegative("`activity`", Dimension::NONE))?;
     let activity = activity.unwrap_or(Values::Same(1.0));
-    let (memory, knee) =
-        match run.scope.optional(compute.memory, ranks, Need::NotNegative("`memory`", Dimension::DATA))? {
-            Some(bytes) if bytes != Values::Same(0.0) => {
-                note_demand(run, site, &bytes, ranks)?;
-                work = max(work, bytes.sum(ranks.len()) / run.config.machine.memory_bandwidth()?);
-                (memory_time(&run.config, bytes, ranks)?, run.config.machine.knee()?)
-            }
-            _ => (Values::Same(0.0), Knee::SHARP),
-        };
+    let traffic = match run.scope.optional(compute.memory, ranks, Need::NotNegative("`memory`", Dimension::DATA))? {
+        Some(bytes) if bytes != Values::Same(0.0) => {
+            work = max(work, bytes.sum(ranks.len()) / run.config.machine.memory_bandwidth()?);
+            Traffic::new(run, site, bytes, ranks)?
+        }
+        _ => Traffic::NONE,
+    };
     run.accountant.site(site).work += work;
-    let are_alike = [&at_top, &cpu_share, &memory, &activity].iter().all(|values| values.same().is_some());
+    let (memory, knee) = (&traffic.seconds, traffic.knee);
+    let are_alike = [&at_top, &cpu_share, memory, &activity].iter().all(|values| values.same().is_some());
     let members = run.classes_of(ranks, are_alike)?;
     let (members, classes) = (members.members(), run.clocks.classes());
 
@@ -72,8 +69,8 @@ pub fn run<T: Observer>(
         members.for_each(|position, class| workload.add_task(class, classes, site, load(position), knee));
         workload.count_computations(ranks.len());
     }
-    if at_task_levels(run, site, members, knee, load)? {
-        return Ok(());
+    if let Some(computing) = at_task_levels(run, site, members, &traffic, load)? {
+        return traffic.note_kernels(run, ranks, &Values::Each(computing), &activity);
     }
 
     let levels = run.clocks.levels();
@@ -84,15 +81,9 @@ pub fn run<T: Observer>(
             Values::Each((0..members.len()).map(own).collect())
         }
     };
-    if memory != Values::Same(0.0) {
-        let joined = match knee {
-            Knee::SHARP => durations.clone().zip(&memory, max),
-            _ => durations.clone().zip(&memory, |cpu, memory| knee.join(cpu, memory)),
-        };
-        let bound = durations.zip(&memory, |cpu, memory| f64::from(memory > cpu));
-        let bound = bound.zip(&joined, |is_bound, seconds| if is_bound > 0.0 { seconds } else { 0.0 });
-        run.accountant.site(site).memory_bound += bound.sum(members.len()) * classes.ranks_in_each() as f64;
-        durations = joined;
+    if !traffic.is_none() {
+        traffic.note_kernels(run, ranks, &durations, &activity)?;
+        durations = traffic.join(run, site, members, &durations)?;
     }
     // Most statements state no activity, and their loop is then compiled without one.
     match activity {
@@ -128,17 +119,20 @@ fn advance<T: Observer>(
     );
 }
 
-/// Runs each rank's load at levels of its own, if the plan gives tasks any, and says whether it did.
+/// Runs each rank's load at levels of its own, if the plan gives tasks any. It then gives each one's seconds of
+/// computing without the `traffic`, where those are needed.
 #[inline]
 fn at_task_levels<T: Observer>(
     run: &mut Run<'_, T>,
     site: NodeId,
     ranks: Members<'_>,
-    knee: Knee,
+    traffic: &Traffic,
     load: impl Fn(usize) -> Load,
-) -> Result<bool> {
-    let Some(mut task_levels) = run.governor.task_levels(site) else { return Ok(false) };
+) -> Result<Option<Vec<f64>>> {
+    let Some(mut task_levels) = run.governor.task_levels(site) else { return Ok(None) };
     run.config.quota.spend(4 * steps::RANK * ranks.len() as u64)?;
+    traffic.count_joins(&run.config, 2 * ranks.len())?;
+    let (knee, needs_kernels, mut unlimited) = (traffic.knee, traffic.needs_kernels(&run.config), Vec::new());
     let (table, switch_time) = (run.config.power.levels(), run.config.machine.switch_time()?);
     let ClocksMut { cpu, levels, .. } = run.clocks.lend();
     let mut memory_bound = 0.0;
@@ -148,13 +142,14 @@ fn at_task_levels<T: Observer>(
         let (computing, joules) =
             task.computing(table, |level| (load.seconds(knee, table[level].speed), load.activity));
         let (switching, switch_joules) = task.switching(table, base, switch_time);
-        let is_bound = task.levels.iter().all(|&level| load.is_memory_bound(table[usize::from(level)].speed));
-        memory_bound += if is_bound { computing } else { 0.0 };
+        let [early, late] = task.levels.map(|level| load.computing(table[usize::from(level)].speed));
+        memory_bound += if max(early, late) <= load.memory { computing } else { 0.0 };
+        unlimited.extend(needs_kernels.then_some(task.share * early + (1.0 - task.share) * late));
         cpu[rank] = run.algebra.work(rank, Activity::Compute, cpu[rank], computing + switching);
         ([computing, switching], joules + switch_joules)
     });
     run.accountant.site(site).memory_bound += memory_bound;
-    Ok(true)
+    Ok(Some(unlimited))
 }
 
 /// Each rank's, and the sum if all were on the first node.
@@ -171,40 +166,4 @@ fn time_at_top(scope: &mut Scope<'_>, rates: &mut Rates, compute: &Compute, rank
     let of_rank = |position| rates.at(placement.node_of(ranks.members().at(position)) as usize);
     let rates = rates.same().map_or_else(|| Values::Each((0..ranks.len()).map(of_rank).collect()), Values::Same);
     Ok((amount.zip(&rates, |flop, rate| flop / rate), sum))
-}
-
-fn note_demand<T: Observer>(run: &mut Run<'_, T>, site: NodeId, bytes: &Values, ranks: &Ranks) -> Result<()> {
-    let RunConfig { machine, placement, .. } = run.config;
-    if placement.fullest_node() == 1 {
-        return Ok(());
-    }
-    let bandwidth = machine.memory_bandwidth()?;
-    let of = |position| Use::new(site, bytes.at(position) / bandwidth);
-    if bytes.same().is_some() && ranks.is_all() {
-        run.accountant.demand().add_for_all(Resource::Memory, of(0));
-    } else {
-        let classes = Classes::expanded(placement);
-        let uses = run.demand_of(classes)?.by_class(Resource::Memory, classes);
-        ranks.members().for_each(|position, rank| uses[rank].add(of(position), 1.0));
-    }
-    Ok(())
-}
-
-/// How long each rank's traffic takes through the memory that it shares with its node.
-fn memory_time(config: &RunConfig<'_>, bytes: Values, ranks: &Ranks) -> Result<Values> {
-    let RunConfig { machine, placement, quota, .. } = *config;
-    let node_bandwidth = machine.memory_bandwidth()?;
-    let rank_bandwidth = machine.rank_memory_bandwidth()?;
-    let are_alike = bytes.same().is_some() && ranks.is_all() && placement.is_even();
-    let shared_by = if placement.fullest_node() == 1 || are_alike {
-        quota.spend(steps::STATEMENT)?;
-        Values::Same(placement.fullest_node().into())
-    } else {
-        let per_rank = if bytes.same().is_some() { 2 * steps::RANK } else { steps::ROUTING };
-        quota.spend(steps::SETUP / 2 + per_rank * ranks.len() as u64)?;
-        let mut loads: Vec<f64> = (0..ranks.len()).map(|position| bytes.at(position)).collect();
-        placement.by_node(ranks.members()).for_each(|node| sharers(&mut loads[node]));
-        Values::of(loads)
-    };
-    Ok(shared_by.zip(&bytes, |sharers, bytes| transfer_time(bytes, sharers, node_bandwidth, rank_bandwidth)))
 }

@@ -24,6 +24,7 @@ mod collective;
 mod compute;
 mod exchange;
 mod frequency;
+mod memory;
 mod overlap;
 mod patterns;
 mod sharing;
@@ -150,9 +151,9 @@ impl<T: Observer> Simulator<'_, T> {
     }
 
     fn evenly(&mut self, node: NodeId, ranks: &Ranks) -> Result<()> {
-        let before = self.run.clocks.cpu().to_vec();
+        let before = balance::Before::take(&mut self.run, node);
         self.task(node, ranks)?;
-        balance::even_out(&mut self.run, &mut self.rates, node, &before, ranks)
+        balance::even_out(&mut self.run, &mut self.rates, node, before, ranks)
     }
 
     /// Runs a loop or a checkpoint. Outside all loops, the checkpoints that it passes make it a stretch.

@@ -2,6 +2,7 @@
 //!
 //! Each statement shares a resource only among the ranks that run it. So where ranks may have been in different ones, all
 //! of those together count as one: a rank leaves no sooner than its whole load would have passed, shared with theirs.
+//! A knee joins that time to the computing of the same statements.
 
 use crate::Result;
 use crate::base::numbers::max;
@@ -10,8 +11,8 @@ use crate::base::ranks::Members;
 use crate::base::ranks::Ranks;
 use crate::profile::{Demand, Use};
 use crate::state::{ClocksMut, Observer, Run};
-use crate::time::Activity;
 use crate::time::sharing::{Loads, Ranked, Resource};
+use crate::time::{Activity, Knee};
 
 /// The relative error that rounding can put between a load's time in its own statement, and here.
 const TOLERANCE: f64 = 1e-12;
@@ -67,6 +68,13 @@ fn hold_back<T: Observer>(
         let are_alike = ranks.is_all() && demand.is_alike(resource);
         let width = if are_alike { run.width().max(entries.len()) } else { placement.ranks() as usize };
         let classes = if ranks.is_all() { Members::All(width as u32) } else { ranks.members() };
+        let is_memory = resource == Resource::Memory;
+        let knee = if is_memory { run.config.machine.knee()? } else { Knee::SHARP };
+        let joined = |rank: usize, seconds: f64| match knee {
+            Knee::SHARP => seconds,
+            _ => knee.join(demand.kernels.of(rank).computing, seconds),
+        };
+        let notes_delays = is_memory && run.config.has_activity && run.config.keeps_workload;
         let mut room = Vec::new();
         for positions in placement.by_node(classes) {
             let node = placement.ranks_of(placement.node_of(classes.at(positions.start)));
@@ -79,19 +87,26 @@ fn hold_back<T: Observer>(
             };
             // A rank that is alone in using it is already held by its own statements.
             let sharing = node.clone().zip(uses.clone()).filter(|(_, used)| used.seconds > 0.0);
-            if sharing.clone().nth(1).is_none() || !sharing.clone().any(|(rank, _)| is_late(run, rank, total)) {
+            let may_be_late = |(rank, _)| notes_delays || is_late(run, rank, joined(rank, total));
+            if sharing.clone().nth(1).is_none() || !sharing.clone().any(may_be_late) {
                 continue;
             }
             run.config.quota.spend(steps::ROUTING * node.len() as u64)?;
             room.resize(node.len(), Ranked::default());
             let loads = Loads::rank(uses.map(|used| used.seconds), &mut room);
             for (rank, used) in sharing {
-                let seconds = loads.moved_with(used.seconds);
+                let (shared, kernel) = (loads.moved_with(used.seconds), demand.kernels.of(rank));
+                let (seconds, activity) = (joined(rank, shared), kernel.activity(used.seconds));
+                if let Some(workload) = run.accountant.workload().filter(|_| notes_delays) {
+                    // Its own statements have taken at least their computing joined to their own traffic.
+                    let copies = (placement.ranks() as usize / width) as f64;
+                    workload.note_possible_delay(copies * (shared - kernel.memory), activity);
+                }
                 if is_late(run, rank, seconds) {
                     if width > run.width() {
                         run.expand()?;
                     }
-                    wait(run, resource, used, rank, entries[rank % entries.len()], seconds)?;
+                    wait(run, resource, used, activity, rank, entries[rank % entries.len()], seconds)?;
                 }
             }
         }
@@ -99,11 +114,13 @@ fn hold_back<T: Observer>(
     Ok(())
 }
 
-/// Holds a class until so many `seconds` after its `entry`, and charges the statement that used most.
+/// Holds a class until so many `seconds` after its `entry`, and charges the statement that used most. A wait for memory
+/// draws `activity` times the busy watts.
 fn wait<T: Observer>(
     run: &mut Run<'_, T>,
     resource: Resource,
     used: Use,
+    activity: f64,
     class: usize,
     entry: T::Time,
     seconds: f64,
@@ -116,13 +133,13 @@ fn wait<T: Observer>(
     let end = T::delay(algebra.later(class, entry, entry), seconds);
     let waited = T::seconds(end) - T::seconds(cpu[class]);
     cpu[class] = algebra.later(class, cpu[class], end);
-    let (activity, joules) = match resource {
+    let (part, joules) = match resource {
         Resource::Memory => {
             run.accountant.site(site).memory_bound += waited * ranks_in_each;
-            (Activity::Compute, levels.of(class).computing(waited))
+            (Activity::Compute, levels.of(class).computing_with(activity, waited))
         }
         Resource::Outbound | Resource::Inbound => (Activity::Network, levels.of(class).communicating(0.0, waited)),
     };
-    run.accountant.charge(site, members, [activity], |_, _| ([waited], joules));
+    run.accountant.charge(site, members, [part], |_, _| ([waited], joules));
     Ok(())
 }

@@ -22,6 +22,8 @@ pub(crate) struct RunConfig<'a> {
     pub cadences: &'a [Option<u64>],
     pub plan: Option<&'a Plan>,
     pub what_if: Option<WhatIf>,
+    /// Whether any `compute` states an `activity`.
+    pub has_activity: bool,
     pub keeps_workload: bool,
     /// The ranks to keep a trace of.
     pub traced: &'a [u32],

@@ -17,7 +17,7 @@ use crate::network::cap::{Both, Sender};
 use crate::placement::Classes;
 use crate::power::plan::{Order, Plan};
 use crate::power::{ClassLevels, Pause};
-use crate::profile::{Demand, Profile, Workload};
+use crate::profile::{Demand, Kernel, Profile, Workload};
 use crate::time::Activity;
 
 pub(crate) struct Run<'a, T: Observer> {
@@ -244,6 +244,16 @@ impl<'a, T: Observer> Run<'a, T> {
             self.config.quota.resize(&mut self.demand_memory, bytes)?;
         }
         Ok(self.accountant.demand())
+    }
+
+    /// Each rank's sums over its memory traffic, to add to, with room counted for them and for those of an `if`.
+    pub fn kernels_by_rank(&mut self) -> Result<&mut [Kernel]> {
+        let ranks = self.config.ranks() as usize;
+        let bytes = ranks * (Demand::BYTES_PER_CLASS + 2 * size_of::<Kernel>());
+        if bytes as u64 > self.demand_memory.bytes() {
+            self.config.quota.resize(&mut self.demand_memory, bytes)?;
+        }
+        Ok(self.accountant.demand().kernels.by_rank(ranks))
     }
 
     /// The workload, if one is kept, and unless what is running is beside the ranks' own work.

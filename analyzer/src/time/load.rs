@@ -14,6 +14,12 @@ pub(crate) fn compute_time(at_top: f64, cpu_share: f64, speed: f64) -> f64 {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Knee(f64);
 
+impl Default for Knee {
+    fn default() -> Knee {
+        Knee::SHARP
+    }
+}
+
 impl Knee {
     /// The longer hides all of the shorter.
     pub const SHARP: Knee = Knee(f64::INFINITY);
@@ -78,12 +84,12 @@ impl Load {
     /// How long it takes at this share of the top level's speed.
     #[inline]
     pub fn seconds(&self, knee: Knee, speed: f64) -> f64 {
-        knee.join(compute_time(self.at_top, self.cpu_share, speed), self.memory)
+        knee.join(self.computing(speed), self.memory)
     }
 
-    /// Whether at this speed its computing takes no longer than its memory traffic.
+    /// The same, if memory did not limit it.
     #[inline]
-    pub(crate) fn is_memory_bound(&self, speed: f64) -> bool {
-        compute_time(self.at_top, self.cpu_share, speed) <= self.memory
+    pub(crate) fn computing(&self, speed: f64) -> f64 {
+        compute_time(self.at_top, self.cpu_share, speed)
     }
 }

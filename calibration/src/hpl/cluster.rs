@@ -14,6 +14,7 @@ use superstep_analyzer::machine::{CostModel, Machine};
 use superstep_analyzer::network::loggp::Cost;
 use superstep_analyzer::placement::{Hop, Placement};
 use superstep_analyzer::power::{NodePower, Power};
+use superstep_analyzer::time::Knee;
 
 /// The sizes at which a machine's links are read: a pivot's message, and a panel's.
 const SMALL: f64 = 8.0;
@@ -79,6 +80,8 @@ pub struct Cluster {
     /// A rank's seconds for a byte of its matrix, with all its node's ranks at work. It is 0 in a fit, whose time for a
     /// flop includes that.
     pub matrix_byte: f64,
+    /// How that time joins the update's arithmetic.
+    pub knee: Knee,
     /// The formulas.
     pub method: Method,
 }
@@ -140,10 +143,11 @@ impl Cluster {
         let shared_byte = memory_bandwidth.map_or(0.0, |bandwidth| sharers / bandwidth);
         let rank_bandwidth = machine.setting(Section::Top, Key::RankMemoryBandwidth, 0.0)?;
         let matrix_byte = shared_byte.max(rank_bandwidth.map_or(0.0, f64::recip));
+        let knee = if matrix_byte > 0.0 { machine.knee()? } else { Knee::SHARP };
         let memory_byte = shared_byte.max(node_byte);
         let constants =
             [1.0 / rate, 0.0, 1.0, memory_byte, network_byte, (latency - node_latency).max(0.0), node_latency];
-        let cluster = Cluster { constants, matrix_byte, ..Cluster::default() };
+        let cluster = Cluster { constants, matrix_byte, knee, ..Cluster::default() };
         machine.note_messages(CostModel::LogGp, [SMALL, LARGE].into_iter().map(|size| (placement.longest_hop(), size)));
         let warnings = [machine.idle_assignments(), machine.extrapolations()].concat();
         Ok(Reading {

@@ -38,7 +38,8 @@ pub fn parts(cluster: &Cluster, problem: &Problem) -> Parts {
             0.0
         };
         let swap = WORD * width * columns * memory + exchange;
-        let update = (per_flop * (2.0 * rows + width) * columns * width).max(cluster.per_entry() * rows * columns);
+        let update =
+            cluster.knee.join(per_flop * (2.0 * rows + width) * columns * width, cluster.per_entry() * rows * columns);
         let in_turn = Parts { update, factorisation, broadcast, swap, solve: 0.0 };
         if problem.depth == 0 || problem.q == 1 {
             return in_turn;

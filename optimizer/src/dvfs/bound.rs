@@ -79,7 +79,12 @@ impl Planner<'_> {
     }
 
     fn bound_of_ranks_alone(&self, deadline: f64) -> f64 {
-        let (energy_objective, unfinished) = (&self.energy_objective, self.energy_objective.unfinished_power());
+        let energy_objective = &self.energy_objective;
+        // Shapes are rounded to be shorter, which is only cheaper if the time that they leave over draws no more.
+        let least_activity = self.workload.iter().flatten().map(Work::activity).fold(1.0, f64::min);
+        let discount = energy_objective.below_finished(least_activity);
+        let unfinished = energy_objective.unfinished_power() + discount;
+        let run_power = energy_objective.run_power - discount * f64::from(self.baseline.ranks);
         // For each rank, its least time and its pieces, the dearest first.
         let (mut ranks, mut pieces, mut at_fastest) =
             (Vec::with_capacity(self.workload.len()), Vec::<(f64, f64)>::new(), 0.0);
@@ -115,7 +120,7 @@ impl Planner<'_> {
                     left -= length.min(left);
                 }
             }
-            copies * (at_fastest - saved) + energy_objective.run_power * time + energy_objective.checkpoint_energy
+            copies * (at_fastest - saved) + run_power * time + energy_objective.fixed_energy
         };
         lowest_of_convex(self.fastest * (1.0 - TOLERANCE), deadline, 60, energy).1
     }

@@ -3,6 +3,7 @@
 use superstep_analyzer::machine::Machine;
 use superstep_analyzer::power::plan::TaskLevels;
 use superstep_analyzer::power::{self, Power};
+use superstep_analyzer::profile::Workload;
 use superstep_analyzer::state::Outcome;
 use superstep_analyzer::time::{Knee, Load};
 use superstep_analyzer::{Level, Result};
@@ -11,7 +12,7 @@ pub struct EnergyObjective {
     pub levels: Vec<Level>,
     pub knee: Knee,
     pub switch_time: f64,
-    /// The least that a rank can draw before it has finished, except in a checkpoint.
+    /// The least that a rank can draw before it has finished, except in a checkpoint or with a low `activity`.
     pub floor: f64,
     /// The least that it can draw after, or the floor if that is less.
     finished: f64,
@@ -19,8 +20,8 @@ pub struct EnergyObjective {
     pub run_power: f64,
     /// The seconds for which checkpoints stop all ranks.
     pub stopped: f64,
-    /// The least joules that those seconds add, which may be negative.
-    pub checkpoint_energy: f64,
+    /// The least joules that those seconds and delays for shared memory add, which may be negative.
+    pub fixed_energy: f64,
 }
 
 /// Tasks that share their levels.
@@ -46,8 +47,19 @@ impl EnergyObjective {
             finished,
             run_power: ranks * finished + power.of_empty_slots(),
             stopped,
-            checkpoint_energy: ranks * (stopped * (finished - floor) + power::writing(machine, outcome.written())?),
+            fixed_energy: ranks * (stopped * (finished - floor) + power::writing(machine, outcome.written())?),
         })
+    }
+
+    /// Allows for delays that draw less than the floor, as those of work with a low `activity` may.
+    pub fn with_delays_of(mut self, workload: &Workload) -> EnergyObjective {
+        self.fixed_energy -= self.floor * workload.unpowered_delay();
+        self
+    }
+
+    /// How far a rank that computes with this `activity` can draw less than one that has finished.
+    pub fn below_finished(&self, activity: f64) -> f64 {
+        self.levels.iter().map(|level| self.finished - level.computing_with(activity, 1.0)).fold(0.0, f64::max)
     }
 
     /// What each second before a rank's end costs beyond one after.

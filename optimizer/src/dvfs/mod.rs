@@ -74,6 +74,7 @@ impl<'a> Planner<'a> {
         let energy_objective = EnergyObjective::new(&job.machine(&Quota::new(limits, &report))?, &at_top)?;
         let fastest = at_top.time();
         let sums = at_top.into_workload();
+        let energy_objective = energy_objective.with_delays_of(&sums);
         let (computations, (workload, bytes)) = (sums.computations(), sums.by_rank(&Quota::new(limits, &report))?);
         drop(sums);
         let limits = limits.holding(bytes);

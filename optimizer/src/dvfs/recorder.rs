@@ -72,7 +72,7 @@ impl<'r> Recorder<'r> {
         most_arcs: usize,
         quota: &'r Quota<'r>,
     ) -> Result<Self> {
-        let network = Network { powers: vec![0.0], constant: energy_objective.checkpoint_energy, ..Network::default() };
+        let network = Network { powers: vec![0.0], constant: energy_objective.fixed_energy, ..Network::default() };
         let (draft, memory) = (RefCell::new(Draft { network, ..Draft::default() }), RefCell::new(quota.reserve(0)?));
         let (site, is_hidden) = (Cell::new(NodeId::end()), Cell::new(false));
         let most_arcs = Cell::new(most_arcs);

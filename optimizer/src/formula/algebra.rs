@@ -175,6 +175,15 @@ impl Sum {
         }
     }
 
+    /// As [`Sum::power`], but never multiplied out, where each factor's own power might overflow.
+    pub fn raised_whole(self, exponent: f64) -> Sum {
+        if self.number().is_some() {
+            self.power(exponent)
+        } else {
+            Atom::Binary(Binary::Power, self, exponent.into()).into()
+        }
+    }
+
     pub fn has(&self, is_wanted: &dyn Fn(&Atom) -> bool) -> bool {
         self.0.keys().flat_map(Product::keys).any(|atom| atom.has(is_wanted))
     }
@@ -272,6 +281,9 @@ impl Sum {
                 Atom::Unary(op, part) => {
                     let (part, is_exact) = part.with_exactness(value);
                     part.unary_with(!is_exact, *op)
+                }
+                Atom::Binary(Binary::Power, base, exponent) if let Some(exponent) = exponent.number() => {
+                    base.with(value).raised_whole(exponent)
                 }
                 Atom::Binary(op, left, right) => left.with(value).binary(*op, &right.with(value)),
                 Atom::Holds(part) => part.with(value).indicator(),

@@ -20,6 +20,7 @@ use self::algebra::{Atom, Sum};
 pub use self::notation::Notation;
 use superstep_analyzer::base::quota::Quota;
 use superstep_analyzer::placement::Placement;
+use superstep_analyzer::time::Knee;
 use superstep_analyzer::{Job, Result};
 
 /// Each setting that a formula may name: that name, its section and its own name, and its dimension.
@@ -75,6 +76,7 @@ struct Derivation<'d> {
     /// The algorithm that the machine names for a collective of a size.
     machine_algorithm: &'d dyn Fn(Operation, f64) -> Result<Option<Algorithm>>,
     placement: Placement,
+    knee: Knee,
     is_duplex: bool,
     /// Today's value of each name and setting that has one.
     values: BTreeMap<Atom, f64>,
@@ -133,6 +135,7 @@ impl Formula {
             machine: job.machine,
             machine_algorithm: &|operation, size| machine.algorithm(operation, size),
             placement: machine.placement(),
+            knee: machine.knee()?,
             is_duplex: machine.setting(Section::Bsp, Key::Duplex, ranks.into())? != Some(0.0),
             values: symbols.iter().filter_map(|(atom, symbol)| Some((atom.clone(), symbol.value?))).collect(),
             passes,

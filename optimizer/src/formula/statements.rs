@@ -79,7 +79,27 @@ impl Derivation<'_> {
         let shared = (bytes.clone() * &self.fullest_node()).over(&setting("memory_bandwidth"));
         let alone =
             self.has(Section::Top, Key::RankMemoryBandwidth).then(|| bytes.over(&setting("rank_memory_bandwidth")));
-        Ok([shared].into_iter().chain(alone).fold(seconds, |longest, next| longest.binary(Binary::Max, &next)))
+        let longer = |longest: Sum, next: Sum| longest.binary(Binary::Max, &next);
+        Ok(match self.knee.exponent() {
+            None => [shared].into_iter().chain(alone).fold(seconds, longer),
+            Some(k) => self.joined(seconds, alone.into_iter().fold(shared, longer), k),
+        })
+    }
+
+    /// So many seconds of computing and of memory traffic together, under a knee of `k`.
+    fn joined(&mut self, computing: Sum, memory: Sum, k: f64) -> Sum {
+        /// Past this, a power of a nanosecond or of a year nears the range of a number.
+        const HIGHEST_PLAIN_POWER: f64 = 16.0;
+        if k == 1.0 || computing == Sum::default() || memory == Sum::default() {
+            return computing + &memory;
+        }
+        let root = |sum: Sum| if k == 2.0 { sum.power(0.5) } else { sum.raised_whole(k.recip()) };
+        if k <= HIGHEST_PLAIN_POWER {
+            return root(computing.raised_whole(k) + &memory.raised_whole(k));
+        }
+        self.assume("every `compute` with `memory` takes some time");
+        let [shorter, longer] = [Binary::Min, Binary::Max].map(|op| computing.clone().binary(op, &memory));
+        root(shorter.over(&longer).raised_whole(k).plus(1.0)) * &longer
     }
 
     /// Each rank must get one message as it sends one.

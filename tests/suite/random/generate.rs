@@ -40,7 +40,8 @@ impl Sample {
             _ => machine.ranks_per_node * rng.usize(1..=if machine.ranks_per_node > 3 { 4 } else { 8 }),
         };
         let is_alike = style == Style::Alike || style == Style::Looping && rng.u8(..3) == 0;
-        let mut generator = Generator { rng, is_alike, checkpoints: 0 };
+        let has_activity = rng.bool();
+        let mut generator = Generator { rng, is_alike, has_activity, checkpoints: 0 };
         let place = Place { depth: 0, loops: 0, in_split: false, kind: Kind::Open };
         let mut body = generator.block(place);
         if style == Style::Looping {
@@ -90,6 +91,7 @@ struct Place {
 struct Generator {
     rng: Rng,
     is_alike: bool,
+    has_activity: bool,
     checkpoints: usize,
 }
 
@@ -160,6 +162,12 @@ impl Generator {
         self.scaled(count, most)
     }
 
+    /// From below what an idle rank draws, to well above the busy watts.
+    fn activity(&mut self, place: Place) -> Expr {
+        let least = self.pick(&[0.0, 0.1, 0.6, 1.3]);
+        self.any(place).map(&format!("{least} + # / 8"), move |count, _| least + count / 8.0)
+    }
+
     fn peer(&mut self, place: Place) -> Expr {
         let step = self.any(place);
         match self.rng.u8(..if self.is_alike { 12 } else { 6 }) {
@@ -214,6 +222,7 @@ impl Generator {
                     in_flop,
                     memory: self.rng.bool().then(|| self.amount(place, 2e4)),
                     cpu_share: self.pick(&[1.0, 1.0, 0.3, 0.0]),
+                    activity: (self.has_activity && self.rng.bool()).then(|| self.activity(place)),
                     takes_extra: !self.is_alike && self.rng.bool(),
                 }
             }

@@ -39,6 +39,8 @@ pub struct Machine {
     pub ranks_per_node: usize,
     /// Whether odd nodes have half the rate.
     pub is_uneven: bool,
+    /// Unstated where it is sharp.
+    pub knee: Option<f64>,
     pub reduce_rate: f64,
     pub switch_time: f64,
     pub network: Network,
@@ -78,6 +80,7 @@ impl Machine {
         Machine {
             ranks_per_node: [1, 1, 2, 3, 4, 8][rng.usize(..6)],
             is_uneven: rng.u8(..6) == 0,
+            knee: [None, None, None, Some(1.0), Some(2.0), Some(2.0), Some(4.5)][rng.usize(..7)],
             reduce_rate: 1e9 * (1.0 + rng.f64()),
             switch_time: 2e-6 * rng.f64(),
             network,
@@ -102,6 +105,7 @@ impl Machine {
             rate: Rc::new(move |node| if self.is_uneven && node % 2.0 == 1.0 { RATE / 2.0 } else { RATE }),
             memory_bandwidth: MEMORY_BANDWIDTH,
             rank_memory_bandwidth: RANK_MEMORY_BANDWIDTH,
+            knee: self.knee.unwrap_or(f64::INFINITY),
             reduce_rate: self.reduce_rate,
             switch_time: self.switch_time,
             network,
@@ -147,6 +151,7 @@ impl Display for Machine {
             f,
             "    memory_bandwidth = {MEMORY_BANDWIDTH} B/s; rank_memory_bandwidth = {RANK_MEMORY_BANDWIDTH} B/s;"
         )?;
+        self.knee.iter().try_for_each(|knee| writeln!(f, "    knee = {knee};"))?;
         match self.network {
             Network::Bsp { g, l, oblivious_share: share, duplex } => {
                 let l = format!("{l} s * (1 + p / 8)");

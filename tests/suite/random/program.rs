@@ -73,6 +73,7 @@ pub enum Statement {
         in_flop: bool,
         memory: Option<Expr>,
         cpu_share: f64,
+        activity: Option<Expr>,
         takes_extra: bool,
     },
     Frequency(Expr),
@@ -154,11 +155,12 @@ impl Display for Block {
 impl Display for Statement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Statement::Compute { amount, in_flop, memory, cpu_share, takes_extra } => {
+            Statement::Compute { amount, in_flop, memory, cpu_share, activity, takes_extra } => {
                 let unit = if *in_flop { "flop" } else { "s" };
                 let extra = if *takes_extra { " * (1 + extra * (world_rank % 3))" } else { "" };
                 let memory = memory.as_ref().map(|bytes| format!(", memory = 1 B * ({bytes})")).unwrap_or_default();
-                write!(f, "compute 1 {unit} * ({amount}){extra}{memory}, cpu_share = {cpu_share};")
+                let activity = activity.as_ref().map(|times| format!(", activity = {times}")).unwrap_or_default();
+                write!(f, "compute 1 {unit} * ({amount}){extra}{memory}, cpu_share = {cpu_share}{activity};")
             }
             Statement::Frequency(level) => write!(f, "frequency 1 GHz * (3 - ({level}));"),
             Statement::Transfer { is_get: false, size, peer } => write!(f, "send 1 B * ({size}) to {peer};"),

@@ -11,6 +11,7 @@ pub struct Settings {
     pub rate: Varying,
     pub memory_bandwidth: f64,
     pub rank_memory_bandwidth: f64,
+    pub knee: f64,
     pub reduce_rate: f64,
     pub switch_time: f64,
     pub network: Network,

@@ -41,11 +41,19 @@ pub struct Simulation {
     pub energy: f64,
     /// For the memory and each direction of the link, how long each rank has kept it, since the innermost `if` began.
     pub loads: [Vec<f64>; 3],
+    /// Over the same time, each rank's computing in statements that used the memory, and its load times their activity.
+    beside_memory: [Vec<f64>; 2],
     checkpoint_passes: BTreeMap<usize, u64>,
     /// Inside a superstep, what each rank does is listed first and done afterwards.
     listed: Option<Vec<(usize, Action)>>,
     /// For each `if` that is open and depends on the rank, the ranks as they entered and the loads before it.
-    parted: Vec<(Vec<Rank>, [Vec<f64>; 3])>,
+    parted: Vec<Parting>,
+}
+
+struct Parting {
+    entered: Vec<Rank>,
+    loads: [Vec<f64>; 3],
+    beside_memory: [Vec<f64>; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -53,6 +61,7 @@ enum Action {
     Compute {
         at_top: f64,
         cpu_share: f64,
+        activity: f64,
         memory_time: f64,
         load: f64,
     },
@@ -97,6 +106,7 @@ impl Simulation {
             time: 0.0,
             energy: 0.0,
             loads: [(); 3].map(|()| vec![0.0; ranks]),
+            beside_memory: [(); 2].map(|()| vec![0.0; ranks]),
             checkpoint_passes: BTreeMap::new(),
             listed: None,
             parted: Vec::new(),
@@ -131,6 +141,19 @@ impl Simulation {
         self.ranks[rank].cpu += seconds;
     }
 
+    fn compute(&mut self, rank: usize, seconds: f64, activity: f64) {
+        self.ranks[rank].energy += seconds * activity * self.power(rank, BUSY);
+        self.ranks[rank].computed += seconds;
+        self.ranks[rank].cpu += seconds;
+    }
+
+    fn with_knee(&self, computing: f64, memory: f64) -> f64 {
+        match self.machine.knee {
+            f64::INFINITY => computing.max(memory),
+            k => (computing.powf(k) + memory.powf(k)).powf(1.0 / k),
+        }
+    }
+
     fn wait_until(&mut self, rank: usize, time: f64) {
         self.spend(rank, (time - self.ranks[rank].cpu).max(0.0), WAIT);
     }
@@ -148,11 +171,12 @@ impl Simulation {
     fn act(&mut self, rank: usize, action: Action) {
         match (&mut self.listed, action) {
             (Some(listed), _) => listed.push((rank, action)),
-            (None, Action::Compute { at_top, cpu_share, memory_time, load }) => {
+            (None, Action::Compute { at_top, cpu_share, activity, memory_time, load }) => {
                 self.loads[MEMORY][rank] += load;
-                let seconds = (at_top * (cpu_share / self.speed(rank) + 1.0 - cpu_share)).max(memory_time);
-                self.ranks[rank].computed += seconds;
-                self.spend(rank, seconds, BUSY);
+                let computing = at_top * (cpu_share / self.speed(rank) + 1.0 - cpu_share);
+                self.beside_memory[0][rank] += if load > 0.0 { computing } else { 0.0 };
+                self.beside_memory[1][rank] += load * activity;
+                self.compute(rank, self.with_knee(computing, memory_time), activity);
             }
             (None, Action::Switch(level)) if level != self.ranks[rank].level => {
                 self.ranks[rank].level = level.min(self.ranks[rank].level);
@@ -160,13 +184,15 @@ impl Simulation {
                 self.ranks[rank].level = level;
             }
             (None, Action::Part) => {
-                let none = [(); 3].map(|()| vec![0.0; self.ranks.len()]);
-                self.parted.push((self.ranks.clone(), std::mem::replace(&mut self.loads, none)));
+                let take = |sums: &mut Vec<f64>| std::mem::replace(sums, vec![0.0; self.ranks.len()]);
+                let (loads, beside_memory) = (self.loads.each_mut().map(take), self.beside_memory.each_mut().map(take));
+                self.parted.push(Parting { entered: self.ranks.clone(), loads, beside_memory });
             }
             (None, Action::Rejoin) => {
-                let (entered, before) = self.parted.pop().unwrap();
+                let Parting { entered, loads, beside_memory } = self.parted.pop().unwrap();
                 self.hold_back(&entered, 0.0);
-                self.loads.iter_mut().flatten().zip(before.iter().flatten()).for_each(|(load, before)| *load += before);
+                let sums = self.loads.iter_mut().chain(&mut self.beside_memory).flatten();
+                sums.zip(loads.iter().chain(&beside_memory).flatten()).for_each(|(sum, before)| *sum += before);
             }
             _ => {}
         }
@@ -177,18 +203,21 @@ impl Simulation {
         for (resource, loads) in self.loads.clone().iter().enumerate() {
             for (rank, &load) in loads.iter().enumerate() {
                 let shared = self.moved_with(rank, loads, load);
-                let end = entered[rank].cpu + shared;
+                let [computing, active] = self.beside_memory.each_ref().map(|sums| sums[rank]);
+                let end =
+                    entered[rank].cpu + if resource == MEMORY { self.with_knee(computing, shared) } else { shared };
                 if shared > load && end * (1.0 - 1e-12) > ignored.max(self.ranks[rank].cpu) {
-                    let waited = end - self.ranks[rank].cpu;
-                    self.ranks[rank].computed += if resource == MEMORY { waited } else { 0.0 };
-                    self.spend(rank, waited, if resource == MEMORY { BUSY } else { WAIT });
+                    match resource {
+                        MEMORY => self.compute(rank, end - self.ranks[rank].cpu, active / load),
+                        _ => self.wait_until(rank, end),
+                    }
                 }
             }
         }
     }
 
     fn work(&mut self, rank: usize, at_top: f64) {
-        self.act(rank, Action::Compute { at_top, cpu_share: 1.0, memory_time: 0.0, load: 0.0 });
+        self.act(rank, Action::Compute { at_top, cpu_share: 1.0, activity: 1.0, memory_time: 0.0, load: 0.0 });
     }
 
     fn block(&mut self, block: &Block, envs: &[Env]) {
@@ -197,7 +226,7 @@ impl Simulation {
 
     fn statement(&mut self, statement: &Statement, envs: &[Env]) {
         match statement {
-            Statement::Compute { amount, in_flop, memory, cpu_share, .. } => {
+            Statement::Compute { amount, in_flop, memory, cpu_share, activity, .. } => {
                 let mut loads = vec![0.0; self.ranks.len()];
                 envs.iter().for_each(|env| loads[env.world_rank] = memory.as_ref().map_or(0.0, |bytes| bytes.at(env)));
                 for env in envs {
@@ -207,7 +236,8 @@ impl Simulation {
                         .max(load / self.machine.rank_memory_bandwidth);
                     let at_top = amount.at(env) / if *in_flop { rate } else { 1.0 };
                     let load = load / self.machine.memory_bandwidth;
-                    self.act(rank, Action::Compute { at_top, cpu_share: *cpu_share, memory_time, load });
+                    let activity = activity.as_ref().map_or(1.0, |activity| activity.at(env));
+                    self.act(rank, Action::Compute { at_top, cpu_share: *cpu_share, activity, memory_time, load });
                 }
             }
             Statement::Frequency(level) => {

@@ -90,6 +90,7 @@ pub fn read(machine: &ast::Machine) -> (Settings, Vec<f64>) {
         rate: top.varying(|top, node| top.at("rate", node).unwrap()),
         memory_bandwidth: top.get("memory_bandwidth").unwrap(),
         rank_memory_bandwidth: top.get("rank_memory_bandwidth").unwrap_or(NO_LIMIT),
+        knee: top.get("knee").unwrap_or(NO_LIMIT),
         reduce_rate: top.get("reduce_rate").unwrap_or(NO_LIMIT),
         switch_time: top.get("switch_time").unwrap_or(0.0),
         network: network(&sections),

@@ -59,6 +59,7 @@ impl Reader<'_> {
                 in_flop: !is_time(amount),
                 memory: option(options, "memory").map(|bytes| scope.expr(bytes)),
                 cpu_share: option(options, "cpu_share").map_or(1.0, |share| scope.constant(share)),
+                activity: option(options, "activity").map(|activity| scope.expr(activity)),
                 takes_extra: false,
             },
             StatementKind::Frequency(frequency) => {
