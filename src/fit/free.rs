@@ -1,8 +1,9 @@
 //! A constant to be fitted: its dimension, and where the search starts.
 
+use superstep_analyzer::time::Knee;
 use superstep_analyzer::{Limits, Quota};
 use superstep_core::graph::{Param, ValueKind};
-use superstep_core::machine::{Section, Settings};
+use superstep_core::machine::{Accepts, Section, Settings};
 use superstep_core::units::{self, Dimension};
 use superstep_core::{Code, Diagnostic, Remedy};
 use superstep_formats::fit::Run;
@@ -100,7 +101,10 @@ fn look_up(name: &str, Start { study, prediction }: &Start) -> Result<(Dimension
                     refusal(name, "it is a count or a choice").remedy("", Remedy::SetParam).ending(" it")
                 })?;
                 let setting = settings.and_then(|settings| settings.get(own));
-                return Ok((dimension, setting.map_or(Ok(Some(0.0)), |setting| value(setting.value))?));
+                let start = setting.map_or(Ok(Some(0.0)), |setting| value(setting.value))?;
+                // No small change moves a sharp knee, so the search starts at that of most processors.
+                let is_sharp = |k: f64| accepts == Accepts::Knee && (k == 0.0 || Knee::new(k) == Knee::SHARP);
+                return Ok((dimension, start.map(|start| if is_sharp(start) { 2.0 } else { start })));
             }
         }
     }

@@ -4,7 +4,7 @@ use serde_json::Value;
 use superstep_analyzer::Options;
 use superstep_analyzer::time::Knee;
 
-use crate::harness::{Scratch, analyze, assert_close, number, run_on, with_job};
+use crate::harness::{Scratch, analyze, assert_close, assert_within, number, run_on, with_job};
 
 /// A byte takes a second.
 const MACHINE: &str = "machine m { memory_bandwidth = 1 B/s; knee = 2; bsp { g = 0; l = 0; }
@@ -106,6 +106,17 @@ fn a_fingerprint_tells_an_activity_from_a_cpu_share() {
         with_job(&text, Options::default(), |job, _| Ok(job.program.fingerprint()))
     };
     assert_ne!(of("activity"), of("cpu_share"));
+}
+
+#[test]
+fn a_fit_finds_the_knee_from_any_start() {
+    let runs = [1.0, 3.0, 4.0, 8.0].map(|a: f64| format!("1,{a},{}\n", (a.powi(3) + 64.0).cbrt())).concat();
+    for stated in ["", "knee = sharp;", "knee = 1;"] {
+        let text = model("param a = 3; compute a * 1 s, memory = 4 B;").replace("knee = 2;", stated);
+        let scratch = Scratch::with(&[("x.bsp", &text), ("runs.csv", &format!("p,a,time_s\n{runs}"))]);
+        scratch.json("fit x.bsp runs.csv --free machine.knee --out fit.json");
+        assert_within(number(&scratch.json("analyze x.bsp --fitted fit.json")["time_s"]), 91f64.cbrt(), 1e-4);
+    }
 }
 
 #[test]
