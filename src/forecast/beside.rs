@@ -16,6 +16,7 @@ pub fn predict(model: &Model, machine: &Machine, report: &mut Report, monitor: &
             Ok(prediction) => {
                 row.model_time_s = Some(prediction.time * report.work);
                 row.model_energy_j = prediction.energy.map(|joules| joules * report.work);
+                row.illustrative_watts = prediction.illustrative_watts;
                 Message::all(&study.model_warnings(&prediction), &study.sources)
             }
             Err(error) if error.is_past_a_limit() => {

@@ -118,6 +118,7 @@ impl<'a> Outlook<'a> {
             campaign: self.options.campaign.map(|runs| usage(runs as f64)),
             model_time_s: None,
             model_energy_j: None,
+            illustrative_watts: false,
         }
     }
 

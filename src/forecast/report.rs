@@ -91,6 +91,9 @@ pub struct Row {
     pub model_time_s: Option<f64>,
     /// The energy by the model.
     pub model_energy_j: Option<f64>,
+    /// Whether the model's energy rests on watts that the machine marks as `illustrative`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub illustrative_watts: bool,
 }
 
 /// What some runs use, each figure with the ends of its range. What the runs do not tell is absent.

@@ -43,6 +43,10 @@ fn every_command_that_prints_an_energy_marks_it_in_every_format() {
     for command in formats.as_flattened() {
         assert!(says(command, "copy.bsp") && !says(command, "own.bsp"), "{command}");
     }
+    for format in ["json", "csv"] {
+        let forecast = format!("forecast runs.csv --ranks 64 --beside a.bsp --format {format}");
+        assert!(says(&forecast, "copy.bsp") && !says(&forecast, "own.bsp"), "{forecast}");
+    }
     let report = |machine| scratch.run(&format!("report a.bsp --machine {machine} --out /dev/stdout")).stdout;
     if cfg!(unix) {
         assert!(report("copy.bsp").contains("Wh (illustrative)</dd>") && !report("own.bsp").contains("(illustrative)"));

@@ -5,7 +5,6 @@ use std::io::{self, Write};
 use superstep_core::units::significant;
 
 use super::noun;
-use crate::cli::output::Format;
 use crate::cli::render::page::{Page, counted, time_among};
 use crate::cli::render::table;
 use crate::forecast::{Measured, Report, Row, Usage};
@@ -41,7 +40,8 @@ pub fn csv(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let cells = |row: &Row| {
         [table::cells(row, &KEYS), table::cells(row, &USAGE_KEYS), table::cells(&row.campaign, &USAGE_KEYS)]
     };
-    table::write(out, Format::Csv, &headings, report.rows.iter().map(|row| cells(row).concat()))
+    let illustrative_watts = report.rows.iter().any(|row| row.illustrative_watts);
+    table::energy_csv(out, &headings, report.rows.iter().map(|row| cells(row).concat()), illustrative_watts)
 }
 
 pub fn kilowatt_hours(joules: f64) -> f64 {
