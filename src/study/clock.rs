@@ -42,8 +42,7 @@ impl Study {
         let levels = || power.levels().iter().filter(|_| power.is_known());
         let busy = levels().map(|level| (level.hertz, level.watts(PowerState::Busy) * per_node));
         Ok(Hardware {
-            is_illustrative: levels()
-                .any(|level| machine.level(level.hertz).is_ok() && machine.has_illustrative_watts()),
+            illustrative: machine.illustrative_levels().map(f64::round).collect(),
             knee: knee.map_or(usual_knee, |knee| knee.exponent().unwrap_or(f64::INFINITY)),
             busy: Line::through(busy.filter(|&(_, watts)| watts > 0.0)),
             speed_per_hertz: Line::through(levels().map(|level| (level.hertz.round(), level.speed / level.hertz))),

@@ -168,6 +168,8 @@ fn false_energies_are_named_and_left_out() {
     assert_warns(&report, ":3: this energy is left out: 1.8 kW for 3 ms cannot be true");
     assert_close(number(&report["top"]["power_w"]), 200.0);
 
+    assert_warns(&on_machine(&format!("{HEADER}1e9,4,400\n2e9,3,-9\n"), ""), ":3: this energy is left out: -9 J");
+
     let wrapped = runs(&[1.0, 1.5, 2.0], 2.0, |clock| if clock == 1.5 { 9.0 } else { cubic(clock) });
     let report = json(&wrapped, "--frequency 1.5GHz");
     assert_warns(&report, ":3: this energy is left out: 9 W");
@@ -179,6 +181,11 @@ fn a_clock_that_was_not_delivered_is_named() {
     let report = json(&format!("{HEADER}2.2e9,100.4,30000\n2.8e9,100,30100\n"), "--max-slowdown 5%");
     assert_warns(&report, "not delivered: time and watts are the same at 2.8 GHz as at 2.2 GHz");
     assert_eq!(advised(&report), 2.8e9);
+    let measured = "frequency_hz,measured_frequency_mhz,time_s,energy_j\n1e9,998,200,30000\n2.8e9,2200,100,30100\n";
+    assert_warns(
+        &json(measured, ""),
+        ":3: a requested clock was not delivered: this run asked for 2.8 GHz, and had 2.2 GHz",
+    );
     assert_warns(
         &json(&format!("{HEADER}2e9,130,44000\n2.25e9,96,48000\n"), "--max-slowdown 5%"),
         "2.25 GHz meant turbo",
@@ -196,12 +203,23 @@ fn energy_without_a_meter_is_the_machines_or_unknown() {
 }
 
 #[test]
+fn only_energies_that_rest_on_an_illustrative_level_are_marked() {
+    let machine = MACHINE.replace("busy = 100 W;", "busy = 100 W; illustrative = true;");
+    let runs = format!("{HEADER}1.5e9,100,11000\n2e9,100,20000\n");
+    let report = Scratch::with(&[("m.bsp", &machine), ("runs", &runs)]).json("forecast runs --machine m.bsp");
+    let marks: Vec<&Value> = report["rows"].as_array().unwrap().iter().map(|row| &row["illustrative_watts"]).collect();
+    assert_eq!(marks, [true, false, false]);
+    assert_close(number(&report["rows"][0]["power_w"]), 100.0);
+}
+
+#[test]
 fn bad_runs_and_options_are_refused_with_their_cause() {
     let own = runs(&[1.0, 2.0], 2.0, cubic);
     for (runs, flags, cause) in [
         ("nodes,time_s\n1,2\n2,1\n", "--max-slowdown 5%", "gives the clock of no run"),
         ("frequency_hz,ns/day\n1e9,2\n2e9,3\n", "--max-slowdown 5%", "these runs give `ns/day`"),
         ("frequency_hz,time_s\n-1,2\n2e9,3\n", "--max-slowdown 5%", ":2: -1 under `frequency_hz` makes no sense"),
+        ("frequency_hz,time_s\n1.2,2\n2.4,1\n", "", ":2: 1.2 under `frequency_hz` makes no sense"),
         (&own, "--frequency 1200Hz", "`frequency` must be"),
         (&own, "--machine nowhere", "there is no machine `nowhere`"),
         (&own, "--gpu --nodes 3", "no run is on 3 nodes"),

@@ -53,6 +53,14 @@ fn so_may_a_param_that_a_frequency_statement_names() {
 }
 
 #[test]
+fn sacct_gives_the_clocks_too() {
+    // At 1.5 GHz the work takes 4 s, and at 1 GHz 6 s.
+    let model = MODEL.replace("traffic = 1 GB", "traffic = 0 B");
+    let jobs = "JobID|NNodes|ReqCPUFreq|ElapsedRaw\n1.0|1|2G|3\n2.0|1|1.50G|4\n3.0|1|1G|6\n";
+    assert_found(&fit(&model, jobs, "work"), &[TIMED[0]]);
+}
+
+#[test]
 fn a_stored_fit_predicts_the_highest_level() {
     let scratch = Scratch::with(&[("m.bsp", MODEL), ("runs.csv", &runs("frequency_hz", 1e9))]);
     scratch.json("fit m.bsp runs.csv --free work traffic draw --out fit.json");
@@ -77,7 +85,7 @@ fn wrong_watts_leave_the_times_alone() {
 #[test]
 fn an_energy_that_cannot_be_true_is_left_out() {
     let model = MODEL.replace("compute work,", "param n = 1; compute n * work,").replace("= traffic", "= 0 B");
-    let report = fit(&model, "n,time_s,energy_j\n0.001,0.002,3.6\n1,2,600\n2,4,1200\n", "work draw");
+    let report = fit(&model, "n,time_s,energy_j\n0.001,0.002,3.6\n3,6,-7\n1,2,600\n2,4,1200\n", "work draw");
     assert_found(&report, &[("work", 2.0), ("draw", 1.5)]);
     assert!(report["warnings"].to_string().contains("runs.csv:2: this energy is left out: 1.8 kW for 2 ms"));
 }
@@ -88,7 +96,7 @@ fn clocks_that_the_machine_lacks_or_that_were_not_delivered_are_named() {
     beyond.run("fit m.bsp runs.csv --free work").assert_refused("runs.csv:3: `m` has no level of 3 GHz");
 
     let stuck = fit(MODEL, "frequency_hz,time_s,energy_j\n1e9,5,1000\n2e9,5,1000\n", "work");
-    assert!(stuck["warnings"].to_string().contains("a requested clock was not delivered"));
+    assert!(stuck["warnings"].to_string().contains("a requested clock was probably not delivered"));
 
     // One clock for all the runs needs no level.
     let lone = fit(MODEL, "p,frequency_hz,time_s\n1,3e9,1.25\n2,3e9,1.25\n", "work");

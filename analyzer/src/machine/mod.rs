@@ -162,6 +162,11 @@ impl<'a> Machine<'a> {
         levels.any(|(at, level)| level.is_illustrative && (at == 0 || level.was_read(&self.settings)))
     }
 
+    /// The frequency of each level whose watts are illustrative.
+    pub fn illustrative_levels(&self) -> impl Iterator<Item = f64> {
+        self.levels.iter().filter(|level| level.is_illustrative).map(|level| level.hertz)
+    }
+
     /// The switch time, for a plan. Every level matters to one too.
     pub(crate) fn read_for_plan(&self) -> Result<f64> {
         self.levels.iter().for_each(|level| level.mark_read(&self.settings));

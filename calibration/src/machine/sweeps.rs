@@ -26,7 +26,7 @@ fn programs(files: &[File]) -> (Vec<Program>, Vec<Vec<Metered>>) {
     let mut all: BTreeMap<_, (Program, Vec<Metered>)> = BTreeMap::new();
     for (at, file) in files.iter().enumerate() {
         for sweep in &file.contents.sweeps {
-            let key = (&sweep.program, sweep.nodes.to_bits(), sweep.cores.map(f64::to_bits));
+            let key = (sweep.program.to_lowercase(), sweep.nodes.to_bits(), sweep.cores.map(f64::to_bits));
             let (program, runs) = all.entry(key).or_default();
             program.name.clone_from(&sweep.program);
             program.cores_per_node = sweep.cores.map(|cores| cores / sweep.nodes);
@@ -48,6 +48,14 @@ pub(super) fn gather(files: &mut [File], evidence: &mut Evidence) -> Result<(), 
     let is_full = |program: &Program| program.cores_per_node.is_none_or(|cores| cores == full);
     let partial = programs.iter().zip(&mut runs).filter(|(program, _)| !is_full(program));
     partial.flat_map(|(_, runs)| runs).for_each(|run| run.watts = None);
+    // A program at one clock shows no change with the clock, and is often another's name, misspelt.
+    let is_swept = |runs: &[Metered]| runs.iter().any(|run| run.hertz != runs[0].hertz);
+    if runs.iter().any(|runs| is_swept(runs) && runs.iter().any(|run| run.watts.is_some())) {
+        for (program, runs) in programs.iter().zip(&mut runs).filter(|(_, runs)| !is_swept(runs)) {
+            remark(program.places[0], format!("`{}` is left out, since it ran at only one clock", program.name));
+            runs.iter_mut().for_each(|run| run.watts = None);
+        }
+    }
     for ((program, doubts), runs) in programs.iter().zip(sweeps::false_watts_among(&mut runs)).zip(&runs) {
         let scatter = sweeps::disagreement(runs).map(|text| (0, text));
         for (run, text) in doubts.into_iter().chain(scatter) {

@@ -90,13 +90,13 @@ impl fmt::Display for Delivery {
         match *self {
             Delivery::Stuck { low, high } => write!(
                 f,
-                "a requested clock was not delivered: time and watts are the same at {} as at {}",
+                "a requested clock was probably not delivered: time and watts are the same at {} as at {}",
                 show(high),
                 show(low)
             ),
             Delivery::Boosted { top, factor } => write!(
                 f,
-                "a requested clock was not delivered: the times change more than the clock does, as if {} meant turbo \
+                "a requested clock was probably not delivered: the times change more than the clock does, as if {} meant turbo \
                  at {} or more",
                 show(top),
                 units::show(top * factor, Dimension::FREQUENCY, 3)

@@ -52,8 +52,8 @@ pub struct Hardware {
     pub knee: f64,
     /// A busy node's watts at each level.
     pub busy: Option<Line>,
-    /// Whether nobody measured those.
-    pub is_illustrative: bool,
+    /// The levels at which nobody measured those.
+    pub illustrative: Vec<f64>,
     /// At each level, its speed over its frequency.
     pub speed_per_hertz: Option<Line>,
 }
@@ -61,12 +61,24 @@ pub struct Hardware {
 impl Hardware {
     /// A machine with no levels.
     pub fn unknown(knee: f64) -> Hardware {
-        Hardware { knee, busy: None, is_illustrative: false, speed_per_hertz: None }
+        Hardware { knee, busy: None, illustrative: Vec::new(), speed_per_hertz: None }
     }
 
     /// The clock of each level, from the lowest.
     pub fn levels(&self) -> Vec<f64> {
         self.speed_per_hertz.iter().flat_map(Line::points).map(|&(hertz, _)| hertz).collect()
+    }
+
+    /// Whether no level's watts were measured.
+    pub fn is_all_illustrative(&self) -> bool {
+        self.illustrative.len() == self.levels().len()
+    }
+
+    /// Whether the table's watts at a clock rest on a level that nobody measured.
+    pub fn is_illustrative_at(&self, hertz: f64) -> bool {
+        let levels = self.levels();
+        let beside = [levels.iter().rfind(|&&level| level <= hertz), levels.iter().find(|&&level| level >= hertz)];
+        self.busy.is_some() && beside.into_iter().flatten().any(|level| self.illustrative.contains(level))
     }
 
     /// The speed at a clock, in a unit that all clocks share.

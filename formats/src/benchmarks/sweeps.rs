@@ -38,6 +38,9 @@ pub fn read(source: &Source, contents: &mut Contents) -> Result<(), Diagnostic> 
         let heading = &sheet.headings()[column.place];
         contents.remark(sheet.header_line(), format!("`{heading}` has no unit, and is read in {unit}"));
     }
+    if let Some((line, remark)) = clock::undelivered(&sheet, &clocks)? {
+        contents.remark(line, remark);
+    }
     if let Some(remark) = sheet.unused() {
         contents.remark(sheet.header_line(), remark);
     }

@@ -49,7 +49,7 @@ impl<'a> Columns<'a> {
     }
 
     /// The clock of the whole run. A param of that name keeps its column.
-    fn clocks(&self) -> Result<Cells, Diagnostic> {
+    fn clocks(&mut self) -> Result<Cells, Diagnostic> {
         let is_taken = |heading: &String| {
             let has_it = |param: &Param| Wanted { names: &[&param.name], ..RUNS_CLOCK }.is_heading(heading);
             RUNS_CLOCK.is_heading(heading) && self.params().any(has_it)
@@ -59,7 +59,7 @@ impl<'a> Columns<'a> {
         }
         let cells =
             |all: Vec<Option<f64>>| all.into_iter().map(|own| own.map(clock::literal).unwrap_or_default()).collect();
-        Ok(clock::column(&self.sheet, RUNS_CLOCK)?.map(cells))
+        Ok(clock::of_runs(&self.sheet, self.file, self.warnings)?.map(cells))
     }
 
     fn params(&self) -> impl Iterator<Item = &'a Param> + use<'a> {

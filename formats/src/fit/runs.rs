@@ -97,6 +97,9 @@ fn read_table(columns: &mut Columns<'_>, runs: &mut Runs) -> Result<(), Diagnost
             if let Some((name, _)) = point.iter().find(|(_, value)| value.is_empty()) {
                 return Err(sheet.fault(line, format!("`{name}` is empty here")).help("fill it in"));
             }
+            if quantity == Quantity::Energy && table::is_false_energy(file, line, value, warnings) {
+                continue;
+            }
             let value = table::require_positive(sheet, line, value)?;
             let phase = phases.as_ref().map(|phases| phases[row].clone()).filter(|phase| !phase.is_empty());
             runs.add(

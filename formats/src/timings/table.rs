@@ -7,7 +7,7 @@ use superstep_core::units::Dimension;
 use superstep_core::{Code, Diagnostic, Source, limits};
 
 use super::{RateUnit, Timing, Timings};
-use crate::clock::{self, GPU_CLOCK, RUNS_CLOCK};
+use crate::clock::{self, GPU_CLOCK};
 
 pub const TIME: Wanted<'_> = Wanted {
     names: &["time", "runtime", "run time", "walltime", "wall time", "elapsed", "duration", ""],
@@ -84,6 +84,15 @@ pub fn times(
     }))
 }
 
+/// Whether an energy is not above zero, as when a counter wraps. If so, that is warned of.
+pub fn is_false_energy(file: &str, line: usize, joules: f64, warnings: &mut Vec<Diagnostic>) -> bool {
+    if joules <= 0.0 {
+        let message = format!("{file}:{line}: this energy is left out: {joules} J cannot be true");
+        warnings.push(Diagnostic::warning(Code::File, message));
+    }
+    joules <= 0.0
+}
+
 /// Refuses a measurement that no run can have.
 pub fn require_positive(sheet: &Sheet<'_>, line: usize, value: f64) -> Result<f64, Diagnostic> {
     match (1e-30..1e30).contains(&value) {
@@ -103,7 +112,7 @@ pub(super) fn read(source: &Source, warnings: &mut Vec<Diagnostic>) -> Result<Ti
     let plain = |names| sheet.quantities(Wanted { names, dimension: Dimension::NONE });
     let (nodes, ranks, per_node) = (plain(&NODES)?, plain(&RANKS)?, plain(&PER_NODE)?);
     let (threads, cores, sizes) = (plain(&THREADS)?, plain(&CORES)?, plain(&SIZE)?);
-    let (energies, clocks) = (numbers(&sheet, &file, ENERGY, warnings)?, clock::column(&sheet, RUNS_CLOCK)?);
+    let (energies, clocks) = (numbers(&sheet, &file, ENERGY, warnings)?, clock::of_runs(&sheet, &file, warnings)?);
     let is_gpu = sheet.headings().iter().any(|heading| GPU_CLOCK.is_heading(heading));
     let texts = |name: &str| sheet.texts(&|heading| same_name(heading, name));
     let names: Vec<Vec<String>> =
@@ -149,7 +158,7 @@ pub(super) fn read(source: &Source, warnings: &mut Vec<Diagnostic>) -> Result<Ti
             seconds: require_positive(&sheet, line, seconds)?,
             // Accounting gives 0 where it has no meter.
             joules: cell(&energies)
-                .filter(|&joules| joules != 0.0)
+                .filter(|&joules| joules != 0.0 && !is_false_energy(&file, line, joules, warnings))
                 .map(|joules| require_positive(&sheet, line, joules))
                 .transpose()?,
             nodes: nodes.or(ranks.zip(per_node).map(|(ranks, each)| ranks.div_ceil(each))),

@@ -18,7 +18,8 @@ const ROUNDING: f64 = 1e-9;
 pub struct Outlook<'a> {
     pub max_slowdown: f64,
     response: &'a Response,
-    nodes: f64,
+    hardware: &'a Hardware,
+    sweep: &'a Sweep,
     /// The clocks to show.
     shown: Vec<f64>,
     /// Those and any others that the processor is known or likely to have.
@@ -32,9 +33,9 @@ pub struct Outlook<'a> {
 impl<'a> Outlook<'a> {
     pub fn new(
         response: &'a Response,
-        hardware: &Hardware,
+        hardware: &'a Hardware,
         delivery: Option<Delivery>,
-        sweep: &Sweep,
+        sweep: &'a Sweep,
         options: &Options,
     ) -> Outlook<'a> {
         let run = || response.runs.iter().map(|run| run.hertz);
@@ -52,7 +53,8 @@ impl<'a> Outlook<'a> {
         Outlook {
             max_slowdown: options.max_slowdown.unwrap_or(DEFAULT_SLOWDOWN),
             response,
-            nodes: sweep.nodes.map_or(1.0, f64::from),
+            hardware,
+            sweep,
             known: in_order(usual.into_iter().chain(shown.iter().copied())),
             top: shown.iter().copied().fold(high, f64::max),
             shown,
@@ -66,7 +68,7 @@ impl<'a> Outlook<'a> {
     }
 
     fn joules(&self, hertz: f64) -> Option<f64> {
-        Some(self.nodes * self.response.watts(hertz)? * self.response.seconds(hertz))
+        Some(self.sweep.nodes.map_or(1.0, f64::from) * self.response.watts(hertz)? * self.response.seconds(hertz))
     }
 
     fn is_in_limit(&self, seconds: f64) -> bool {
@@ -82,6 +84,7 @@ impl<'a> Outlook<'a> {
             power_w: energy_j.map(|joules| joules / time_s),
             slowdown: time_s / self.response.seconds(self.top) - 1.0,
             saving: energy_j.zip(self.joules(self.top)).map(|(own, top)| 1.0 - own / top),
+            illustrative_watts: self.hardware.is_illustrative_at(hertz) && !self.sweep.metered.contains(&hertz),
             is_measured: self.response.runs.iter().any(|run| run.hertz == hertz),
             is_outside_runs: hertz < low || hertz > high,
             keeps_limit: self.is_in_limit(self.response.most_seconds(hertz)),
@@ -108,7 +111,7 @@ impl<'a> Outlook<'a> {
     }
 
     pub fn least_energy(&self) -> Option<Row> {
-        Some(self.best(|_| true)).filter(|row| row.energy_j.is_some())
+        Some(self.best(|row| row.keeps_limit || !row.is_outside_runs)).filter(|row| row.energy_j.is_some())
     }
 
     pub fn next_run(&self, advised: &Row) -> Option<NextRun> {

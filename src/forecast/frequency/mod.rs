@@ -97,7 +97,7 @@ fn forecast(options: &Options, warnings: &mut Vec<Diagnostic>) -> Result<Report,
         warnings.push(warning.remedy("make them from sweeps of the clock, with", Remedy::RunAndSave("calibrate")));
     }
     let mut sweep = Sweep::new(timings, options.nodes, &hardware, warnings).map_err(Error::unplaced)?;
-    let illustrative_watts = sweep.settle_watts(&mut hardware, warnings);
+    sweep.settle_watts(&mut hardware, warnings);
     let response = Response::new(&sweep.runs, &hardware).ok_or_else(|| Error::unplaced(sweep.one_clock()))?;
 
     let delivery = Delivery::of(std::slice::from_ref(&response.runs), &|hertz| hardware.speed(hertz));
@@ -107,17 +107,17 @@ fn forecast(options: &Options, warnings: &mut Vec<Diagnostic>) -> Result<Report,
     }));
     let outlook = Outlook::new(&response, &hardware, delivery, &sweep, options);
     warnings.extend(outlook.reach_warning());
-    let advised = outlook.advised();
+    let (rows, top, advised) = (outlook.rows(), outlook.top(), outlook.advised());
     Ok(Report {
         schema: crate::records::SCHEMA,
         machine: options.machine.as_ref().map(|machine| machine.name().to_string()),
         nodes: sweep.nodes,
         max_slowdown: outlook.max_slowdown,
         knee: Some(response.knee.map_or(hardware.knee, |knee| knee.value)).filter(|knee| knee.is_finite()),
-        illustrative_watts,
-        rows: outlook.rows(),
+        illustrative_watts: top.illustrative_watts || rows.iter().any(|row| row.illustrative_watts),
+        rows,
         measured: response.runs.iter().map(|run| outlook.row(run.hertz)).collect(),
-        top: outlook.top(),
+        top,
         least_energy: outlook.least_energy(),
         command: report::command(advised.frequency_hz, is_gpu),
         next_run: outlook.next_run(&advised),

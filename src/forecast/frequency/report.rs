@@ -19,7 +19,7 @@ pub struct Report {
     pub max_slowdown: f64,
     /// The program's own knee, or else the machine's or the usual one. There is none if it is sharp.
     pub knee: Option<f64>,
-    /// Whether the energies rest on watts that the machine marks as `illustrative`.
+    /// Whether any energy rests on watts that the machine marks as `illustrative`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub illustrative_watts: bool,
     /// Each clock that was asked for, in that order.
@@ -30,7 +30,7 @@ pub struct Report {
     pub top: Row,
     /// The one of `rows` with least energy that keeps the limit, or else the `top`. With no energies, the lowest.
     pub advised: Row,
-    /// The one with least energy, however slow.
+    /// The one with least energy, however slow, unless it is that slow below all the runs.
     pub least_energy: Option<Row>,
     /// The start of the command that runs a job at the advised clock.
     pub command: String,
@@ -56,6 +56,8 @@ pub struct Row {
     pub slowdown: f64,
     /// The share of the top clock's energy that it saves.
     pub saving: Option<f64>,
+    /// Whether that energy rests on watts that the machine marks as `illustrative`.
+    pub illustrative_watts: bool,
     /// Whether it was run.
     pub is_measured: bool,
     /// Whether it is below or above all the runs.

@@ -18,6 +18,8 @@ pub struct Sweep {
     /// At least one. Their watts are one node's, if the nodes are known.
     pub runs: Vec<Metered>,
     pub nodes: Option<u32>,
+    /// The clocks at which a meter gave those watts.
+    pub metered: Vec<f64>,
 }
 
 /// The nodes, ranks, threads and size of problem that like runs share.
@@ -87,7 +89,7 @@ impl Sweep {
             remarks
                 .extend(unmetered.map(|(at, _)| (at, "this run has no energy, so only its time counts".to_string())));
         }
-        let busy = hardware.busy.as_ref().filter(|_| !hardware.is_illustrative);
+        let busy = hardware.busy.as_ref().filter(|_| !hardware.is_all_illustrative());
         remarks.splice(..0, sweeps::false_watts(&mut runs, nodes.is_some(), busy));
         let mut messages: Vec<String> =
             remarks.iter().take(MOST_REMARKS).map(|(at, text)| format!("{}: {text}", clocked[*at].0.place())).collect();
@@ -99,7 +101,8 @@ impl Sweep {
         if runs.is_empty() {
             return Err(refusal("no run of this size gives its clock".to_string()).help(ADVICE));
         }
-        Ok(Sweep { runs, nodes })
+        let metered = sweeps::medians(&runs).iter().filter(|run| run.watts.is_some()).map(|run| run.hertz).collect();
+        Ok(Sweep { runs, nodes, metered })
     }
 
     /// The error for runs that have one clock.
@@ -109,22 +112,21 @@ impl Sweep {
             .help(ADVICE)
     }
 
-    /// Decides between the runs' watts and the machine's, and says whether the energies are then illustrative.
-    pub fn settle_watts(&mut self, hardware: &mut Hardware, warnings: &mut Vec<Diagnostic>) -> bool {
-        let metered = sweeps::medians(&self.runs).iter().filter(|run| run.watts.is_some()).count();
+    /// Decides between the runs' watts and the machine's.
+    pub fn settle_watts(&mut self, hardware: &mut Hardware, warnings: &mut Vec<Diagnostic>) {
+        let (metered, is_illustrative) = (self.metered.len(), hardware.is_all_illustrative());
         // Two metered clocks tell more than watts that nobody measured.
-        hardware.busy.take_if(|busy| busy.points().len() < 2 || hardware.is_illustrative && metered > 1);
+        hardware.busy.take_if(|busy| busy.points().len() < 2 || is_illustrative && metered > 1);
         let message = match (&hardware.busy, metered) {
             (Some(busy), 0) => {
                 self.runs.iter_mut().for_each(|run| run.watts = Some(busy.at(run.hertz)));
                 "no run has an energy, so the watts are the machine's and not this program's own"
             }
             (None, 0 | 1) => "energy is unknown, since fewer than two clocks have one: the advice only keeps the time",
-            _ => return hardware.is_illustrative && hardware.busy.is_some(),
+            _ => return,
         };
         let help = "head a column `energy_j`, or ask `sacct` for `ConsumedEnergyRaw`";
         warnings.push(Diagnostic::warning(Code::Value, message).help(help));
-        hardware.is_illustrative && hardware.busy.is_some()
     }
 }
 

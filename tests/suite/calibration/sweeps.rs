@@ -103,6 +103,13 @@ fn a_program_that_skips_a_level_leaves_no_step() {
 }
 
 #[test]
+fn a_misspelt_name_is_no_program_of_its_own() {
+    let (_, report) = calibrated(&exact(2.0).replacen("b,", "B,", 1).replacen("c,", "c.,", 1));
+    assert!(warnings(&report).ends_with("s.csv:12: `c.` is left out, since it ran at only one clock"));
+    assert_levels(&report);
+}
+
+#[test]
 fn levels_are_those_of_one_full_node() {
     let text = "Program;Nodes;Cores;Clock (MHz);Time (min);Energy (kJ)\n\
                 a;2;16;1000;2;36\na;2;16;2000;1;30\nb;1;1;1000;2;6\nb;1;1;2000;1;4,2\n";

@@ -10,13 +10,14 @@ use crate::cli::render::table;
 use crate::forecast::frequency::{NextRun, Purpose, Report, Row};
 use crate::wording::{allowance, counted, energy_among, frequency, marked, percent, time_among};
 
-const KEYS: [&str; 9] = [
+const KEYS: [&str; 10] = [
     "frequency_hz",
     "time_s",
     "energy_j",
     "power_w",
     "slowdown",
     "saving",
+    "illustrative_watts",
     "is_measured",
     "is_outside_runs",
     "keeps_limit",
@@ -31,11 +32,8 @@ pub fn write(out: &mut dyn Write, format: Format, report: &Report) -> io::Result
 }
 
 fn csv(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let cells = |row: &Row| {
-        let marks = [*row == report.advised, report.illustrative_watts].map(|mark| mark.to_string());
-        [table::cells(row, &KEYS), marks.to_vec()].concat()
-    };
-    let headings = [&KEYS[..], &["is_advised", "illustrative_watts"]].concat();
+    let cells = |row: &Row| [table::cells(row, &KEYS), vec![(*row == report.advised).to_string()]].concat();
+    let headings = [&KEYS[..], &["is_advised"]].concat();
     table::write(out, Format::Csv, &headings, report.rows.iter().map(cells))
 }
 
@@ -47,10 +45,7 @@ fn text(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     page.lines(&verdict(report))?;
     rows(page, report)?;
     page.lines(&remarks(report))?;
-    match page.format {
-        Format::Text => page.paragraph(&report.command),
-        _ => page.paragraph(&format!("`{}`", report.command)),
-    }
+    page.paragraph(&report.command)
 }
 
 fn trade(row: &Row, report: &Report) -> String {
@@ -58,7 +53,7 @@ fn trade(row: &Row, report: &Report) -> String {
         slowdown if slowdown > 0.0 => format!("{} more time", percent(slowdown)),
         _ => "no more time".to_string(),
     };
-    let energy = marked("energy", report.illustrative_watts);
+    let energy = marked("energy", row.illustrative_watts || report.top.illustrative_watts);
     row.saving.map_or(time.clone(), |saving| format!("{} less {energy} in {time}", percent(saving)))
 }
 
@@ -96,15 +91,14 @@ fn rows(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
             clocks.show(row.frequency_hz, 6),
             time(row.time_s),
             percent(row.slowdown),
-            row.energy_j.map(energy).unwrap_or_default(),
+            row.energy_j.map(|joules| marked(energy(joules), row.illustrative_watts)).unwrap_or_default(),
             row.saving.map(percent).unwrap_or_default(),
             row.power_w.map(|power| watts.show(power, 3)).unwrap_or_default(),
             marks.iter().filter(|mark| mark.0).map(|mark| mark.1).collect::<Vec<_>>().join(", "),
         ]
     };
-    let energy = marked("energy", report.illustrative_watts);
     page.table_without_empty_columns(
-        &["clock", "time", "slowdown", &energy, "saving", "power", "<"],
+        &["clock", "time", "slowdown", "energy", "saving", "power", "<"],
         all().map(cells).collect(),
     )
 }
