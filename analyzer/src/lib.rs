@@ -18,7 +18,7 @@
 //! | [`sim`] | the simulator |
 //! | [`checkpointing`] | periods, and the expected cost of failures |
 //! | [`results`] | the prediction and its rows |
-//! | [`trace`] | the event graph, the critical path and GOAL |
+//! | [`trace`] | the event graph, the critical path, GOAL and peak power |
 //! | [`job`] | the questions that can be asked |
 //!
 //! It does no I/O of its own. This crate is internal to `superstep` and its API may change in any release.
@@ -50,7 +50,7 @@ pub use profile::{Interval, RankTrace};
 pub use results::{Bottleneck, Cause, Limiter, Prediction, RankCost, Row, Standouts};
 pub use state::WhatIf;
 pub use time::Activity;
-pub use trace::{CriticalPath, Delivery, Listing, PathStep, RowSlack, Slice, Window};
+pub use trace::{CriticalPath, Delivery, Listing, PathStep, PeakPower, RowSlack, Slice, Window};
 
 /// Raised whenever a change to any rule changes a figure, so that stored figures are not blamed on the model.
 pub const RULES_VERSION: u32 = 2;

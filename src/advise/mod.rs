@@ -23,7 +23,7 @@ use superstep_optimizer::advice::{self, Assumptions, Compression};
 
 pub use self::report::{Advice, Report, Untried};
 use crate::collective::DEFAULT_COMPRESS_RATE;
-use crate::plan::DEFAULT_SLOWDOWN;
+use crate::plan::{DEFAULT_SLOWDOWN, budgets_to_keep};
 use crate::range::Range;
 use crate::study::Study;
 use crate::{Error, Machine, Model, Monitor};
@@ -54,15 +54,16 @@ pub fn run(model: &Model, machine: &Machine, options: &Options) -> Result<Report
     let monitor = &options.monitor;
     monitor.run(|| {
         let study = Study::new(model, machine)?;
-        let review =
-            advice::review(study.job(), assumptions, monitor.limits(model.limits), &|done| monitor.report(done))
-                .map_err(|error| study.error(*error))?;
+        let limits = monitor.limits(model.limits);
+        let assumptions = Assumptions { budgets: &budgets_to_keep(&study, limits)?, ..assumptions };
+        let review = advice::review(study.job(), assumptions, limits, &|done| monitor.report(done))
+            .map_err(|error| study.error(*error))?;
         Ok(Report::new(&study, &review, assumptions.slowdown))
     })
 }
 
 impl Options {
-    fn assumptions(&self) -> Result<Assumptions, Error> {
+    fn assumptions(&self) -> Result<Assumptions<'static>, Error> {
         Range::NotNegative.check("max_slowdown", self.max_slowdown)?;
         Range::AtLeast(1.0).check("compress", self.compress)?;
         Range::Positive.check("compress_rate", self.compress_rate)?;
@@ -72,6 +73,7 @@ impl Options {
                 rate: self.compress_rate.unwrap_or(DEFAULT_COMPRESS_RATE),
             },
             slowdown: self.max_slowdown.unwrap_or(DEFAULT_SLOWDOWN),
+            budgets: &[],
         })
     }
 }

@@ -5,6 +5,7 @@ use superstep_core::Code;
 use superstep_core::units::{self, Dimension, significant};
 use superstep_optimizer::advice::{self, Change, Compression, Review};
 
+use crate::plan::AssumedKnee;
 use crate::study::Study;
 use crate::wording::{allowance, place, time};
 use crate::{Cost, Heading, Message};
@@ -24,6 +25,10 @@ pub struct Report {
     pub tried: usize,
     /// Those that could not be.
     pub untried: Vec<Untried>,
+    /// How many seeds the figures of a frequency plan are the means of. Other changes are judged with one.
+    pub seeds: usize,
+    /// That plan under the knee that was assumed, if the run uses memory on a machine that states none.
+    pub assumed_knee: Option<AssumedKnee>,
     /// Those of the model.
     pub warnings: Vec<Message>,
     #[serde(skip)]
@@ -104,6 +109,8 @@ impl Report {
             advice: review.advice.iter().map(|advice| Advice::new(study, advice, slowdown)).collect(),
             tried: review.tried,
             untried: untried.collect(),
+            seeds: review.seeds,
+            assumed_knee: review.with_knee.map(|(as_written, plan)| AssumedKnee::new(as_written, plan)),
             warnings: Message::all(&study.warnings(baseline), &study.sources),
             is_random: baseline.is_random,
             lacks_failures: baseline.exposure.write.is_some() && baseline.exposure.mtbf.is_none(),

@@ -23,6 +23,7 @@
 //! `docs/frequency-planning.md` explains the methods. Nothing is ever set on this computer.
 
 mod cautions;
+mod knee;
 mod options;
 mod report;
 mod script;
@@ -33,14 +34,16 @@ mod stored;
 use superstep_core::units::{self, Dimension};
 use superstep_core::{Code, Diagnostic, Remedy};
 
+pub use self::knee::AssumedKnee;
 pub(crate) use self::options::DEFAULT_SLOWDOWN;
 pub use self::options::{Objective, Options, Scope, Tool};
 pub use self::report::{BoundMethod, Figures, FrontierPoint, Outcome, Report, Verdict};
+pub(crate) use self::search::budgets_to_keep;
 use self::search::{Round, Search};
 pub use self::settings::{PhaseLevel, RankLevel, Settings};
 pub use self::stored::Plan;
 use crate::study::Study;
-use crate::{Error, Machine, Message, Model, Watts};
+use crate::{Error, Machine, Message, Model};
 
 /// Finds the best plan of each scope, and the best of those that can be applied.
 ///
@@ -57,16 +60,15 @@ pub fn run(model: &Model, machine: &Machine, options: &Options) -> Result<Report
         let scopes = options.scopes();
         let slowdowns = options.frontier_slowdowns();
 
-        let mut search = Search::new(&study, limits, &progress, slowdowns.len() + 1)?;
+        let mut search = Search::new(&study, options.objective.power_cap(), limits, &progress, slowdowns.len() + 1)?;
         let frontier = search.frontier(&scopes, &slowdowns);
         let round = search.round(&scopes, options.objective, options.slowdown());
 
         let mut warnings = study.warnings(search.baseline());
         warnings.extend(cautions::about_the_search(&search));
         if !round.is_allowed(round.best()) {
-            return Err(study.error(over_the_cap(&round)).after(warnings, &study.sources));
+            return Err(study.error(over_the_cap(&round, &search)).after(warnings, &study.sources));
         }
-        warnings.extend(cautions::about_the_plan(&study, search.baseline(), &round, limits));
 
         let mut report = Report::new(&study, &search, &round, &frontier);
         report.script = options.emit.map(|tool| script::script(tool, &report, &round.best().trial, search.baseline()));
@@ -76,8 +78,6 @@ pub fn run(model: &Model, machine: &Machine, options: &Options) -> Result<Report
 }
 
 /// The least energy within `slowdown` for each of `scopes`, and within each of `slowdowns` for those in `swept`.
-///
-/// This is for a page that has many other things to find out, so it does not try the plan on budgets and other seeds.
 #[cfg(feature = "cli")]
 pub(crate) fn survey(
     model: &Model,
@@ -88,20 +88,21 @@ pub(crate) fn survey(
     swept: &[Scope],
 ) -> Result<Report, Error> {
     let study = Study::new(model, machine)?;
-    let mut search = Search::new(&study, model.limits, &|_| {}, slowdowns.len() + 1)?;
+    let mut search = Search::new(&study, None, model.limits, &|_| {}, slowdowns.len() + 1)?;
     let round = search.round(scopes, Objective::Energy, Some(slowdown));
     let frontier = search.frontier(swept, slowdowns);
     Ok(Report::new(&study, &search, &round, &frontier))
 }
 
-fn over_the_cap(round: &Round) -> Diagnostic {
+fn over_the_cap(round: &Round, search: &Search<'_>) -> Diagnostic {
     const FEWER_NODES: &str = ", or use fewer nodes; the cap is for the whole job";
-    let nearest = round.best().trial.point.mean_power();
-    let cap = if let Objective::TimeUnderCap(Watts(cap)) = round.objective { cap } else { nearest };
+    let nearest = round.best().trial.score.peak;
+    let cap = round.objective.power_cap().unwrap_or(nearest);
     let [cap, nearest] = units::show_alike([cap, nearest], Dimension::POWER, 3);
+    let budgets = if search.budgets.is_empty() { "" } else { " and the program's budgets" };
     let error = Diagnostic::error(
         Code::Value,
-        format!("no plan was found within the power cap of {cap}; the nearest draws {nearest}"),
+        format!("no plan was found within the power cap of {cap}{budgets}; the nearest draws {nearest} at its peak"),
     );
     if round.goal.deadline.is_finite() {
         error.remedy("raise the cap or", Remedy::SetOption("max_slowdown")).ending(FEWER_NODES)

@@ -37,7 +37,7 @@ pub enum Objective {
     Energy,
     /// Energy times time.
     EnergyDelay,
-    /// Time, with the mean power of the whole job at most this.
+    /// Time, with the power of the whole job never above this. A near tie goes to the lower energy.
     TimeUnderCap(Watts),
 }
 
@@ -74,9 +74,7 @@ impl Options {
     /// Refuses those that no model could make sense of.
     pub(crate) fn check(&self) -> Result<(), Error> {
         Range::NotNegative.check("max_slowdown", self.max_slowdown)?;
-        if let Objective::TimeUnderCap(Watts(cap)) = self.objective {
-            Range::Positive.check("power_cap", cap)?;
-        }
+        Range::Positive.check("power_cap", self.objective.power_cap())?;
         if let (Some(tool), Some(scope)) = (self.emit, self.scope)
             && !tool.can_apply(scope)
         {
@@ -107,6 +105,12 @@ impl Options {
             Some(most) => [0.0, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0].map(|part| part * most).to_vec(),
             None => vec![0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5],
         }
+    }
+}
+
+impl Objective {
+    pub(super) fn power_cap(self) -> Option<f64> {
+        if let Objective::TimeUnderCap(Watts(cap)) = self { Some(cap) } else { None }
     }
 }
 

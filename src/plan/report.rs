@@ -1,16 +1,15 @@
 //! What a search has found. The keys in JSON are a contract.
 
 use serde::Serialize;
-use superstep_analyzer::Prediction;
 use superstep_core::graph::Task;
 use superstep_optimizer::advice::share_saved;
-use superstep_optimizer::dvfs::{Point, Proof};
+use superstep_optimizer::dvfs::{Point, Proof, Score};
 
 use super::search::{Candidate, Round, Search};
-use super::{Objective, Plan, Scope, Settings};
+use super::{AssumedKnee, Objective, Plan, Scope, Settings};
 use crate::study::Study;
 use crate::wording::{allowance, frequency, percent};
-use crate::{Heading, Message, Watts};
+use crate::{Heading, Message};
 
 /// The plans that were found. Savings and losses are shares of the run as it is written.
 #[derive(Clone, Debug, Serialize)]
@@ -24,6 +23,12 @@ pub struct Report {
     /// By what share the run was allowed to take longer.
     pub max_slowdown: Option<f64>,
     power_cap_w: Option<f64>,
+    /// How many seeds every figure is the mean of. Each plan keeps its limits with each of them.
+    pub seeds: usize,
+    /// The budgets that every plan keeps, as they are written. One that the program breaks is broken no further.
+    pub budgets: Vec<String>,
+    /// The best plan under the knee that was assumed, if the run uses memory on a machine that states none.
+    pub assumed_knee: Option<AssumedKnee>,
     /// The run as it is written.
     pub baseline: Figures,
     /// The best of the plans that can be applied, unless only one for tasks was asked for or keeps the power cap.
@@ -63,6 +68,9 @@ pub struct Figures {
     pub energy_j: f64,
     /// The energy over the time, in watts.
     pub mean_power_w: f64,
+    /// Watts that the job never exceeds, if there is a power cap.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub peak_power_w: Option<f64>,
 }
 
 /// The best plan of one scope.
@@ -74,7 +82,7 @@ pub struct Outcome {
     pub verdict: Verdict,
     /// The run under it.
     pub planned: Figures,
-    /// Whether it keeps the deadline and the power cap. If not, it is the plan that comes nearest.
+    /// Whether it keeps the deadline, the budgets and the power cap. If not, it is the plan that comes nearest.
     pub keeps_limits: bool,
     /// What it sets.
     pub settings: Settings,
@@ -132,18 +140,20 @@ pub struct FrontierPoint {
 impl Report {
     /// With no script and no warnings yet.
     pub(super) fn new(study: &Study, search: &Search<'_>, round: &Round, frontier: &[(f64, Round)]) -> Report {
-        let baseline = search.baseline();
+        let (baseline, planner, as_written) = (search.baseline(), search.planner(), search.as_written());
+        let power_cap_w = round.objective.power_cap();
+        let figures = |score: Score| Figures::new(score.mean, power_cap_w.map(|_| score.peak));
         let outcome = |candidate: &Candidate| Outcome {
-            verdict: Verdict::new(candidate, baseline),
-            planned: Figures::new(candidate.trial.point),
+            verdict: Verdict::new(candidate, as_written),
+            planned: figures(candidate.trial.score),
             keeps_limits: round.is_allowed(candidate),
             settings: Settings::new(&candidate.trial.plan, study, baseline),
         };
         let frontier = frontier.iter().flat_map(|(slowdown, round)| {
             round.candidates.iter().map(|candidate| FrontierPoint {
                 max_slowdown: *slowdown,
-                planned: Figures::new(candidate.trial.point),
-                verdict: Verdict::new(candidate, baseline),
+                planned: figures(candidate.trial.score),
+                verdict: Verdict::new(candidate, as_written),
             })
         });
         let graph = &study.program.graph;
@@ -152,15 +162,18 @@ impl Report {
             heading: Heading::new(study, baseline),
             objective: round.objective,
             max_slowdown: round.slowdown,
-            power_cap_w: if let Objective::TimeUnderCap(Watts(cap)) = round.objective { Some(cap) } else { None },
-            baseline: Figures::new(Point::of(baseline)),
+            power_cap_w,
+            seeds: planner.seeds(),
+            budgets: search.budgets.iter().map(|&index| study.budget_text(index)).collect(),
+            assumed_knee: planner.assumes_knee().then(|| AssumedKnee::new(as_written, round.best().trial.score)),
+            baseline: figures(planner.as_written()),
             best: outcome(round.best()),
             plan: Plan::new(study, baseline, &round.best().trial),
             scopes: round.candidates.iter().map(outcome).collect(),
             frontier: frontier.collect(),
             script: None,
             warnings: Vec::new(),
-            hit_limits: search.planner().hit_limits(),
+            hit_limits: planner.hit_limits(),
             has_several_computations: tasks().filter(|task| matches!(task, Task::Compute(_))).count() > 1,
             has_frequency_statements: tasks().any(|task| matches!(task, Task::Frequency(_))),
         }
@@ -197,6 +210,19 @@ impl Report {
         format!("For {aim}, {action}: {energy} for {}.", change(verdict.time_lost, "time"))
     }
 
+    /// What the plans were held to, besides what was asked.
+    #[cfg(feature = "cli")]
+    pub(crate) fn notes_on_limits(&self) -> Vec<String> {
+        let seeds = (self.seeds > 1).then(|| {
+            format!(
+                "These are means over {} seeds' random draws, and a plan must keep its limits with each.",
+                self.seeds
+            )
+        });
+        let budgets = self.budgets.iter().map(|budget| format!("A plan must also keep `budget {budget}`."));
+        seeds.into_iter().chain(budgets).chain(self.assumed_knee.map(|knee| knee.note())).collect()
+    }
+
     pub(crate) fn note_on_replaced_statements(&self) -> Option<String> {
         (self.has_frequency_statements && self.best.settings.sets_frequencies())
             .then(|| "The plan replaces the program's own `frequency` statements: take them out.".to_string())
@@ -204,20 +230,20 @@ impl Report {
 }
 
 impl Figures {
-    fn new(point: Point) -> Figures {
-        Figures { time_s: point.time, energy_j: point.energy, mean_power_w: point.mean_power() }
+    fn new(point: Point, peak_power_w: Option<f64>) -> Figures {
+        Figures { time_s: point.time, energy_j: point.energy, mean_power_w: point.mean_power(), peak_power_w }
     }
 }
 
 impl Verdict {
-    fn new(Candidate { scope, trial, bound }: &Candidate, baseline: &Prediction) -> Verdict {
-        let energy = trial.point.energy;
+    fn new(Candidate { scope, trial, bound }: &Candidate, as_written: Point) -> Verdict {
+        let energy = trial.score.mean.energy;
         let gap = if energy > bound.energy { energy / bound.energy - 1.0 } else { 0.0 };
         Verdict {
             scope: *scope,
             leave_it: trial.plan.changes_nothing(),
-            energy_saved: share_saved(Point::of(baseline).energy, energy),
-            time_lost: time_lost(baseline, trial.point),
+            energy_saved: share_saved(as_written.energy, energy),
+            time_lost: time_lost(as_written, trial.score.mean),
             lower_bound_j: bound.energy,
             bound_method: match bound.proof {
                 Proof::Exact => BoundMethod::Exact,
@@ -230,7 +256,7 @@ impl Verdict {
     }
 }
 
-pub(super) fn time_lost(baseline: &Prediction, planned: Point) -> f64 {
+pub(super) fn time_lost(as_written: Point, planned: Point) -> f64 {
     // Negating would give -0.
-    0.0 - share_saved(baseline.time, planned.time)
+    0.0 - share_saved(as_written.time, planned.time)
 }

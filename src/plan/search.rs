@@ -1,7 +1,8 @@
 //! Asking the planner for each scope and slowdown in turn.
 
-use superstep_analyzer::{Limits, Prediction};
-use superstep_optimizer::dvfs::{self, Bound, Goal, Planner, Trial};
+use superstep_analyzer::{Limits, Prediction, Quota};
+use superstep_core::graph::Metric;
+use superstep_optimizer::dvfs::{self, Bound, Goal, Planner, Point, Terms, Trial};
 
 use super::{Objective, Scope};
 use crate::study::Study;
@@ -13,6 +14,8 @@ pub(super) struct Search<'a> {
     /// How many rounds there will be, for reporting progress.
     rounds: usize,
     rounds_done: usize,
+    /// The places of the budgets that plans keep.
+    pub budgets: Vec<usize>,
 }
 
 /// The best plan of each scope, for one goal.
@@ -32,15 +35,31 @@ pub(super) struct Candidate {
     pub bound: Bound,
 }
 
+/// The places of the budgets for time and energy that speak of this run. No plan changes the others.
+pub(crate) fn budgets_to_keep(study: &Study, limits: Limits<'_>) -> Result<Vec<usize>, Error> {
+    let own = study.job().own_budgets(study.origin(), &Quota::new(limits, &|_| {}));
+    let mut own = own.map_err(|error| study.error(*error))?;
+    own.retain(|&index| matches!(study.program.budgets[index].metric, Metric::Time | Metric::Energy));
+    Ok(own)
+}
+
 impl<'a> Search<'a> {
     pub fn new(
         study: &'a Study,
+        power_cap: Option<f64>,
         limits: Limits<'a>,
         progress: &'a dyn Fn(f64),
         rounds: usize,
     ) -> Result<Search<'a>, Error> {
-        let planner = Planner::new(study.job(), limits, progress).map_err(|error| study.error(*error))?;
-        Ok(Search { planner, rounds, rounds_done: 0 })
+        let budgets = budgets_to_keep(study, limits)?;
+        let terms = Terms { power_cap, budgets: &budgets };
+        let planner = Planner::new(study.job(), terms, limits, progress).map_err(|error| study.error(*error))?;
+        Ok(Search { planner, rounds, rounds_done: 0, budgets })
+    }
+
+    /// What the run as written costs, on average over the seeds.
+    pub fn as_written(&self) -> Point {
+        self.planner.as_written().mean
     }
 
     /// The run as it is written.
@@ -59,7 +78,7 @@ impl<'a> Search<'a> {
                 Objective::EnergyDelay => dvfs::Objective::EnergyDelay,
                 Objective::TimeUnderCap(Watts(cap)) => dvfs::Objective::TimeUnderCap(cap),
             },
-            deadline: slowdown.map_or(f64::INFINITY, |slowdown| self.baseline().time * (1.0 + slowdown)),
+            deadline: slowdown.map_or(f64::INFINITY, |slowdown| self.as_written().time * (1.0 + slowdown)),
         };
         let mut candidates = Vec::new();
         for (at, &scope) in scopes.iter().enumerate() {
@@ -67,7 +86,7 @@ impl<'a> Search<'a> {
             self.planner.note_progress(done / self.rounds as f64);
             let trial = self.planner.plan(scope.inner(), &goal);
             let bound =
-                self.planner.bound(if objective == Objective::Energy { goal.deadline } else { trial.point.time });
+                self.planner.bound(if objective == Objective::Energy { goal.deadline } else { trial.score.latest });
             candidates.push(Candidate { scope, trial, bound });
         }
         self.rounds_done += 1;
@@ -81,16 +100,16 @@ impl<'a> Search<'a> {
 }
 
 impl Round {
-    /// Whether it keeps the deadline and the cap.
+    /// Whether it keeps the deadline, the budgets and the cap.
     pub fn is_allowed(&self, candidate: &Candidate) -> bool {
-        self.goal.allows(candidate.trial.point)
+        self.goal.allows(candidate.trial.score)
     }
 
     /// The best of the plans that can be applied, unless only the finest is allowed.
     pub fn best(&self) -> &Candidate {
         let applicable = self.candidates.iter().take_while(|candidate| candidate.scope != Scope::Task);
-        let points: Vec<_> = applicable.map(|candidate| candidate.trial.point).collect();
-        let best = &self.candidates[self.goal.best_of(&points)];
+        let scores: Vec<_> = applicable.map(|candidate| candidate.trial.score).collect();
+        let best = &self.candidates[self.goal.best_of(&scores)];
         match self.candidates.last() {
             Some(finest) if !self.is_allowed(best) && self.is_allowed(finest) => finest,
             _ => best,

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use superstep_analyzer::power::plan::Plan as Levels;
-use superstep_analyzer::{Job, Prediction, Quota};
+use superstep_analyzer::{Job, Options, Prediction, Quota};
 use superstep_core::{Code, Diagnostic, Remedy, Sources};
 use superstep_formats::file::{self, Kind};
 use superstep_formats::plan::{FORMAT, PlanFile};
@@ -14,7 +14,7 @@ use superstep_optimizer::dvfs::Trial;
 use crate::Error;
 use crate::study::Study;
 
-/// The frequency of each rank at each point of one run. Any other run refuses it.
+/// The frequency of each rank at each point of one run. It holds under any seed, and any other run refuses it.
 ///
 /// Cloning is cheap. `docs/frequency-planning.md` describes its file.
 #[derive(Clone)]
@@ -60,15 +60,22 @@ impl Plan {
             .map_err(Error::unplaced)
     }
 
-    /// Follows it in `study`, unless it was made for another run. Each of the two analyses has all of `quota`'s caps.
+    /// Follows it in `study`, unless it was made for another run. Each analysis has all of `quota`'s caps.
     pub(crate) fn replay(&self, study: &Study, quota: &Quota<'_>) -> superstep_analyzer::Result<Replay> {
-        let job = study.job();
+        let asked = study.job();
+        // Only the seed that the figures were stored for can show that the model is still the same.
+        let seed = self.file.seed().unwrap_or(asked.options.seed);
+        let job = Job { options: Options { seed, ..asked.options }, ..asked };
         let baseline = quota.afresh(|quota| job.baseline_for_plans(quota))?;
         let plan = self.file.plan_for(job, &baseline).map_err(|why| self.mismatch(&why))?;
-        let prediction = quota
+        let mut prediction = quota
             .afresh(|quota| Job { plan: Some(&plan), ..job }.predict(quota))
             .map_err(|error| if error.code == Code::Value { self.mismatch(&error.message) } else { error })?;
         self.file.check_planned(&prediction).map_err(|why| self.mismatch(&why))?;
+        if seed != asked.options.seed {
+            drop((baseline, prediction));
+            prediction = quota.afresh(|quota| Job { plan: Some(&plan), ..asked }.predict(quota))?;
+        }
         let warning = (!self.file.has_current_rules()).then(|| {
             let message = format!("{} was made under other cost rules, so its figures are not compared", self.name);
             Diagnostic::warning(Code::Value, message)

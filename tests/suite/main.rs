@@ -35,6 +35,7 @@ mod nodes;
 mod outside;
 mod pictures;
 mod plan_files;
+mod plan_limits;
 mod plan_properties;
 mod plans;
 mod properties;

@@ -46,7 +46,7 @@ fn the_timeline_and_the_power_show_what_the_ranks_do() {
     assert_eq!(texts(&html, "title")[1..], intervals);
     assert!(
         html.contains("The critical path runs over 2 ranks")
-            && html.contains("11.3 W on average. The highest that is drawn here is 20 W"),
+            && html.contains("11.3 W on average, and 20 W at its peak"),
         "{html}"
     );
 }
@@ -55,7 +55,7 @@ fn the_timeline_and_the_power_show_what_the_ranks_do() {
 fn storage_draws_its_power_for_the_whole_of_a_write_that_computing_hides() {
     let model = "program a { param p = 1; repeat 3 { checkpoint 20 s, overlap = 0.9; compute 98 s; } }
         machine m { frequency 2 GHz { busy = 200 W; idle = 100 W; } storage { power = 1000 W; } }";
-    assert!(report(model, "").contains("The highest that is drawn here is 1.2 kW"));
+    assert!(report(model, "").contains("1.2 kW at its peak"));
 }
 
 #[test]
@@ -196,10 +196,26 @@ fn a_run_that_is_too_large_is_refused_until_it_is_narrowed() {
 }
 
 #[test]
+fn the_peak_counts_every_rank_however_brief_it_is() {
+    let peak = |body: &str| {
+        let machine = "machine m { network { latency = 1 us; bandwidth = 1 GB/s; }
+            frequency 2 GHz { busy = 200 W; idle = 10 W; wait = 10 W; } }";
+        report(&format!("program a {{ param p = 1024; {body} }} {machine}"), "")
+    };
+    assert!(peak("superstep { compute if rank == 5 { 100 s } else { 1 s }; }").contains("205 kW at its peak"));
+    // 300 ranks at 200 W and 724 at 10 W, for a microsecond. Other ranks work at other times.
+    let burst = "superstep { if rank == 999 { compute 100 s; } } superstep { if rank < 300 { compute 1 us; } }
+        superstep { if rank >= 900 { compute 1 s; } }";
+    assert!(peak(burst).contains("67.2 kW at its peak"));
+    let endless = "repeat 1e9 { superstep { if rank == 0 { compute 1 s; } } superstep { compute 1 ms; } }";
+    assert!(peak(endless).contains("never more than 205 kW"));
+}
+
+#[test]
 fn a_finished_rank_idles_at_its_own_level() {
     let model = "program a { param p = 2; frequency 1 GHz; compute 1 s + 9 s * rank; }
         machine m { frequency 2 GHz { busy = 200 W; idle = 150 W; } frequency 1 GHz { busy = 100 W; idle = 10 W; } }";
-    assert!(report(model, "").contains("The highest that is drawn here is 200 W"));
+    assert!(report(model, "").contains("200 W at its peak"));
 }
 
 #[test]

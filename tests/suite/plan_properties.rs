@@ -4,7 +4,7 @@ use superstep_analyzer::power::plan::{
     BaseLevels, Order, Plan, Scope, TaskLevels, TaskSchedule, computations, phases_of,
 };
 use superstep_analyzer::{Job, Limits, Options, Quota};
-use superstep_optimizer::dvfs::{Goal, Objective, Planner, Point, Proof};
+use superstep_optimizer::dvfs::{Goal, Objective, Planner, Point, Proof, Terms};
 
 use crate::harness::{is_close, with_job};
 use crate::random::{Sample, Style, seeds};
@@ -36,7 +36,7 @@ fn check(seed: u64, style: Style) -> (Proof, bool) {
     sample.machine.switch_time *= f64::from(seed % 5 < 2);
     let text = sample.text();
     with_job(&text, Options::default(), |job, _| {
-        let mut planner = Planner::new(job, limits(), &|_| {})?;
+        let mut planner = Planner::new(job, Terms::default(), limits(), &|_| {})?;
         let baseline = Point::of(&planner.baseline);
         let goal =
             Goal { objective: Objective::Energy, deadline: baseline.time * [1.0, 1.02, 1.1, 1.6][seed as usize % 4] };
@@ -45,12 +45,12 @@ fn check(seed: u64, style: Style) -> (Proof, bool) {
         let unhurried = Job { options: Options { shortcuts: false, ..job.options }, ..job };
         for (scope, trial) in Scope::ALL.into_iter().zip(&plans) {
             let (point, context) =
-                (trial.point, format!("seed {seed}, {scope:?}, {:?}, {bound:?}\n{text}", trial.point));
+                (trial.score.mean, format!("seed {seed}, {scope:?}, {:?}, {bound:?}\n{text}", trial.score.mean));
             assert!(scope.includes(trial.plan.scope()), "{context}");
             assert!(point.time <= goal.deadline * (1.0 + 1e-9), "late: {context}");
             assert!(point.energy <= baseline.energy, "dearer than the baseline: {context}");
             assert!(point.energy >= bound.energy, "below the bound: {context}");
-            assert!(plans[3].point.energy <= point.energy * (1.0 + 1e-8), "better than the task plan: {context}");
+            assert!(plans[3].score.mean.energy <= point.energy * (1.0 + 1e-8), "better than the task plan: {context}");
             assert_eq!(cost(job, &trial.plan), point, "{context}");
         }
         for plan in arbitrary_plans(job, sample.ranks, seed).iter().chain([&*plans[3].plan]) {
@@ -112,7 +112,7 @@ fn under_a_knee_and_activity_plans_lie_within_their_bound_of_brute_force() {
         with_job(&text, Options::default(), |job, _| {
             let tried: Vec<_> =
                 all_plans(job, sample.ranks).iter().map(|plan| (plan.scope(), cost(job, plan))).collect();
-            let mut planner = Planner::new(job, limits(), &|_| {})?;
+            let mut planner = Planner::new(job, Terms::default(), limits(), &|_| {})?;
             for slowdown in [1.0, 1.05, 1.3, 3.5] {
                 let goal = Goal { objective: Objective::Energy, deadline: slowdown * planner.baseline.time };
                 let bound = planner.bound(goal.deadline).energy;
@@ -120,7 +120,7 @@ fn under_a_knee_and_activity_plans_lie_within_their_bound_of_brute_force() {
                     let in_time =
                         tried.iter().filter(|(own, point)| scope.includes(*own) && point.time <= goal.deadline);
                     let best = in_time.map(|(_, point)| point.energy).fold(f64::INFINITY, f64::min);
-                    let found = planner.plan(scope, &goal).point.energy;
+                    let found = planner.plan(scope, &goal).score.mean.energy;
                     let context = format!("{scope:?} at {slowdown}: {found} J, best {best} J, bound {bound} J\n{text}");
                     assert!(bound <= best && bound <= found, "{context}");
                     // So few ranks are tried in every way.
@@ -132,6 +132,24 @@ fn under_a_knee_and_activity_plans_lie_within_their_bound_of_brute_force() {
         });
     }
     assert!(tight > 30, "only {tight} plans came near their bound");
+}
+
+#[test]
+fn the_peak_lies_between_the_mean_and_the_ceiling_that_shortcuts_give() {
+    for seed in seeds(90) {
+        let sample = Sample::new(seed, [Style::Mixed, Style::Alike, Style::Looping][seed as usize % 3]);
+        let text = sample.text();
+        with_job(&text, Options::default(), |job, quota| {
+            for plan in arbitrary_plans(job, sample.ranks, seed).iter().map(Some).chain([None]) {
+                let job = Job { plan, ..job };
+                let mean = job.predict(quota)?.mean_power().unwrap_or(0.0);
+                let (peak, ceiling) = (job.peak_power(None, quota)?.watts, job.peak_power(Some(0.0), quota)?.watts);
+                let is_between = mean <= peak * (1.0 + 1e-9) && peak <= ceiling * (1.0 + 1e-9);
+                assert!(is_between, "seed {seed}: {mean}, {peak}, {ceiling} under {plan:?}\n{text}");
+            }
+            Ok(())
+        });
+    }
 }
 
 #[test]
@@ -153,15 +171,15 @@ fn a_job_or_rank_plan_costs_what_frequency_statements_do_with_free_switches() {
 
 #[test]
 fn the_iterative_method_brackets_the_exact_one() {
-    let text = "program halo { param p = 30; repeat 30 { oblivious superstep {
-        compute 1 s * uniform(0.5, 1); send 0 B to (rank + 1) % p; send 0 B to (rank - 1) % p; } } }
+    let text = "program halo { param p = 30; for step in 0..30 { oblivious superstep {
+        compute 1 s * (0.5 + (31 * rank + 17 * step + 5)^3 % 1009 / 2018); send 0 B to (rank + 1) % p; send 0 B to (rank - 1) % p; } } }
         machine m { bsp { l = 10 ms; } frequency 3 GHz { busy = 100 W; idle = 10 W; wait = 20 W; }
         frequency 2 GHz { busy = 55 W; idle = 10 W; wait = 20 W; } }";
     let solve = |work| {
         with_job(text, Options::default(), |job, _| {
-            let mut planner = Planner::new(job, Limits { work, ..limits() }, &|_| {})?;
+            let mut planner = Planner::new(job, Terms::default(), Limits { work, ..limits() }, &|_| {})?;
             let goal = Goal { objective: Objective::Energy, deadline: 1.02 * planner.baseline.time };
-            Ok((planner.bound(goal.deadline), planner.plan(Scope::Task, &goal).point.energy))
+            Ok((planner.bound(goal.deadline), planner.plan(Scope::Task, &goal).score.mean.energy))
         })
     };
     let ((exact, best), (near, planned)) = (solve(limits().work), solve(30_000_000));

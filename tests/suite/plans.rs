@@ -51,8 +51,9 @@ fn a_task_is_split_between_two_levels() {
 }
 
 #[test]
-fn memory_bound_work_slows_for_nothing() {
-    let report = plan("program stream { param p = 1; compute 1 s, memory = 3 B; }", "--max-slowdown 0");
+fn at_a_sharp_knee_memory_bound_work_slows_for_nothing() {
+    let report =
+        plan("program stream { param p = 1; compute 1 s, memory = 3 B; }", "--max-slowdown 0 --set machine.knee=sharp");
     assert_eq!((&report["scope"], &report["settings"]["frequency_hz"]), (&json!("job"), &json!(1e9)));
     assert_costs(&report["planned"], 3.0, 90.0);
 }
@@ -118,9 +119,12 @@ fn the_other_objectives() {
     assert_costs(&plan(LOPSIDED, "--objective edp")["planned"], 2.0, 260.0);
     assert_costs(&plan(LOPSIDED, "--power-cap 130W")["planned"], 2.0, 260.0);
     assert_costs(&plan(LOPSIDED, "--power-cap 129W")["planned"], 4.0, 240.0);
-    // With a share x at half the speed, (100 - 40 x) / (1 + x) is 80 W at x = 1/6.
-    let split = plan("program one { param p = 1; compute 1 s; }", "--power-cap 80W --scope task");
-    assert!((7.0 / 6.0..7.0 / 6.0 + 0.001).contains(&number(&split["planned"]["time_s"])), "{split}");
+    // Any share of the work at the top level would draw 100 W.
+    assert_costs(
+        &plan("program one { param p = 1; compute 1 s; }", "--power-cap 80W --scope task")["planned"],
+        2.0,
+        60.0,
+    );
     run_on("plan", &format!("{LOPSIDED}{TWO_LEVELS}"), "--power-cap 10W").assert_refused("the nearest draws 60 W");
 }
 
@@ -148,13 +152,11 @@ fn a_billion_passes_at_4096_ranks_are_planned_in_every_scope() {
 }
 
 #[test]
-fn a_plan_that_fits_noise_breaks_a_budget_or_replaces_statements_says_so() {
-    let outcome =
-        |body: &str, flags| run_on("plan", &format!("program w {{ param p = 16; {body} }}{TWO_LEVELS}"), flags);
-    assert!(outcome("compute uniform(1 s, 9 s); barrier;", "").stderr.contains("fits one seed's random draws"));
-    assert_eq!(outcome("compute uniform(1 s, 9 s), cpu_share = 0; barrier;", "").stderr, "");
-    assert!(outcome("compute 1 s; budget time <= 1.5 s;", "--max-slowdown 100%").stderr.contains("breaks this budget"));
-    assert!(outcome("frequency 2 GHz; compute 1 s, cpu_share = 0;", "").stdout.contains("take them out"));
+fn a_plan_says_what_it_was_held_to_and_what_it_replaces() {
+    let text = |body: &str| run_on("plan", &format!("program w {{ param p = 16; {body} }}{TWO_LEVELS}"), "").stdout;
+    assert!(text("compute uniform(1 s, 9 s); barrier;").contains("means over 100 seeds"));
+    assert!(text("compute 1 s; budget time <= 1.5 s;").contains("must also keep `budget time <= 1.5 s`"));
+    assert!(text("frequency 2 GHz; compute 1 s, cpu_share = 0;").contains("take them out"));
 }
 
 #[test]

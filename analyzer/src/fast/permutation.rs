@@ -12,6 +12,7 @@ use crate::machine::{CostModel, Factors};
 use crate::network::loggp::{self, Cost};
 use crate::network::{Flow, bsp, combining_time};
 use crate::placement::{Classes, Crossing, Hop};
+use crate::power::PowerState;
 use crate::profile::{Shape, Use};
 use crate::state::{ClocksMut, Observer, Run, RunConfig};
 use crate::time::Activity;
@@ -145,7 +146,9 @@ pub fn run_stage<T: Observer>(
         if let Some(rate) = reduce_rate {
             let seconds = combining_time(factors, size, rate) * slowdown;
             computed += seconds;
+            let watts = run.clocks.levels().of(0).watts(PowerState::Busy);
             for (class, cpu) in run.clocks.lend().cpu.iter_mut().enumerate() {
+                run.algebra.draws(class, *cpu, seconds, || watts);
                 *cpu = run.algebra.work(class, Activity::Compute, *cpu, seconds);
             }
         }

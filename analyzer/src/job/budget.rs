@@ -1,6 +1,6 @@
 //! Whether a program keeps its `budget`s, each at its own parameters.
 
-use superstep_core::graph::{Budget, Metric};
+use superstep_core::graph::{Budget, Metric, Program};
 use superstep_core::{Assignment, Code, Diagnostic, Loader, Module, Span};
 
 use super::Job;
@@ -20,9 +20,14 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// Whether the budget is kept. Rounding error does not break one that is met exactly.
+    /// Whether the budget is kept.
     pub fn holds(&self) -> bool {
-        self.predicted <= self.limit * (1.0 + 1e-12)
+        Verdict::is_within(self.predicted, self.limit)
+    }
+
+    /// Whether a figure keeps a limit. Rounding error does not break one that is met exactly.
+    pub fn is_within(predicted: f64, limit: f64) -> bool {
+        predicted <= limit * (1.0 + 1e-12)
     }
 }
 
@@ -53,25 +58,49 @@ impl Job<'_> {
         if let Some(prediction) = known.filter(|_| budget.point.is_empty()) {
             return self.read_verdict(index, prediction);
         }
-        // Building the program again.
+        let program = self.at_point(budget, origin, quota)?;
+        let there = Job::new(&program, self.machine, self.options);
+        match known {
+            Some(prediction) if there.agrees_on(budget, &prediction.params, quota)? => {
+                self.read_verdict(index, prediction)
+            }
+            _ => there.read_verdict(index, &there.predict(quota)?),
+        }
+    }
+
+    /// The places of the budgets that speak of this run, and not of one with other parameters.
+    ///
+    /// # Errors
+    /// The job's own parameters are out of range.
+    pub fn own_budgets(&self, origin: Origin<'_>, quota: &Quota<'_>) -> Result<Vec<usize>> {
+        let params = self.evaluator(quota)?.0.constants(&self.program.params);
+        let is_here = |budget: &Budget| -> Result<bool> {
+            let program = self.at_point(budget, origin, quota)?;
+            Job::new(&program, self.machine, self.options).agrees_on(budget, &params, quota)
+        };
+        let budgets = &self.program.budgets;
+        // A point at which the program cannot be built is not this one.
+        Ok((0..budgets.len())
+            .filter(|&at| budgets[at].point.is_empty() || is_here(&budgets[at]).unwrap_or(false))
+            .collect())
+    }
+
+    /// The program, built again with a budget's parameters.
+    fn at_point(&self, budget: &Budget, origin: Origin<'_>, quota: &Quota<'_>) -> Result<Program> {
         quota.spend(400 * (self.program.exprs.ids().len() + 4 * self.program.graph.node_count()) as u64)?;
         let kept = origin.assignments.iter().filter(|set| !names(budget, set.name()));
         let assignments: Vec<Assignment> = kept.chain(&budget.point).cloned().collect();
         let lowered = origin.module.program(&self.program.name, &assignments, origin.loader);
-        let (program, _) = lowered.map_err(|mut errors| errors.swap_remove(0))?;
-        let there = Job::new(&program, self.machine, self.options);
+        Ok(lowered.map_err(|mut errors| errors.swap_remove(0))?.0)
+    }
 
-        let values = there.evaluator(quota)?.0.constants(&program.params);
-        let is_at_point = |prediction: &&Prediction| {
-            let params = program.params.iter().zip(values.iter().zip(&prediction.params));
-            params
-                .filter(|(param, _)| names(budget, &param.name))
-                .all(|(_, (there, here))| there.is_some() && there == here)
-        };
-        match known.filter(is_at_point) {
-            Some(prediction) => self.read_verdict(index, prediction),
-            None => there.read_verdict(index, &there.predict(quota)?),
-        }
+    /// Whether each parameter that a budget names has the same value here as in `others`.
+    fn agrees_on(&self, budget: &Budget, others: &[Option<f64>], quota: &Quota<'_>) -> Result<bool> {
+        let values = self.evaluator(quota)?.0.constants(&self.program.params);
+        let params = self.program.params.iter().zip(values.iter().zip(others));
+        Ok(params
+            .filter(|(param, _)| names(budget, &param.name))
+            .all(|(_, (own, other))| own.is_some() && own == other))
     }
 
     /// One figure of a prediction of this job.

@@ -43,7 +43,7 @@ pub struct Options {
     pub model: Option<CostModel>,
     /// Fixes the random draws.
     pub seed: u64,
-    /// Whether to take the exact shortcuts. Only tests do without.
+    /// Whether to take the exact shortcuts. Only tests and the meter of peak power do without.
     pub shortcuts: bool,
     /// Whether `every auto` writes. A caller that will choose the period itself needs no `failures` for it.
     pub writes_auto: bool,

@@ -2,14 +2,16 @@
 
 use superstep_core::{Code, Diagnostic};
 
-use super::{Extras, Job};
+use super::{Extras, Job, Options};
 use crate::Result;
 use crate::base::quota::{Limits, Quota};
+use crate::power::Power;
+use crate::power::plan::BaseLevels;
 use crate::profile::RankTrace;
 use crate::results::Prediction;
 use crate::time::Plain;
 use crate::trace::loggopsim::{self, Sink};
-use crate::trace::{CriticalPath, EventGraph, Listing, Window};
+use crate::trace::{CriticalPath, EventGraph, Listing, Meter, PeakPower, Window};
 
 impl Job<'_> {
     /// Unfolds the graph into a node for each rank and task, and finds its longest path and each row's slack.
@@ -58,6 +60,36 @@ impl Job<'_> {
     pub fn rank_traces(&self, ranks: &[u32], quota: &Quota<'_>) -> Result<Vec<RankTrace>> {
         let extras = Extras { traced: ranks, ..Extras::default() };
         Ok(self.simulate(&Plain, extras, quota)?.profile.into_traces())
+    }
+
+    /// The most that the job draws at any one time. For a run too long to list it may be more, and so it may where that
+    /// does not change which side of `cap` it is on.
+    ///
+    /// # Errors
+    /// As [`Job::predict`].
+    pub fn peak_power(&self, cap: Option<f64>, quota: &Quota<'_>) -> Result<PeakPower> {
+        const STEPS_PER_TASK: u64 = 10;
+        let machine = self.machine(quota)?;
+        let (power, placement, model) =
+            (Power::of(&machine), machine.placement(), machine.cost_model(self.options.model)?);
+        let base = self.plan.map_or(&BaseLevels::AsWritten, |plan| &plan.base);
+        let _memory = quota.set_aside(Meter::BYTES_PER_RANK * placement.ranks() as usize)?;
+        let measure = |lists_changes: bool| -> Result<(f64, f64)> {
+            let _memory = quota.set_aside(if lists_changes { Meter::BYTES_OF_LIST } else { 0 })?;
+            let meter = Meter::new(&power, placement, model, base, lists_changes);
+            let job = Job { options: Options { shortcuts: !lists_changes, ..self.options }, ..*self };
+            let outcome = job.simulate(&meter, Extras::default(), quota);
+            quota.spend(STEPS_PER_TASK * meter.count() as u64)?;
+            Ok(meter.finish(&outcome?.finishes))
+        };
+        let (mut least, mut most) = measure(false)?;
+        if least < most && cap.is_none_or(|cap| (least..most).contains(&cap)) {
+            match measure(true) {
+                Err(error) if error.code == Code::Limit => {}
+                listed => (least, most) = listed?,
+            }
+        }
+        Ok(PeakPower { watts: most, is_reached: least == most })
     }
 
     /// Writes the run as a schedule for LogGOPSim, a piece at a time. `prediction` is this job's, and `progress` is

@@ -7,7 +7,7 @@ use crate::base::numbers::max;
 use crate::base::quota::steps;
 use crate::base::ranks::Ranks;
 use crate::eval::Need;
-use crate::power::Pause;
+use crate::power::{Pause, PowerState};
 use crate::state::{ClocksMut, Event, Observer, Run, RunConfig, Scope, Write, meeting};
 use crate::time::Activity;
 use crate::{Result, power};
@@ -59,13 +59,19 @@ fn write_time(scope: &mut Scope<'_>, checkpoint: &Checkpoint) -> Result<f64> {
 
 fn stop_all<T: Observer>(run: &mut Run<'_, T>, site: NodeId, write: Write) -> Result<()> {
     let storage_joules = power::writing(run.config.machine, write.seconds)?;
+    let storage_watts = power::of_storage(run.config.machine)?;
     meeting::gather(run, &Ranks::All(run.config.ranks()))?;
     let stop = write.stop();
     let ClocksMut { cpu, levels, .. } = run.clocks.lend();
     run.accountant.charge_stop(site, stop, |class, waited| {
         run.algebra.observe(Event::Stopped { rank: class as u32, seconds: waited + stop });
+        run.algebra.draws(class, cpu[class], stop, || levels.of(class).watts(PowerState::Idle) + storage_watts);
         cpu[class] = run.algebra.work(class, Activity::Checkpoint, cpu[class], stop);
         levels.pausing(class, Pause::Wait, waited) + levels.pausing(class, Pause::Stop, stop) + storage_joules
     });
+    if write.seconds > stop {
+        let (start, seconds) = (T::seconds(cpu[0]), write.seconds - stop);
+        run.algebra.observe(Event::WritesOn { start, seconds, watts: storage_watts });
+    }
     Ok(())
 }

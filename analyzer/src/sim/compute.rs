@@ -113,8 +113,10 @@ fn advance<T: Observer>(
         #[inline(always)]
         |position, class| {
             let seconds = durations.at(position);
+            let joules = levels.of(class).computing_with(activity(position), seconds);
+            algebra.draws(class, cpu[class], seconds, || joules / seconds);
             cpu[class] = algebra.compute(class, cpu[class], seconds, || load(position));
-            ([seconds], levels.of(class).computing_with(activity(position), seconds))
+            ([seconds], joules)
         },
     );
 }
@@ -145,6 +147,8 @@ fn at_task_levels<T: Observer>(
         let [early, late] = task.levels.map(|level| load.computing(table[usize::from(level)].speed));
         memory_bound += if max(early, late) <= load.memory { computing } else { 0.0 };
         unlimited.extend(needs_kernels.then_some(task.share * early + (1.0 - task.share) * late));
+        let watts = || task.highest_watts(table, load.activity, base, switch_time);
+        run.algebra.draws(rank, cpu[rank], computing + switching, watts);
         cpu[rank] = run.algebra.work(rank, Activity::Compute, cpu[rank], computing + switching);
         ([computing, switching], joules + switch_joules)
     });

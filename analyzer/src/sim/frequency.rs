@@ -10,7 +10,7 @@ use crate::base::ranks::Ranks;
 use crate::eval::Need;
 use crate::power::Current;
 use crate::power::plan::BaseLevels;
-use crate::state::{ClocksMut, Observer, Run, RunConfig};
+use crate::state::{ClocksMut, Event, Observer, Run, RunConfig};
 use crate::time::Activity;
 
 pub fn run<T: Observer>(run: &mut Run<'_, T>, site: NodeId, operand: Operand, ranks: &Ranks) -> Result<()> {
@@ -47,8 +47,11 @@ fn switch<T: Observer>(run: &mut Run<'_, T>, site: NodeId, targets: &[u8], ranks
         if levels.number(class) == target(position) {
             return ([0.0], 0.0);
         }
+        let joules = levels.switching(class, target(position), seconds);
+        run.algebra.draws(class, cpu[class], seconds, || joules / seconds);
+        run.algebra.observe(Event::Switched { class, level: target(position) });
         cpu[class] = run.algebra.work(class, Activity::Switching, cpu[class], seconds);
-        ([seconds], levels.switching(class, target(position), seconds))
+        ([seconds], joules)
     });
     let current = if targets.len() == 1 && ranks.is_all() {
         Current::Same(targets[0])

@@ -132,7 +132,8 @@ fn wait<T: Observer>(
     // A task of no length puts the wait under that statement on the critical path.
     let end = T::delay(algebra.later(class, entry, entry), seconds);
     let waited = T::seconds(end) - T::seconds(cpu[class]);
-    cpu[class] = algebra.later(class, cpu[class], end);
+    let start = cpu[class];
+    cpu[class] = algebra.later(class, start, end);
     let (part, joules) = match resource {
         Resource::Memory => {
             run.accountant.site(site).memory_bound += waited * ranks_in_each;
@@ -140,6 +141,7 @@ fn wait<T: Observer>(
         }
         Resource::Outbound | Resource::Inbound => (Activity::Network, levels.of(class).communicating(0.0, waited)),
     };
+    algebra.draws(class, start, waited, || joules / waited);
     run.accountant.charge(site, members, [part], |_, _| ([waited], joules));
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Following a frequency plan.
 
+use superstep_core::expr::Op;
 use superstep_core::graph::NodeId;
 
 use super::RunConfig;
@@ -17,6 +18,8 @@ pub(crate) struct Governor<'a> {
     computations: Vec<NodeId>,
     /// Under [`Order::Run`], how many tasks each rank has run.
     turns: Vec<usize>,
+    /// Whether another seed may give a rank more or fewer tasks than the plan has.
+    has_draws: bool,
 }
 
 impl<'a> Governor<'a> {
@@ -39,6 +42,8 @@ impl<'a> Governor<'a> {
             levels.allow_wait_scaling(config.machine.switch_time()?);
         }
         governor.tasks = plan.tasks.as_ref();
+        let exprs = &config.program.exprs;
+        governor.has_draws = plan.tasks.is_some() && exprs.ids().any(|id| matches!(exprs[id].op, Op::Draw(..)));
         match governor.tasks.map(|tasks| tasks.order) {
             Some(Order::Text) => governor.computations.extend(plan::computations(graph)),
             Some(Order::Run) => governor.turns.resize(config.ranks() as usize, 0),
@@ -50,7 +55,8 @@ impl<'a> Governor<'a> {
     /// Refuses a plan that had more or fewer tasks than the run.
     pub(super) fn finish(&self) -> Result<()> {
         let lists = self.tasks.iter().flat_map(|tasks| &tasks.ranks);
-        if lists.zip(&self.turns).all(|(own, &used)| own.len() == used) { Ok(()) } else { Err(plan::misfit()) }
+        let fits = self.has_draws || lists.zip(&self.turns).all(|(own, &used)| own.len() == used);
+        if fits { Ok(()) } else { Err(plan::misfit()) }
     }
 
     /// The level that a phase plan gives `site`, unless all ranks are at it.
@@ -71,7 +77,7 @@ impl<'a> Governor<'a> {
                 turns[rank] += 1;
                 turns[rank] - 1
             });
-            // A plan that has run out is refused at the end.
+            // A plan that has run out is refused at the end, unless a draw may be the cause.
             tasks.ranks[rank].get(turn).copied().unwrap_or(TaskLevels::at(base))
         })
     }

@@ -18,6 +18,27 @@ pub enum Event {
         /// For how long.
         seconds: f64,
     },
+    /// A checkpoint's write goes on after its stop.
+    WritesOn {
+        /// From when.
+        start: f64,
+        /// For how long.
+        seconds: f64,
+        /// What storage adds to each rank's draw meanwhile.
+        watts: f64,
+    },
+    /// A class has come to another level.
+    Switched {
+        /// The class.
+        class: usize,
+        /// The level.
+        level: u8,
+    },
+    /// From now on the ranks are in so many classes.
+    Classes {
+        /// Their number.
+        width: usize,
+    },
     /// A collective starts beside a `while` block.
     Fork,
     /// The `while` block starts or ends.
@@ -35,6 +56,10 @@ pub trait Observer: TimeAlgebra {
     fn enter(&self, _site: NodeId) -> Result<()> {
         Ok(())
     }
+
+    /// A class draws at most `watts` for some seconds. It is told so of all but waits and messages' overheads.
+    #[inline(always)]
+    fn draws(&self, _class: usize, _start: Self::Time, _seconds: f64, _watts: impl FnOnce() -> f64) {}
 
     /// Something has happened.
     fn observe(&self, _event: Event) {}

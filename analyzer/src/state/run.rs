@@ -6,7 +6,7 @@ use super::accountant::Accountant;
 use super::checkpoints::{Checkpoints, Stretch};
 use super::clocks::Clocks;
 use super::governor::Governor;
-use super::{Observer, RunConfig, Scope};
+use super::{Event, Observer, RunConfig, Scope};
 use crate::Result;
 use crate::base::memory::allocated;
 use crate::base::numbers::max;
@@ -16,7 +16,7 @@ use crate::eval::Evaluator;
 use crate::network::cap::{Both, Sender};
 use crate::placement::Classes;
 use crate::power::plan::{Order, Plan};
-use crate::power::{ClassLevels, Pause};
+use crate::power::{ClassLevels, Pause, PowerState};
 use crate::profile::{Demand, Kernel, Profile, Workload};
 use crate::time::Activity;
 
@@ -92,6 +92,7 @@ impl<'a, T: Observer> Run<'a, T> {
         let classes = collapsed.unwrap_or(Classes::expanded(placement));
         let memory = config.quota.reserve(classes.width() * Self::BYTES_PER_CLASS)?;
 
+        algebra.observe(Event::Classes { width: classes.width() });
         let mut levels = ClassLevels::new(config.power);
         let governor = Governor::new(&config, &mut levels)?;
         let profile = Profile::new(config.ranks(), 0..program.graph.node_count(), config.keeps_workload, config.traced);
@@ -204,6 +205,7 @@ impl<'a, T: Observer> Run<'a, T> {
     fn set_classes(&mut self, classes: Classes) {
         self.clocks.set_classes(classes);
         self.accountant.set_classes(classes);
+        self.algebra.observe(Event::Classes { width: classes.width() });
     }
 
     /// Notes that the profile is up to date for these ranks.
@@ -232,6 +234,7 @@ impl<'a, T: Observer> Run<'a, T> {
     pub fn work_unsettled(&mut self, class: usize, seconds: f64) {
         let clocks = self.clocks.lend();
         let seconds = seconds * clocks.levels.slowdown(class);
+        self.algebra.draws(class, clocks.cpu[class], seconds, || clocks.levels.of(class).watts(PowerState::Busy));
         clocks.cpu[class] = self.algebra.work(class, Activity::Compute, clocks.cpu[class], seconds);
         self.accountant.note_computing(class, seconds);
     }

@@ -211,6 +211,7 @@ impl Observer for Lister<'_> {
         let window = &mut *self.0.borrow_mut();
         match event {
             Event::Open => window.epoch += 1,
+            Event::WritesOn { .. } | Event::Switched { .. } | Event::Classes { .. } => {}
             Event::Stopped { rank, seconds } => window.compute(rank, seconds),
             Event::Fork => window.edit_all(|listing| listing.other_side.clone_from(&listing.last)),
             Event::SwitchSides => {

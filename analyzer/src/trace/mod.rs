@@ -1,4 +1,4 @@
-//! Observers that see every task and message: the event graph, and the writer of GOAL schedules.
+//! Observers of a run: the event graph, the writer of GOAL schedules, and the meter of peak power.
 //!
 //! The critical path is the longest through the event graph. Here it starts on rank 1, which computes longer:
 //!
@@ -13,6 +13,9 @@
 
 mod event_graph;
 pub(crate) mod loggopsim;
+mod peak;
 
 pub(crate) use self::event_graph::EventGraph;
 pub use self::event_graph::{CriticalPath, Delivery, Listing, PathStep, RowSlack, Slice, Window};
+pub(crate) use self::peak::Meter;
+pub use self::peak::PeakPower;

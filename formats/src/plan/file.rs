@@ -73,14 +73,14 @@ impl Serialize for RankTasks {
 
 impl PlanFile {
     /// `baseline` comes from [`Job::baseline_for_plans`].
-    pub fn new(job: Job<'_>, baseline: &Prediction, Trial { plan, point }: &Trial) -> PlanFile {
+    pub fn new(job: Job<'_>, baseline: &Prediction, Trial { plan, with_own_seed, .. }: &Trial) -> PlanFile {
         PlanFile {
             format: FORMAT.name.to_string(),
             version: FORMAT.version,
             cost_rules: RULES_VERSION,
             made_for: Subject::new(job, baseline),
             baseline: Figures::new(Point::of(baseline)),
-            planned: Figures::new(*point),
+            planned: Figures::new(*with_own_seed),
             base: StoredBase::new(&plan.base, &job.program.graph),
             scales_waits: plan.scales_waits,
             tasks: plan.tasks.as_ref().map(StoredSchedule::new),
@@ -100,7 +100,12 @@ impl PlanFile {
         self.cost_rules == RULES_VERSION
     }
 
-    /// The plan to follow in `job`. `baseline` comes from [`Job::baseline_for_plans`].
+    /// The seed that its figures are for, unless the run has no random draws.
+    pub fn seed(&self) -> Option<u64> {
+        self.made_for.seed
+    }
+
+    /// The plan to follow in `job`, which has that seed. `baseline` comes from [`Job::baseline_for_plans`].
     ///
     /// # Errors
     /// The first way in which this is not the run that the plan was made for.

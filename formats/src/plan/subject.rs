@@ -14,8 +14,8 @@ pub(super) struct Subject {
     model: String,
     ranks: u32,
     nodes: u32,
-    /// Absent where the run has no random draws.
-    seed: Option<u64>,
+    /// The one that the plan's stored figures are for. Absent where the run has no random draws.
+    pub seed: Option<u64>,
     params: BTreeMap<String, Option<f64>>,
     switch_time_s: f64,
     levels: Vec<StoredLevel>,
@@ -81,14 +81,13 @@ impl Subject {
     }
 
     /// What must be exactly the same, with what messages call each.
-    fn identity(&self) -> [(&'static str, String); 6] {
+    fn identity(&self) -> [(&'static str, String); 5] {
         [
             ("the program", self.program.clone()),
             ("the machine", self.machine.clone()),
             ("the cost model", self.model.clone()),
             ("the number of ranks", self.ranks.to_string()),
             ("the number of nodes", self.nodes.to_string()),
-            ("the seed", self.seed.map_or("none".to_string(), |seed| seed.to_string())),
         ]
     }
 

@@ -9,7 +9,7 @@ use superstep_core::Span;
 pub use self::change::{Change, Compression};
 pub use self::closed_form::ClosedForm;
 pub use self::comparison::{AlgorithmCost, Paying, compare_algorithms};
-use crate::dvfs::{Goal, Objective, Planner};
+use crate::dvfs::{Goal, Objective, Planner, Point, Score, Terms};
 use superstep_analyzer::base::quota::{Limits, Quota};
 use superstep_analyzer::power::plan::Scope;
 use superstep_analyzer::{Job, Prediction, Result};
@@ -81,11 +81,13 @@ pub fn share_saved(before: f64, after: f64) -> f64 {
 
 /// What advice may assume.
 #[derive(Clone, Copy, Debug)]
-pub struct Assumptions {
+pub struct Assumptions<'a> {
     /// How well data would compress.
     pub compression: Compression,
     /// The share by which a frequency plan may slow the run.
     pub slowdown: f64,
+    /// The places among the program's budgets of those that such a plan must keep.
+    pub budgets: &'a [usize],
 }
 
 /// All that was tried.
@@ -98,19 +100,23 @@ pub struct Review {
     pub tried: usize,
     /// The changes that could not be analyzed, with their places and the causes.
     pub untried: Vec<(Change, Span, Box<superstep_core::Diagnostic>)>,
+    /// How many seeds the figures of the frequency plan are the means of.
+    pub seeds: usize,
+    /// Where that plan was also made for an assumed knee, the mean cost as written and the plan's score.
+    pub with_knee: Option<(Point, Score)>,
 }
 
 /// Tries each change that applies to a job.
 ///
 /// # Errors
 /// As [`Job::predict`].
-pub fn review(job: Job<'_>, assumptions: Assumptions, limits: Limits, progress: &dyn Fn(f64)) -> Result<Review> {
+pub fn review(job: Job<'_>, assumptions: Assumptions<'_>, limits: Limits, progress: &dyn Fn(f64)) -> Result<Review> {
     let report = |done| progress(0.05 * done);
     let quota = Quota::new(limits, &report);
     let baseline = job.baseline_for_plans(&quota)?;
     let limits = limits.holding(baseline.memory());
     let candidates = change::candidates(job.program, &baseline, assumptions.compression);
-    let mut review = Review { baseline, advice: Vec::new(), tried: 0, untried: Vec::new() };
+    let mut review = Review { baseline, advice: Vec::new(), tried: 0, untried: Vec::new(), seeds: 1, with_knee: None };
     // A change that makes the run far harder to analyze, as a ring does at scale, is seldom worth waiting for.
     let each = Limits { work: limits.work.min((limits.work / 8).max(20 * quota.work())), ..limits };
     let mut left = limits.work.saturating_mul(4);
@@ -124,7 +130,7 @@ pub fn review(job: Job<'_>, assumptions: Assumptions, limits: Limits, progress: 
         left = left.saturating_sub(quota.work());
     }
     if review.baseline.energy.is_some() {
-        review.plan(job, assumptions.slowdown, limits, &|done| progress(0.5 + 0.5 * done))?;
+        review.plan(job, assumptions, limits, &|done| progress(0.5 + 0.5 * done))?;
     }
     review.advice.retain(Advice::pays);
     review.advice.sort_by(|a, b| b.merit().total_cmp(&a.merit()));
@@ -147,8 +153,15 @@ impl Review {
         self.advice.extend(after.map(|after| Advice { change, span, name, before, after }));
     }
 
-    fn plan(&mut self, job: Job<'_>, slowdown: f64, limits: Limits, progress: &dyn Fn(f64)) -> Result<()> {
-        let mut planner = match Planner::new(job, limits, progress) {
+    fn plan(
+        &mut self,
+        job: Job<'_>,
+        assumptions: Assumptions<'_>,
+        limits: Limits,
+        progress: &dyn Fn(f64),
+    ) -> Result<()> {
+        let terms = Terms { power_cap: None, budgets: assumptions.budgets };
+        let mut planner = match Planner::new(job, terms, limits, progress) {
             // The other changes stand without it.
             Err(cause) if cause.code == superstep_core::Code::Limit => {
                 self.untried.push((Change::Frequencies(Scope::Rank), job.program.span, cause));
@@ -156,16 +169,19 @@ impl Review {
             }
             planner => planner?,
         };
-        let goal = Goal { objective: Objective::Energy, deadline: self.baseline.time * (1.0 + slowdown) };
+        let before = planner.as_written().mean;
+        let goal = Goal { objective: Objective::Energy, deadline: before.time * (1.0 + assumptions.slowdown) };
         let best = planner.best_that_can_be_applied(&goal);
         let scope: Scope = best.plan.scope();
+        let cost = |run: Point| Cost { time: run.time, energy: Some(run.energy) };
+        (self.seeds, self.with_knee) = (planner.seeds(), planner.assumes_knee().then_some((before, best.score)));
         self.tried += 1;
         self.advice.push(Advice {
             change: Change::Frequencies(scope),
             span: job.program.span,
             name: job.program.name.clone(),
-            before: Some(Cost::of(&self.baseline)),
-            after: Cost { time: best.point.time, energy: Some(best.point.energy) },
+            before: Some(cost(before)),
+            after: cost(best.score.mean),
         });
         Ok(())
     }

@@ -17,7 +17,7 @@ pub struct Bound {
 }
 
 /// How a bound was found. Each is true, and the later are looser.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Proof {
     /// The linear program of the whole run, solved exactly.
     Exact,
@@ -43,15 +43,39 @@ pub(super) fn memory_for_ranks_alone(workload: &[Vec<Work>], levels: usize) -> u
 }
 
 impl Planner<'_> {
-    /// The bound for plans that take at most `deadline` seconds.
+    /// The bound on the mean energy of plans whose [`Score::latest`](super::Score::latest) is at most `deadline`.
     pub fn bound(&mut self, deadline: f64) -> Bound {
-        let deadline = deadline.min(self.slowest()).max(self.fastest) * (1.0 + TOLERANCE);
+        let is_alone = self.trials.scenarios.count() == 1;
+        let deadline =
+            if is_alone { deadline.min(self.slowest()).max(self.fastest) * (1.0 + TOLERANCE) } else { deadline };
         if let Some(&(_, bound)) = self.bounds.iter().find(|(known, _)| *known == deadline) {
             return bound;
         }
-        let bound = self.prove_bound(deadline);
+        let bound = if is_alone { self.prove_bound(deadline) } else { self.mean_bound(deadline) };
         self.bounds.push((deadline, bound));
         bound
+    }
+
+    /// Such a plan is in time with each seed, and so uses no less there than that seed's own bound.
+    fn mean_bound(&mut self, deadline: f64) -> Bound {
+        let stated: Vec<_> = self.trials.scenarios.stated().copied().collect();
+        let mut mean = Bound { energy: 0.0, proof: Proof::Exact };
+        for scenario in &stated {
+            let is_new = self.as_stated.is_none();
+            let Some(mut planner) = self.as_stated.take().or_else(|| self.only(scenario.job).ok().map(Box::new)) else {
+                return Bound { energy: 0.0, proof: Proof::RanksAlone };
+            };
+            planner.effort = self.effort / stated.len() as u64;
+            let own = planner.bound(deadline * scenario.scale(self.trials.scenarios.as_written));
+            mean = Bound { energy: mean.energy + own.energy / stated.len() as f64, proof: mean.proof.max(own.proof) };
+            if stated.len() == 1 {
+                if is_new {
+                    self.trials.limits.held = planner.trials.limits.held;
+                }
+                self.as_stated = Some(planner);
+            }
+        }
+        mean
     }
 
     fn prove_bound(&mut self, deadline: f64) -> Bound {
@@ -61,7 +85,7 @@ impl Planner<'_> {
             self.trials.limits.held += self.for_bounds.iter().flatten().map(|kept| kept.bytes() as u64).sum::<u64>();
         }
         let together = self.for_bounds.iter().flatten().next().map(|unfolding| {
-            let solution = unfolding.network.solve(deadline, self.effort());
+            let solution = unfolding.network.solve(deadline, self.effort);
             let proof = match (unfolding.is_whole, solution.is_exact) {
                 (true, true) => Proof::Exact,
                 (true, false) => Proof::Iterated,

@@ -4,7 +4,7 @@
 //! of those plans is improved knob by knob.
 
 use super::search::{self, Panel};
-use super::{Goal, Planner, Point};
+use super::{Goal, Planner, Point, Score};
 use superstep_analyzer::power::plan::{BaseLevels, PlannedPhase, Scope, levels_of_sites, phases_of};
 
 /// The phases that take less time than these keep the level of what holds them.
@@ -33,7 +33,7 @@ impl Planner<'_> {
         let places = [0].into_iter().chain(longest.iter().take(MOST_PHASES).map(|&(_, place)| place));
         let panel = Panel { knobs: places.map(|place| vec![place]).collect(), positions: inherits + 1, base: &base };
         let mut settings = vec![inherits; 1 + phases.len()];
-        let polish = self.polish();
+        let (polish, scale) = (self.polish(), self.scale());
         if panel.try_all(&mut self.trials, &settings, polish) {
             return;
         }
@@ -46,7 +46,9 @@ impl Planner<'_> {
         let alone = (0..panel.knobs.len()).map(|knob| (0..inherits).map(move |level| (knob, level)));
         if self.trials.cost.saturating_mul(alone.clone().flatten().count() as u64) <= self.trials.limits.work {
             self.trials.allow(2 * self.trials.limits.work);
-            let mut attempt = |turn| self.trials.attempt(base(&panel.turned(&top, &[turn])));
+            // A deadline binds under an assumed knee, but the energy is the stated machine's.
+            let both = |score: Score| Point { time: score.latest * scale, energy: score.mean.energy };
+            let mut attempt = |turn| self.trials.attempt(base(&panel.turned(&top, &[turn]))).map(both);
             let costs: Option<Vec<Vec<Point>>> = alone.map(|turns| turns.map(&mut attempt).collect()).collect();
             if let Some(costs) = costs {
                 self.try_best_sums(goal, &panel, &top, &costs);
@@ -103,7 +105,7 @@ impl Planner<'_> {
 
     /// `costs` are by knob and level, and are taken to add up.
     fn try_best_sums(&mut self, goal: &Goal, panel: &Panel<'_>, top: &[u8], costs: &[Vec<Point>]) {
-        let slack = goal.deadline - self.fastest;
+        let slack = self.aim(goal) - self.fastest;
         let sums = best_sums(costs, 2.0 * slack);
         let mut attempt = |levels: &[u8]| {
             let turns: Vec<(usize, u8)> = levels.iter().copied().enumerate().collect();

@@ -12,6 +12,7 @@ use superstep_analyzer::profile::Work;
 /// More ranks than this are turned in classes.
 const MOST_KNOBS: usize = 32;
 const MOST_LIMITS: usize = 256;
+const MOST_SEEDS: usize = 20;
 
 fn base(each: &[u8]) -> BaseLevels {
     if each.iter().all(|&level| level == each[0]) { BaseLevels::Job(each[0]) } else { BaseLevels::Ranks(each.to_vec()) }
@@ -26,17 +27,13 @@ impl Planner<'_> {
 
     pub(super) fn search_ranks(&mut self, goal: &Goal) {
         let (ranks, levels, polish) = (self.baseline.ranks as usize, self.energy_objective.levels.len(), self.polish());
-        let busy = self.by_rank_and_level(|own, speed| self.busy_at(own, speed));
-        let knee = self.energy_objective.knee;
-        let active = self
-            .by_rank_and_level(|own, speed| own.iter().map(|work| work.busy_at(knee, speed) * work.activity()).sum());
+        let [busy, active, by_statement, in_all] = self.worst_over_seeds();
         let knobs = classes(ranks, |rank| busy[rank % self.workload.len() * levels]);
         let panel = Panel { knobs, positions: levels as u8, base: &base };
         if panel.knobs.len() == ranks && panel.try_all(&mut self.trials, &vec![0; ranks], polish) {
             return;
         }
-        let by_statement = self.overruns_by_statement();
-        let overruns = [unavoidable(&by_statement, levels), by_statement, overruns_in_all(&busy, levels)];
+        let overruns = [unavoidable(&by_statement, levels), by_statement, in_all];
         self.trials.allow(2 * self.trials.limits.work);
         // A rank with time to spare mostly waits, but it may instead have finished.
         for spare_state in [PowerState::Waiting, PowerState::Idle] {
@@ -44,14 +41,36 @@ impl Planner<'_> {
         }
         self.trials.hit_limits |= self.trials.is_spent();
 
-        let best = &self.trials.best(Scope::Rank, goal).plan.base;
-        let settings = (0..ranks).map(|rank| best.first_level(rank)).collect();
+        let best = self.trials.best(Scope::Rank, goal).plan;
+        let settings = (0..ranks).map(|rank| best.base.first_level(rank)).collect();
         self.trials.allow(polish);
         panel.climb(&mut self.trials, goal, settings);
     }
 
     fn busy_at(&self, work: &[Work], speed: f64) -> f64 {
         work.iter().map(|work| work.busy_at(self.energy_objective.knee, speed)).sum()
+    }
+
+    /// For each rank and level, the most that any of a few seeds gives of its busy and active time, and of its two
+    /// overruns. One seed's would take a lucky draw for a light load.
+    fn worst_over_seeds(&self) -> [Vec<f64>; 4] {
+        let figures = |planner: &Planner<'_>| {
+            let busy = planner.by_rank_and_level(|own, speed| planner.busy_at(own, speed));
+            let knee = planner.energy_objective.knee;
+            let active = planner.by_rank_and_level(|own, speed| {
+                own.iter().map(|work| work.busy_at(knee, speed) * work.activity()).sum()
+            });
+            let in_all = overruns_in_all(&busy, planner.energy_objective.levels.len());
+            [busy, active, planner.overruns_by_statement(), in_all]
+        };
+        let mut worst = figures(self);
+        let others = self.trials.scenarios.strictest().take(MOST_SEEDS).skip(1);
+        for other in others.filter_map(|scenario| self.only(scenario.job).ok()) {
+            for (worst, own) in worst.iter_mut().zip(figures(&other)) {
+                worst.iter_mut().zip(own.iter().cycle()).for_each(|(worst, own)| *worst = worst.max(*own));
+            }
+        }
+        worst
     }
 
     /// A figure for each rank of the workload at each level's speed.
@@ -83,7 +102,7 @@ impl Planner<'_> {
         let mut limits = overruns.to_vec();
         limits.sort_unstable_by(f64::total_cmp);
         limits.dedup();
-        let likeliest = goal.deadline - self.fastest;
+        let likeliest = self.aim(goal) - self.fastest;
         limits.truncate(limits.partition_point(|&limit| limit.is_finite() && limit <= 4.0 * likeliest).max(1));
         let mut attempt = |limit: f64| {
             let thriftiest = |rank: usize| {

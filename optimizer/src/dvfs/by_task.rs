@@ -1,14 +1,15 @@
 //! Levels for each task, and a lower one in each wait.
 //!
 //! The linear program says how long each task may take, and each then gets the thriftiest levels that fit, switches
-//! included. From a whole network that keeps the deadline by construction. From a relaxation it may not, and the tasks
-//! are then given less time until it does.
+//! included. From a whole network that keeps the deadline by construction. From a relaxation, or with other seeds, it may
+//! not, and the tasks are then given less time until it does.
 
 use super::energy_objective::Bundle;
 use super::recorder::{Computation, Purpose};
 use super::unfolding::Unfolding;
-use super::{Goal, Objective, Planner, Point, search};
+use super::{Goal, Objective, Planner, Score, TOLERANCE, search};
 use superstep_analyzer::power::plan::{self, BaseLevels, Order, Plan, Scope, TaskLevels, TaskSchedule};
+use superstep_analyzer::{Job, Quota};
 
 /// How often a plan that comes late is made again for an earlier deadline.
 const RETRIES: u32 = 3;
@@ -31,13 +32,13 @@ struct Setting {
 
 impl Planner<'_> {
     pub(super) fn search_tasks(&mut self, goal: &Goal) {
-        let best = |scope| self.trials.best(scope, goal).plan.base.clone();
+        let mut best = |scope| self.trials.best(scope, goal).plan.base.clone();
         let (by_phase, by_rank) = (best(Scope::Phase), best(Scope::Rank));
         let uniform = (0..self.energy_objective.levels.len() as u8).map(BaseLevels::Job);
         self.trials.allow(self.trials.limits.work);
-        let in_time = Goal { objective: Objective::Energy, ..*goal };
         for base in [by_rank.clone(), by_phase, BaseLevels::AsWritten].into_iter().chain(uniform) {
-            if self.trials.attempt(base.clone()).is_some_and(|point| in_time.allows(point)) {
+            if self.trials.attempt(base.clone()).is_some_and(|score| score.latest <= goal.deadline * (1.0 + TOLERANCE))
+            {
                 self.trials.attempt(Plan { base, tasks: None, scales_waits: true });
             }
         }
@@ -59,24 +60,29 @@ impl Planner<'_> {
 
     fn setting(&mut self, base: BaseLevels) -> Option<Setting> {
         let unfolding = self.unfold(Purpose::Plan(&base))?;
-        let left_out =
-            if unfolding.is_whole { 0.0 } else { self.trials.attempt(base.clone())?.time - unfolding.seconds };
+        let left_out = if unfolding.is_whole { 0.0 } else { self.leading_time(&base)? - unfolding.seconds };
         Some(Setting { base, unfolding, left_out })
+    }
+
+    /// The time of the run that plans are proposed from, at these levels.
+    fn leading_time(&self, base: &BaseLevels) -> Option<f64> {
+        let job = Job { plan: Some(&base.clone().into()), ..self.trials.job };
+        job.predict(&Quota::new(self.trials.limits, &|_| {})).ok().map(|run| run.time)
     }
 
     fn search_task_levels(&mut self, goal: &Goal, setting: &Setting) {
         if goal.objective == Objective::Energy {
-            self.attempt_task_levels(setting, goal.deadline, self.effort());
+            self.attempt_task_levels(setting, self.aim(goal), self.effort);
             return;
         }
         let fastest = setting.unfolding.network.fastest() + setting.left_out;
-        let range = (self.slowest().min(goal.deadline) - fastest).max(0.0);
+        let range = (self.slowest().min(self.aim(goal)) - fastest).max(0.0);
         search::along(DEADLINES + 1, goal, |at| {
-            self.attempt_task_levels(setting, fastest + range * at as f64 / DEADLINES as f64, self.effort() / 8)
+            self.attempt_task_levels(setting, fastest + range * at as f64 / DEADLINES as f64, self.effort / 8)
         });
     }
 
-    fn attempt_task_levels(&mut self, setting: &Setting, deadline: f64, effort: u64) -> Option<Point> {
+    fn attempt_task_levels(&mut self, setting: &Setting, deadline: f64, effort: u64) -> Option<Score> {
         let Unfolding { network, computations, .. } = &setting.unfolding;
         let solve = |allowed: f64| network.stretches(&network.solve(allowed, effort).times, computations.len());
         let (fastest, mut allowed) = (network.fastest(), deadline - setting.left_out);
@@ -84,14 +90,15 @@ impl Planner<'_> {
         let mut margin = 0.0;
         loop {
             let tasks = self.schedule(setting, &stretches, margin)?;
-            let point =
+            let score =
                 self.trials.attempt(Plan { base: setting.base.clone(), tasks: Some(tasks), scales_waits: true })?;
-            if (Goal { objective: Objective::Energy, deadline }).allows(point) {
-                return Some(point);
+            let time = score.latest * self.scale();
+            if time <= deadline * (1.0 + TOLERANCE) {
+                return Some(score);
             }
-            match retries.next().filter(|_| allowed > fastest) {
+            match retries.next().filter(|_| allowed > fastest && self.seeds() == 1) {
                 Some(retry) => {
-                    allowed -= (point.time - deadline) * 1.1 * f64::from(retry * retry);
+                    allowed -= (time - deadline) * 1.1 * f64::from(retry * retry);
                     stretches = solve(allowed);
                 }
                 None => margin = margins.next()?,
@@ -123,7 +130,8 @@ impl Planner<'_> {
             let base = base_of(computations[tasks[0]].rank as usize);
             self.energy_objective.levels_within(&Bundle { at_levels: &at_levels, count, base }, allowed)
         };
-        if !is_folded {
+        // Nobody knows each task's draw beforehand.
+        if !is_folded && self.seeds() == 1 {
             let mut lists = vec![Vec::new(); ranks];
             computations.iter().enumerate().for_each(|(at, task)| lists[task.rank as usize].push(levels_of(&[at])));
             return Some(TaskSchedule { order: Order::Run, ranks: lists });

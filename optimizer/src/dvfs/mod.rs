@@ -9,6 +9,7 @@ mod energy_objective;
 mod lp;
 mod objective;
 mod recorder;
+mod scenarios;
 mod search;
 mod trials;
 mod unfolding;
@@ -18,9 +19,11 @@ use superstep_core::{Code, Diagnostic};
 pub use self::bound::{Bound, Proof};
 use self::energy_objective::EnergyObjective;
 use self::objective::TOLERANCE;
-pub use self::objective::{Goal, Objective, Point};
+pub use self::objective::{Goal, Objective, Point, Score};
+use self::scenarios::Scenarios;
+pub use self::scenarios::{ASSUMED_KNEE, Terms};
 pub use self::trials::Trial;
-use self::trials::Trials;
+use self::trials::{STEPS_PER_RUN, Trials};
 use self::unfolding::{Detail, Unfolding};
 use superstep_analyzer::base::quota::{Limits, Quota};
 use superstep_analyzer::job::Extras;
@@ -34,7 +37,7 @@ use superstep_analyzer::{Job, Prediction, Result};
 /// Each simulation may take the whole cap on work, and each search a fixed multiple of it. Work is counted and never timed,
 /// so the answers are the same on every computer.
 pub struct Planner<'a> {
-    /// The program as it is written.
+    /// The program as it is written, with the job's own seed.
     pub baseline: Prediction,
     trials: Trials<'a>,
     energy_objective: EnergyObjective,
@@ -51,6 +54,10 @@ pub struct Planner<'a> {
     searched: Vec<(Scope, Goal)>,
     /// By deadline.
     bounds: Vec<(f64, Bound)>,
+    /// The work for one linear program.
+    effort: u64,
+    /// For the bounds of a run without draws, where plans are proposed under a knee that its machine does not state.
+    as_stated: Option<Box<Planner<'a>>>,
 }
 
 impl<'a> Planner<'a> {
@@ -58,7 +65,22 @@ impl<'a> Planner<'a> {
     ///
     /// # Errors
     /// As [`Job::predict`], or the machine has no levels.
-    pub fn new(job: Job<'a>, limits: Limits<'a>, progress: &'a dyn Fn(f64)) -> Result<Planner<'a>> {
+    pub fn new(job: Job<'a>, terms: Terms<'_>, limits: Limits<'a>, progress: &'a dyn Fn(f64)) -> Result<Planner<'a>> {
+        Planner::with_scenarios(job, Some(terms), limits, progress)
+    }
+
+    /// A planner for one scenario alone.
+    fn only(&self, job: Job<'a>) -> Result<Planner<'a>> {
+        (self.trials.progress)(self.trials.done.get());
+        Planner::with_scenarios(job, None, self.trials.limits, &|_| {})
+    }
+
+    fn with_scenarios(
+        job: Job<'a>,
+        terms: Option<Terms<'_>>,
+        limits: Limits<'a>,
+        progress: &'a dyn Fn(f64),
+    ) -> Result<Planner<'a>> {
         let top = Plan::from(BaseLevels::Job(0));
         let report = |done| progress(0.02 * done);
         let quota = Quota::new(limits, &report);
@@ -69,6 +91,11 @@ impl<'a> Planner<'a> {
             return Err(Diagnostic::error(Code::Machine, message).at(job.machine.sections[0].span).help(help).into());
         }
         let limits = limits.holding(baseline.memory());
+        let scenarios = match terms {
+            Some(terms) => Scenarios::new(job, (&baseline, quota.work() + STEPS_PER_RUN), terms, limits)?,
+            None => Scenarios::only(job, &baseline),
+        };
+        let job = scenarios.leading().job;
         let extras = Extras { keeps_workload: true, ..Extras::default() };
         let at_top = Job { plan: Some(&top), ..job }.simulate(&Plain, extras, &Quota::new(limits, &report))?;
         let energy_objective = EnergyObjective::new(&job.machine(&Quota::new(limits, &report))?, &at_top)?;
@@ -80,7 +107,7 @@ impl<'a> Planner<'a> {
         let limits = limits.holding(bytes);
         Quota::new(limits, &report)
             .expect_memory(bound::memory_for_ranks_alone(&workload, energy_objective.levels.len()))?;
-        let trials = Trials::new(job, (Point::of(&baseline), quota.work()), limits, progress);
+        let trials = Trials::new(scenarios, quota.work(), limits, progress)?;
         let mut planner = Planner {
             baseline,
             trials,
@@ -92,9 +119,26 @@ impl<'a> Planner<'a> {
             for_bounds: None,
             searched: Vec::new(),
             bounds: Vec::new(),
+            effort: limits.work / 4,
+            as_stated: None,
         };
         planner.details = planner.details_worth_trying(computations);
         Ok(planner)
+    }
+
+    /// What the program costs as it is written.
+    pub fn as_written(&self) -> Score {
+        self.trials.as_written()
+    }
+
+    /// How many seeds, from the job's own on, each plan is judged over.
+    pub fn seeds(&self) -> usize {
+        self.trials.scenarios.seeds()
+    }
+
+    /// Whether plans keep their limit under [`ASSUMED_KNEE`] too, since the machine states no knee.
+    pub fn assumes_knee(&self) -> bool {
+        self.trials.scenarios.assumes_knee()
     }
 
     /// Whether some plan went untried for want of work or memory.
@@ -117,6 +161,7 @@ impl<'a> Planner<'a> {
 
     /// The best plan found in a scope. The goal may not allow it, where it has a cap that none keeps.
     pub fn plan(&mut self, scope: Scope, goal: &Goal) -> Trial {
+        self.trials.goal = *goal;
         for part in Scope::ALL
             .into_iter()
             .filter(|&part| scope.includes(part) && self.energy_objective.levels.len() > 1)
@@ -132,13 +177,13 @@ impl<'a> Planner<'a> {
                 }
             }
         }
-        self.trials.best(scope, goal).clone()
+        self.trials.best(scope, goal)
     }
 
     /// The best plan of the scopes that some tool can apply. Of equals, the simplest.
     pub(crate) fn best_that_can_be_applied(&mut self, goal: &Goal) -> Trial {
         let trials = [Scope::Job, Scope::Phase, Scope::Rank].map(|scope| self.plan(scope, goal));
-        trials[goal.best_of(&trials.each_ref().map(|trial| trial.point))].clone()
+        trials[goal.best_of(&trials.each_ref().map(|trial| trial.score))].clone()
     }
 
     /// Runs a search that keeps so many bytes beside its simulations, unless they pass the cap.
@@ -162,9 +207,15 @@ impl<'a> Planner<'a> {
         self.fastest / self.energy_objective.levels.iter().map(|level| level.speed).fold(1.0, f64::min)
     }
 
-    /// The work for one linear program.
-    fn effort(&self) -> u64 {
-        self.trials.limits.work / 4
+    /// The seconds of the run that plans are proposed from, for each second of the mean run.
+    fn scale(&self) -> f64 {
+        self.trials.scenarios.leading().scale(self.trials.scenarios.as_written)
+    }
+
+    /// The time that proposals aim at, in that run: the deadline's, or a budget's.
+    fn aim(&self, goal: &Goal) -> f64 {
+        let budgeted = self.trials.scenarios.budgeted_time() * (1.0 - 10.0 * TOLERANCE);
+        goal.deadline.min(budgeted) * self.scale()
     }
 
     /// The work for improving a plan that is already good.

@@ -1,12 +1,12 @@
 //! Searches that know nothing of what they set.
 
 use super::trials::{Trials, complexity};
-use super::{Goal, Point};
+use super::{Goal, Score};
 use superstep_analyzer::power::plan::{BaseLevels, Plan};
 
 /// Looks along `count` plans, ordered from the fastest to the slowest, for the best. `attempt` costs the n-th.
-pub fn along(count: usize, goal: &Goal, mut attempt: impl FnMut(usize) -> Option<Point>) {
-    let Some(mut best) = attempt(0).map(|point| (0_usize, point)) else { return };
+pub fn along(count: usize, goal: &Goal, mut attempt: impl FnMut(usize) -> Option<Score>) {
+    let Some(mut best) = attempt(0).map(|score| (0_usize, score)) else { return };
     let mut step = count.next_power_of_two();
     while step > 1 {
         step /= 2;
@@ -14,8 +14,8 @@ pub fn along(count: usize, goal: &Goal, mut attempt: impl FnMut(usize) -> Option
         for next in neighbours.into_iter().flatten() {
             // Past some place, allowing more time changes nothing. The best is never beyond it.
             let is_better =
-                |point: &Point| goal.prefers(*point, best.1) || next < best.0 && !goal.prefers(best.1, *point);
-            best = attempt(next).filter(is_better).map_or(best, |point| (next, point));
+                |score: &Score| goal.prefers(*score, best.1) || next < best.0 && !goal.prefers(best.1, *score);
+            best = attempt(next).filter(is_better).map_or(best, |score| (next, score));
         }
     }
 }
@@ -53,16 +53,16 @@ impl Panel<'_> {
     /// Turns one knob at a time, and then two, for as long as that gives a better or a simpler plan.
     pub fn climb(&self, trials: &mut Trials<'_>, goal: &Goal, mut settings: Vec<u8>) {
         let plan = |settings: &[u8]| Plan::from((self.base)(settings));
-        let Some(mut point) = trials.attempt(plan(&settings)) else { return };
+        let Some(mut score) = trials.attempt(plan(&settings)) else { return };
         let turns = || (0..self.knobs.len()).flat_map(|knob| (0..self.positions).map(move |position| (knob, position)));
         // Nothing, once the work is spent.
         let mut improves = |turns: &[(usize, u8)]| {
             let next = self.turned(&settings, turns);
             let is_simpler = || complexity(&plan(&next)) < complexity(&plan(&settings));
-            let is_better = |found: &Point| goal.prefers(*found, point) || !goal.prefers(point, *found) && is_simpler();
+            let is_better = |found: &Score| goal.prefers(*found, score) || !goal.prefers(score, *found) && is_simpler();
             let better = trials.attempt(plan(&next)).filter(is_better);
             if let Some(found) = better {
-                (settings, point) = (next, found);
+                (settings, score) = (next, found);
             }
             (!trials.is_spent()).then_some(better.is_some())
         };

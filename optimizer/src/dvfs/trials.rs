@@ -4,36 +4,59 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::{Goal, Point};
-use superstep_analyzer::Job;
+use super::scenarios::{Scenarios, Tally};
+use super::{Goal, Objective, Point, Score};
 use superstep_analyzer::base::memory::allocated;
 use superstep_analyzer::base::quota::{Limits, Quota};
 use superstep_analyzer::power::plan::{BaseLevels, Plan, Scope};
+use superstep_analyzer::{Job, Result};
+use superstep_core::Code;
 
 /// The work of starting a simulation and summing it up, which the quota does not see.
-const STEPS_PER_TRIAL: u64 = 20_000;
+pub const STEPS_PER_RUN: u64 = 20_000;
+
+/// A plan that is no better than a known one in the first of so many parts of the scenarios is run in no more.
+const PARTS: usize = 10;
 
 /// A plan, and what the run costs under it.
 #[derive(Clone, Debug)]
 pub struct Trial {
     /// The plan.
     pub plan: Rc<Plan>,
-    /// Its time and energy.
-    pub point: Point,
+    /// Its cost over all the scenarios.
+    pub score: Score,
+    /// Its cost with the job's own seed.
+    pub with_own_seed: Point,
 }
 
+struct Record {
+    plan: Rc<Plan>,
+    tally: Tally,
+    /// By the scenarios so far. Nothing, where a simulation was refused.
+    score: Option<Score>,
+}
+
+/// A plan is run in one scenario after another, for as long as it may be the best. Only one that has been run in all
+/// is ever an answer.
 pub struct Trials<'a> {
+    /// The run that searches propose plans from.
     pub job: Job<'a>,
+    pub scenarios: Scenarios<'a>,
     pub limits: Limits<'a>,
-    all: Vec<Trial>,
-    /// By base levels and wait scaling, for plans without levels of tasks. Nothing, where the simulation was refused.
-    known: HashMap<(BaseLevels, bool), Option<Point>>,
+    /// That of the search in hand.
+    pub goal: Goal,
+    /// The first is the program as written.
+    all: Vec<Record>,
+    /// The places of those that have been run in every scenario.
+    finished: Vec<usize>,
+    /// The places of plans without levels of tasks, by base levels and wait scaling.
+    known: HashMap<(BaseLevels, bool), usize>,
     spent: u64,
     /// The work at which the search in hand stops.
     allowance: u64,
     /// The work of the baseline.
     usual_cost: u64,
-    /// The work of the last simulation.
+    /// The work of the last plan, if it were run in every scenario.
     pub cost: u64,
     /// Whether a plan was left untried, or unfinished, for want of work or memory.
     pub hit_limits: bool,
@@ -43,30 +66,36 @@ pub struct Trials<'a> {
 }
 
 impl<'a> Trials<'a> {
+    /// The baseline took `cost` steps.
     pub fn new(
-        job: Job<'a>,
-        (baseline, cost): (Point, u64),
+        scenarios: Scenarios<'a>,
+        cost: u64,
         limits: Limits<'a>,
         progress: &'a dyn Fn(f64),
-    ) -> Trials<'a> {
-        let all = vec![Trial { plan: Rc::new(BaseLevels::AsWritten.into()), point: baseline }];
-        let (known, done) = (HashMap::from([((BaseLevels::AsWritten, false), Some(baseline))]), Cell::new(0.0));
-        Trials {
-            job,
+    ) -> Result<Trials<'a>> {
+        let (plan, mut tally) = (Plan::from(BaseLevels::AsWritten), Tally::default());
+        (0..scenarios.count()).try_for_each(|_| scenarios.run(&plan, &mut tally, &Quota::new(limits, &|_| {})))?;
+        let mean = scenarios.as_written;
+        let score = Score { mean, with_knee: mean, latest: mean.time, ..scenarios.score(&tally) };
+        Ok(Trials {
+            job: scenarios.leading().job,
             limits,
-            all,
-            known,
+            goal: Goal { objective: Objective::Energy, deadline: f64::INFINITY },
+            all: vec![Record { plan: Rc::new(plan), tally, score: Some(score) }],
+            finished: vec![0],
+            known: HashMap::from([((BaseLevels::AsWritten, false), 0)]),
             spent: 0,
             allowance: 0,
             usual_cost: cost,
-            cost: cost + STEPS_PER_TRIAL,
+            cost: (cost + STEPS_PER_RUN) * scenarios.count() as u64,
+            scenarios,
             hit_limits: false,
-            done,
+            done: Cell::new(0.0),
             progress,
-        }
+        })
     }
 
-    /// Lets the next search spend so much. Its last simulation may take up to the cap more.
+    /// Lets the next search spend so much. Its last plan may take up to the cap more in each scenario.
     pub fn allow(&mut self, steps: u64) {
         self.allowance = self.spent.saturating_add(steps);
     }
@@ -76,42 +105,98 @@ impl<'a> Trials<'a> {
     }
 
     /// The cost under a plan, unless that takes more work than is left.
-    pub fn attempt(&mut self, plan: impl Into<Plan>) -> Option<Point> {
+    pub fn attempt(&mut self, plan: impl Into<Plan>) -> Option<Score> {
         let plan = plan.into();
         let key = plan.tasks.is_none().then(|| (plan.base.clone(), plan.scales_waits));
         // Looking a plan up is work too, or a search among known plans would be free.
         let size = if let BaseLevels::Ranks(levels) = &plan.base { levels.len() as u64 } else { 0 };
-        self.spent += STEPS_PER_TRIAL / 20 + size;
-        if let Some(known) = key.as_ref().and_then(|key| self.known.get(key)) {
-            return *known;
+        self.spent += STEPS_PER_RUN / 20 + size;
+        let at = match key.as_ref().and_then(|key| self.known.get(key)) {
+            Some(&at) => at,
+            None if self.is_spent() => return None,
+            None => {
+                // Room for the plan is counted as work, which keeps the memory of a long search small.
+                self.spent += 20 * size;
+                // The plan is kept, and its levels a second time as a key.
+                let tasks = plan.tasks.iter().flat_map(|tasks| &tasks.ranks);
+                self.limits.held += 2 * size + tasks.map(|own| size_of_val(own) + allocated(own)).sum::<usize>() as u64;
+                let at = self.all.len();
+                self.known.extend(key.map(|key| (key, at)));
+                self.all.push(Record { plan: Rc::new(plan), tally: Tally::default(), score: None });
+                self.run_next(at);
+                self.cost += 20 * size;
+                at
+            }
+        };
+        while !self.is_finished(at) && self.may_be_best(at) {
+            self.run_next(at);
         }
-        if self.is_spent() {
-            return None;
-        }
+        self.all[at].score
+    }
+
+    fn is_finished(&self, at: usize) -> bool {
+        self.all[at].tally.runs == self.scenarios.count()
+    }
+
+    fn may_be_best(&self, at: usize) -> bool {
+        let Record { plan, tally, score } = &self.all[at];
+        let Some(score) = score.filter(|&score| self.goal.allows(score)) else { return false };
+        let finished = self.finished.iter().map(|&other| &self.all[other]);
+        let mut rivals =
+            finished.filter(|other| plan.scope().includes(other.plan.scope())).flat_map(|other| other.score);
+        tally.runs < (self.scenarios.count() / PARTS).max(1 + usize::from(self.scenarios.assumes_knee()))
+            || rivals.all(|rival| self.goal.prefers(score, rival))
+    }
+
+    fn run_next(&mut self, at: usize) {
         let report = |_| (self.progress)(self.done.get());
         // Some plans keep a loop from ever repeating. The work is better spent on others.
         let work = self.limits.work.min(self.usual_cost.saturating_mul(4).max(self.limits.work / 2));
         let quota = Quota::new(Limits { work, ..self.limits }, &report);
-        let point = Job { plan: Some(&plan), ..self.job }.predict(&quota).ok().map(|found| Point::of(&found));
-        // Room for the plan is counted as work, which keeps the memory of a long search small.
-        self.cost = quota.work() + STEPS_PER_TRIAL + 20 * size;
-        self.spent += self.cost;
-        self.hit_limits |= point.is_none();
-        // The plan is kept, and its levels a second time as a key.
-        let tasks = plan.tasks.iter().flat_map(|tasks| &tasks.ranks).map(|own| size_of_val(own) + allocated(own));
-        self.limits.held += 2 * size + tasks.sum::<usize>() as u64;
-        self.known.extend(key.map(|key| (key, point)));
-        self.all.extend(point.map(|point| Trial { plan: Rc::new(plan), point }));
-        point
+        let Record { plan, tally, score } = &mut self.all[at];
+        let outcome = self.scenarios.run(plan, tally, &quota);
+        *score = outcome.is_ok().then(|| self.scenarios.score(tally));
+        self.hit_limits |= outcome.is_err_and(|error| error.code == Code::Limit);
+        let cost = quota.work().saturating_add(STEPS_PER_RUN);
+        self.spent = self.spent.saturating_add(cost);
+        self.cost = cost.saturating_mul(self.scenarios.count() as u64);
+        if self.is_finished(at) {
+            self.finished.push(at);
+        }
+    }
+
+    /// The program as it is written.
+    pub fn as_written(&self) -> Score {
+        self.all[0].score.expect("the baseline has been analyzed")
     }
 
     /// The best plan of a scope so far, whether or not the goal allows it. Of equals, the simplest.
-    pub fn best(&self, scope: Scope, goal: &Goal) -> &Trial {
-        let within = || self.all.iter().filter(|trial| scope.includes(trial.plan.scope()));
-        let best =
-            within().fold(&self.all[0], |best, next| if goal.prefers(next.point, best.point) { next } else { best });
-        let equals = within().filter(|trial| !goal.prefers(best.point, trial.point));
-        equals.min_by_key(|trial| complexity(&trial.plan)).unwrap_or(best)
+    pub fn best(&mut self, scope: Scope, goal: &Goal) -> Trial {
+        let most_spent = self.spent.saturating_add(self.limits.work);
+        loop {
+            let (at, score) = self.likeliest(scope, goal, self.spent < most_spent);
+            let Record { plan, tally, .. } = &self.all[at];
+            if self.is_finished(at) {
+                return Trial { plan: plan.clone(), score, with_own_seed: tally.first };
+            }
+            self.spent += (self.all.len() * 10) as u64;
+            let is_no_worse = |now: Score| goal.allows(now) || !goal.allows(score);
+            while !self.is_finished(at) && self.all[at].score.is_some_and(is_no_worse) {
+                self.run_next(at);
+            }
+        }
+    }
+
+    /// The place and the score of the best by the scenarios so far.
+    fn likeliest(&self, scope: Scope, goal: &Goal, may_be_unfinished: bool) -> (usize, Score) {
+        let is_within =
+            |&at: &usize| scope.includes(self.all[at].plan.scope()) && (may_be_unfinished || self.is_finished(at));
+        let within = || (0..self.all.len()).filter(is_within).filter_map(|at| Some((at, self.all[at].score?)));
+        let better =
+            |best: (usize, Score), next: (usize, Score)| if goal.prefers(next.1, best.1) { next } else { best };
+        let best = within().fold((0, self.as_written()), better);
+        let equals = within().filter(|&(_, score)| !goal.prefers(best.1, score));
+        equals.min_by_key(|&(at, _)| complexity(&self.all[at].plan)).unwrap_or(best)
     }
 }
 

@@ -37,7 +37,7 @@ pub struct Args {
     #[arg(long, value_enum)]
     objective: Option<ObjectiveName>,
 
-    /// The most that the mean power of the whole job may be
+    /// The most that the whole job may draw at any time
     #[arg(long, value_name = "POWER", value_parser = values::positive_power, required_if_eq("objective", "time"), allow_hyphen_values = true)]
     power_cap: Option<f64>,
 

@@ -89,8 +89,15 @@ fn notes(report: &Report) -> Vec<String> {
             notes.push(note);
         }
     }
-    if report.is_random && !report.advice.is_empty() {
-        notes.push("These figures are for one seed's random draws: try another `--seed`.".into());
+    notes.extend(report.assumed_knee.map(|knee| knee.note()));
+    let is_plan = |advice: &Advice| advice.kind == "frequency";
+    let has_plan = report.advice.iter().any(is_plan);
+    if report.is_random && has_plan {
+        notes.push(format!("The frequency plan's figures are means over {} seeds' random draws.", report.seeds));
+    }
+    if report.is_random && !report.advice.iter().all(is_plan) {
+        let which = if has_plan { "The other" } else { "These" };
+        notes.push(format!("{which} figures are for one seed's random draws: try another `--seed`."));
     }
     if report.advice.len() > MOST_SHOWN {
         notes.push("`advise --format json` has them all.".into());

@@ -27,11 +27,22 @@ impl TaskLevels {
         (early.0 + late.0, early.1 + late.1)
     }
 
+    /// The most that a rank draws in it, switches included.
+    pub(crate) fn highest_watts(&self, levels: &[Level], activity: f64, base: u8, switch_time: f64) -> f64 {
+        let computing = self.levels.map(|level| levels[usize::from(level)].computing_with(activity, 1.0));
+        let switching =
+            self.switches(base).filter(|_| switch_time > 0.0).map(|(from, to)| switch_power(levels, from, to));
+        switching.chain(computing).fold(0.0, f64::max)
+    }
+
+    fn switches(&self, base: u8) -> impl Iterator<Item = (u8, u8)> {
+        let [first, second] = self.levels;
+        [(base, first), (first, second), (second, base)].into_iter().filter(|(from, to)| from != to)
+    }
+
     /// The seconds and the joules of switching, for a rank that is at `base` before and after.
     pub fn switching(&self, levels: &[Level], base: u8, switch_time: f64) -> (f64, f64) {
-        let [first, second] = self.levels;
-        let switches = [(base, first), (first, second), (second, base)].into_iter().filter(|(from, to)| from != to);
-        switches.fold((0.0, 0.0), |(seconds, joules), (from, to)| {
+        self.switches(base).fold((0.0, 0.0), |(seconds, joules), (from, to)| {
             (seconds + switch_time, joules + switch_time * switch_power(levels, from, to))
         })
     }

@@ -27,6 +27,7 @@ pub fn write(out: &mut dyn Write, format: Format, report: &Report) -> io::Result
 pub fn details(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     scopes(page, report)?;
     page.paragraph(&bound(report))?;
+    page.lines(&report.notes_on_limits())?;
     settings(page, &report.best)
 }
 
@@ -50,9 +51,12 @@ fn energy(report: &Report) -> impl Fn(f64) -> String {
 
 fn scopes(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     let (energy, time) = (energy(report), time_among(runs(report).map(|run| run.time_s)));
-    let watts = Scale::of(runs(report).map(|run| run.mean_power_w), Dimension::POWER);
+    // A cap is on the peak.
+    let power = |run: Figures| run.peak_power_w.unwrap_or(run.mean_power_w);
+    let heading = if report.baseline.peak_power_w.is_some() { "peak power" } else { "mean power" };
+    let watts = Scale::of(runs(report).map(power), Dimension::POWER);
     let cells = |name: &str, run: Figures, saved: f64, lost: f64| {
-        let power = watts.show(run.mean_power_w, 3);
+        let power = watts.show(power(run), 3);
         vec![name.to_string(), energy(run.energy_j), percent(saved), time(run.time_s), percent(lost), power]
     };
     let mut rows = vec![[cells("as written", report.baseline, 0.0, 0.0), vec![String::new(); 2]].concat()];
@@ -61,7 +65,7 @@ fn scopes(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
         row.extend([verdict.gap.map(percent).unwrap_or_default(), remark(outcome)]);
         rows.push(row);
     }
-    page.table(&["<scope", "energy", "saved", "time", "lost", "mean power", "above the bound", "<"], rows.into_iter())
+    page.table(&["<scope", "energy", "saved", "time", "lost", heading, "above the bound", "<"], rows.into_iter())
 }
 
 fn remark(outcome: &Outcome) -> String {

@@ -21,12 +21,14 @@ pub fn section(page: &mut Page<'_>, timeline: &Timeline<'_>, illustrative_watts:
     };
     page.chart(&steps(title, &power.whole))?;
 
-    let scale = Scale::of([power.highest()], Dimension::POWER);
-    let [mean, highest] = [power.mean, power.highest()].map(|watts| scale.show(watts, 3));
-    let mean = marked(mean, illustrative_watts);
-    let mut notes = format!(
-        "The job draws {mean} on average. The highest that is drawn here is {highest}; a briefer peak may be higher."
-    );
+    let scale = Scale::of([power.peak.map_or(power.mean, |peak| peak.watts)], Dimension::POWER);
+    let peak = match power.peak.map(|peak| (scale.show(peak.watts, 3), peak.is_reached)) {
+        Some((watts, true)) => format!(", and {watts} at its peak"),
+        Some((watts, false)) => format!(", and never more than {watts}"),
+        None => String::new(),
+    };
+    let mean = marked(scale.show(power.mean, 3), illustrative_watts);
+    let mut notes = format!("The job draws {mean} on average{peak}.");
     if power.is_estimated {
         notes += " The curve is estimated from the ranks of the timeline.";
     }

@@ -1,0 +1,216 @@
+//! The runs in which a plan must keep its limits: one for each seed's random draws, and each of those again under an
+//! assumed knee, where the machine states none.
+
+use superstep_analyzer::base::quota::{Limits, Quota};
+use superstep_analyzer::power::plan::Plan;
+use superstep_analyzer::time::Knee;
+use superstep_analyzer::{Job, Options, Prediction, Result, Verdict};
+use superstep_core::Code;
+use superstep_core::graph::{Metric, Task};
+
+use super::{Point, Score};
+
+/// The knee that meters show on recent processors.
+pub const ASSUMED_KNEE: f64 = 2.0;
+
+const FEWEST_SEEDS: u64 = 5;
+const MOST_SEEDS: u64 = 100;
+
+/// Between those, there are as many seeds as let the cap on work pay for so many plans.
+const PLANS_PER_CAP: u64 = 128;
+
+/// What every plan must keep, besides its deadline.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Terms<'t> {
+    /// The watts that a goal will name as its cap. Without them no peak is worked out.
+    pub power_cap: Option<f64>,
+    /// The places among the program's budgets of those that speak of this run.
+    pub budgets: &'t [usize],
+}
+
+#[derive(Clone, Copy)]
+pub struct Scenario<'a> {
+    pub job: Job<'a>,
+    pub as_written: Point,
+    /// The most that the budgets allow. One that is already broken may not be broken further.
+    allowed: Point,
+    has_assumed_knee: bool,
+}
+
+/// Each seed's in turn, the stated machine first.
+pub struct Scenarios<'a> {
+    all: Vec<Scenario<'a>>,
+    /// The mean over the seeds, on the machine as it is stated.
+    pub as_written: Point,
+    power_cap: Option<f64>,
+}
+
+/// A plan's runs in the first few scenarios.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    /// How many there are.
+    pub runs: usize,
+    /// The first, which has the job's own seed and machine.
+    pub first: Point,
+    stated: Sums,
+    assumed: Sums,
+    latest: f64,
+    peak: f64,
+    over_budget: f64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    planned: Point,
+    as_written: Point,
+    runs: f64,
+}
+
+impl Sums {
+    /// What the plan would cost if the run as written cost `to`. Ratios vary far less among seeds than costs do.
+    fn scaled(&self, to: Point) -> Point {
+        let Sums { planned, as_written, runs } = *self;
+        let scaled = |sum: f64, from: f64, to: f64| if from > 0.0 { sum * (to / from) } else { sum / runs };
+        Point {
+            time: scaled(planned.time, as_written.time, to.time),
+            energy: scaled(planned.energy, as_written.energy, to.energy),
+        }
+    }
+}
+
+impl<'a> Scenario<'a> {
+    fn new(job: Job<'a>, baseline: &Prediction, budgets: &[usize]) -> Scenario<'a> {
+        let as_written = Point::of(baseline);
+        let most = |metric: Metric, as_written: f64| {
+            let own = budgets.iter().filter(|&&index| job.program.budgets[index].metric == metric);
+            own.map(|&index| baseline.budget_limits[index]).fold(f64::INFINITY, f64::min).max(as_written)
+        };
+        let allowed =
+            Point { time: most(Metric::Time, as_written.time), energy: most(Metric::Energy, as_written.energy) };
+        Scenario { job, as_written, allowed, has_assumed_knee: false }
+    }
+
+    /// Its own seconds for each second of the mean run.
+    pub fn scale(&self, mean: Point) -> f64 {
+        if mean.time > 0.0 && self.as_written.time > 0.0 { self.as_written.time / mean.time } else { 1.0 }
+    }
+}
+
+impl<'a> Scenarios<'a> {
+    /// The job's own, and no other.
+    pub fn only(job: Job<'a>, baseline: &Prediction) -> Scenarios<'a> {
+        Scenarios { all: vec![Scenario::new(job, baseline, &[])], as_written: Point::of(baseline), power_cap: None }
+    }
+
+    /// `baseline` is the job's, and took so many `steps`.
+    pub fn new(
+        job: Job<'a>,
+        (baseline, steps): (&Prediction, u64),
+        terms: Terms<'_>,
+        limits: Limits<'_>,
+    ) -> Result<Scenarios<'a>> {
+        let predict = |job: Job<'a>| job.baseline_for_plans(&Quota::new(limits, &|_| {}));
+        let assumes_knee = lacks_knee(job, baseline, &Quota::new(limits, &|_| {}))?;
+        let affordable = limits.work / PLANS_PER_CAP / (steps << u8::from(assumes_knee)).max(1);
+        let seeds = if baseline.is_random { affordable.clamp(FEWEST_SEEDS, MOST_SEEDS) } else { 1 };
+        let mut all = Vec::new();
+        for nth in 0..seeds {
+            let job = Job { options: Options { seed: job.options.seed.wrapping_add(nth), ..job.options }, ..job };
+            match (nth > 0).then(|| predict(job)).transpose() {
+                Ok(own) => all.push(Scenario::new(job, own.as_ref().unwrap_or(baseline), terms.budgets)),
+                Err(error) if error.code == Code::Cancelled => return Err(error),
+                // A draw such as a negative time gives no run to plan for.
+                Err(_) => continue,
+            }
+            if assumes_knee {
+                let job = job.with_knee(Knee::new(ASSUMED_KNEE));
+                all.push(Scenario { has_assumed_knee: true, ..Scenario::new(job, &predict(job)?, &[]) });
+            }
+        }
+        let mut scenarios = Scenarios { all, as_written: Point::default(), power_cap: terms.power_cap };
+        let (sum, count) =
+            (scenarios.stated().fold(Point::default(), |sum, own| sum + own.as_written), scenarios.seeds());
+        scenarios.as_written = Point { time: sum.time / count as f64, energy: sum.energy / count as f64 };
+        Ok(scenarios)
+    }
+
+    pub fn count(&self) -> usize {
+        self.all.len()
+    }
+
+    pub fn seeds(&self) -> usize {
+        self.stated().count()
+    }
+
+    pub fn assumes_knee(&self) -> bool {
+        self.all.get(1).is_some_and(|second| second.has_assumed_knee)
+    }
+
+    /// Those on the machine as it is stated.
+    pub fn stated(&self) -> impl Iterator<Item = &Scenario<'a>> {
+        self.all.iter().filter(|scenario| !scenario.has_assumed_knee)
+    }
+
+    /// Those in which slowing down costs most time, one for each seed. Searches propose plans from the first.
+    pub fn strictest(&self) -> impl Iterator<Item = &Scenario<'a>> {
+        self.all.iter().filter(|scenario| scenario.has_assumed_knee == self.assumes_knee())
+    }
+
+    /// The first of those.
+    pub fn leading(&self) -> &Scenario<'a> {
+        &self.all[usize::from(self.assumes_knee())]
+    }
+
+    /// The [`Score::latest`] beyond which a budget for time is broken.
+    pub fn budgeted_time(&self) -> f64 {
+        self.all.iter().map(|own| own.allowed.time / own.scale(self.as_written)).fold(f64::INFINITY, f64::min)
+    }
+
+    /// Runs a plan in the next scenario.
+    pub fn run(&self, plan: &Plan, tally: &mut Tally, quota: &Quota<'_>) -> Result<()> {
+        let scenario = &self.all[tally.runs];
+        let job = Job { plan: Some(plan), ..scenario.job };
+        let point = if plan.changes_nothing() { scenario.as_written } else { Point::of(&job.predict(quota)?) };
+        if self.power_cap.is_some() && !scenario.has_assumed_knee {
+            tally.peak = tally.peak.max(job.peak_power(self.power_cap, quota)?.watts);
+        }
+        if tally.runs == 0 {
+            tally.first = point;
+        }
+        tally.runs += 1;
+        tally.latest = tally.latest.max(point.time / scenario.scale(self.as_written));
+        let over = |value: f64, limit: f64| if Verdict::is_within(value, limit) { 0.0 } else { value / limit - 1.0 };
+        let over_budget = over(point.time, scenario.allowed.time) + over(point.energy, scenario.allowed.energy);
+        tally.over_budget = tally.over_budget.max(over_budget);
+        let sums = if scenario.has_assumed_knee { &mut tally.assumed } else { &mut tally.stated };
+        *sums = Sums {
+            planned: sums.planned + point,
+            as_written: sums.as_written + scenario.as_written,
+            runs: sums.runs + 1.0,
+        };
+        Ok(())
+    }
+
+    /// What the runs so far show. There is at least one.
+    pub fn score(&self, tally: &Tally) -> Score {
+        let Tally { stated, assumed, latest, peak, over_budget, .. } = *tally;
+        let mean = stated.scaled(self.as_written);
+        let has_knee = assumed.runs > 0.0;
+        Score {
+            mean,
+            with_knee: if has_knee { assumed.scaled(self.as_written) } else { mean },
+            wastes_with_knee: assumed.planned.energy > assumed.as_written.energy * (1.0 + super::TOLERANCE),
+            latest,
+            peak,
+            over_budget,
+        }
+    }
+}
+
+/// Whether a plan's time would hang on a knee that the machine does not state.
+fn lacks_knee(job: Job<'_>, baseline: &Prediction, quota: &Quota<'_>) -> Result<bool> {
+    let graph = &job.program.graph;
+    let uses_memory = |node| matches!(&graph[node].task, Task::Compute(compute) if compute.memory.is_some());
+    let matters = baseline.levels().len() > 1 && graph.nodes().any(uses_memory);
+    Ok(matters && job.options.knee.is_none() && job.machine(quota)?.stated_knee()?.is_none())
+}
