@@ -4,8 +4,7 @@ use serde::Serialize;
 use superstep_optimizer::advice::share_saved;
 use superstep_optimizer::dvfs::{ASSUMED_KNEE, Point, Score};
 
-use super::report::time_lost;
-use crate::wording::percent;
+use super::report::{time_lost, trade};
 
 /// A plan under the knee that was assumed for it.
 ///
@@ -31,21 +30,17 @@ impl AssumedKnee {
         }
     }
 
-    /// That it was assumed, and what the plan then gives.
+    /// That it was assumed.
+    #[cfg(feature = "cli")]
     pub(crate) fn note(&self) -> String {
-        let AssumedKnee { knee, energy_saved, time_lost } = *self;
-        let figures = if energy_saved == 0.0 && time_lost == 0.0 {
-            String::new()
-        } else {
-            format!(
-                " There the plan saves {} of the energy and loses {} of the time.",
-                percent(energy_saved),
-                percent(time_lost)
-            )
-        };
+        let knee = self.knee;
         format!(
-            "The machine states no `knee`, so a plan must keep its slowdown limit under a knee of {knee} as well.{figures} \
-             `knee = sharp;` turns this off."
+            "The machine states no `knee`, so a plan must keep its limit under a knee of {knee} too. `knee = sharp;` turns that off."
         )
+    }
+
+    /// What the plan then gives, in one sentence.
+    pub(crate) fn effect(&self) -> String {
+        format!("Under a knee of {} the plan gives {}.", self.knee, trade(self.energy_saved, self.time_lost, false))
     }
 }

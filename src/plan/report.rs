@@ -8,7 +8,7 @@ use superstep_optimizer::dvfs::{Point, Proof, Score};
 use super::search::{Candidate, Round, Search};
 use super::{AssumedKnee, Objective, Plan, Scope, Settings};
 use crate::study::Study;
-use crate::wording::{allowance, frequency, percent};
+use crate::wording::{allowance, frequency, marked, percent};
 use crate::{Heading, Message};
 
 /// The plans that were found. Savings and losses are shares of the run as it is written.
@@ -185,7 +185,7 @@ impl Report {
         share_saved(self.baseline.energy_j, verdict.lower_bound_j)
     }
 
-    /// What to do and what that gives, in one sentence.
+    /// What to do and what that gives, on one line.
     pub(crate) fn headline(&self) -> String {
         let Outcome { verdict, settings, .. } = &self.best;
         let within = self.max_slowdown.map(|most| format!(" within {} slowdown", allowance(most))).unwrap_or_default();
@@ -202,12 +202,11 @@ impl Report {
             (Scope::Job, Some(hertz)) => format!("run at {}", frequency(hertz)),
             (scope, _) => format!("set a level for each {}", scope.name()),
         };
-        let change = |share: f64, what: &str| match percent(share.abs()) {
-            _ if share.abs() < 1e-9 => format!("the same {what}"),
-            size => format!("{size} {} {what}", if share > 0.0 { "more" } else { "less" }),
-        };
-        let energy = crate::wording::marked(change(-verdict.energy_saved, "energy"), self.heading.illustrative_watts);
-        format!("For {aim}, {action}: {energy} for {}.", change(verdict.time_lost, "time"))
+        let knee = self.assumed_knee.map(|knee| format!(" {}", knee.effect())).unwrap_or_default();
+        format!(
+            "For {aim}, {action}: {}.{knee}",
+            trade(verdict.energy_saved, verdict.time_lost, self.heading.illustrative_watts)
+        )
     }
 
     /// What the plans were held to, besides what was asked.
@@ -254,6 +253,15 @@ impl Verdict {
             gap: gap.is_finite().then_some(gap),
         }
     }
+}
+
+/// Such as "20% less energy for the same time".
+pub(super) fn trade(energy_saved: f64, time_lost: f64, is_illustrative: bool) -> String {
+    let change = |share: f64, what: &str| match percent(share.abs()) {
+        _ if share.abs() < 1e-9 => format!("the same {what}"),
+        size => format!("{size} {} {what}", if share > 0.0 { "more" } else { "less" }),
+    };
+    format!("{} for {}", marked(change(-energy_saved, "energy"), is_illustrative), change(time_lost, "time"))
 }
 
 pub(super) fn time_lost(as_written: Point, planned: Point) -> f64 {

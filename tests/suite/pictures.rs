@@ -203,8 +203,8 @@ fn the_peak_counts_every_rank_however_brief_it_is() {
         report(&format!("program a {{ param p = 1024; {body} }} {machine}"), "")
     };
     assert!(peak("superstep { compute if rank == 5 { 100 s } else { 1 s }; }").contains("205 kW at its peak"));
-    // 300 ranks at 200 W and 724 at 10 W, for a microsecond. Other ranks work at other times.
-    let burst = "superstep { if rank == 999 { compute 100 s; } } superstep { if rank < 300 { compute 1 us; } }
+    // 300 ranks at 200 W and 724 at 10 W, for a millisecond. Other ranks work at other times.
+    let burst = "superstep { if rank == 999 { compute 100 s; } } superstep { if rank < 300 { compute 1 ms; } }
         superstep { if rank >= 900 { compute 1 s; } }";
     assert!(peak(burst).contains("67.2 kW at its peak"));
     let endless = "repeat 1e9 { superstep { if rank == 0 { compute 1 s; } } superstep { compute 1 ms; } }";

@@ -60,18 +60,16 @@ impl Planner<'_> {
     fn mean_bound(&mut self, deadline: f64) -> Bound {
         let stated: Vec<_> = self.trials.scenarios.stated().copied().collect();
         let mut mean = Bound { energy: 0.0, proof: Proof::Exact };
+        let mut kept = self.as_stated.take();
         for scenario in &stated {
-            let is_new = self.as_stated.is_none();
-            let Some(mut planner) = self.as_stated.take().or_else(|| self.only(scenario.job).ok().map(Box::new)) else {
+            let new = || self.only(scenario.job).ok().map(|planner| Box::new(planner.one_of(stated.len())));
+            let Some(mut planner) = kept.take().or_else(new) else {
                 return Bound { energy: 0.0, proof: Proof::RanksAlone };
             };
-            planner.effort = self.effort / stated.len() as u64;
             let own = planner.bound(deadline * scenario.scale(self.trials.scenarios.as_written));
             mean = Bound { energy: mean.energy + own.energy / stated.len() as f64, proof: mean.proof.max(own.proof) };
             if stated.len() == 1 {
-                if is_new {
-                    self.trials.limits.held = planner.trials.limits.held;
-                }
+                self.trials.limits.held = self.trials.limits.held.max(planner.trials.limits.held);
                 self.as_stated = Some(planner);
             }
         }

@@ -26,10 +26,10 @@ impl Planner<'_> {
         }
         // The first setting is the level outside. Past the last level, a setting stands for no level of its own.
         let inherits = self.energy_objective.levels.len() as u8;
-        let base = |settings: &[u8]| BaseLevels::Phases {
-            outside: settings[0] % inherits,
-            own: settings[1..].iter().map(|&level| (level < inherits).then_some(level)).collect(),
+        let own = |settings: &[u8]| -> Vec<_> {
+            settings[1..].iter().map(|&level| (level < inherits).then_some(level)).collect()
         };
+        let base = |settings: &[u8]| BaseLevels::Phases { outside: settings[0] % inherits, own: own(settings) };
         let places = [0].into_iter().chain(longest.iter().take(MOST_PHASES).map(|&(_, place)| place));
         let panel = Panel { knobs: places.map(|place| vec![place]).collect(), positions: inherits + 1, base: &base };
         let mut settings = vec![inherits; 1 + phases.len()];
@@ -62,6 +62,16 @@ impl Planner<'_> {
                 settings = [*outside].into_iter().chain(own.iter().map(|level| level.unwrap_or(inherits))).collect();
             }
             _ => {}
+        }
+        // A phase at the level of what holds it needs none of its own.
+        let sites =
+            |settings: &[u8]| levels_of_sites(&self.trials.job.program.graph, settings[0] % inherits, &own(settings));
+        let wanted = sites(&settings);
+        for knob in 1..panel.knobs.len() {
+            let simpler = panel.turned(&settings, &[(knob, inherits)]);
+            if simpler != settings && sites(&simpler) == wanted {
+                settings = simpler;
+            }
         }
         self.trials.allow(polish.max(self.trials.cost * panel.knobs.len() as u64).min(self.trials.limits.work));
         panel.climb(&mut self.trials, goal, settings);

@@ -15,7 +15,7 @@ use superstep_core::Code;
 /// The work of starting a simulation and summing it up, which the quota does not see.
 pub const STEPS_PER_RUN: u64 = 20_000;
 
-/// A plan that is no better than a known one in the first of so many parts of the scenarios is run in no more.
+/// A plan that is no better than a known one with the first of so many parts of the seeds is run with no more.
 const PARTS: usize = 10;
 
 /// A plan, and what the run costs under it.
@@ -34,6 +34,8 @@ struct Record {
     tally: Tally,
     /// By the scenarios so far. Nothing, where a simulation was refused.
     score: Option<Score>,
+    /// By the first part of them, once that is done.
+    early: Option<Score>,
 }
 
 /// A plan is run in one scenario after another, for as long as it may be the best. Only one that has been run in all
@@ -81,7 +83,7 @@ impl<'a> Trials<'a> {
             job: scenarios.leading().job,
             limits,
             goal: Goal { objective: Objective::Energy, deadline: f64::INFINITY },
-            all: vec![Record { plan: Rc::new(plan), tally, score: Some(score) }],
+            all: vec![Record { plan: Rc::new(plan), tally, score: Some(score), early: Some(score) }],
             finished: vec![0],
             known: HashMap::from([((BaseLevels::AsWritten, false), 0)]),
             spent: 0,
@@ -122,7 +124,7 @@ impl<'a> Trials<'a> {
                 self.limits.held += 2 * size + tasks.map(|own| size_of_val(own) + allocated(own)).sum::<usize>() as u64;
                 let at = self.all.len();
                 self.known.extend(key.map(|key| (key, at)));
-                self.all.push(Record { plan: Rc::new(plan), tally: Tally::default(), score: None });
+                self.all.push(Record { plan: Rc::new(plan), tally: Tally::default(), score: None, early: None });
                 self.run_next(at);
                 self.cost += 20 * size;
                 at
@@ -139,13 +141,15 @@ impl<'a> Trials<'a> {
     }
 
     fn may_be_best(&self, at: usize) -> bool {
-        let Record { plan, tally, score } = &self.all[at];
-        let Some(score) = score.filter(|&score| self.goal.allows(score)) else { return false };
-        let finished = self.finished.iter().map(|&other| &self.all[other]);
-        let mut rivals =
-            finished.filter(|other| plan.scope().includes(other.plan.scope())).flat_map(|other| other.score);
-        tally.runs < (self.scenarios.count() / PARTS).max(1 + usize::from(self.scenarios.assumes_knee()))
-            || rivals.all(|rival| self.goal.prefers(score, rival))
+        let (Record { plan, score, early, .. }, goal) = (&self.all[at], &self.goal);
+        let beats = |rival: &Record| {
+            let is_simpler = || complexity(plan) < complexity(&rival.plan);
+            let both = early.zip(rival.early).filter(|_| rival.score.is_some_and(|score| goal.allows(score)));
+            both.is_none_or(|(own, other)| goal.prefers(own, other) || !goal.prefers(other, own) && is_simpler())
+        };
+        let rivals = self.finished.iter().map(|&other| &self.all[other]);
+        score.is_some_and(|score| goal.allows(score))
+            && rivals.filter(|rival| plan.scope().includes(rival.plan.scope())).all(beats)
     }
 
     fn run_next(&mut self, at: usize) {
@@ -153,9 +157,12 @@ impl<'a> Trials<'a> {
         // Some plans keep a loop from ever repeating. The work is better spent on others.
         let work = self.limits.work.min(self.usual_cost.saturating_mul(4).max(self.limits.work / 2));
         let quota = Quota::new(Limits { work, ..self.limits }, &report);
-        let Record { plan, tally, score } = &mut self.all[at];
+        let Record { plan, tally, score, early } = &mut self.all[at];
         let outcome = self.scenarios.run(plan, tally, &quota);
         *score = outcome.is_ok().then(|| self.scenarios.score(tally));
+        if tally.runs == (self.scenarios.seeds() / PARTS).max(1) * (self.scenarios.count() / self.scenarios.seeds()) {
+            *early = *score;
+        }
         self.hit_limits |= outcome.is_err_and(|error| error.code == Code::Limit);
         let cost = quota.work().saturating_add(STEPS_PER_RUN);
         self.spent = self.spent.saturating_add(cost);

@@ -59,6 +59,13 @@ impl Planner<'_> {
         details
     }
 
+    /// Gives it a part of the work for linear programs, where so many planners share that.
+    pub(super) fn one_of(mut self, planners: usize) -> Self {
+        self.effort /= planners as u64;
+        self.details.iter_mut().for_each(|detail| detail.most_arcs /= planners);
+        self
+    }
+
     /// The reduced network of the run, unless even a relaxation is too large.
     pub(super) fn unfold(&mut self, purpose: Purpose<'_>) -> Option<Unfolding> {
         let plan = Plan::from(if let Purpose::Plan(base) = purpose { base.clone() } else { BaseLevels::Job(0) });

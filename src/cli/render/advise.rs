@@ -89,9 +89,10 @@ fn notes(report: &Report) -> Vec<String> {
             notes.push(note);
         }
     }
-    notes.extend(report.assumed_knee.map(|knee| knee.note()));
     let is_plan = |advice: &Advice| advice.kind == "frequency";
     let has_plan = report.advice.iter().any(is_plan);
+    notes.extend(report.assumed_knee.map(|knee| knee.note()));
+    notes.extend(report.assumed_knee.filter(|_| has_plan).map(|knee| knee.effect()));
     if report.is_random && has_plan {
         notes.push(format!("The frequency plan's figures are means over {} seeds' random draws.", report.seeds));
     }
