@@ -149,7 +149,7 @@ impl<'a> Trials<'a> {
         };
         let rivals = self.finished.iter().map(|&other| &self.all[other]);
         score.is_some_and(|score| goal.allows(score))
-            && rivals.filter(|rival| plan.scope().includes(rival.plan.scope())).all(beats)
+            && (early.is_none() || rivals.filter(|rival| plan.scope().includes(rival.plan.scope())).all(beats))
     }
 
     fn run_next(&mut self, at: usize) {
