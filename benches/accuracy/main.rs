@@ -1,10 +1,11 @@
 //! The errors that `docs/accuracy.md` reports, each beside a naive extrapolation's.
 //!
-//! `cargo bench --bench accuracy -- programs` times the examples on this computer. `-- clusters FOLDER` reads
-//! published timings, which that page says where to find.
+//! `cargo bench --bench accuracy -- programs` times the examples on this computer. `-- clusters FOLDER` and
+//! `-- scaling FILE` read published timings, which that page says where to find.
 
 mod clusters;
 mod programs;
+mod scaling;
 
 use std::process::Command;
 
@@ -45,6 +46,7 @@ fn main() {
     match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["clusters", folder] => clusters::run(folder, scratch.path()),
         ["programs"] => programs::run(scratch.path()),
-        _ => println!("give `programs`, or `clusters FOLDER`"),
+        ["scaling", file] => scaling::run(file),
+        _ => println!("give `programs`, `clusters FOLDER` or `scaling FILE`"),
     }
 }

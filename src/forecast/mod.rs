@@ -81,6 +81,7 @@ fn forecast(options: &Options, inputs: &mut Sources, warnings: &mut Vec<Diagnost
         fastest_efficient: options.min_efficiency.and_then(|least| questions::fastest(&outlook, least)),
         next_run: questions::next_run(&outlook, &sizes),
         warnings: Vec::new(),
+        asks_sizes: !outlook.asked().is_empty(),
         asks_efficiency: options.min_efficiency.is_some(),
         searched: outlook.searched(),
         curve: outlook.drawn(&sizes),

@@ -52,6 +52,8 @@ pub struct Report {
     #[serde(skip)]
     pub(crate) work_unit: Option<String>,
     #[serde(skip)]
+    pub(crate) asks_sizes: bool,
+    #[serde(skip)]
     pub(crate) asks_efficiency: bool,
     #[serde(skip)]
     pub(crate) searched: RangeInclusive<u32>,

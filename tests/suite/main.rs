@@ -17,6 +17,7 @@ mod docs;
 mod errors;
 mod fit;
 mod fit_energy;
+mod forecast;
 mod formula;
 mod goal;
 mod harness;

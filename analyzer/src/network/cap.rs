@@ -63,17 +63,19 @@ pub(crate) fn send(
     (min(cost.wire, cap - start - cost.gap), Both { alone, by_statement })
 }
 
-/// The cap on a receiver's link, if that is below `uncapped`. `inbox` lists its messages in one of the sets, each as an
-/// arrival and a service time.
+/// When a message comes, and its service time.
+type Arrival = (f64, f64);
+
+/// The cap on a receiver's link, if that is below `uncapped`.
 #[inline(always)]
 pub(crate) fn receive(
     rx: f64,
     uncapped: f64,
     most_lost: f64,
-    room: &mut Vec<(f64, f64)>,
-    inbox: impl Iterator<Item = Both<(f64, f64)>> + Clone,
+    room: &mut Vec<Arrival>,
+    inbox: impl Iterator<Item = Both<Arrival>> + Clone,
 ) -> Option<f64> {
-    let mut taken = |set: fn(Both<(f64, f64)>) -> (f64, f64)| {
+    let mut taken = |set: fn(Both<Arrival>) -> Arrival| {
         room.clear();
         room.extend(inbox.clone().map(set));
         room.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));

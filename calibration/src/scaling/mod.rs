@@ -49,9 +49,9 @@ impl Curve {
         residuals.iter().all(|(_, residual)| residual.is_finite()).then_some(Curve { law, terms, residuals, scatter })
     }
 
-    /// The seconds that no number of nodes takes away. Under weak scaling, those at the smallest size.
-    pub fn constant(&self) -> f64 {
-        self.terms[0]
+    /// The time by the law alone.
+    pub fn by_law(&self, size: f64) -> f64 {
+        self.terms[0] + self.terms[1] * varying(self.law, size / self.residuals[0].0)
     }
 
     /// The forecast.
@@ -64,7 +64,7 @@ impl Curve {
             [Some((run, residual)), None] | [None, Some((run, residual))] => residual / reach(size, run),
             [None, None] => 0.0,
         };
-        (self.terms[0] + self.terms[1] * varying(self.law, size / self.residuals[0].0)) * residual.exp()
+        self.by_law(size) * residual.exp()
     }
 
     /// The factor either way that holds a run's time, 8 times in 10.

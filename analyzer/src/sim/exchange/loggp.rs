@@ -37,7 +37,7 @@ pub struct Routes {
     runs: Vec<(u32, u32)>,
     /// The messages above the eager limit, with their receivers.
     held: Vec<(Send, u32)>,
-    caps: Option<Caps>,
+    caps: Option<Box<Caps>>,
     /// Each class that sends off a node that it shares, and each that receives, with how long that keeps the link.
     demand: [Vec<(u32, f64)>; 2],
 }
@@ -113,7 +113,7 @@ impl Routes {
         routes.held.shrink_to_fit();
         routes.demand = [outbound, inbound].map(|all| (0..).zip(all).filter(|&(_, seconds)| seconds > 0.0).collect());
         let routed = |at: usize| (routes.sends[at].slot as usize, routes.costs[routes.sends[at].kind as usize]);
-        routes.caps = Caps::new(traffic, setup, &mut contention, routed, memory)?;
+        routes.caps = Caps::new(traffic, setup, &mut contention, routed, memory)?.map(Box::new);
         Ok(routes)
     }
 
@@ -123,7 +123,7 @@ impl Routes {
             + 4 * self.receivers.len()
             + 8 * self.runs.len()
             + self.demand.iter().map(|loaded| size_of_val(&loaded[..])).sum::<usize>()
-            + self.caps.as_ref().map_or(0, Caps::bytes)
+            + self.caps.as_deref().map_or(0, Caps::bytes)
     }
 
     pub fn steps(&self) -> u64 {
@@ -132,7 +132,7 @@ impl Routes {
         };
         steps::MESSAGE * (self.sends.len() + self.held.len()) as u64
             + self.runs.iter().map(sorting).sum::<u64>()
-            + self.caps.as_ref().map_or(0, Caps::steps)
+            + self.caps.as_deref().map_or(0, Caps::steps)
     }
 
     pub fn open<T: Observer>(&self, run: &mut Run<'_, T>, site: NodeId, classes: Classes) -> Result<()> {

@@ -9,7 +9,7 @@ use super::tables::{amounts, kilowatt_hours};
 use crate::cli::render::page::{Page, allowance, counted, percent, time, time_among};
 use crate::forecast::{Report, Row, Usage};
 
-/// The answer to each question, or with none, the figures of one size.
+/// The answer to each question, or with none, the figures of the largest size that was asked for or that pays.
 pub fn lead(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     let size = |row: &Row| counted(row.size, noun(report));
     let mut chosen = None;
@@ -35,7 +35,8 @@ pub fn lead(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
         chosen = chosen.or(report.fastest_efficient.as_ref());
     }
     if report.deadline_s.is_none() && !report.asks_efficiency {
-        chosen = report.rows.iter().max_by_key(|row| row.size);
+        let pays = |row: &&Row| report.asks_sizes || row.efficiency >= report.min_efficiency;
+        chosen = report.rows.iter().filter(pays).max_by_key(|row| row.size).or(report.rows.first());
         chosen.map_or(Ok(()), |row| page.paragraph(&format!("On {}: {}.", size(row), figures(row))))?;
     }
     match (report.campaign_runs, chosen) {

@@ -68,20 +68,12 @@ pub fn forecast(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     let efficiency = |share: f64| format!("{:.0}%", 100.0 * share);
     let measured = |run: &Measured| {
         let source = if run.repeats > 1 { format!("median of {}", run.repeats) } else { "measured".to_string() };
-        let node_hours = figure(run.nodes.map(|nodes| f64::from(nodes) * run.time_s / 3600.0));
-        let energy = figure(run.energy_j.map(kilowatt_hours));
-        let (rate, none) = (figure(run.rate), String::new);
-        vec![
-            run.size.to_string(),
-            show(run.time_s),
-            source,
-            rate,
-            efficiency(run.efficiency),
-            node_hours,
-            none(),
-            energy,
-            none(),
-        ]
+        let node_hours = run.nodes.map(|nodes| f64::from(nodes) * run.time_s / 3600.0);
+        let core_hours = node_hours.zip(report.cores_per_node).map(|(hours, cores)| hours * cores);
+        let mut cells =
+            vec![run.size.to_string(), show(run.time_s), source, figure(run.rate), efficiency(run.efficiency)];
+        cells.extend([node_hours, core_hours, run.energy_j.map(kilowatt_hours), None].map(figure));
+        cells
     };
     let forecast = |row: &Row| {
         let range = format!("{} to {}", show(row.time_low_s), show(row.time_high_s));
