@@ -63,17 +63,26 @@ fn trials(series: &[Published]) -> impl Iterator<Item = Trial<'_>> {
     })
 }
 
-/// Whether the 95% interval of a fit holds the run.
-fn fit_holds(trial: &Trial<'_>) -> bool {
+/// Says how often the 95% interval of a fit holds the run, and how often there is none, which counts as a miss.
+fn print_fits(trials: &[&Trial<'_>]) {
     let model = Model::parse("program a { param work = 1000 s; param serial = 1 s; compute work / p + serial; }");
     let (model, machine) = (model.expect("it parses"), Machine::builtin("generic").expect("it is built in"));
-    let mut options = fit::Options::default();
-    (options.runs, options.free) = (as_runs(trial.known, "p"), vec!["work".into(), "serial".into()]);
-    let model =
-        model.clone().fitted(&fit::run(&model, &machine, &options).expect("it fits").fit).ranks(trial.run.nodes);
-    let trust =
-        analyze::run(&model, &machine, &analyze::Options::default()).expect("it analyzes").fit.expect("it has a fit");
-    trust.time_low_s.zip(trust.time_high_s).is_some_and(|(low, high)| (low..=high).contains(&trial.run.time_s))
+    let (mut held, mut unbounded) = (0, 0);
+    for alike in trials.chunk_by(|a, b| std::ptr::eq(a.known, b.known)) {
+        let mut options = fit::Options::default();
+        (options.runs, options.free) = (as_runs(alike[0].known, "p"), vec!["work".into(), "serial".into()]);
+        let fitted = model.clone().fitted(&fit::run(&model, &machine, &options).expect("it fits").fit);
+        for Trial { run, .. } in alike {
+            let report = analyze::run(&fitted.clone().ranks(run.nodes), &machine, &analyze::Options::default());
+            let trust = report.expect("it analyzes").fit.expect("it has a fit");
+            match trust.time_low_s.zip(trust.time_high_s) {
+                Some((low, high)) => held += usize::from((low..=high).contains(&run.time_s)),
+                None => unbounded += 1,
+            }
+        }
+    }
+    let [held, unbounded] = [held, unbounded].map(|count| percent(count as f64 / trials.len() as f64));
+    println!("the interval of `fit` holds {held}, and {unbounded} have none");
 }
 
 fn percent(share: f64) -> String {
@@ -122,7 +131,7 @@ pub fn run(file: &str) {
     for (name, is_near) in [("near", true), ("far", false)] {
         let trials = those(&|trial| is_usual(trial) && trial.is_near() == is_near);
         print_row(name, &trials, &stretch);
-        println!("the interval of `fit` holds {}", share(&trials, fit_holds));
+        print_fits(&trials);
     }
     for application in applications {
         print_row(application, &those(&|trial| is_usual(trial) && trial.run.application == application), &stretch);

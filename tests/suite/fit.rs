@@ -183,7 +183,7 @@ fn what_cannot_be_fitted_is_refused_with_its_cause() {
         ("p,time_s\n2,1\n4,1\n", "latency", "did you mean `machine.network.latency`"),
         ("p,time_s\n2,1\n4,1\n", "steps", "values that are not whole"),
         ("p,n,time_s\n2,5,1\n4,5,1\n", "n", "the runs give it"),
-        ("p,time_s\n2,1\n4,0\n", "each", "runs.csv:3: a time or an energy must be above zero"),
+        ("p,time_s\n2,1\n4,0\n", "each", "runs.csv:3: a time, a rate or an energy must be above zero"),
         ("p,time_s\n2,1\n0,1\n", "each", "runs.csv:3: "),
         ("p,time_s\n2,1\n,1\n", "each", "runs.csv:3: `p` is empty"),
         ("p;time_s\n2;1,234\n4;2\n", "each", "decimal mark or a thousands separator"),

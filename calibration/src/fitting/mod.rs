@@ -150,7 +150,8 @@ impl Uncertainty {
 
     /// The factor either way that holds a constant with 95% confidence, if it is pinned down.
     pub fn factor(&self, constant: usize) -> Option<f64> {
-        self.is_pinned(constant).then(|| self.factor_of(self.covariance[constant][constant]))
+        self.is_pinned(constant)
+            .then(|| (statistics::student_95(self.freedom) * self.covariance[constant][constant].sqrt()).exp())
     }
 
     /// The other constant that can make up for a change in this one, if there is one.
@@ -165,20 +166,31 @@ impl Uncertainty {
     /// The factor either way that holds a new measurement with 95% confidence, unless it is over 10. `slopes` says how
     /// the prediction's logarithm changes with each constant's.
     pub fn prediction_factor(&self, slopes: &[f64]) -> Option<f64> {
-        self.extrapolation_factor(slopes, 1.0)
+        Some((statistics::student_95(self.freedom) * self.spread(slopes)).exp()).filter(|&factor| factor <= 10.0)
     }
 
     /// The same at so many times the size of the measurements, where the model's form may no longer hold. That error is
     /// known from real runs, so it has no limit.
     pub fn extrapolation_factor(&self, slopes: &[f64], reach: f64) -> Option<f64> {
-        let along = |row: &[f64]| row.iter().zip(slopes).map(|(entry, slope)| entry * slope).sum::<f64>();
-        let variance = along(&self.covariance.iter().map(|row| along(row)).collect::<Vec<_>>());
-        let within = Some(self.factor_of(variance.max(0.0) + self.scatter.powi(2))).filter(|&factor| factor <= 10.0)?;
-        Some(within.ln().hypot(form_error_95(self.scatter, reach)).exp())
+        let within = self.deviations() * self.spread(slopes);
+        (within.exp() <= 10.0).then(|| within.hypot(form_error_95(self.scatter, reach)).exp())
     }
 
-    fn factor_of(&self, variance: f64) -> f64 {
-        (statistics::student_95(self.freedom) * variance.sqrt()).exp()
+    /// The standard deviation of a new measurement's logarithm.
+    fn spread(&self, slopes: &[f64]) -> f64 {
+        let along = |row: &[f64]| row.iter().zip(slopes).map(|(entry, slope)| entry * slope).sum::<f64>();
+        let variance = along(&self.covariance.iter().map(|row| along(row)).collect::<Vec<_>>());
+        (variance.max(0.0) + self.scatter.powi(2)).sqrt()
+    }
+
+    /// The standard deviations either way that hold 95% of new measurements. With one degree of freedom, Student's t allows
+    /// for a scatter that real runs never have, so the usual scatter counts as two more where that gives less.
+    fn deviations(&self) -> f64 {
+        const PRIOR_FREEDOM: usize = 2;
+        let (own, prior) = (self.freedom as f64, PRIOR_FREEDOM as f64);
+        let pooled = ((own * self.scatter.powi(2) + prior * USUAL_SCATTER.powi(2)) / (own + prior)).sqrt();
+        let with_prior = statistics::student_95(self.freedom + PRIOR_FREEDOM) * (pooled / self.scatter).max(1.0);
+        statistics::student_95(self.freedom).min(with_prior)
     }
 }
 

@@ -19,7 +19,7 @@ impl<'a> Table<'a> {
         let lines = || filled_lines(source).take(HEADER_LINES);
         for ((header_line, header), (_, rule)) in lines().zip(lines().skip(1)).filter(|(_, (_, rule))| is_rule(rule)) {
             let columns = columns_over(rule);
-            let headings: Vec<String> = header.split_whitespace().map(String::from).collect();
+            let headings: Vec<String> = header.split_whitespace().take(columns.len()).map(String::from).collect();
             if headings.len() == columns.len() && headings.iter().any(|heading| is_heading(heading)) {
                 return Ok(Some(Table::Ruled { source, header_line, headings, columns }));
             }

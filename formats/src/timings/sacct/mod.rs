@@ -9,7 +9,7 @@ use superstep_core::units::counted;
 use superstep_core::{Code, Diagnostic, Source};
 
 use self::layout::Table;
-use self::record::{Fields, Figures, Kind, Record};
+use self::record::{Fields, Figures, Kind, Record, is_field};
 use super::{Timing, some_of};
 
 const FORMAT: &str = "sacct --parsable2 --format JobID,JobName,NNodes,NTasks,NCPUS,ElapsedRaw,ConsumedEnergyRaw,State";
@@ -24,7 +24,7 @@ pub fn read(
     is_other: &dyn Fn(&str) -> bool,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Option<Vec<Timing>>, Diagnostic> {
-    let is_own = |heading: &str| OWN.iter().any(|own| own.eq_ignore_ascii_case(heading));
+    let is_own = |heading: &str| OWN.iter().any(|own| is_field(heading, own));
     let Some(table) = Table::find(source, &is_own)? else { return Ok(None) };
     let (headings, fields) = (table.headings(), Fields::new(table.headings()));
     let has_own_times =

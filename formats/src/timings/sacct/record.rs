@@ -47,9 +47,8 @@ pub struct Figures {
 impl Fields {
     /// Where a figure has two fields, the first here is the more exact.
     pub fn new(headings: &[String]) -> Fields {
-        let place = |names: &[&str]| {
-            names.iter().find_map(|name| headings.iter().position(|heading| heading.eq_ignore_ascii_case(name)))
-        };
+        let place =
+            |names: &[&str]| names.iter().find_map(|name| headings.iter().position(|heading| is_field(heading, name)));
         Fields {
             id: place(&["JobIDRaw", "JobID"]),
             name: place(&["JobName"]),
@@ -118,6 +117,11 @@ impl Fields {
             _ => Err(format!("`{id}` was cut short, so it may be a job or a step")),
         }
     }
+}
+
+/// Whether a heading is a field's name, also after someone has parted its words.
+pub fn is_field(heading: &str, name: &str) -> bool {
+    heading.replace([' ', '_'], "").eq_ignore_ascii_case(name)
 }
 
 /// A number such as `4.58M`, where each suffix is `base` times the one before.
