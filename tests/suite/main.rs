@@ -11,7 +11,6 @@ mod causes;
 mod check;
 mod check_coverage;
 mod checkpoints;
-mod clocks;
 mod command_line;
 mod docs;
 mod errors;

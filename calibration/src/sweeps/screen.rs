@@ -10,7 +10,7 @@ use crate::fitting::median;
 /// Counters advance about once a millisecond, so a run under this may be given the energy of many like it.
 const BRIEF: f64 = 0.1;
 /// More than one processor or GPU draws, and no meter of anything larger resolves a brief run.
-const MOST_IF_BRIEF: f64 = 1500.0;
+pub const MOST_IF_BRIEF: f64 = 1500.0;
 /// More than any node draws, and than any job.
 const MOST_OF_NODE: f64 = 1e5;
 const MOST_OF_JOB: f64 = 1e8;

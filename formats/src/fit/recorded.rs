@@ -18,7 +18,7 @@ pub fn is_recording(sheet: &Sheet<'_>) -> bool {
 /// In a sum, those errors grow as the root of the number of calls.
 const LEAST_SECONDS: f64 = 0.01;
 /// No two processor packages draw this much, and no node of eight draws four times as much.
-const MOST_WATTS: f64 = 1500.0;
+const MOST_WATTS: f64 = superstep_calibration::sweeps::MOST_IF_BRIEF;
 
 /// What the rows of one function and rank add up to.
 struct Sums {

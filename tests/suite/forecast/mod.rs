@@ -1,5 +1,6 @@
 //! `forecast`
 
+mod clocks;
 mod files;
 mod sacct;
 

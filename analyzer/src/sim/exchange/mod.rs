@@ -4,7 +4,6 @@
 //! its other statements between. A round of a collective has one batch. The rules themselves are in `network`.
 
 mod bsp;
-mod caps;
 mod loggp;
 mod traffic;
 

@@ -1,6 +1,5 @@
 //! What an exchange needs for [`cap`], where ranks share a link across several statements.
 
-use super::{Setup, Traffic};
 use crate::Result;
 use crate::base::numbers::max;
 use crate::base::quota::{Reservation, steps};
@@ -8,6 +7,7 @@ use crate::network::Contention;
 use crate::network::cap::{self, Both};
 use crate::network::loggp::{self, Cost};
 use crate::placement::Hop;
+use crate::sim::exchange::{Setup, Traffic};
 use crate::state::{ClocksMut, Observer, Run, RunConfig};
 use crate::time::{Plain, TimeAlgebra};
 

@@ -2,20 +2,8 @@
 
 use serde_json::Value;
 
-use crate::harness::{Outcome, Scratch, assert_close, assert_within, number, run_on};
-
-fn forecast(runs: &str, flags: &str) -> Outcome {
-    run_on("forecast", runs, flags)
-}
-
-#[track_caller]
-fn json(runs: &str, flags: &str) -> Value {
-    forecast(runs, &format!("{flags} --format json")).json()
-}
-
-fn column(list: &Value, key: &str) -> Vec<f64> {
-    list.as_array().unwrap().iter().map(|row| number(&row[key])).collect()
-}
+use super::{column, forecast, json};
+use crate::harness::{Scratch, assert_close, assert_within, number};
 
 const HEADER: &str = "frequency_hz,time_s,energy_j\n";
 
