@@ -5,9 +5,9 @@
 //! ones: those of ranks that have their links to themselves, and those of ranks that share them only within each `send`.
 //! No real clock passes the first by more than the sharers can send meanwhile, unless the second does.
 
-use super::loggp::{Cost, take};
+use super::loggp::{self, Cost};
 use crate::base::numbers::{max, min};
-use crate::time::Plain;
+use crate::time::{Plain, TimeAlgebra};
 
 /// A value for each of the two sets of clocks.
 #[derive(Clone, Copy, Default)]
@@ -63,24 +63,25 @@ pub(crate) fn send(
     (min(cost.wire, cap - start - cost.gap), Both { alone, by_statement })
 }
 
-/// When a message comes, and its service time.
-type Arrival = (f64, f64);
-
-/// The cap on a receiver's link, if that is below `uncapped`.
+/// [`loggp::take_all`] under the cap. Each list has the arrival and the service time of every message, in order of arrival.
+/// `most_lost` is the most that the receiver can lose to sharers.
 #[inline(always)]
-pub(crate) fn receive(
-    rx: f64,
-    uncapped: f64,
+pub(crate) fn take_all<T: TimeAlgebra>(
+    algebra: &T,
+    rank: usize,
+    rx: T::Time,
+    inbox: &[(T::Time, f64)],
+    others: Both<&[(f64, f64)]>,
     most_lost: f64,
-    room: &mut Vec<Arrival>,
-    inbox: impl Iterator<Item = Both<Arrival>> + Clone,
-) -> Option<f64> {
-    let mut taken = |set: fn(Both<Arrival>) -> Arrival| {
-        room.clear();
-        room.extend(inbox.clone().map(set));
-        room.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        room.iter().fold(rx, |rx, &(arrival, service)| take(&Plain, 0, rx, arrival, service))
-    };
-    let alone = Some(taken(|both| both.alone) + most_lost).filter(|&cap| cap < uncapped)?;
-    Some(max(alone, taken(|both| both.by_statement))).filter(|&cap| cap < uncapped)
+) -> T::Time {
+    let taken = others.map(|inbox| loggp::take_all(&Plain, 0, T::seconds(rx), inbox));
+    let cap = max(taken.alone + most_lost, taken.by_statement);
+    let take = |rx, &(arrival, service): &(T::Time, f64)| loggp::take(&Plain, 0, rx, T::seconds(arrival), service);
+    match inbox.last() {
+        Some(&(last, _)) if cap < inbox.iter().fold(T::seconds(rx), take) => {
+            let start = algebra.later(rank, rx, last);
+            T::delay(start, cap - T::seconds(start))
+        }
+        _ => loggp::take_all(algebra, rank, rx, inbox),
+    }
 }

@@ -2,6 +2,7 @@
 
 use crate::base::message::Message;
 use crate::base::numbers::max;
+use crate::base::ranks::Members;
 use crate::placement::{Classes, Hop, Placement};
 use crate::time::sharing::{Loads, Ranked};
 
@@ -17,32 +18,43 @@ pub(crate) struct Contention {
 struct Links {
     /// By class.
     loads: Vec<f64>,
-    /// The same in order within each node.
+    /// The classes that have a load, in order, so that a few messages take little work.
+    loaded: Vec<u32>,
+    /// Their loads, in rising order within each node.
     ranked: Vec<Ranked>,
-    /// Those that may have a load, so that a few messages take little work.
-    nodes: Vec<u32>,
+    /// By node, where its own start and end among those.
+    places: Vec<[u32; 2]>,
 }
 
 impl Contention {
-    pub const BYTES_PER_CLASS: usize = 2 * (size_of::<f64>() + size_of::<Ranked>() + size_of::<u32>());
+    pub const BYTES_PER_CLASS: usize = 2 * (size_of::<f64>() + size_of::<Ranked>() + 3 * size_of::<u32>());
 
     /// With no loads yet.
     pub fn new(placement: Placement, classes: Classes) -> Contention {
         let width = if placement.shares_nodes() { classes.width() } else { 0 };
-        let links = || Links { loads: vec![0.0; width], ranked: vec![Ranked::default(); width], nodes: Vec::new() };
+        let nodes = width.div_ceil(placement.ranks_per_node() as usize);
+        let links =
+            || Links { loads: vec![0.0; width], loaded: Vec::new(), ranked: Vec::new(), places: vec![[0; 2]; nodes] };
         Contention { placement, classes, outbound: links(), inbound: links() }
     }
 
     /// Replaces the loads by those of `messages`, which the first rank of each class sends. `load` is given the place
-    /// of each. It gives the number of classes that it went through.
-    pub fn load(&mut self, messages: &[Message], load: impl Fn(usize) -> f64) -> usize {
+    /// of each.
+    pub fn load(&mut self, messages: &[Message], load: impl Fn(usize) -> f64) {
         let Contention { placement, classes, .. } = *self;
         if !placement.shares_nodes() {
-            return 0;
+            return;
         }
-        let leaving = messages.iter().enumerate().filter(|(_, sent)| leaves(placement, sent));
-        self.outbound.load(placement, leaving.clone().map(|(at, sent)| (sent.from as usize, load(at))))
-            + self.inbound.load(placement, leaving.map(|(at, sent)| (classes.of(sent.to), load(at))))
+        let Contention { outbound, inbound, .. } = self;
+        outbound.clear(placement);
+        inbound.clear(placement);
+        for (at, sent) in messages.iter().enumerate().filter(|(_, sent)| leaves(placement, sent)) {
+            let load = load(at);
+            outbound.add(sent.from as usize, load);
+            inbound.add(classes.of(sent.to), load);
+        }
+        outbound.rank(placement);
+        inbound.rank(placement);
     }
 
     /// How far a message goes, and its sharers at the end that has more. The loads must be in bytes.
@@ -65,10 +77,14 @@ impl Contention {
         self.outbound.around(self.placement, class).moved_with(own) - own
     }
 
-    /// What they receive while it receives all of its own.
-    pub fn received_beside(&self, class: usize) -> f64 {
-        let own = self.inbound.loads[class];
-        self.inbound.around(self.placement, class).moved_with(own) - own
+    /// By class, what they receive while it receives all of its own.
+    pub fn received_beside(&self) -> Vec<f64> {
+        let mut beside = vec![0.0; self.classes.width()];
+        for class in self.inbound.loaded.iter().map(|&class| class as usize) {
+            let own = self.inbound.loads[class];
+            beside[class] = self.inbound.around(self.placement, class).moved_with(own) - own;
+        }
+        beside
     }
 }
 
@@ -78,27 +94,36 @@ fn leaves(placement: Placement, message: &Message) -> bool {
 }
 
 impl Links {
-    fn load(&mut self, placement: Placement, loads: impl Iterator<Item = (usize, f64)>) -> usize {
-        for node in self.nodes.drain(..) {
-            self.loads[placement.ranks_of(node)].fill(0.0);
-            self.ranked[placement.ranks_of(node)].fill(Ranked::default());
+    fn clear(&mut self, placement: Placement) {
+        for class in self.loaded.drain(..) {
+            self.loads[class as usize] = 0.0;
+            self.places[placement.node_of(class) as usize] = [0; 2];
         }
-        for (class, load) in loads.filter(|&(_, load)| load > 0.0) {
-            if self.loads[class] == 0.0 {
-                self.nodes.push(placement.node_of(class as u32));
-            }
-            self.loads[class] += load;
+    }
+
+    #[inline]
+    fn add(&mut self, class: usize, load: f64) {
+        if self.loads[class] == 0.0 && load > 0.0 {
+            self.loaded.push(class as u32);
         }
-        self.nodes.sort_unstable();
-        self.nodes.dedup();
-        for ranks in self.nodes.iter().map(|&node| placement.ranks_of(node)) {
-            Loads::rank(self.loads[ranks.clone()].iter().copied(), &mut self.ranked[ranks]);
+        self.loads[class] += load;
+    }
+
+    /// Puts each node's loads in order.
+    fn rank(&mut self, placement: Placement) {
+        // They come in a few rising runs, which this sort merges.
+        self.loaded.sort();
+        self.ranked.resize(self.loaded.len(), Ranked::default());
+        for places in placement.by_node(Members::Only(&self.loaded)) {
+            let classes = &self.loaded[places.clone()];
+            self.places[placement.node_of(classes[0]) as usize] = [places.start as u32, places.end as u32];
+            Loads::rank(classes.iter().map(|&class| self.loads[class as usize]), &mut self.ranked[places]);
         }
-        self.nodes.len() * placement.fullest_node() as usize
     }
 
     #[inline]
     fn around(&self, placement: Placement, class: usize) -> Loads<'_> {
-        Loads(&self.ranked[placement.ranks_of(placement.node_of(class as u32))])
+        let [start, end] = self.places[placement.node_of(class as u32) as usize];
+        Loads(&self.ranked[start as usize..end as usize])
     }
 }

@@ -24,6 +24,12 @@ impl Use {
         Use { seconds, largest: u64::from((seconds as f32).to_bits()) << 32 | site.index() as u64 }
     }
 
+    /// The same in another statement.
+    #[inline(always)]
+    pub fn at(self, site: NodeId) -> Use {
+        Use { largest: self.largest >> 32 << 32 | site.index() as u64, ..self }
+    }
+
     /// The statement that used most at once.
     pub fn site(self) -> NodeId {
         NodeId::new(self.largest as u32 as usize)

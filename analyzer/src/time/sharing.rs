@@ -52,7 +52,10 @@ impl<'l> Loads<'l> {
     /// The sum of the loads below `own`, and the number of the others.
     #[inline]
     fn split_at(self, own: f64) -> (f64, f64) {
-        let lighter = self.0.partition_point(|ranked| ranked.load < own);
+        let lighter = match self.0.first() {
+            Some(least) if least.load < own => self.0.partition_point(|ranked| ranked.load < own),
+            _ => 0,
+        };
         (self.0[..lighter].last().map_or(0.0, |ranked| ranked.sum), (self.0.len() - lighter) as f64)
     }
 

@@ -2,22 +2,21 @@
 
 use crate::Result;
 use crate::base::numbers::max;
-use crate::base::quota::{Reservation, steps};
+use crate::base::quota::Reservation;
 use crate::network::Contention;
 use crate::network::cap::{self, Both};
 use crate::network::loggp::{self, Cost};
 use crate::placement::Hop;
 use crate::sim::exchange::{Setup, Traffic};
-use crate::state::{ClocksMut, Observer, Run, RunConfig};
-use crate::time::{Plain, TimeAlgebra};
+use crate::state::{Observer, Run, RunConfig};
 
 pub struct Caps {
     /// By slot.
-    wires: Vec<Both<f64>>,
+    pub wires: Vec<Both<f64>>,
     /// By slot, the most that its sender can have lost to its sharers once it has gone.
-    lost_sending: Vec<f64>,
+    pub lost_sending: Vec<f64>,
     /// By class, the most that it can lose in receiving.
-    lost_receiving: Vec<f64>,
+    pub lost_receiving: Vec<f64>,
 }
 
 impl Caps {
@@ -40,14 +39,12 @@ impl Caps {
         if !placement.shares_nodes() || traffic.batches().filter(|batch| batch.clone().any(leaves)).nth(1).is_none() {
             return Ok(None);
         }
-        quota.spend(steps::ROUTING * messages.len() as u64)?;
         quota.grow(memory, Self::BYTES_PER_MESSAGE * messages.len() + Self::BYTES_PER_CLASS * classes.width())?;
 
         let (mut wires, mut is_needed) = (vec![Both::default(); messages.len()], false);
         let mut last = None;
         for batch in traffic.batches() {
-            let visited = contention.load(&messages[batch.clone()], |at| messages[batch.start + at].size);
-            quota.spend(steps::RANK * visited as u64)?;
+            contention.load(&messages[batch.clone()], |at| messages[batch.start + at].size);
             for (at, message) in batch.clone().zip(&messages[batch]) {
                 let ((slot, cost), (hop, sharers)) = (routed(at), contention.route(message));
                 wires[slot] = Both { alone: cost.wire, by_statement: cost.wire };
@@ -68,8 +65,7 @@ impl Caps {
         }
 
         contention.load(messages, |at| routed(at).1.occupancy);
-        let mut lost_receiving: Vec<f64> =
-            (0..classes.width()).map(|class| contention.received_beside(class)).collect();
+        let mut lost_receiving = contention.received_beside();
         let mut lost_sending = vec![0.0; messages.len()];
         // By class, what it has sent off its node and the most that it can have lost.
         let mut so_far = vec![(0.0, 0.0); classes.width()];
@@ -91,61 +87,9 @@ impl Caps {
         Self::BYTES_PER_MESSAGE * self.wires.len() + Self::BYTES_PER_CLASS * self.lost_receiving.len()
     }
 
-    pub fn steps(&self) -> u64 {
-        2 * steps::MESSAGE * self.wires.len() as u64 + self.lost_receiving.len() as u64
-    }
-
     pub fn open<T: Observer>(&self, run: &mut Run<'_, T>) {
         run.scratch.cap_arrivals.resize(self.wires.len(), Both::default());
         run.scratch.senders.clear();
         run.scratch.senders.extend(run.clocks.lend().tx.iter().map(|&tx| cap::Sender::entering(T::seconds(tx))));
-    }
-
-    /// The `wire` of the message in a slot, which is about to leave.
-    #[inline(always)]
-    pub fn send<T: Observer>(&self, run: &mut Run<'_, T>, from: usize, slot: usize, cost: Cost) -> f64 {
-        if run.algebra.drops_queues() {
-            return self.least_wire(slot);
-        }
-        let ClocksMut { cpu, tx, .. } = run.clocks.lend();
-        let (sender, clocks) = (&mut run.scratch.senders[from], [cpu[from], tx[from]].map(T::seconds));
-        let (wire, arrivals) = cap::send(sender, clocks, cost, self.wires[slot], self.lost_sending[slot]);
-        run.scratch.cap_arrivals[slot] = arrivals;
-        wire
-    }
-
-    /// What the message in a slot takes however the ranks are timed, which is all that a bound on plans may count.
-    pub fn least_wire(&self, slot: usize) -> f64 {
-        self.wires[slot].by_statement
-    }
-
-    /// A receiver's link after it has taken the messages of `inbox`, which are in order of arrival. `slots` has the
-    /// slot, the cost and the other arrivals of each.
-    #[inline(always)]
-    pub fn take_all<T: TimeAlgebra>(
-        &self,
-        algebra: &T,
-        class: usize,
-        rx: T::Time,
-        inbox: &[(T::Time, f64)],
-        slots: impl Iterator<Item = (usize, Cost, Both<f64>)> + Clone,
-        room: &mut Vec<(f64, f64)>,
-    ) -> T::Time {
-        let take = |rx, &(arrival, service): &(T::Time, f64)| loggp::take(&Plain, 0, rx, T::seconds(arrival), service);
-        let uncapped = inbox.iter().fold(T::seconds(rx), take);
-        let others = slots.map(|(slot, cost, arrivals)| {
-            let services = self.wires[slot].map(|wire| Cost { wire, ..cost }.service());
-            Both {
-                alone: (arrivals.alone, services.alone),
-                by_statement: (arrivals.by_statement, services.by_statement),
-            }
-        });
-        match (cap::receive(T::seconds(rx), uncapped, self.lost_receiving[class], room, others), inbox) {
-            (Some(cap), &[.., (last, _)]) => {
-                let start = algebra.later(class, rx, last);
-                T::delay(start, cap - T::seconds(start))
-            }
-            _ => loggp::take_all(algebra, class, rx, inbox),
-        }
     }
 }

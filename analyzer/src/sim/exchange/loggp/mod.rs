@@ -14,7 +14,7 @@ use crate::Result;
 use crate::base::memory::push;
 use crate::base::quota::{Reservation, steps};
 use crate::network::loggp::{self, Cost};
-use crate::network::{Contention, Flow};
+use crate::network::{Contention, Flow, cap};
 use crate::placement::{Classes, Hop};
 use crate::power::ClassLevels;
 use crate::profile::Use;
@@ -39,7 +39,7 @@ pub struct Routes {
     held: Vec<(Send, u32)>,
     caps: Option<Box<Caps>>,
     /// Each class that sends off a node that it shares, and each that receives, with how long that keeps the link.
-    demand: [Vec<(u32, f64)>; 2],
+    demand: [Vec<(u32, Use)>; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -66,7 +66,7 @@ impl Routes {
         }
 
         let shared = if placement.shares_nodes() { classes.width() } else { 0 };
-        let _scratch = quota.set_aside((Contention::BYTES_PER_CLASS + 2 * size_of::<(f64, u32, f64)>()) * shared)?;
+        let _scratch = quota.set_aside((Contention::BYTES_PER_CLASS + 2 * size_of::<(f64, u32, Use)>()) * shared)?;
         let mut contention = Contention::new(placement, classes);
         contention.load(messages, |at| messages[at].size);
         let (mut outbound, mut inbound) = (vec![0.0; shared], vec![0.0; shared]);
@@ -111,7 +111,10 @@ impl Routes {
         }
         routes.costs.shrink_to_fit();
         routes.held.shrink_to_fit();
-        routes.demand = [outbound, inbound].map(|all| (0..).zip(all).filter(|&(_, seconds)| seconds > 0.0).collect());
+        routes.demand = [outbound, inbound].map(|all| {
+            let loaded = (0..).zip(all).filter(|&(_, seconds)| seconds > 0.0);
+            loaded.map(|(class, seconds)| (class, Use::new(NodeId::new(0), seconds))).collect()
+        });
         let routed = |at: usize| (routes.sends[at].slot as usize, routes.costs[routes.sends[at].kind as usize]);
         routes.caps = Caps::new(traffic, setup, &mut contention, routed, memory)?.map(Box::new);
         Ok(routes)
@@ -130,9 +133,7 @@ impl Routes {
         let sorting = |&(messages, count): &(u32, u32)| {
             4 * steps::RANK + u64::from(count) * u64::from(messages) * u64::from(messages.ilog2())
         };
-        steps::MESSAGE * (self.sends.len() + self.held.len()) as u64
-            + self.runs.iter().map(sorting).sum::<u64>()
-            + self.caps.as_deref().map_or(0, Caps::steps)
+        steps::MESSAGE * (self.sends.len() + self.held.len()) as u64 + self.runs.iter().map(sorting).sum::<u64>()
     }
 
     pub fn open<T: Observer>(&self, run: &mut Run<'_, T>, site: NodeId, classes: Classes) -> Result<()> {
@@ -147,48 +148,59 @@ impl Routes {
         for (resource, loaded) in [Resource::Outbound, Resource::Inbound].into_iter().zip(&self.demand) {
             if !loaded.is_empty() {
                 let uses = run.demand_of(classes)?.by_class(resource, classes);
-                loaded.iter().for_each(|&(class, seconds)| uses[class as usize].add(Use::new(site, seconds), 1.0));
+                loaded.iter().for_each(|&(class, used)| uses[class as usize].add(used.at(site), 1.0));
             }
         }
         Ok(())
     }
 
     pub fn send<T: Observer>(&self, run: &mut Run<'_, T>, messages: Range<usize>) {
-        let (sends, costs) = (&self.sends[messages], &self.costs[..]);
+        let (sends, costs, caps) = (&self.sends[messages], &self.costs[..], self.caps.as_deref());
+        let at_own_level = |levels: &ClassLevels, class, kind: usize| costs[kind].slowed(levels.slowdown(class));
         match (costs, run.clocks.levels().common_slowdown()) {
-            _ if run.scales_waits() || self.caps.is_some() => sends.iter().for_each(|&send| self.send_one(run, send)),
-            (&[only], Some(slowdown)) => send_at(run, sends, |_, _, _| only.slowed(slowdown)),
-            (_, Some(slowdown)) => send_at(run, sends, |_, _, kind| costs[kind].slowed(slowdown)),
-            (_, None) => send_at(run, sends, |levels, class, kind| costs[kind].slowed(levels.slowdown(class))),
+            // A rank may slow down while its link is busy with the message before.
+            _ if run.scales_waits() => sends.iter().for_each(|&send| {
+                let from = send.from as usize;
+                let ClocksMut { cpu, tx, .. } = run.clocks.lend();
+                let wait = T::seconds(tx[from]) - T::seconds(cpu[from]);
+                run.scale_wait(from, wait);
+                send_at(run, &[send], caps, at_own_level);
+            }),
+            _ if caps.is_some() => send_at(run, sends, caps, at_own_level),
+            (&[only], Some(slowdown)) => send_at(run, sends, None, |_, _, _| only.slowed(slowdown)),
+            (_, Some(slowdown)) => send_at(run, sends, None, |_, _, kind| costs[kind].slowed(slowdown)),
+            (_, None) => send_at(run, sends, None, at_own_level),
         }
-    }
-
-    #[inline(always)]
-    fn send_one<T: Observer>(&self, run: &mut Run<'_, T>, send: Send) {
-        let from = send.from as usize;
-        // A rank may slow down while its link is busy with the message before.
-        if run.scales_waits() {
-            let ClocksMut { cpu, tx, .. } = run.clocks.lend();
-            let wait = T::seconds(tx[from]) - T::seconds(cpu[from]);
-            run.scale_wait(from, wait);
-        }
-        let cost = self.costs[send.kind as usize].slowed(run.clocks.levels().slowdown(from));
-        let wire = self.caps.as_ref().map_or(cost.wire, |caps| caps.send(run, from, send.slot as usize, cost));
-        send_at(run, &[send], |_, _, _| Cost { wire, ..cost });
     }
 }
 
 /// `cost` is given the levels, the sender and the message's kind.
 #[inline(always)]
-fn send_at<T: Observer>(run: &mut Run<'_, T>, sends: &[Send], cost: impl Fn(&ClassLevels, usize, usize) -> Cost) {
+fn send_at<T: Observer>(
+    run: &mut Run<'_, T>,
+    sends: &[Send],
+    caps: Option<&Caps>,
+    cost: impl Fn(&ClassLevels, usize, usize) -> Cost,
+) {
     let ClocksMut { cpu, tx, levels, .. } = run.clocks.lend();
     // Of one length, which spares checks of the index.
     let (tx, overhead) = (&mut tx[..cpu.len()], &mut run.accountant.unsettled().overhead[..cpu.len()]);
     let (algebra, arrivals) = (run.algebra, &mut run.scratch.arrivals[..]);
+    let (senders, cap_arrivals) = (&mut run.scratch.senders[..], &mut run.scratch.cap_arrivals[..]);
     for send in sends {
-        let from = send.from as usize;
-        let cost = cost(levels, from, send.kind as usize);
-        arrivals[send.slot as usize] = cost.send(algebra, from, &mut cpu[from], &mut tx[from]);
+        let (from, slot) = (send.from as usize, send.slot as usize);
+        let mut cost = cost(levels, from, send.kind as usize);
+        match caps {
+            // A bound on plans may count only what holds however the ranks are timed.
+            Some(caps) if algebra.drops_queues() => cost.wire = caps.wires[slot].by_statement,
+            Some(caps) => {
+                let clocks = [T::seconds(cpu[from]), T::seconds(tx[from])];
+                (cost.wire, cap_arrivals[slot]) =
+                    cap::send(&mut senders[from], clocks, cost, caps.wires[slot], caps.lost_sending[slot]);
+            }
+            None => {}
+        }
+        arrivals[slot] = cost.send(algebra, from, &mut cpu[from], &mut tx[from]);
         overhead[from] += cost.overhead;
     }
 }

@@ -3,7 +3,7 @@
 use super::Routes;
 use super::caps::Caps;
 use crate::base::numbers::{max, min};
-use crate::network::cap::Both;
+use crate::network::cap::{self, Both};
 use crate::network::loggp::{self, Cost};
 use crate::power::ClassLevels;
 use crate::state::{ClocksMut, Observer, Run};
@@ -23,14 +23,11 @@ impl Routes {
                 late[from] = max(late[from], T::seconds(entry) - T::seconds(cpu[from]));
             }
         }
-        match (&self.costs[..], run.clocks.levels().common_slowdown(), &self.caps) {
-            (_, _, Some(caps)) => self.receive_capped::<T, NOTE_LATE>(run, caps),
-            (&[only], Some(slowdown), _) => self.receive_at::<T, NOTE_LATE>(run, |_, _, _| only.slowed(slowdown)),
-            _ => self.receive_at::<T, NOTE_LATE>(
-                run,
-                #[inline(always)]
-                |levels, class, slot| self.cost(slot).slowed(levels.slowdown(class)),
-            ),
+        let at_own_level = |levels: &ClassLevels, class, slot| self.cost(slot).slowed(levels.slowdown(class));
+        match (&self.costs[..], run.clocks.levels().common_slowdown()) {
+            _ if self.caps.is_some() => self.receive_at::<T, NOTE_LATE, true>(run, at_own_level),
+            (&[only], Some(slowdown)) => self.receive_at::<T, NOTE_LATE, false>(run, |_, _, _| only.slowed(slowdown)),
+            _ => self.receive_at::<T, NOTE_LATE, false>(run, at_own_level),
         }
         let cpu = run.clocks.lend().cpu;
         for &(send, _) in &self.held {
@@ -44,100 +41,73 @@ impl Routes {
         self.costs[self.kinds[slot] as usize]
     }
 
-    /// Each run of receivers, with its first slot and how many messages each gets.
-    fn runs(&self) -> impl Iterator<Item = (&[u32], usize, usize)> {
-        let (mut receivers, mut slot) = (&self.receivers[..], 0);
-        self.runs.iter().map(move |&(messages, count)| {
-            let (alike, messages) = (receivers.split_off(..count as usize).unwrap_or_default(), messages as usize);
-            slot += messages * alike.len();
-            (alike, slot - messages * alike.len(), messages)
-        })
-    }
-
     /// `cost` is given the levels, the receiver and the slot.
-    fn receive_at<T: Observer, const NOTE_LATE: bool>(
+    fn receive_at<T: Observer, const NOTE_LATE: bool, const CAPPED: bool>(
         &self,
         run: &mut Run<'_, T>,
         cost: impl Fn(&ClassLevels, usize, usize) -> Cost + Copy,
     ) {
-        let algebra = run.algebra;
-        for (alike, slot, messages) in self.runs() {
+        let (mut receivers, mut slot, caps) = (&self.receivers[..], 0, self.caps.as_deref());
+        for &(messages, count) in &self.runs {
+            let (alike, messages) = (receivers.split_off(..count as usize).unwrap_or_default(), messages as usize);
             macro_rules! by_count {
                 ($($few:literal)*) => {
                     match messages {
-                        $($few => receive_run::<T, NOTE_LATE, _>(run, alike, slot, [(T::START, 0.0); $few], cost, |inbox, at| {
-                            sort_few::<T, $few>(inbox);
-                            loggp::take_all(algebra, at.class, at.rx, inbox)
-                        }),)*
-                        _ => receive_run::<T, NOTE_LATE, _>(run, alike, slot, vec![(T::START, 0.0); messages], cost, |inbox, at| {
-                            sort_many::<T>(inbox);
-                            loggp::take_all(algebra, at.class, at.rx, inbox)
-                        }),
+                        $($few => receive_run::<T, NOTE_LATE, CAPPED, _>(run, caps, alike, slot, Few::<$few>, cost),)*
+                        _ => receive_run::<T, NOTE_LATE, CAPPED, _>(run, caps, alike, slot, Many(messages), cost),
                     }
                 };
             }
             by_count!(1 2 3 4 5 6);
-        }
-    }
-
-    fn receive_capped<T: Observer, const NOTE_LATE: bool>(&self, run: &mut Run<'_, T>, caps: &Caps) {
-        let (algebra, mut room) = (run.algebra, Vec::new());
-        let cost = |levels: &ClassLevels, class, slot| {
-            let cost = self.cost(slot).slowed(levels.slowdown(class));
-            if algebra.drops_queues() { Cost { wire: caps.least_wire(slot), ..cost } } else { cost }
-        };
-        for (alike, slot, messages) in self.runs() {
-            receive_run::<T, NOTE_LATE, _>(run, alike, slot, vec![(T::START, 0.0); messages], cost, |inbox, at| {
-                sort_many::<T>(inbox);
-                if algebra.drops_queues() {
-                    return loggp::take_all(algebra, at.class, at.rx, inbox);
-                }
-                let slots = (at.slot..at.slot + messages)
-                    .map(|slot| (slot, cost(at.levels, at.class, slot), at.cap_arrivals[slot]));
-                caps.take_all(algebra, at.class, at.rx, inbox, slots, &mut room)
-            });
+            slot += messages * alike.len();
         }
     }
 }
 
-/// A receiver that is about to take its messages.
-struct Receiver<'r, Time> {
-    class: usize,
-    rx: Time,
-    /// Its first.
-    slot: usize,
-    levels: &'r ClassLevels,
-    cap_arrivals: &'r [Both<f64>],
-}
-
-/// Lets receivers from the slot given take their messages. Each has as many as `inbox` has room for, so for a few
-/// the loops over them unroll.
+/// Lets receivers from the slot given take their messages, of which each has as many.
 #[inline(never)]
-fn receive_run<T: Observer, const NOTE_LATE: bool, Inbox: AsMut<[(T::Time, f64)]>>(
+fn receive_run<T: Observer, const NOTE_LATE: bool, const CAPPED: bool, C: Count>(
     run: &mut Run<'_, T>,
+    caps: Option<&Caps>,
     receivers: &[u32],
     mut slot: usize,
-    mut inbox: Inbox,
+    count: C,
     cost: impl Fn(&ClassLevels, usize, usize) -> Cost,
-    mut take_all: impl FnMut(&mut Inbox, Receiver<'_, T::Time>) -> T::Time,
 ) {
     let ClocksMut { cpu, rx, levels, .. } = run.clocks.lend();
     let (unsettled, width) = (run.accountant.unsettled(), cpu.len());
     let (rx, overhead, late) = (&mut rx[..width], &mut unsettled.overhead[..width], &mut unsettled.late[..width]);
-    let (algebra, arrivals) = (run.algebra, run.scratch.arrivals[slot..].chunks_exact(inbox.as_mut().len()));
+    let (algebra, mut inbox) = (run.algebra, count.inbox(T::START));
+    let arrivals = run.scratch.arrivals[slot..].chunks_exact(inbox.as_mut().len());
+    let mut capped = caps.filter(|_| CAPPED).map(|caps| (caps, count.inbox(0.0), count.inbox(0.0)));
     for (&class, arrivals) in receivers.iter().zip(arrivals) {
         let class = class as usize;
-        let receiver = Receiver { class, rx: rx[class], slot, levels, cap_arrivals: &run.scratch.cap_arrivals };
         let (mut overheads, mut spare, mut last_sent) = (0.0, f64::INFINITY, f64::NEG_INFINITY);
-        for (message, &arrival) in inbox.as_mut().iter_mut().zip(arrivals) {
+        for (at, (message, &arrival)) in inbox.as_mut().iter_mut().zip(arrivals).enumerate() {
             let cost = cost(levels, class, slot);
             overheads += cost.overhead;
             spare = min(spare, cost.spare());
             last_sent = max(last_sent, T::seconds(arrival) - cost.latency);
             *message = (arrival, cost.service());
+            if let Some((caps, alone, by_statement)) = &mut capped {
+                let (arrivals, services) =
+                    (run.scratch.cap_arrivals[slot], caps.wires[slot].map(|wire| Cost { wire, ..cost }.service()));
+                alone.as_mut()[at] = (arrivals.alone, services.alone);
+                by_statement.as_mut()[at] = (arrivals.by_statement, services.by_statement);
+                if algebra.drops_queues() {
+                    message.1 = services.by_statement;
+                }
+            }
             slot += 1;
         }
-        let taken = take_all(&mut inbox, receiver);
+        let inbox = C::sorted::<T>(&mut inbox);
+        let taken = match capped.as_mut().filter(|_| !algebra.drops_queues()) {
+            Some((caps, alone, by_statement)) => {
+                let others = Both { alone: C::sorted::<Plain>(alone), by_statement: C::sorted::<Plain>(by_statement) };
+                cap::take_all(algebra, class, rx[class], inbox, others, caps.lost_receiving[class])
+            }
+            None => loggp::take_all(algebra, class, rx[class], inbox),
+        };
         if NOTE_LATE {
             late[class] = max(late[class], last_sent - T::seconds(cpu[class]));
         }
@@ -146,16 +116,50 @@ fn receive_run<T: Observer, const NOTE_LATE: bool, Inbox: AsMut<[(T::Time, f64)]
     }
 }
 
-fn sort_many<T: TimeAlgebra>(messages: &mut [(T::Time, f64)]) {
-    messages.sort_unstable_by(|a, b| T::seconds(a.0).total_cmp(&T::seconds(b.0)));
+/// How many messages a receiver gets. For a few, the loops over them unroll.
+trait Count {
+    /// The arrival and the service time of each.
+    type Inbox<Time: Copy>: AsMut<[(Time, f64)]>;
+
+    fn inbox<Time: Copy>(&self, start: Time) -> Self::Inbox<Time>;
+
+    /// The messages in order of arrival.
+    fn sorted<T: TimeAlgebra>(inbox: &mut Self::Inbox<T::Time>) -> &[(T::Time, f64)];
 }
 
-/// Puts a few messages in order of arrival. A fixed network of exchanges has no branch to mispredict.
-#[inline(always)]
-fn sort_few<T: TimeAlgebra, const N: usize>(messages: &mut [(T::Time, f64); N]) {
-    for sweep in 0..N {
-        for left in (sweep % 2..N - 1).step_by(2) {
-            (messages[left], messages[left + 1]) = T::in_order(messages[left], messages[left + 1]);
+struct Few<const N: usize>;
+
+impl<const N: usize> Count for Few<N> {
+    type Inbox<Time: Copy> = [(Time, f64); N];
+
+    #[inline(always)]
+    fn inbox<Time: Copy>(&self, start: Time) -> Self::Inbox<Time> {
+        [(start, 0.0); N]
+    }
+
+    /// A fixed network of exchanges has no branch to mispredict.
+    #[inline(always)]
+    fn sorted<T: TimeAlgebra>(inbox: &mut Self::Inbox<T::Time>) -> &[(T::Time, f64)] {
+        for sweep in 0..N {
+            for left in (sweep % 2..N - 1).step_by(2) {
+                (inbox[left], inbox[left + 1]) = T::in_order(inbox[left], inbox[left + 1]);
+            }
         }
+        inbox
+    }
+}
+
+struct Many(usize);
+
+impl Count for Many {
+    type Inbox<Time: Copy> = Vec<(Time, f64)>;
+
+    fn inbox<Time: Copy>(&self, start: Time) -> Self::Inbox<Time> {
+        vec![(start, 0.0); self.0]
+    }
+
+    fn sorted<T: TimeAlgebra>(inbox: &mut Self::Inbox<T::Time>) -> &[(T::Time, f64)] {
+        inbox.sort_unstable_by(|a, b| T::seconds(a.0).total_cmp(&T::seconds(b.0)));
+        inbox
     }
 }
