@@ -51,6 +51,7 @@ pub fn parse(text: &str, wanted: Dimension) -> Result<f64, String> {
                 Dimension::TIME => &["min", "h"],
                 Dimension::DATA => &["MB", "GB"],
                 Dimension::BANDWIDTH => &["Gbit/s"],
+                Dimension::FREQUENCY => &["MHz"],
                 _ => &[],
             };
             let spellings: Vec<String> =

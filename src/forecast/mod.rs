@@ -17,6 +17,7 @@
 pub mod frequency;
 
 mod beside;
+mod energies;
 mod options;
 mod outlook;
 mod questions;

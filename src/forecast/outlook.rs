@@ -31,6 +31,10 @@ impl<'a> Outlook<'a> {
             let warning = Diagnostic::warning(Code::Value, "the larger runs are hardly faster than the smallest");
             warnings.push(warning.remedy("if the problem grew with them, say", Remedy::SetOption("weak")));
         }
+        if series.is_weak && series.largest().seconds < 0.7 * series.smallest().seconds {
+            let message = "the larger runs are much faster than the smallest, which weak scaling does not explain";
+            warnings.push(Diagnostic::warning(Code::Value, message).help("see that the problem grew with the nodes"));
+        }
         Ok(outlook)
     }
 

@@ -37,6 +37,6 @@ pub fn all(
     let mut found = found
         .filter(|found| !found.runs.is_empty())
         .ok_or_else(|| refusal(format!("{} holds no run", all[0].name())))?;
-    timings::choose_job(&mut found.runs, job).map_err(Error::unplaced)?;
+    timings::choose_job(&mut found.runs, job, warnings).map_err(Error::unplaced)?;
     Ok(found)
 }

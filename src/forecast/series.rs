@@ -7,7 +7,7 @@ use superstep_core::units::{self, Dimension, counted};
 use superstep_core::{Code, Diagnostic, Remedy};
 use superstep_formats::timings::{RateUnit, Timing, Timings};
 
-use super::Options;
+use super::{Options, energies};
 
 /// The most by which a node's share of a weakly scaled problem varies, since a grid cannot grow by just any factor.
 const WEAK_TOLERANCE: f64 = 1.15;
@@ -49,6 +49,7 @@ impl Series {
         keep(&mut runs, "size", options.size, |run| run.size)?;
         require_one_clock(&runs, warnings)?;
         place_on_nodes(&mut runs, options)?;
+        energies::screen(&mut runs, warnings);
         let by_ranks = !options.ranks.is_empty() || runs.iter().all(|run| run.nodes.is_none());
         let sized = by_size(runs, by_ranks, options)?;
         let is_weak = grows_with_size(&sized, options)? || options.weak;

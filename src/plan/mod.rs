@@ -104,7 +104,9 @@ fn over_the_cap(round: &Round, search: &Search<'_>) -> Diagnostic {
         Code::Value,
         format!("no plan was found within the power cap of {cap}{budgets}; the nearest draws {nearest} at its peak"),
     );
-    if round.goal.deadline.is_finite() {
+    if !search.budgets.is_empty() {
+        error.help(format!("raise the cap, ease a budget, which must hold with every seed{FEWER_NODES}"))
+    } else if round.goal.deadline.is_finite() {
         error.remedy("raise the cap or", Remedy::SetOption("max_slowdown")).ending(FEWER_NODES)
     } else {
         error.help(format!("raise the cap{FEWER_NODES}"))

@@ -64,7 +64,15 @@ impl Curve {
             [Some((run, residual)), None] | [None, Some((run, residual))] => residual / reach(size, run),
             [None, None] => 0.0,
         };
-        self.by_law(size) * residual.exp()
+        let time = self.by_law(size) * residual.exp();
+        self.slowed_to().filter(|&(largest, _)| size > largest).map_or(time, |(_, slowest)| time.max(slowest))
+    }
+
+    /// The largest run and its time, if each of the last two was slower than the one before. The law cannot turn upward,
+    /// and would promise a gain. One slower run alone is as often chance.
+    fn slowed_to(&self) -> Option<(f64, f64)> {
+        let last = self.residuals.last_chunk::<3>()?.map(|(size, residual)| (size, self.by_law(size) * residual.exp()));
+        last.is_sorted_by(|a, b| a.1 < b.1).then_some(last[2])
     }
 
     /// The factor either way that holds a run's time, 8 times in 10.

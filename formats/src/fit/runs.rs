@@ -10,7 +10,7 @@ use super::recorded::{self, Recorded};
 use super::run::{FREQUENCY, Measurement, Quantity, Run, Runs};
 use super::size::{Packing, Size};
 use crate::clock;
-use crate::timings::table::{self, ENERGY};
+use crate::timings::table;
 use crate::timings::{Timing, choose_job, sacct};
 
 /// Gathers the runs of one program from any number of files.
@@ -55,7 +55,7 @@ impl<'a> RunReader<'a> {
     /// # Errors
     /// The jobs have different names and none is chosen.
     pub fn finish(mut self, job: Option<&str>, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Run>, Diagnostic> {
-        choose_job(&mut self.jobs, job)?;
+        choose_job(&mut self.jobs, job, warnings)?;
         let size = |job: &Timing| Size { nodes: job.nodes, ranks: job.ranks, ranks_per_node: None };
         let mut packing = Packing::new(self.machine, self.jobs.iter().map(size))?;
         for job in &self.jobs {
@@ -76,17 +76,20 @@ fn read_table(columns: &mut Columns<'_>, runs: &mut Runs) -> Result<(), Diagnost
     let points = columns.points()?;
     let phases = columns.sheet.texts(&|heading| same_name(heading, "phase"))?;
     let (times, rate) = table::times(&columns.sheet, columns.file, columns.warnings)?.unzip();
-    if let Some(rate) = rate.flatten() {
+    let rate = rate.flatten();
+    if let Some(rate) = &rate {
         let message = format!("{}: the model's run is taken as one unit of the work in `{rate}`", columns.file);
         columns.warnings.push(Diagnostic::warning(Code::File, message));
     }
-    let measured = [(Quantity::Time, times), (Quantity::Energy, columns.numbers(ENERGY)?)];
     let Columns { sheet, file, warnings, .. } = columns;
+    let measured =
+        [(Quantity::Time, times), (Quantity::Energy, table::energies(sheet, file, rate.as_ref(), warnings)?)];
+    let unfinished = table::unfinished(sheet, file, warnings)?;
     if let Some(remark) = sheet.unused() {
         let warning = Diagnostic::warning(Code::Unused, format!("{file}: {remark}"));
         warnings.push(warning.help("a column counts if it is headed `p`, or as a param is named"));
     }
-    for (row, (point, line)) in points.into_iter().zip(sheet.lines()).enumerate() {
+    for (row, (point, line)) in points.into_iter().zip(sheet.lines()).enumerate().filter(|&(row, _)| !unfinished[row]) {
         let taken: Vec<(Quantity, f64)> =
             measured.iter().filter_map(|(quantity, column)| Some((*quantity, column.as_ref()?.values[row]?))).collect();
         if taken.is_empty() {

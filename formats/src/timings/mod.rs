@@ -21,6 +21,10 @@ pub struct Timing {
     pub line: usize,
     /// The name of its job or program.
     pub name: Option<Arc<str>>,
+    /// From `sacct`, the program of its longest step.
+    pub program: Option<Arc<str>>,
+    /// From `sacct`, its partition.
+    pub partition: Option<Arc<str>>,
     /// Above zero. For a rate, the time for one unit of work.
     pub seconds: f64,
     /// Above zero, and of all nodes.

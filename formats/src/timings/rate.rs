@@ -7,7 +7,7 @@ use superstep_core::units::Dimension;
 const NAMES: [&str; 7] = ["rate", "performance", "perf", "throughput", "speed", "fom", "figure of merit"];
 /// Rates that have names of their own, with their work and their period.
 const KNOWN: [(&str, &str, &str); 5] = [
-    ("sypd", "years", "day"),
+    ("sypd", "yr", "day"),
     ("gflops", "Gflop", "s"),
     ("tflops", "Tflop", "s"),
     ("mlups", "MLUP", "s"),

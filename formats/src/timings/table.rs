@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use superstep_core::sheet::{Column, Sheet, Wanted, same_name};
-use superstep_core::units::Dimension;
+use superstep_core::units::{Dimension, counted};
 use superstep_core::{Code, Diagnostic, Source, limits};
 
-use super::{RateUnit, Timing, Timings};
+use super::{RateUnit, Timing, Timings, some_of};
 use crate::clock::{self, GPU_CLOCK};
 
 pub const TIME: Wanted<'_> = Wanted {
@@ -93,6 +93,59 @@ pub fn is_false_energy(file: &str, line: usize, joules: f64, warnings: &mut Vec<
     joules <= 0.0
 }
 
+/// The column of energies. Beside a rate it is left out, since nothing says how much work a run did with them.
+pub fn energies(
+    sheet: &Sheet<'_>,
+    file: &str,
+    rate: Option<&RateUnit>,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Option<Column>, Diagnostic> {
+    let column = numbers(sheet, file, ENERGY, warnings)?;
+    let Some(rate) = rate.filter(|_| column.is_some()) else { return Ok(column) };
+    let message = format!("{file}: the energies are left out, since `{rate}` does not say how long each run took");
+    warnings.push(Diagnostic::warning(Code::File, message).help("give each run's `time_s` in its place"));
+    Ok(None)
+}
+
+/// For each row, whether its state says that it did not complete. A warning names those.
+pub fn unfinished(sheet: &Sheet<'_>, file: &str, warnings: &mut Vec<Diagnostic>) -> Result<Vec<bool>, Diagnostic> {
+    const STATES: [&str; 14] = [
+        "fail",
+        "node_fail",
+        "timeout",
+        "cancel",
+        "out_of_m",
+        "oom",
+        "error",
+        "running",
+        "pending",
+        "preempt",
+        "requeue",
+        "kill",
+        "abort",
+        "crash",
+    ];
+    let lines = sheet.lines();
+    let states =
+        sheet.texts(&|heading| same_name(heading, "state") || same_name(heading, "status"))?.unwrap_or_default();
+    let is_unfinished = |state: &String| STATES.iter().any(|start| state.to_lowercase().starts_with(start));
+    let named: Vec<String> = lines
+        .iter()
+        .zip(&states)
+        .filter(|(_, state)| is_unfinished(state))
+        .map(|(line, state)| format!("line {line} ({state})"))
+        .collect();
+    if !named.is_empty() {
+        let message = format!(
+            "{file}: {} left out that did not complete: {}",
+            counted(named.len() as u64, "run"),
+            some_of(&named)
+        );
+        warnings.push(Diagnostic::warning(Code::File, message));
+    }
+    Ok((0..lines.len()).map(|row| states.get(row).is_some_and(is_unfinished)).collect())
+}
+
 /// Refuses a measurement that no run can have.
 pub fn require_positive(sheet: &Sheet<'_>, line: usize, value: f64) -> Result<f64, Diagnostic> {
     match (1e-30..1e30).contains(&value) {
@@ -112,12 +165,13 @@ pub(super) fn read(source: &Source, warnings: &mut Vec<Diagnostic>) -> Result<Ti
     let plain = |names| sheet.quantities(Wanted { names, dimension: Dimension::NONE });
     let (nodes, ranks, per_node) = (plain(&NODES)?, plain(&RANKS)?, plain(&PER_NODE)?);
     let (threads, cores, sizes) = (plain(&THREADS)?, plain(&CORES)?, plain(&SIZE)?);
-    let (energies, clocks) = (numbers(&sheet, &file, ENERGY, warnings)?, clock::of_runs(&sheet, &file, warnings)?);
+    let (energies, clocks) =
+        (energies(&sheet, &file, rate.as_ref(), warnings)?, clock::of_runs(&sheet, &file, warnings)?);
     let is_gpu = sheet.headings().iter().any(|heading| GPU_CLOCK.is_heading(heading));
     let texts = |name: &str| sheet.texts(&|heading| same_name(heading, name));
     let names: Vec<Vec<String>> =
         NAMES.into_iter().filter_map(|name| texts(name).transpose()).collect::<Result<_, _>>()?;
-    let phases = texts("phase")?;
+    let (phases, unfinished) = (texts("phase")?, unfinished(&sheet, &file, warnings)?);
     if let Some(remark) = sheet.unused() {
         warnings.push(Diagnostic::warning(Code::Unused, format!("{file}: {remark}")));
     }
@@ -125,7 +179,7 @@ pub(super) fn read(source: &Source, warnings: &mut Vec<Diagnostic>) -> Result<Ti
     let mut runs = Vec::new();
     for (row, line) in sheet.lines().into_iter().enumerate() {
         // A phase is only part of a run.
-        if phases.as_ref().is_some_and(|phases| !phases[row].is_empty()) {
+        if unfinished[row] || phases.as_ref().is_some_and(|phases| !phases[row].is_empty()) {
             continue;
         }
         let Some(seconds) = times.values[row] else {
@@ -168,6 +222,7 @@ pub(super) fn read(source: &Source, warnings: &mut Vec<Diagnostic>) -> Result<Ti
             size: positive(&sizes)?,
             hertz: clocks.as_ref().and_then(|clocks| clocks[row]),
             is_gpu,
+            ..Timing::default()
         });
     }
     Ok(Timings { runs, rate })

@@ -72,7 +72,8 @@ impl<'a> Outlook<'a> {
     }
 
     fn is_in_limit(&self, seconds: f64) -> bool {
-        seconds <= (1.0 + self.max_slowdown + ROUNDING) * self.response.seconds(self.top)
+        let fastest = self.response.seconds(self.top).min(self.sweep.usual_seconds.unwrap_or(f64::INFINITY));
+        seconds <= (1.0 + self.max_slowdown + ROUNDING) * fastest
     }
 
     pub fn row(&self, hertz: f64) -> Row {

@@ -86,6 +86,14 @@ pub(crate) fn no_model() -> Result<Model, Error> {
 
 fn forecast(options: &Options, warnings: &mut Vec<Diagnostic>) -> Result<Report, Error> {
     let timings = read::all(&options.runs, options.job.as_deref(), &mut Sources::default(), warnings)?;
+    let asks_for_clocks = !options.frequency.is_empty() || options.max_slowdown.is_some();
+    if options.machine.is_some() && !asks_for_clocks && timings.runs.iter().all(|run| run.hertz.is_none()) {
+        let error = Diagnostic::error(
+            Code::Value,
+            "a machine serves only a model or runs at several clocks, and these state none",
+        );
+        return Err(Error::unplaced(error.remedy("for a forecast over nodes, leave out", Remedy::ChooseMachine)));
+    }
     let is_gpu = options.gpu || timings.runs.iter().any(|run| run.is_gpu);
     let usual_knee = if is_gpu { GPU_KNEE } else { USUAL_KNEE };
     let mut hardware = match &options.machine {

@@ -20,6 +20,8 @@ pub struct Sweep {
     pub nodes: Option<u32>,
     /// The clocks at which a meter gave those watts.
     pub metered: Vec<f64>,
+    /// The time of the runs that were left out for stating no clock, as those at `High` or by default do.
+    pub usual_seconds: Option<f64>,
 }
 
 /// The nodes, ranks, threads and size of problem that like runs share.
@@ -102,7 +104,8 @@ impl Sweep {
             return Err(refusal("no run of this size gives its clock".to_string()).help(ADVICE));
         }
         let metered = sweeps::medians(&runs).iter().filter(|run| run.watts.is_some()).map(|run| run.hertz).collect();
-        Ok(Sweep { runs, nodes, metered })
+        let left_out = like.iter().filter(|run| run.hertz.or(unstated).is_none());
+        Ok(Sweep { runs, nodes, metered, usual_seconds: median(left_out.map(|run| run.seconds)) })
     }
 
     /// The error for runs that have one clock.
@@ -137,8 +140,9 @@ fn unstated_clock(runs: &[&Timing], hardware: &Hardware, warnings: &mut Vec<Diag
     let seconds = |runs: &[&Timing]| median(runs.iter().map(|run| run.seconds));
     let is_needed = clocks(&stated) == 1 && seconds(&unstated) <= seconds(&stated);
     let top = hardware.levels().last().copied().filter(|&top| is_needed && stated[0].hertz < Some(top));
-    let fate =
-        top.map_or("left out".to_string(), |top| format!("taken to be at the highest level, {}", frequency(top)));
+    let fate = top.map_or("left out, though the limit counts from their time if that is less".to_string(), |top| {
+        format!("taken to be at the highest level, {}", frequency(top))
+    });
     warnings.push(Diagnostic::warning(Code::Value, format!("{place}: {count} with no stated clock, {fate}")));
     top
 }

@@ -15,6 +15,7 @@ fn every_spelling_of_the_same_runs_gives_one_forecast() {
         ("nodes,threads,time_s\n1,1,810\n2,1,410\n2,8,300\n4,8,100\n4,1,210\n", "--threads 1"),
         ("name,nodes,time_s\nmd_n01,1,810\nmd_n02,2,410\nmd_n04,4,210\n", ""),
         ("app,nodes,time_s\nmd a,1,810\ncfd,2,7\nmd b,2,410\nmd c,4,210\n", "--job m*"),
+        ("nodes,time_s,State\n1,810,ok\n2,410,\n4,210,COMPLETED\n8,3,FAILED\n8,9,CANCELLED by 7\n", ""),
         ("phase,nodes,time_s\n,1,810\nsolve,1,700\n,2,410\n,4,210\n", ""),
     ] {
         assert_close(number(&json(runs, &format!("--nodes 16 {flags}"))["rows"][0]["time_s"]), 60.0);
@@ -31,6 +32,16 @@ fn a_rate_stands_for_the_time_of_one_unit() {
     }
     assert_close(number(&json("nodes,steps/s\n1,4\n4,10\n", "--nodes 16")["rows"][0]["time_s"]), 1.0 / 16.0);
     assert_close(number(&json("nodes,time/s\n1,810\n2,410\n", "--nodes 16")["rows"][0]["time_s"]), 60.0);
+}
+
+#[test]
+fn an_energy_that_cannot_be_true_is_named_and_left_out() {
+    for joules in ["1.1e12", "12", "4.2e6"] {
+        let runs = format!("nodes,time_s,energy_j\n1,810,405000\n2,410,410000\n4,210,{joules}\n");
+        assert_close(number(&json(&runs, "--nodes 16")["rows"][0]["energy_j"]), 16.0 * 500.0 * 60.0);
+        assert!(forecast(&runs, "").stderr.contains(":4: this energy is left out"));
+    }
+    assert!(json("nodes,ns/day,energy_j\n1,10,1e5\n2,19,1.1e5\n", "")["rows"][0]["energy_j"].is_null());
 }
 
 #[test]
@@ -57,6 +68,7 @@ fn what_cannot_be_forecast_is_named() {
         ("case,time_s\na,100\na,50\n", "", "no column of nodes or ranks"),
         ("nodes,energy_j\n1,100\n2,50\n", "", "no column of times or rates"),
         ("app,nodes,time_s\nmd,1,100\ncfd,2,50\n", "", "`cfd` (1), `md` (1)"),
+        ("nodes,time_s\n1,100\n2,50\n", "-m generic", "leave out `--machine`"),
         ("nodes,time_s\n1,100\n2,50\n", "--job md", "the runs have no names"),
         ("nodes,time_s\n1,100\n2,50\n", "--threads 4", "no run has 4 under `threads`"),
         ("nodes,ranks,time_s\n1,8,100\n2,16,50\n", "--ranks-per-node 4", "its ranks would fill 2"),

@@ -105,6 +105,10 @@ fn runs_that_are_superlinear_or_slow_down_are_said_to() {
     assert!(text("nodes,time_s\n1,100\n2,50\n4,19\n8,10\n").contains("superlinear from 1 to 4 nodes"));
     let slowing = text("nodes,time_s\n1,100\n2,50\n4,26\n8,31\n");
     assert!(slowing.contains("begun to slow down after 4 nodes") && slowing.contains("stops paying after 4 nodes"));
+    assert_close(
+        number(&json("nodes,time_s\n1,100\n2,55\n4,35\n8,40\n16,60\n", "--nodes 64")["rows"][0]["time_s"]),
+        60.0,
+    );
     assert!(!text(AMDAHL).contains("superlinear") && !text(AMDAHL).contains("slow down"));
 }
 

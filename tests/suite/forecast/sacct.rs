@@ -72,6 +72,29 @@ fn jobs_of_different_names_are_not_mixed_unasked() {
 }
 
 #[test]
+fn nor_are_different_programs_or_partitions() {
+    let runs = "JobID|JobName|Partition|NNodes|ElapsedRaw\n1|run.sh|cpu|1|810\n1.0|gmx||1|810\n\
+        2|run.sh|large|2|410\n2.0|gmx||2|410\n3|run.sh|cpu|2|90\n3.0|vasp||2|90\n";
+    forecast(runs, "").assert_refused("different programs: `gmx` (2), `vasp` (1)");
+    assert_close(number(&json(runs, "--job gmx --nodes 16")["rows"][0]["time_s"]), 60.0);
+    assert!(forecast(runs, "--job gmx").stderr.contains("partitions are taken to be alike: `cpu` (1), `large` (1)"));
+}
+
+#[test]
+fn a_brief_step_with_no_reading_leaves_the_job_its_energy() {
+    let runs = "JobID|NNodes|ElapsedRaw|ConsumedEnergyRaw\n1.0|1|1|0\n1.1|1|999|5e5\n2.0|2|250|0\n2.1|2|250|2.5e5\n";
+    assert_eq!(read(runs, ""), [(1.0, 1000.0, Some(5e5)), (2.0, 500.0, None)]);
+}
+
+#[test]
+fn a_slowdown_counts_from_a_faster_run_whose_clock_has_only_a_name() {
+    let runs = "JobID|NNodes|ElapsedRaw|ConsumedEnergyRaw|ReqCPUFreq\n1|1|1000|500000|High\n2|1|1030|437500|2G\n3|1|1180|425000|1.50M\n";
+    let report = json(runs, "--max-slowdown 5%");
+    assert_eq!(column(&report["measured"], "frequency_hz"), [1.5e9, 2e9]);
+    assert!(number(&report["advised"]["time_s"]) <= 1050.0);
+}
+
+#[test]
 fn output_that_cannot_tell_asks_for_a_format_that_can() {
     for (runs, cause) in [
         (

@@ -54,6 +54,7 @@ struct Job {
     id: String,
     line: usize,
     name: Option<Arc<str>>,
+    partition: Option<Arc<str>>,
     own: Option<Figures>,
     /// Each with its program.
     steps: Vec<(Figures, Option<String>)>,
@@ -79,7 +80,10 @@ impl Jobs {
         }
         let job = self.open.get_or_insert_with(|| Job { id: record.job.to_string(), line, ..Job::default() });
         match record.kind {
-            Kind::Job => (job.own, job.name) = (Some(record.figures), record.name.map(Arc::from)),
+            Kind::Job => {
+                job.own = Some(record.figures);
+                [job.name, job.partition] = [record.name, record.partition].map(|name| name.map(Arc::from));
+            }
             Kind::Step => job.steps.push((record.figures, record.name.map(String::from))),
             Kind::Other => return,
         }
@@ -106,6 +110,11 @@ impl Jobs {
         } else if parts.len() < job.steps.len() {
             self.summed.push(label());
         }
+        let longest = job.steps.iter().max_by(|a, b| a.0.seconds.total_cmp(&b.0.seconds));
+        // A step may be named after its job, as `srun --job-name` does.
+        let program = longest
+            .and_then(|(_, name)| name.as_deref())
+            .filter(|&name| !has_launcher && Some(name) != job.name.as_deref());
         for Figures { seconds, joules, nodes, tasks, cpus, hertz } in parts {
             if seconds == 0.0 || nodes.is_none() {
                 self.unfinished.push(format!("{} (no time or no nodes)", label()));
@@ -114,7 +123,13 @@ impl Jobs {
             let name = job.name.clone().or_else(|| job.steps.first()?.1.as_deref().map(Arc::from));
             let (file, line) = (self.file.clone(), job.line);
             let run = Timing { file, line, name, seconds, joules, nodes, hertz, ..Timing::default() };
-            self.runs.push(Timing { ranks: tasks, cores: cpus, ..run });
+            self.runs.push(Timing {
+                ranks: tasks,
+                cores: cpus,
+                program: program.map(Arc::from),
+                partition: job.partition.clone(),
+                ..run
+            });
         }
     }
 
@@ -143,8 +158,16 @@ fn by_nodes(steps: &[(Figures, Option<String>)]) -> Vec<Figures> {
     steps.sort_by_key(key);
     let sum = |alike: &[Figures]| Figures {
         seconds: alike.iter().map(|step| step.seconds).sum(),
-        joules: alike.iter().filter(|step| step.seconds > 0.0).map(|step| step.joules).sum(),
+        joules: joules_of(alike),
         ..alike.iter().copied().max_by(|a, b| a.seconds.total_cmp(&b.seconds)).unwrap_or_default()
     };
     steps.chunk_by(|a, b| key(a) == key(b)).map(sum).collect()
+}
+
+/// The energy of some steps. One that is too brief for a reading must not cost the others theirs.
+fn joules_of(steps: &[Figures]) -> Option<f64> {
+    const LEAST_METERED: f64 = 0.95;
+    let metered = || steps.iter().filter(|step| step.joules.is_some());
+    let share = metered().map(|step| step.seconds).sum::<f64>() / steps.iter().map(|step| step.seconds).sum::<f64>();
+    (share >= LEAST_METERED).then(|| metered().filter_map(|step| step.joules).sum())
 }

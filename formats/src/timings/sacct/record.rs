@@ -8,6 +8,7 @@ pub struct Fields {
     pub name: Option<usize>,
     pub nodes: Option<usize>,
     pub elapsed: Option<usize>,
+    partition: Option<usize>,
     tasks: Option<usize>,
     cpus: Option<usize>,
     energy: Option<usize>,
@@ -29,6 +30,7 @@ pub struct Record<'a> {
     pub job: &'a str,
     pub kind: Kind,
     pub name: Option<&'a str>,
+    pub partition: Option<&'a str>,
     /// Its state or exit code, unless it completed.
     pub failure: Option<String>,
     pub figures: Figures,
@@ -54,6 +56,7 @@ impl Fields {
             name: place(&["JobName"]),
             nodes: place(&["NNodes", "AllocNodes"]),
             elapsed: place(&["ElapsedRaw", "Elapsed"]),
+            partition: place(&["Partition"]),
             tasks: place(&["NTasks"]),
             cpus: place(&["NCPUS", "AllocCPUS"]),
             energy: place(&["ConsumedEnergyRaw", "ConsumedEnergy"]),
@@ -96,7 +99,7 @@ impl Fields {
                 hertz: text(self.frequency).and_then(frequency),
             },
         };
-        Ok(Record { job, kind, name: text(self.name), failure, figures })
+        Ok(Record { job, kind, name: text(self.name), partition: text(self.partition), failure, figures })
     }
 
     fn identify<'a>(&self, id: Option<&'a str>, name: Option<&str>) -> Result<(&'a str, Kind), String> {
@@ -144,8 +147,8 @@ fn elapsed(cell: &str) -> Option<f64> {
     }
 }
 
-/// Kilohertz, unless it has a suffix. A word such as `Unknown` or `High` gives none.
+/// Slurm counts in kilohertz, so a number that is too small for hertz is in those. A word such as `Unknown` gives none.
 fn frequency(cell: &str) -> Option<f64> {
-    let unit = if cell.ends_with(|last: char| last.is_ascii_digit()) { 1e3 } else { 1.0 };
-    suffixed(cell, 1000.0).map(|number| (number * unit).round()).filter(|&hertz| hertz > 0.0)
+    let number = suffixed(cell, 1000.0)?;
+    Some(if number < 1e8 { number * 1e3 } else { number }.round()).filter(|&hertz| hertz >= 1e8)
 }

@@ -95,6 +95,11 @@ pub fn remarks(report: &Report) -> Vec<String> {
     });
     lines.extend(report.next_run.as_ref().map(|next| {
         let cost = next.node_hours.map_or(time(next.time_s), |hours| format!("{} node-hours", significant(hours, 2)));
+        let cost = match report.work_unit.as_deref() {
+            Some(unit) => format!("{cost} for each {}", if unit.is_empty() { "unit of work" } else { unit }),
+            None if report.work != 1.0 => format!("{cost}, if as short as those timed"),
+            None => cost,
+        };
         let [before, after] = [next.factor_before, next.factor_after].map(|factor| significant(factor, 3));
         let (run, narrows) = (size(next.size), next.narrows);
         format!("One run on {run} (about {cost}) would narrow the range at {narrows} most: from a factor of {before} to {after}.")
