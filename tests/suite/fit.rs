@@ -192,7 +192,7 @@ fn what_cannot_be_fitted_is_refused_with_its_cause() {
         ("p,n,time_s\n2,16.384,\"4,5\"\n4,16.384,2\n", "each", "runs.csv:2: `16.384` may have"),
         ("p,time_s\n,min\n2,4\n4,2\n", "each", "runs.csv:2: `min` is not the unit of `time_s`"),
         ("p,phase,time_s\n2,wrok,1\n4,work,1\n", "each", "did you mean `work`"),
-        ("p,speed\n2,1\n", "each", "no column of times"),
+        ("p,score\n2,1\n", "each", "no column of times"),
     ] {
         let scratch = Scratch::with(&[("m.bsp", MODEL), ("runs.csv", runs)]);
         scratch.run(&format!("fit m.bsp runs.csv --out fit.json --free {free}")).assert_refused(cause);
