@@ -46,6 +46,6 @@ pub use self::config::WhatIf;
 pub(crate) use self::control::Control;
 pub use self::observer::{Event, Observer};
 pub use self::run::Outcome;
-pub(crate) use self::run::Run;
+pub(crate) use self::run::{Run, Scratch};
 pub(crate) use self::scope::Scope;
 pub(crate) use self::snapshot::Snapshot;

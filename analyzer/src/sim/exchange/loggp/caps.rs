@@ -8,7 +8,7 @@ use crate::network::cap::{self, Both};
 use crate::network::loggp::{self, Cost};
 use crate::placement::Hop;
 use crate::sim::exchange::{Setup, Traffic};
-use crate::state::{Observer, Run, RunConfig};
+use crate::state::{Observer, Run, RunConfig, Scratch};
 
 pub struct Caps {
     /// By slot.
@@ -20,9 +20,7 @@ pub struct Caps {
 }
 
 impl Caps {
-    /// With the room that it runs in.
-    const BYTES_PER_MESSAGE: usize = 2 * size_of::<Both<f64>>() + size_of::<f64>();
-    const BYTES_PER_CLASS: usize = size_of::<Both<cap::Sender>>() + 3 * size_of::<f64>();
+    const BYTES_PER_MESSAGE: usize = size_of::<Both<f64>>() + size_of::<f64>();
 
     /// Nothing, if each message has all its sharers in its own statement. `routed` gives the slot and the cost of the
     /// message at a place.
@@ -39,7 +37,7 @@ impl Caps {
         if !placement.shares_nodes() || traffic.batches().filter(|batch| batch.clone().any(leaves)).nth(1).is_none() {
             return Ok(None);
         }
-        quota.grow(memory, Self::BYTES_PER_MESSAGE * messages.len() + Self::BYTES_PER_CLASS * classes.width())?;
+        quota.grow(memory, Self::BYTES_PER_MESSAGE * messages.len() + 3 * size_of::<f64>() * classes.width())?;
 
         let (mut wires, mut is_needed) = (vec![Both::default(); messages.len()], false);
         let mut last = None;
@@ -84,12 +82,20 @@ impl Caps {
     }
 
     pub fn bytes(&self) -> usize {
-        Self::BYTES_PER_MESSAGE * self.wires.len() + Self::BYTES_PER_CLASS * self.lost_receiving.len()
+        Self::BYTES_PER_MESSAGE * self.wires.len() + size_of_val(&self.lost_receiving[..])
     }
 
-    pub fn open<T: Observer>(&self, run: &mut Run<'_, T>) {
-        run.scratch.cap_arrivals.resize(self.wires.len(), Both::default());
-        run.scratch.senders.clear();
-        run.scratch.senders.extend(run.clocks.lend().tx.iter().map(|&tx| cap::Sender::entering(T::seconds(tx))));
+    pub fn open<T: Observer>(&self, run: &mut Run<'_, T>) -> Result<()> {
+        let (messages, classes) = (self.wires.len(), self.lost_receiving.len());
+        let Scratch { cap_arrivals, senders, .. } = &mut run.scratch;
+        senders.clear();
+        let more = size_of::<Both<f64>>() * messages.saturating_sub(cap_arrivals.capacity())
+            + size_of::<Both<cap::Sender>>() * classes.saturating_sub(senders.capacity());
+        run.config.quota.expect_memory(more)?;
+        cap_arrivals.reserve_exact(messages.saturating_sub(cap_arrivals.len()));
+        cap_arrivals.resize(messages, Both::default());
+        senders.reserve_exact(classes);
+        senders.extend(run.clocks.lend().tx.iter().map(|&tx| cap::Sender::entering(T::seconds(tx))));
+        if more > 0 { run.make_room(1) } else { Ok(()) }
     }
 }

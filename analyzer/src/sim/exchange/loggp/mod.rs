@@ -143,7 +143,7 @@ impl Routes {
         run.scratch.entries.clear();
         run.scratch.entries.extend(self.held.iter().map(|&(_, to)| run.clocks.cpu()[to as usize]));
         if let Some(caps) = &self.caps {
-            caps.open(run);
+            caps.open(run)?;
         }
         for (resource, loaded) in [Resource::Outbound, Resource::Inbound].into_iter().zip(&self.demand) {
             if !loaded.is_empty() {
