@@ -39,7 +39,7 @@ const ITEM_WORDS: [&str; 5] = ["program", "machine", "phase", "fn", "use"];
 /// Words that stand only directly in a program.
 pub const PROGRAM_WORDS: [&str; 2] = ["param", "budget"];
 
-/// Parses a file. `terms` counts towards [`limits::TERMS`] over all the files of a model.
+/// Parses a file. `terms` counts towards the limit on terms over all the files of a model.
 pub fn parse_file(source: &Source, terms: &Cell<usize>) -> (Vec<ast::Item>, Vec<Diagnostic>) {
     let grammar = Grammar::new(source, terms);
     let items = grammar.file(source.text());
