@@ -1,6 +1,7 @@
 //! A model's prediction, beside the forecast.
 
 use superstep_core::{Code, Diagnostic, SetBy, Sources};
+use superstep_formats::fit::RANKS_PER_NODE;
 
 use super::{Report, Row};
 use crate::study::Study;
@@ -36,11 +37,9 @@ pub fn predict(model: &Model, machine: &Machine, report: &mut Report, monitor: &
 
 fn at_size(model: Model, row: &Row) -> Model {
     match (row.nodes, row.ranks) {
-        (Some(nodes), Some(ranks)) => model.assign(SetBy::Ranks, "p", ranks).assign(
-            SetBy::Ranks,
-            "machine.ranks_per_node",
-            ranks.div_ceil(nodes.into()),
-        ),
+        (Some(nodes), Some(ranks)) => {
+            model.assign(SetBy::Ranks, "p", ranks).assign(SetBy::Ranks, RANKS_PER_NODE, ranks.div_ceil(nodes.into()))
+        }
         (Some(nodes), None) => model.nodes(nodes),
         (None, _) => model.ranks(row.size),
     }

@@ -1,13 +1,11 @@
 //! Energies that cannot be true, among runs of several sizes.
 
 use superstep_calibration::fitting::median;
-use superstep_calibration::sweeps::{self, Metered};
+use superstep_calibration::sweeps::{self, BESIDE_OTHERS, Metered};
 use superstep_core::units::{self, Dimension};
 use superstep_core::{Code, Diagnostic};
 use superstep_formats::timings::Timing;
 
-/// How far a node's watts may be from those of the median run. One core and all of them differ by a factor of 4.
-const BESIDE_OTHERS: f64 = 5.0;
 /// Further ones are only counted.
 const MOST_NAMED: usize = 5;
 

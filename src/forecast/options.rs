@@ -4,6 +4,7 @@ use superstep_core::{Code, Diagnostic, Remedy};
 
 use super::Runs;
 use crate::range::Range;
+use crate::sweep::DEFAULT_EFFICIENCY;
 use crate::{Error, Machine, Model, Monitor};
 
 /// The runs, the sizes to forecast and the questions to answer. Only `runs` must be given.
@@ -43,6 +44,15 @@ pub struct Options {
 }
 
 impl Options {
+    pub(super) fn work(&self) -> f64 {
+        self.work.unwrap_or(1.0)
+    }
+
+    /// Scaling stops paying below this, as in a sweep.
+    pub(super) fn least_efficiency(&self) -> f64 {
+        self.min_efficiency.unwrap_or(DEFAULT_EFFICIENCY)
+    }
+
     pub(super) fn validate(&self) -> Result<(), Error> {
         let refuse = |message: &str, lead: &str, remedy| {
             Err(Error::unplaced(Diagnostic::error(Code::Value, message).remedy(lead, remedy)))

@@ -91,17 +91,13 @@ impl<'a> Outlook<'a> {
         self.nodes(size).unwrap_or(size).into()
     }
 
-    fn work(&self) -> f64 {
-        self.options.work.unwrap_or(1.0)
-    }
-
     fn rate(&self, seconds: f64) -> Option<f64> {
         self.series.rate.as_ref().map(|unit| unit.period.1 / seconds)
     }
 
     pub fn row(&self, size: u32) -> Row {
         let (seconds, factor) = (self.curve.time(size.into()), self.curve.factor(size.into()));
-        let times = [seconds, seconds / factor, seconds * factor].map(|time| time * self.work());
+        let times = [seconds, seconds / factor, seconds * factor].map(|time| time * self.options.work());
         let nodes = self.nodes(size);
         let cores = match (nodes, self.series.cores_per_node) {
             (Some(nodes), Some(each)) => Some(f64::from(nodes) * each),
@@ -132,10 +128,10 @@ impl<'a> Outlook<'a> {
             nodes: run.nodes,
             ranks: run.ranks,
             repeats,
-            time_s: seconds * self.work(),
+            time_s: seconds * self.options.work(),
             rate: self.rate(seconds),
             efficiency: self.series.efficiency(size, seconds),
-            energy_j: watts.map(|watts| watts * seconds * self.work()),
+            energy_j: watts.map(|watts| watts * seconds * self.options.work()),
         };
         self.series.points.iter().map(measured).collect()
     }

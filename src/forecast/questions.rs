@@ -4,8 +4,6 @@ use super::outlook::Outlook;
 use super::series::Series;
 use super::{NextRun, Row};
 
-/// Scaling stops paying below this, as in a sweep.
-pub const USUAL_EFFICIENCY: f64 = 0.5;
 /// A smaller gain or loss between two runs may be chance.
 const SUPERLINEAR: f64 = 1.1;
 const SLOWER: f64 = 1.02;
@@ -37,7 +35,7 @@ pub fn fastest(outlook: &Outlook<'_>, min_efficiency: f64) -> Option<Row> {
 
 /// The last size before the efficiency falls too low, or before the runs themselves got slower.
 pub fn scaling_stops(outlook: &Outlook<'_>) -> Option<Row> {
-    let least = outlook.options.min_efficiency.unwrap_or(USUAL_EFFICIENCY) * (1.0 - 1e-12);
+    let least = outlook.options.least_efficiency() * (1.0 - 1e-12);
     let slower_after = slower_after(outlook.series).unwrap_or(u32::MAX);
     let falls = |&(_, next): &(u32, u32)| next > slower_after || outlook.row(next).efficiency < least;
     every_size(outlook).zip(every_size(outlook).skip(1)).find(falls).map(|(last, _)| outlook.row(last))
@@ -76,7 +74,7 @@ pub fn next_run(outlook: &Outlook<'_>, sizes: &[u32]) -> Option<NextRun> {
     let nearest = choices.into_iter().min_by_key(|size| size.abs_diff(widest))?;
     let factor_after = outlook.curve.with_run_at(nearest.into())?.factor(widest.into());
     let run = outlook.row(nearest);
-    let work = outlook.options.work.unwrap_or(1.0);
+    let work = outlook.options.work();
     (factor_after < factor(widest)).then(|| NextRun {
         size: nearest,
         time_s: run.time_s / work,

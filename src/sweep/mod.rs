@@ -36,7 +36,7 @@ use crate::model::NODES;
 use crate::records::SCHEMA;
 use crate::{Error, Machine, Message, Model, Monitor, axis, parallel};
 
-const DEFAULT_EFFICIENCY: f64 = 0.5;
+pub(crate) const DEFAULT_EFFICIENCY: f64 = 0.5;
 
 /// The points of a sweep.
 #[derive(Clone, Debug, Default)]

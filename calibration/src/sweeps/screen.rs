@@ -18,8 +18,8 @@ const MOST_OF_JOB: f64 = 1e8;
 const LEAST: f64 = 1e-3;
 /// How far a program's watts may be from what its other runs imply.
 const BESIDE_OWN: f64 = 2.0;
-/// How far above other programs' they may be. One core and all of them differ by a factor of 4.
-const BESIDE_OTHERS: f64 = 5.0;
+/// How far from those of other runs on such a node they may be. One core and all of them differ by a factor of 4.
+pub const BESIDE_OTHERS: f64 = 5.0;
 const BESIDE_OTHERS_IF_BRIEF: f64 = 3.0;
 /// Each run is compared with at most so many.
 const WITNESSES: usize = 64;

@@ -7,7 +7,8 @@ pub(crate) mod table;
 
 use std::sync::Arc;
 
-use superstep_core::{Diagnostic, Source};
+use superstep_core::units::counted;
+use superstep_core::{Code, Diagnostic, Source};
 
 pub use self::names::choose_job;
 pub use self::rate::RateUnit;
@@ -69,6 +70,14 @@ pub fn read(source: &Source, warnings: &mut Vec<Diagnostic>) -> Result<Timings, 
         Some(runs) => Ok(Timings { runs, rate: None }),
         None => table::read(source, warnings),
     }
+}
+
+const UNFINISHED: &str = "left out that did not complete";
+
+/// The warning that names some runs or jobs of a file, if there are any, and says `what` became of them.
+fn remark(file: &str, named: &[String], noun: &str, what: &str) -> Option<Diagnostic> {
+    let message = || format!("{file}: {} {what}: {}", counted(named.len() as u64, noun), some_of(named));
+    (!named.is_empty()).then(|| Diagnostic::warning(Code::File, message()))
 }
 
 /// The first few of many things, and how many more there are.

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use superstep_core::sheet::{Column, Sheet, Wanted, same_name};
-use superstep_core::units::{Dimension, counted};
+use superstep_core::units::Dimension;
 use superstep_core::{Code, Diagnostic, Source, limits};
 
-use super::{RateUnit, Timing, Timings, some_of};
+use super::{RateUnit, Timing, Timings, UNFINISHED, remark};
 use crate::clock::{self, GPU_CLOCK};
 
 pub const TIME: Wanted<'_> = Wanted {
@@ -135,14 +135,7 @@ pub fn unfinished(sheet: &Sheet<'_>, file: &str, warnings: &mut Vec<Diagnostic>)
         .filter(|(_, state)| is_unfinished(state))
         .map(|(line, state)| format!("line {line} ({state})"))
         .collect();
-    if !named.is_empty() {
-        let message = format!(
-            "{file}: {} left out that did not complete: {}",
-            counted(named.len() as u64, "run"),
-            some_of(&named)
-        );
-        warnings.push(Diagnostic::warning(Code::File, message));
-    }
+    warnings.extend(remark(file, &named, "run", UNFINISHED));
     Ok((0..lines.len()).map(|row| states.get(row).is_some_and(is_unfinished)).collect())
 }
 
@@ -172,8 +165,8 @@ pub(super) fn read(source: &Source, warnings: &mut Vec<Diagnostic>) -> Result<Ti
     let names: Vec<Vec<String>> =
         NAMES.into_iter().filter_map(|name| texts(name).transpose()).collect::<Result<_, _>>()?;
     let (phases, unfinished) = (texts("phase")?, unfinished(&sheet, &file, warnings)?);
-    if let Some(remark) = sheet.unused() {
-        warnings.push(Diagnostic::warning(Code::Unused, format!("{file}: {remark}")));
+    if let Some(unused) = sheet.unused() {
+        warnings.push(Diagnostic::warning(Code::Unused, format!("{file}: {unused}")));
     }
 
     let mut runs = Vec::new();

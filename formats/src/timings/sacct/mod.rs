@@ -5,12 +5,11 @@ mod record;
 
 use std::sync::Arc;
 
-use superstep_core::units::counted;
-use superstep_core::{Code, Diagnostic, Source};
+use superstep_core::{Diagnostic, Source};
 
 use self::layout::Table;
 use self::record::{Fields, Figures, Kind, Record, is_field};
-use super::{Timing, some_of};
+use super::{Timing, UNFINISHED, remark};
 
 const FORMAT: &str = "sacct --parsable2 --format JobID,JobName,NNodes,NTasks,NCPUS,ElapsedRaw,ConsumedEnergyRaw,State";
 /// Headings that only `sacct` has.
@@ -138,14 +137,11 @@ impl Jobs {
             self.close(job);
         }
         for (jobs, what) in [
-            (&self.unfinished, "left out that did not complete"),
+            (&self.unfinished, UNFINISHED),
             (&self.summed, "with several steps, which are added up"),
             (&self.trimmed, "with steps of several sizes, of which only the largest counts"),
         ] {
-            if !jobs.is_empty() {
-                let message = format!("{}: {} {what}: {}", self.file, counted(jobs.len() as u64, "job"), some_of(jobs));
-                warnings.push(Diagnostic::warning(Code::File, message));
-            }
+            warnings.extend(remark(&self.file, jobs, "job", what));
         }
         self.runs
     }
