@@ -40,6 +40,8 @@ pub mod checkpoint;
 #[cfg(feature = "analysis")]
 pub mod collective;
 #[cfg(feature = "analysis")]
+pub mod compare;
+#[cfg(feature = "analysis")]
 pub mod export;
 #[cfg(feature = "analysis")]
 pub mod fit;

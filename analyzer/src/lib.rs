@@ -46,7 +46,7 @@ pub use base::spread::Spread;
 pub use job::{Job, Options, Origin, Samples, Verdict};
 pub use machine::{CostModel, presets, ranks_per_node};
 pub use power::{Level, PowerState};
-pub use profile::{Interval, RankTrace};
+pub use profile::{Interval, RankTrace, Tally};
 pub use results::{Bottleneck, Cause, Limiter, Prediction, RankCost, Row, Standouts};
 pub use state::WhatIf;
 pub use time::Activity;

@@ -17,8 +17,8 @@ use clap::{Parser, Subcommand};
 use superstep_core::{Code, Diagnostic, on_deep_stack, plain};
 
 use self::commands::{
-    advise, analyze, calibrate, check, checkpoint, collective, completions, export, fit, forecast, formula, hpl,
-    machines, new, plan, report, sweep,
+    advise, analyze, calibrate, check, checkpoint, collective, compare, completions, export, fit, forecast, formula,
+    hpl, machines, new, plan, report, sweep,
 };
 use crate::Error;
 use superstep_core::cause;
@@ -48,6 +48,7 @@ enum Command {
     Collective(collective::Args),
     Checkpoint(Box<checkpoint::Args>),
     Check(Box<check::Args>),
+    Compare(compare::Args),
     Calibrate(calibrate::Args),
     Fit(fit::Args),
     Hpl(Box<hpl::Args>),
@@ -145,6 +146,7 @@ pub fn main() -> ExitCode {
         Command::Formula(args) => formula::run(args),
         Command::Sweep(args) => sweep::run(args),
         Command::Check(args) => check::run(args),
+        Command::Compare(args) => compare::run(args),
         Command::Plan(args) => plan::run(args),
         Command::Advise(args) => advise::run(args),
         Command::Collective(args) => collective::run(args),

@@ -78,7 +78,7 @@ impl Model {
     }
 
     /// Reads the program with no value set.
-    fn as_declared<T: Send>(&self, read: impl Fn(&Program, &Sources) -> T + Sync) -> Result<T, Error> {
+    pub(crate) fn as_declared<T: Send>(&self, read: impl Fn(&Program, &Sources) -> T + Sync) -> Result<T, Error> {
         on_deep_stack(|| {
             let document = self.document()?;
             let sources = document.module.sources();

@@ -30,6 +30,7 @@ pub(crate) use self::kernels::{Kernel, Kernels};
 pub(crate) use self::links::{BusiestLinks, Peak, Peaks, Way};
 use self::rank_trace::RankTraces;
 pub use self::rank_trace::{Interval, RankTrace};
+pub use self::totals::Tally;
 pub(crate) use self::totals::{AlgorithmSet, GroupSizes, Totals};
 pub use self::workload::{Shape, Work, Workload};
 use crate::Result;

@@ -55,6 +55,24 @@ impl GroupSizes {
     }
 }
 
+/// Messages or calls, and their sizes, summed over ranks. The count is exact up to 2^53.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tally {
+    /// How many there are.
+    pub count: f64,
+    /// The sum of their sizes.
+    pub bytes: f64,
+}
+
+impl Tally {
+    /// Adds so many copies of another.
+    #[inline]
+    pub fn add(&mut self, other: Tally, times: f64) {
+        self.count += times * other.count;
+        self.bytes += times * other.bytes;
+    }
+}
+
 /// What one statement cost, summed over ranks and passes.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Totals {
@@ -67,6 +85,10 @@ pub(crate) struct Totals {
     /// How long a collective ran beside its `while` block. That time is the block's, and is not in `seconds`.
     pub hidden: f64,
     pub flow: Flow,
+    /// The part of `flow` that the program sends itself, and no algorithm.
+    pub sends: Tally,
+    /// Its calls of a collective or a barrier, in groups of more than one rank.
+    pub calls: Tally,
     pub group_sizes: GroupSizes,
     pub algorithms: AlgorithmSet,
     pub was_reached: bool,
@@ -80,6 +102,8 @@ impl Totals {
         self.work += scale * other.work;
         self.memory_bound += scale * other.memory_bound;
         self.hidden += scale * other.hidden;
+        self.sends.add(other.sends, scale);
+        self.calls.add(other.calls, scale);
         self.group_sizes.include(other.group_sizes);
         self.algorithms.include(other.algorithms);
         self.was_reached |= other.was_reached;

@@ -12,7 +12,7 @@ use crate::eval::Evaluator;
 use crate::machine::CostModel;
 use crate::placement::Placement;
 use crate::power::{self, ClassLevels, Level, Pause, Power};
-use crate::profile::{Profile, RankTrace, Totals};
+use crate::profile::{Profile, RankTrace, Tally, Totals};
 use crate::state::{Outcome, RunConfig};
 use crate::time::Activity;
 
@@ -183,6 +183,16 @@ impl Prediction {
     /// The seconds in each [`Activity`] of one statement alone, without those in it, as a mean over ranks.
     pub fn own_parts(&self, site: NodeId) -> [f64; Activity::ALL.len()] {
         self.profile.sites()[site.index()].seconds.map(|seconds| seconds / f64::from(self.ranks))
+    }
+
+    /// The point-to-point messages of one superstep. Those of its barrier are not among them.
+    pub fn sends(&self, site: NodeId) -> Tally {
+        self.profile.sites()[site.index()].sends
+    }
+
+    /// The calls of one collective, or of the barrier that ends one superstep. A rank alone in its group makes none.
+    pub fn calls(&self, site: NodeId) -> Tally {
+        self.profile.sites()[site.index()].calls
     }
 
     /// How many places on the last node hold no rank, and the watts that they draw.

@@ -23,6 +23,7 @@ pub fn run<T: Observer>(
     let totals = run.accountant.site(site);
     totals.algorithms.include(instance.algorithms());
     totals.group_sizes.include(instance.group_sizes());
+    totals.calls.add(instance.calls(), 1.0);
     run.mark_settled(ranks)?;
     meeting::note_lateness(run, ranks)?;
     compress(run, &instance, ranks)?;

@@ -32,20 +32,29 @@ pub fn run<T: Observer>(
     // Under `loggp` a global barrier is made of messages.
     if is_global && barrier == Barrier::Oblivious {
         simulator.collective(site, &Collective::barrier(None), ranks)?;
-    } else if ending == Ending::Barrier {
-        note_group_sizes(&mut simulator.run, site, ranks);
+    } else if is_global {
+        note_barrier(&mut simulator.run, site, ending, ranks);
     }
     Ok(())
 }
 
-/// For a `barrier` under `bsp`, which runs no collective that would.
-fn note_group_sizes<T: Observer>(run: &mut Run<'_, T>, site: NodeId, ranks: &Ranks) {
-    let (scope, sizes) = (&run.scope, &mut run.accountant.site(site).group_sizes);
-    match scope.grouping().map_or(Some(run.config.ranks()), |grouping| grouping.common_size) {
-        Some(size) => sizes.insert(size),
-        None => {
-            scope.leaders(ranks).members().for_each(|_, leader| sizes.insert(scope.group(leader as u32).len() as u32))
+/// For a barrier under `bsp`, which runs no collective that would.
+fn note_barrier<T: Observer>(run: &mut Run<'_, T>, site: NodeId, ending: Ending, ranks: &Ranks) {
+    let (scope, totals) = (&run.scope, run.accountant.site(site));
+    let mut note = |size: u32, callers: usize| {
+        if size > 1 {
+            totals.calls.count += callers as f64;
         }
+        if ending == Ending::Barrier {
+            totals.group_sizes.insert(size);
+        }
+    };
+    match scope.grouping().map_or(Some(run.config.ranks()), |grouping| grouping.common_size) {
+        Some(size) => note(size, ranks.len()),
+        None => scope.leaders(ranks).members().for_each(|_, leader| {
+            let size = scope.group(leader as u32).len();
+            note(size as u32, size);
+        }),
     }
 }
 
@@ -67,6 +76,7 @@ fn run_pattern<T: Observer>(
         return region.map_or(Ok(()), |region| region.leave(&mut simulator.run, ranks));
     };
     exchange.open(&mut simulator.run, site)?;
+    simulator.run.accountant.site(site).sends.add(exchange.messages(), 1.0);
     let region = enter(&mut simulator.run)?;
     simulator.run.mark_settled(ranks)?;
     for step in pattern.steps() {

@@ -6,6 +6,7 @@ pub mod calibrate;
 pub mod check;
 pub mod checkpoint;
 pub mod collective;
+pub mod compare;
 pub mod completions;
 pub mod export;
 pub mod fit;

@@ -7,6 +7,7 @@ pub mod chart;
 pub mod check;
 pub mod checkpoint;
 pub mod collective;
+pub mod compare;
 pub mod constants;
 pub mod document;
 pub mod fit;

@@ -17,7 +17,7 @@ use crate::base::ranks::Ranks;
 use crate::machine::{CostModel, Factors};
 use crate::network::{Flow, combining_time};
 use crate::placement::Classes;
-use crate::profile::{Peaks, Shape};
+use crate::profile::{Peaks, Shape, Tally};
 use crate::state::{Event, Observer, Run, RunConfig, Scope};
 
 /// How a superstep ends.
@@ -33,6 +33,7 @@ pub struct Exchange {
     classes: Classes,
     /// What it moves in the whole run, and not only from the first rank of each class.
     flow: Flow,
+    messages: Tally,
     /// Absent where all links are as busy.
     peaks: Option<Peaks>,
     /// The work of running it once.
@@ -129,9 +130,11 @@ impl Exchange {
         let listed = if setup.keeps_messages { traffic.messages } else { Vec::new() };
         let bytes = size_of::<Exchange>() + rule_bytes + size_of_val(&combining[..]) + size_of_val(&listed[..]);
         quota.resize(&mut memory, bytes)?;
+        let flow = flow.times(classes.ranks_in_each() as u64)?;
         Ok(Exchange {
             classes,
-            flow: flow.times(classes.ranks_in_each() as u64)?,
+            flow,
+            messages: Tally { count: flow.messages as f64, bytes: flow.bytes },
             steps: steps::STATEMENT + steps * (1 + cache_misses) / 2 + steps::RANK * combining.len() as u64,
             peaks,
             arrivals,
@@ -145,6 +148,12 @@ impl Exchange {
 
     pub fn bytes(&self) -> u64 {
         self.memory.bytes()
+    }
+
+    /// Those of all ranks.
+    #[inline]
+    pub fn messages(&self) -> Tally {
+        self.messages
     }
 
     /// Counts it against `site`, and lets the ranks enter.

@@ -15,7 +15,7 @@ use crate::collective::{Call, Message, Schedule, machine_algorithm};
 use crate::eval::Need;
 use crate::machine::{CostModel, Factors};
 use crate::placement::Classes;
-use crate::profile::{AlgorithmSet, GroupSizes};
+use crate::profile::{AlgorithmSet, GroupSizes, Tally};
 use crate::sim::exchange::{Barrier, Exchange, Setup, Symmetry, Traffic};
 use crate::state::{RunConfig, Scope};
 
@@ -27,6 +27,7 @@ pub struct CollectiveInstance {
     rounds: u32,
     algorithms: AlgorithmSet,
     group_sizes: GroupSizes,
+    calls: Tally,
     /// The world rank of the first group's root.
     root: u32,
     /// One for all, or one for each rank where the groups' differ.
@@ -55,12 +56,19 @@ impl CollectiveInstance {
         let mut schedule_of = Vec::with_capacity(leaders.len());
         let mut algorithms = AlgorithmSet::default();
         let mut group_sizes = GroupSizes::default();
+        let mut calls = Tally::default();
         let mut last = None;
         for at in 0..leaders.len() {
             let group = scope.group(leaders.members().at(at));
             if let Some(root) = collective.root.filter(|_| roots.at(at) >= group.len() as f64) {
                 let message = format!("the root is {}, but the ranks are 0 to {}", roots.at(at), group.len() - 1);
                 return Err(Diagnostic::error(Code::Value, message).at(root.span).help("wrap round with `% p`").into());
+            }
+            if group.len() > 1 {
+                calls.add(
+                    Tally { count: 1.0, bytes: collective.size.map_or(0.0, |_| sizes.at(at)) },
+                    group.len() as f64,
+                );
             }
             let size = sizes.at(at) / ratios.as_ref().map_or(1.0, |ratios| ratios.at(at));
             let call =
@@ -113,6 +121,7 @@ impl CollectiveInstance {
             rounds,
             algorithms,
             group_sizes,
+            calls,
             root,
             factors: factors.into(),
             compression,
@@ -142,6 +151,11 @@ impl CollectiveInstance {
 
     pub fn group_sizes(&self) -> GroupSizes {
         self.group_sizes
+    }
+
+    /// A call for each rank that is not alone in its group, at the size as written.
+    pub fn calls(&self) -> Tally {
+        self.calls
     }
 
     pub fn first_factors(&self) -> Factors {
