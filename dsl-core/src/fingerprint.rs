@@ -3,7 +3,7 @@
 //! Baselines store it, so every string in this file must stay as it is, whatever the code comes to call that thing.
 //! A new variant gets a new string.
 
-use crate::expr::{Binary, Distribution, Exprs, Input, Op, Unary, mix};
+use crate::expr::{Binary, Distribution, Exprs, GridOp, HaloOrder, Input, Op, Unary, mix};
 use crate::graph::{Collective, Ending, Every, Program, Task};
 use crate::machine::{Key, MachineSpec};
 use crate::{Algorithm, Operation};
@@ -28,6 +28,8 @@ fn of_op(op: &Op) -> u64 {
         Op::Dims => "Dims".into(),
         Op::Coord => "Coord".into(),
         Op::Neighbor => "Neighbor".into(),
+        Op::Reverse => "Reverse".into(),
+        Op::Grid(op) => format!("Grid({})", grid_text(op)),
         Op::Stream => "Stream".into(),
         Op::Draw(distribution, number) => format!("Draw({}, {number})", distribution_text(distribution)),
     };
@@ -110,6 +112,31 @@ fn input_text(input: Input) -> String {
         Input::Rank(depth) => format!("Rank({depth})"),
         Input::GroupSize(depth) => format!("GroupSize({depth})"),
         Input::Node => "Node".into(),
+        Input::Peer => "Peer".into(),
+    }
+}
+
+fn grid_text(op: GridOp) -> String {
+    let order_text = |order| match order {
+        HaloOrder::AtOnce => "AtOnce",
+        HaloOrder::ByAxis => "ByAxis",
+        HaloOrder::ByFace => "ByFace",
+    };
+    match op {
+        GridOp::Shape => "Shape".into(),
+        GridOp::Offsets => "Offsets".into(),
+        GridOp::Along => "Along".into(),
+        GridOp::Repeated => "Repeated".into(),
+        GridOp::PerAxis => "PerAxis".into(),
+        GridOp::Axes => "Axes".into(),
+        GridOp::Side => "Side".into(),
+        GridOp::Block => "Block".into(),
+        GridOp::Face => "Face".into(),
+        GridOp::Neighbor => "Neighbor".into(),
+        GridOp::Inside => "Inside".into(),
+        GridOp::Supersteps(order) => format!("Supersteps({})", order_text(order)),
+        GridOp::Directions(order) => format!("Directions({})", order_text(order)),
+        GridOp::Direction(order) => format!("Direction({})", order_text(order)),
     }
 }
 
@@ -169,7 +196,7 @@ fn ending_text(ending: Ending) -> &'static str {
 }
 
 fn collective_text(collective: &Collective) -> String {
-    let operation = operation_text(collective.operation);
+    let operation = if collective.has_own_sizes { "Alltoallv" } else { operation_text(collective.operation) };
     match collective.algorithm {
         Some(algorithm) => format!("{operation} Some({})", algorithm_text(algorithm)),
         None => format!("{operation} None"),

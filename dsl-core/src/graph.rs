@@ -1,11 +1,12 @@
 //! The folded dependency graph: a node for each statement, whatever the number of ranks and passes.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::expr::{ExprId, Exprs, Operand};
+use crate::expr::{ExprId, Exprs, HaloOrder, Operand};
 pub use crate::metric::Metric;
 use crate::units::Dimension;
 use crate::{Algorithm, Operation, Span};
@@ -186,6 +187,8 @@ pub struct Collective {
     pub algorithm: Option<Algorithm>,
     /// Its size as in MPI; a barrier has none.
     pub size: Option<Operand>,
+    /// Whether it is an `alltoallv`, whose size may differ by rank and by peer.
+    pub has_own_sizes: bool,
     /// The root, where it is not 0.
     pub root: Option<Operand>,
     /// The ratio and rate of compression.
@@ -195,8 +198,37 @@ pub struct Collective {
 impl Collective {
     /// `barrier using algorithm;`
     pub fn barrier(algorithm: Option<Algorithm>) -> Collective {
-        Collective { operation: Operation::Barrier, algorithm, size: None, root: None, compress: None }
+        Collective {
+            operation: Operation::Barrier,
+            algorithm,
+            size: None,
+            has_own_sizes: false,
+            root: None,
+            compress: None,
+        }
     }
+
+    /// The word that it is written with.
+    pub fn name(&self) -> &'static str {
+        if self.has_own_sizes { "alltoallv" } else { self.operation.name() }
+    }
+}
+
+/// A `halo` as it is written. Its nodes say all that it does, and this is for those who want it in closed form.
+#[derive(Clone, Debug)]
+#[allow(missing_docs, reason = "each is the operand or option of that name")]
+pub struct Halo {
+    /// Absent inside a superstep.
+    pub order: Option<HaloOrder>,
+    pub size: Operand,
+    pub shape: Operand,
+    pub block: Option<Operand>,
+    pub cells: Option<Operand>,
+    pub wrap: Option<Operand>,
+    pub diagonals: Option<Operand>,
+    pub axes: Option<Operand>,
+    pub step: Option<Operand>,
+    pub ghosts: Option<Operand>,
 }
 
 /// The operands of `checkpoint`.
@@ -253,11 +285,13 @@ pub struct Graph {
     graph: DiGraph<Node, Edge>,
     /// For each block, its nodes in a topological order.
     orders: Vec<Vec<NodeId>>,
+    /// By the node that holds all the others of each.
+    halos: BTreeMap<NodeId, Halo>,
 }
 
 impl Graph {
     pub(crate) fn new() -> Graph {
-        Graph { graph: DiGraph::new(), orders: vec![Vec::new()] }
+        Graph { graph: DiGraph::new(), orders: vec![Vec::new()], halos: BTreeMap::new() }
     }
 
     /// Whether any `compute` states an `activity`.
@@ -276,6 +310,15 @@ impl Graph {
 
     pub(crate) fn add_edge(&mut self, from: NodeId, to: NodeId, edge: Edge) {
         self.graph.add_edge(from, to, edge);
+    }
+
+    pub(crate) fn add_halo(&mut self, node: NodeId, halo: Halo) {
+        self.halos.insert(node, halo);
+    }
+
+    /// The `halo` that `node` stands for, with all that it holds.
+    pub fn halo(&self, node: NodeId) -> Option<&Halo> {
+        self.halos.get(&node)
     }
 
     /// Records that `owner` holds every node added since.

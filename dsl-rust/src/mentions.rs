@@ -98,8 +98,15 @@ impl Finder<'_> {
             StatementKind::Transfer { size, peer, .. } => self.all([size, peer]),
             StatementKind::Frequency(level) => self.expr(level),
             StatementKind::Superstep { body, .. } => self.block(body, None),
+            StatementKind::Halo(halo) => {
+                self.all([&halo.size, &halo.shape]);
+                self.options(&halo.options);
+            }
             StatementKind::Collective(collective) => {
+                let outer = self.bound.len();
+                self.bound.extend(collective.has_own_sizes.then(|| "peer".to_string()));
                 self.all(&collective.size);
+                self.bound.truncate(outer);
                 self.options(&collective.options);
                 collective.beside.iter().for_each(|body| self.block(body, None));
             }

@@ -55,6 +55,14 @@ fn a_constant_a_loop_bound_and_a_call_each_change_the_prediction() {
 }
 
 #[test]
+fn a_halo_and_an_alltoallv_see_the_rusts_names_but_their_own_peer() {
+    let body = "let (side, peer) = (n + 1, 100);
+                let width = peer / 50;
+                cost! { halo 1 B * width over [1, p], block = side, wrap = true; alltoallv 1 B * (side + peer * width); }";
+    assert_close(number(&analyze(&program("", body), "-p 2").json()["time_s"]), 2.0 * 2.0 * 8.0 + (8.0 + 2.0));
+}
+
+#[test]
 fn an_activity_may_be_a_constant_and_the_machines_knee_holds() {
     let text = program("const DRAW: f64 = 0.5;", "cost! { compute 3 s, memory = 4 B, activity = DRAW; }");
     let machine = "machine m { memory_bandwidth = 1 B/s; knee = 2; frequency 2 GHz { busy = 100 W; idle = 0 W; } }";

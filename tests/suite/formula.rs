@@ -6,7 +6,7 @@ const MACHINE: &str = "machine m { rate = 3 flop/s; bsp { g = 5 s/B; l = 7 s; } 
 
 /// Says whether the model has a formula. The one printed at the first flags must hold at all of them.
 #[track_caller]
-fn agrees(model: &str, flags: &[String]) -> bool {
+pub fn agrees(model: &str, flags: &[String]) -> bool {
     let mut printed = None;
     for flags in flags {
         let outcome = run_on("formula", model, &format!("{flags} --format json"));

@@ -161,6 +161,19 @@ pub fn simulate(text: &str, shortcuts: bool) -> (Prediction, u64) {
     with_job(text, Options { shortcuts, ..Options::default() }, |job, quota| Ok((job.predict(quota)?, quota.work())))
 }
 
+/// Two texts end each rank at the same time, and send as much.
+#[track_caller]
+pub fn assert_alike(text: &str, expected: &str) {
+    let figures = |text| {
+        let prediction = simulate(text, true).0;
+        let finishes = (0..prediction.ranks).map(|rank| prediction.rank(rank).finish);
+        finishes.chain([prediction.messages as f64, prediction.bytes]).collect::<Vec<f64>>()
+    };
+    let (ours, theirs) = (figures(text), figures(expected));
+    let are_close = ours.len() == theirs.len() && ours.iter().zip(&theirs).all(|(&a, &b)| is_close(a, b, 1e-9));
+    assert!(are_close, "{ours:?} from\n{text}\nbut {theirs:?} from\n{expected}");
+}
+
 pub fn is_close(a: f64, b: f64, tolerance: f64) -> bool {
     (a - b).abs() <= tolerance * a.abs().max(b.abs())
 }

@@ -1,6 +1,7 @@
 //! End-to-end tests, in one binary so that they link once.
 
 mod advice;
+mod alltoallv;
 mod annotations;
 mod archer2;
 mod arithmetic;
@@ -19,6 +20,7 @@ mod fit_energy;
 mod forecast;
 mod formula;
 mod goal;
+mod halo;
 mod harness;
 mod hpl;
 mod hpl_files;

@@ -35,7 +35,7 @@ pub(crate) fn heading(task: &Task, span: Span) -> Option<(String, RowKind, Span)
         Task::Phase { name, declared, .. } => return Some((name.to_string(), RowKind::Phase, *declared)),
         Task::Superstep { ending: Ending::Barrier, .. } => ("barrier", RowKind::Collective),
         Task::Superstep { name, .. } => (name.as_deref().unwrap_or("superstep"), RowKind::Superstep),
-        Task::Collective(collective) => (collective.operation.name(), RowKind::Collective),
+        Task::Collective(collective) => (collective.name(), RowKind::Collective),
         Task::Checkpoint(_) => ("checkpoint", RowKind::Checkpoint),
         Task::Compute(_) => ("compute", RowKind::Compute),
         Task::Frequency(_) => ("frequency", RowKind::Frequency),

@@ -1,7 +1,7 @@
 //! What a statement needs of a value, and the slow search for why a value falls short.
 
 use foldhash::HashMap;
-use superstep_core::expr::{Binary, EXACT, ExprId, Op, Operand, Unary, whole};
+use superstep_core::expr::{Binary, EXACT, ExprId, GridOp, Input, Op, Operand, Unary, whole};
 use superstep_core::units::{self, Dimension};
 use superstep_core::{Code, Diagnostic};
 
@@ -108,6 +108,11 @@ fn describe(fault: Fault) -> Diagnostic {
         }
         Fault::Shape { product, ranks } => error(format!("the grid holds {} ranks, but `p` is {ranks}", show(product)))
             .help("`dims(p, 2)` gives a shape that fits any `p`"),
+        Fault::Length { found, axes } => {
+            error(format!("this array has a length of {found}, but the grid's shape has one of {axes}"))
+                .help("give a value for each axis")
+        }
+        Fault::RepeatedAxis(axis) => error(format!("axis {axis} is given twice")),
         Fault::Other(cause) => error(cause.to_string()),
         Fault::Inherited => error("this has no value".to_string()),
     }
@@ -171,14 +176,21 @@ impl Evaluator<'_> {
     /// The rank and pass at which an expression has its value, as far as they matter to it.
     pub fn place(&self, id: ExprId, rank: u32) -> String {
         let reach = self.exprs[id].reach;
+        let peer = reach.by_peer.then(|| format!("for peer {}", self.input(Input::Peer, rank)));
         let rank = reach.by_rank.then(|| match self.groupings.last() {
             Some(grouping) => format!("on rank {} of its group (world rank {rank})", grouping.rank_of(rank)),
             None => format!("on rank {rank}"),
         });
-        let pass =
-            usize::from(reach.loop_depth).checked_sub(1).map(|depth| format!("in pass {}", self.passes[depth] + 1));
+        let pass = self.written_loop(id).checked_sub(1).map(|depth| format!("in pass {}", self.passes[depth] + 1));
         let subject = reach.by_subject.then(|| format!("when asked about {}", units::significant(self.subject, 12)));
-        [rank, pass, subject].into_iter().flatten().collect::<Vec<_>>().join(", ")
+        [rank, peer, pass, subject].into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+
+    /// The depth of the innermost loop that an expression reads, apart from those that a `halo` stands for.
+    fn written_loop(&self, id: ExprId) -> usize {
+        let is_written = |id| !matches!(self.exprs[id].op, Op::Grid(GridOp::Direction(_)));
+        let depth = |id| if let Op::Input(Input::Pass(depth)) = self.exprs[id].op { depth.into() } else { 0 };
+        self.exprs.ancestry([id], is_written).into_iter().map(depth).max().unwrap_or(0)
     }
 
     fn trace(&mut self, root: ExprId, rank: u32) -> Trace {
@@ -209,6 +221,11 @@ impl Evaluator<'_> {
             _ if arguments.iter().any(is_bad) => arguments.iter().copied().find(is_bad),
             (Op::Index, &[_, index]) if trace.results[&id].is_ok() => {
                 elements()?.get(trace.value(index).round() as usize).copied()
+            }
+            (Op::Grid(_), _) => {
+                let arrays = arguments.iter().filter(|&&argument| self.exprs[argument].is_array);
+                let builders = arrays.filter_map(|&array| trace.builders.get(&(trace.value(array) as usize)));
+                builders.flat_map(|&builder| self.exprs.arguments(builder)).copied().find(is_bad)
             }
             (Op::Fold(_), _) => elements()?.iter().copied().find(is_bad),
             _ => None,

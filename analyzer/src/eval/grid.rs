@@ -60,7 +60,18 @@ impl Axis {
             return Err(Fault::Shape { product, ranks });
         }
         let step = step.map(|step| whole_within("the step", step, i64::MIN, i64::MAX)).transpose()?;
-        Ok(Axis { stride: stride as u32, extent: extent as u32, step: step.map(|step| step.rem_euclid(extent) as u32) })
+        Ok(Axis::of(stride as u32, extent as u32, step))
+    }
+
+    /// Of a grid that is known to fit.
+    pub fn of(stride: u32, extent: u32, step: Option<i64>) -> Axis {
+        Axis { stride, extent, step: step.map(|step| step.rem_euclid(extent.into()) as u32) }
+    }
+
+    /// Whether it has this coordinate.
+    #[inline]
+    pub fn holds(self, place: f64) -> bool {
+        (0.0..f64::from(self.extent)).contains(&place)
     }
 
     #[inline]

@@ -13,6 +13,7 @@
 
 mod fault;
 mod grid;
+mod halo;
 mod operation;
 mod tape;
 
@@ -58,6 +59,8 @@ pub(crate) struct Evaluator<'a> {
     groupings: Vec<Rc<Grouping>>,
     /// What a machine's setting is asked about.
     subject: f64,
+    /// How many places up its group each rank's `peer` is, wrapping round, and the size of the world.
+    peer: (u32, u32),
     /// The latest value of each expression that is the same on all ranks.
     values: Vec<f64>,
     arrays: Arrays,
@@ -82,6 +85,7 @@ impl<'a> Evaluator<'a> {
             passes: Vec::new(),
             groupings: Vec::new(),
             subject: f64::NAN,
+            peer: (0, 1),
             values: vec![f64::NAN; count],
             arrays: Arrays::default(),
             array_slots: HashMap::default(),
@@ -119,6 +123,11 @@ impl<'a> Evaluator<'a> {
     pub fn agreed_about(&mut self, subject: f64, operand: Operand, need: Need) -> Result<f64> {
         self.subject = subject;
         self.agreed(operand, need)
+    }
+
+    /// Makes each rank's `peer` the one `shift` places up its group, or else up a world of so many `ranks`.
+    pub fn set_peer(&mut self, shift: u32, ranks: u32) {
+        self.peer = (shift, ranks);
     }
 
     /// The pass of each enclosing loop, the outermost first.
@@ -159,9 +168,11 @@ impl<'a> Evaluator<'a> {
         self.groupings.pop();
     }
 
-    /// Whether the run is inside every loop and `split` that an expression reads.
+    /// Whether the run is inside every loop and `split` that an expression reads. It is never at a `peer`.
     pub fn can_evaluate(&self, reach: Reach) -> bool {
-        usize::from(reach.loop_depth) <= self.passes.len() && usize::from(reach.split_depth) <= self.groupings.len()
+        !reach.by_peer
+            && usize::from(reach.loop_depth) <= self.passes.len()
+            && usize::from(reach.split_depth) <= self.groupings.len()
     }
 
     /// The value on each of `ranks`, with NaN for a fault.
@@ -225,6 +236,12 @@ impl<'a> Evaluator<'a> {
             Input::Rank(0) => f64::from(rank),
             Input::Rank(depth) => f64::from(grouping(depth).rank_of(rank)),
             Input::GroupSize(depth) => grouping(depth).group_of(rank).len() as f64,
+            Input::Peer => {
+                let (shift, world) = self.peer;
+                let in_group = |groups: &Rc<Grouping>| (groups.rank_of(rank), groups.group_of(rank).len() as u32);
+                let (own, size) = self.groupings.last().map_or((rank, world), in_group);
+                f64::from((own + shift) % size)
+            }
             Input::Node => self.givens.layout.map_or(f64::NAN, |layout| layout.node_of(rank).into()),
         }
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use superstep_core::expr::{Binary, Distribution, Expr, Op, Unary, mix, select, whole};
 
 use super::grid::{self, Axis};
+use super::halo::{self, Given};
 
 /// Why an operation has no value.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,6 +19,12 @@ pub enum Fault {
         product: f64,
         ranks: f64,
     },
+    /// An array that should have an element for each axis.
+    Length {
+        found: usize,
+        axes: usize,
+    },
+    RepeatedAxis(usize),
     Other(&'static str),
 }
 
@@ -86,7 +93,7 @@ impl Arrays {
 pub fn steps(op: &Op) -> u64 {
     match op {
         Op::Unary(Unary::Cbrt | Unary::Exp | Unary::Ln | Unary::Log2) => 12,
-        Op::Binary(Binary::Power) | Op::Draw(..) | Op::Array | Op::Dims => 50,
+        Op::Binary(Binary::Power) | Op::Draw(..) | Op::Array | Op::Dims | Op::Reverse => 50,
         Op::Binary(Binary::Remainder | Binary::Xor) | Op::Unary(_) | Op::Input(_) => 4,
         Op::Binary(_) | Op::Select | Op::Number(_) => 1,
 
@@ -117,6 +124,17 @@ pub fn apply(expr: &Expr, arguments: &[f64], arrays: &mut Arrays, seed: u64) -> 
             folded
                 .or((*op == Binary::Add).then_some(0.0))
                 .ok_or(Fault::Other("an empty array has no least or greatest"))?
+        }
+        (Op::Reverse, &[array]) => {
+            arrays.steps += 2 * arrays.get(array)?.len() as u64;
+            arrays.add(arrays.get(array)?.iter().rev().copied().collect())
+        }
+        (Op::Grid(op), _) => {
+            arrays.steps += 50 + halo::steps(*op, arguments, arrays);
+            match halo::apply(*op, arguments, arrays)? {
+                Given::Number(number) => number,
+                Given::Array(elements) => arrays.add(elements.into()),
+            }
         }
         (Op::Dims, &[n, d]) => arrays.dims(n, d)?,
         (Op::Coord | Op::Neighbor, &[rank, ranks, shape, axis, ref step @ ..]) => {

@@ -1,10 +1,11 @@
 //! An operand as a list of operations, and the loops that run each over a block of ranks.
 
 use foldhash::HashMap;
-use superstep_core::expr::{Binary, ExprId, Exprs, Input, Op, Unary, select};
+use superstep_core::expr::{Binary, ExprId, Exprs, GridOp, Input, Op, Unary, select};
 
 use super::Evaluator;
 use super::grid::{Axis, MOST_AXES};
+use super::halo::Towards;
 use super::operation;
 use crate::Result;
 use crate::base::ranks::Members;
@@ -127,6 +128,7 @@ impl Evaluator<'_> {
         };
         let expr = &self.exprs[instruction.expr];
         let op = &expr.op;
+        let only_rank_varies = || instruction.arguments[1..].iter().all(|source| matches!(source, Source::Scalar(_)));
         match *op {
             Op::Input(Input::Rank(0)) if matches!(ranks, Members::All(_)) => {
                 fill(output, |position| f64::from((start + position) as i32));
@@ -142,12 +144,17 @@ impl Evaluator<'_> {
                 let [condition, then, otherwise] = [0, 1, 2].map(argument);
                 fill(output, |position| select(condition.at(position), then.at(position), otherwise.at(position)));
             }
-            Op::Coord | Op::Neighbor if instruction.arguments[1..].iter().all(|s| matches!(s, Source::Scalar(_))) => {
+            Op::Coord | Op::Neighbor if only_rank_varies() => {
                 let [size, shape, axis] = [1, 2, 3].map(|at| argument(at).at(0));
                 let step = matches!(op, Op::Neighbor).then(|| argument(4).at(0));
                 let (axis, rank) =
                     (self.arrays.get(shape).and_then(|shape| Axis::new(shape, size, axis, step)), argument(0));
                 fill(output, |position| axis.map_or(f64::NAN, |axis| axis.apply(rank.at(position))));
+            }
+            Op::Grid(op @ (GridOp::Neighbor | GridOp::Inside)) if only_rank_varies() => {
+                let rest: Vec<f64> = (1..instruction.arguments.len()).map(|at| argument(at).at(0)).collect();
+                let (towards, rank) = (Towards::new(op, &rest, &self.arrays), argument(0));
+                fill(output, |position| towards.as_ref().map_or(f64::NAN, |towards| towards.apply(rank.at(position))));
             }
             _ => fill(output, |position| {
                 self.arguments.clear();

@@ -56,6 +56,7 @@ fn rounds<T: Observer>(run: &mut Run<'_, T>, site: NodeId, instance: &Collective
     while round < instance.rounds() {
         progress.start(round.into());
         if let Some((stage, 0)) = schedules[0].find(round)
+            && instance.is_even()
             && let Some(permutations) = stage.permutations()
             && permutation::can_run(run, permutations(0).0)
         {
@@ -67,17 +68,18 @@ fn rounds<T: Observer>(run: &mut Run<'_, T>, site: NodeId, instance: &Collective
         quota.spend(steps::RANK * schedules.len() as u64)?;
         let repeats = round > 0 && schedules.iter().all(|schedule| schedule.repeats(round));
         let exchange = match last.take().filter(|_| repeats) {
-            Some(same) => same,
-            None => instance.exchange(&run.scope, run.clocks.classes(), round, T::SEES_ALL)?,
+            Some(same) => Some(same),
+            None => instance.exchange(&mut run.scope, run.clocks.classes(), round, T::SEES_ALL)?,
         };
+        round += 1;
+        let Some(exchange) = exchange else { continue };
         exchange.open(run, site)?;
-        exchange.send(run, 0);
+        (0..exchange.batches()).for_each(|batch| exchange.send(run, batch));
         run.blocking(|run| {
             exchange.close::<T, false>(run);
             Ok(())
         })?;
         last = Some(exchange);
-        round += 1;
     }
     Ok(())
 }

@@ -137,7 +137,11 @@ impl<T: Observer> Simulator<'_, T> {
     }
 
     fn collective(&mut self, node: NodeId, statement: &Collective, ranks: &Ranks) -> Result<()> {
-        match self.relaxation {
+        // With some blocks empty, not every rank waits for every other.
+        let may_not_meet = self.relaxation.is_some()
+            && statement.has_own_sizes
+            && !self.patterns.collective(&mut self.run.scope, node, statement, ranks)?.is_even();
+        match self.relaxation.filter(|_| !may_not_meet) {
             Some(relaxation) if relaxation.meet_instead(&mut self.run, statement.operation, ranks)? => Ok(()),
             _ => collective::run(&mut self.run, &mut self.patterns, node, statement, ranks),
         }

@@ -51,6 +51,12 @@ impl<'a> Scope<'a> {
         operand.map(|operand| self.evaluate(operand, ranks, need)).transpose()
     }
 
+    /// As [`Scope::evaluate`], with each rank's `peer` so many places up its group.
+    pub fn evaluate_for_peer(&mut self, operand: Operand, ranks: &Ranks, shift: u32, need: Need) -> Result<Values> {
+        self.evaluator.set_peer(shift, self.config.ranks());
+        self.evaluate(operand, ranks, need)
+    }
+
     /// See [`Evaluator::agreed`].
     pub fn agreed(&mut self, operand: Operand, need: Need) -> Result<f64> {
         self.evaluator.agreed(operand, need)

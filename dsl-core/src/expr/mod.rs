@@ -24,11 +24,13 @@
 //! ```
 
 mod arithmetic;
+mod grid;
 mod rounding;
 
 use std::sync::Arc;
 
 pub use arithmetic::{Binary, EXACT, Unary, mix, select, whole};
+pub use grid::{GridOp, HaloOrder};
 use rounding::Accuracy;
 pub use rounding::{TOLERANCE, settle};
 
@@ -71,6 +73,8 @@ pub enum Input {
     GroupSize(u16),
     /// The rank's node.
     Node,
+    /// The rank of its group that a block of an `alltoallv` is for.
+    Peer,
 }
 
 /// The shape of a random draw.
@@ -107,6 +111,8 @@ pub enum Op {
     Index,
     /// `[array]`
     Len,
+    /// `[array]`
+    Reverse,
     /// `[array]`, combined by `+`, `min` or `max`.
     Fold(Binary),
     /// `[n, d]`
@@ -115,6 +121,8 @@ pub enum Op {
     Coord,
     /// `[rank, p, shape, axis, step]`
     Neighbor,
+    /// See [`GridOp`].
+    Grid(GridOp),
     /// `[stream, pass]`: a stream of random numbers that is new on each pass.
     Stream,
     /// `[world rank, stream, parameters...]`; the number tells one written draw from another.
@@ -128,6 +136,8 @@ pub struct Reach {
     pub by_rank: bool,
     /// It reads [`Input::Subject`].
     pub by_subject: bool,
+    /// It reads [`Input::Peer`].
+    pub by_peer: bool,
     /// The depth of the innermost loop whose pass it reads, or 0.
     pub loop_depth: u16,
     /// The depth of the innermost split that it reads, or 0.
@@ -149,6 +159,7 @@ impl Reach {
                 Reach { by_rank: true, split_depth, ..none }
             }
             Op::Input(Input::Node) => Reach { by_rank: true, ..none },
+            Op::Input(Input::Peer) => Reach { by_rank: true, by_peer: true, ..none },
             _ => none,
         }
     }
@@ -157,6 +168,7 @@ impl Reach {
         Reach {
             by_rank: self.by_rank || other.by_rank,
             by_subject: self.by_subject || other.by_subject,
+            by_peer: self.by_peer || other.by_peer,
             loop_depth: self.loop_depth.max(other.loop_depth),
             split_depth: self.split_depth.max(other.split_depth),
         }

@@ -5,7 +5,7 @@
 //! jumps, as `floor` and `==` do, and its arguments may have been rounded, it is *tolerant*: an argument within
 //! [`TOLERANCE`] of the jump is taken to be on it. Arithmetic on whole numbers never is, so it stays exact and cheap.
 
-use super::{Binary, EXACT, Expr, Input, Op, Unary};
+use super::{Binary, EXACT, Expr, GridOp, Input, Op, Unary};
 
 /// The share of its size by which a rounded value may be off. It leaves room for three digits to cancel.
 pub const TOLERANCE: f64 = 1e-12;
@@ -50,6 +50,8 @@ impl Accuracy {
             (Op::Table(numbers), ..) => numbers.iter().map(|&x| Accuracy::of_number(x)).max().unwrap_or(Whole),
             (Op::Input(Input::Subject), ..) => Rounded,
             (Op::Input(_) | Op::Len | Op::Dims | Op::Coord | Op::Neighbor | Op::Stream, ..) => Whole,
+            (Op::Grid(GridOp::Repeated | GridOp::PerAxis | GridOp::Block | GridOp::Face), ..) => Rounded,
+            (Op::Grid(_), ..) => Whole,
             (Op::Draw(..), ..) => Faithful,
             (Op::Select, ..) => worst(1),
             (Op::Index, Some(array), _) => array.accuracy,

@@ -3,7 +3,7 @@
 use super::expr::wrong_count;
 use super::types::{Kind, Type, Value};
 use super::{Context, Lowering};
-use crate::expr::{Binary, Distribution, Input, Op, Unary};
+use crate::expr::{Binary, Distribution, GridOp, Input, Op, Unary};
 use crate::syntax::ast;
 use crate::units::Dimension;
 use crate::{Code, Diagnostic, Span, sheet};
@@ -24,12 +24,14 @@ enum Builtin {
     Dims,
     Coord,
     Neighbor,
+    Inside,
+    Reverse,
     Draw(Distribution),
     Column,
 }
 
 /// Each function, with its number of arguments where that is fixed.
-const BUILTINS: [(&str, Builtin, Option<usize>); 21] = [
+const BUILTINS: [(&str, Builtin, Option<usize>); 23] = [
     ("min", Builtin::Extreme(Binary::Min), None),
     ("max", Builtin::Extreme(Binary::Max), None),
     ("abs", Builtin::Root(Unary::Abs, 1.0), Some(1)),
@@ -46,14 +48,16 @@ const BUILTINS: [(&str, Builtin, Option<usize>); 21] = [
     ("sum", Builtin::Sum, Some(1)),
     ("dims", Builtin::Dims, Some(2)),
     ("coord", Builtin::Coord, Some(2)),
-    ("neighbor", Builtin::Neighbor, Some(3)),
+    ("neighbor", Builtin::Neighbor, None),
+    ("inside", Builtin::Inside, None),
+    ("reverse", Builtin::Reverse, Some(1)),
     ("uniform", Builtin::Draw(Distribution::Uniform), Some(2)),
     ("normal", Builtin::Draw(Distribution::Normal), Some(2)),
     ("exponential", Builtin::Draw(Distribution::Exponential), Some(1)),
     ("column", Builtin::Column, Some(2)),
 ];
 
-const PLAIN_ARRAY: Type = Type { depth: 1, ..Type::PLAIN };
+pub const PLAIN_ARRAY: Type = Type { depth: 1, ..Type::PLAIN };
 
 impl Lowering<'_, '_> {
     pub(super) fn builtin(&mut self, name: &ast::Name, arguments: &[Value], span: Span) -> Value {
@@ -61,6 +65,9 @@ impl Lowering<'_, '_> {
             let error = self.unknown_function(&name.text);
             return self.refuse(error, name.span);
         };
+        if matches!(builtin, Builtin::Neighbor | Builtin::Inside) && !matches!(arguments.len(), 2 | 3) {
+            return self.refuse(wrong_count(&name.text, "2 or 3", arguments.len()), span);
+        }
         if count.map_or(arguments.is_empty(), |count| count != arguments.len()) {
             let wanted = count.map_or("an array or several".to_string(), |count| count.to_string());
             return self.refuse(wrong_count(&name.text, &wanted, arguments.len()), span);
@@ -68,7 +75,9 @@ impl Lowering<'_, '_> {
         let what = &format!("the argument of `{}`", name.text);
         let first = arguments[0];
         match builtin {
-            Builtin::Coord | Builtin::Neighbor | Builtin::Draw(_) if self.context == Context::Machine => {
+            Builtin::Coord | Builtin::Neighbor | Builtin::Inside | Builtin::Draw(_)
+                if self.context == Context::Machine =>
+            {
                 let message = format!("`{}` differs by rank, so a machine cannot use it", name.text);
                 self.refuse(Diagnostic::error(Code::Machine, message), span)
             }
@@ -99,7 +108,13 @@ impl Lowering<'_, '_> {
                 self.push(Op::Dims, &arguments, PLAIN_ARRAY, span)
             }
             Builtin::Coord => self.grid(Op::Coord, arguments, span),
-            Builtin::Neighbor => self.grid(Op::Neighbor, arguments, span),
+            Builtin::Neighbor if arguments.len() == 3 => self.grid(Op::Neighbor, arguments, span),
+            Builtin::Neighbor => self.towards(GridOp::Neighbor, arguments, span),
+            Builtin::Inside => self.towards(GridOp::Inside, arguments, span),
+            Builtin::Reverse => {
+                self.element_type(first, "`reverse`");
+                self.push(Op::Reverse, &[first], first.ty, span)
+            }
             Builtin::Draw(distribution) => self.draw(distribution, arguments, what, span),
             Builtin::Column => self.column(first, arguments[1], span),
         }
@@ -125,6 +140,7 @@ impl Lowering<'_, '_> {
             Op::Array if self.exprs[array.id].reach.by_rank => {
                 self.plain_number(self.exprs.arguments(array.id).len() as f64, span)
             }
+            Op::Reverse => self.length(Value { id: self.exprs.arguments(array.id)[0], ..array }, span),
             _ => self.push(Op::Len, &[array], Type::PLAIN, span),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::statement::{Builder, Place};
 use super::types::{Type, Value};
-use crate::expr::Binary;
+use crate::expr::{Binary, Input, Op};
 use crate::graph::{Checkpoint, Collective, Edge, Ending, Every, Message, Task};
 use crate::syntax::ast::{self, ExprKind};
 use crate::units::Dimension;
@@ -26,24 +26,25 @@ impl<'a> Builder<'a, '_> {
         self.lowering.require_reached_alike(&mut self.guards, what.trim_start_matches("a "), span);
     }
 
-    fn inside(&mut self, place: Place, body: &'a [ast::Statement]) {
+    fn inside(&mut self, place: Place, fill: impl FnOnce(&mut Self)) {
         let outer = std::mem::replace(&mut self.place, place);
-        self.statements(body);
+        fill(self);
         self.place = outer;
     }
 
     pub fn superstep(&mut self, oblivious: bool, name: Option<&ast::Name>, body: &'a ast::Block, span: Span) {
         self.require_meeting_place("a superstep", span);
-        self.append_superstep(if oblivious { Ending::Oblivious } else { Ending::Global }, name, body, span);
+        let ending = if oblivious { Ending::Oblivious } else { Ending::Global };
+        self.append_superstep(ending, name.map(|name| name.text.as_str()), span, |builder| builder.statements(body));
     }
 
-    fn append_superstep(&mut self, ending: Ending, name: Option<&ast::Name>, body: &'a [ast::Statement], span: Span) {
-        let name = name.map(|name| name.text.as_str().into());
+    pub fn append_superstep(&mut self, ending: Ending, name: Option<&str>, span: Span, fill: impl FnOnce(&mut Self)) {
+        let name = name.map(Into::into);
         self.append_owner(
             |body| Task::Superstep { name, ending, body },
             span,
             |builder| {
-                builder.inside(Place::Superstep(span), body);
+                builder.inside(Place::Superstep(span), fill);
                 let receive = builder.append(Task::Receive, span);
                 for (transfer, message) in builder.messages.drain(..) {
                     builder.graph.add_edge(transfer, receive, Edge::Message(message));
@@ -72,11 +73,12 @@ impl<'a> Builder<'a, '_> {
 
     pub fn collective(&mut self, written: &'a ast::Collective, span: Span) {
         let operation = written.operation;
-        self.require_meeting_place(&format!("`{}`", operation.name()), span);
+        let word = if written.has_own_sizes { "alltoallv" } else { operation.name() };
+        self.require_meeting_place(&format!("`{word}`"), span);
         if operation == Operation::Barrier && written.algorithm.is_none() {
-            return self.append_superstep(Ending::Barrier, None, &[], span);
+            return self.append_superstep(Ending::Barrier, None, span, |_| {});
         }
-        let task = Task::Collective(Box::new(self.collective_operands(written)));
+        let task = Task::Collective(Box::new(self.collective_operands(written, word)));
         let Some(beside) = &written.beside else {
             self.append(task, span);
             return;
@@ -84,25 +86,53 @@ impl<'a> Builder<'a, '_> {
         let fork = self.append(Task::Fork, span);
         let collective = self.append(task, span);
         self.cursor.1 = Some(fork);
-        self.append_owner(Task::Beside, span, |builder| builder.inside(Place::Beside(span), beside));
+        self.append_owner(Task::Beside, span, |builder| {
+            builder.inside(Place::Beside(span), |builder| builder.statements(beside))
+        });
         let join = self.append(Task::Join { collective }, span);
         self.graph.add_edge(collective, join, Edge::Order);
     }
 
-    fn collective_operands(&mut self, written: &'a ast::Collective) -> Collective {
-        let operation = written.operation;
-        let what = format!("what follows `{}`", operation.name());
-        let size = written.size.as_ref().map(|size| self.lowering.typed(size, Type::number(Dimension::DATA), &what));
-        let algorithm = written.algorithm.as_ref().and_then(|name| self.algorithm(operation, name));
+    /// `alltoallv(size);`
+    pub fn plain_alltoallv(&mut self, size: &'a ast::Expr, span: Span) {
+        self.require_meeting_place("`alltoallv`", span);
+        let (size, bare) = (Some(self.block_size(size).operand()), Collective::barrier(Some(Algorithm::Pairwise)));
+        let collective = Collective { operation: Operation::Alltoall, size, has_own_sizes: true, ..bare };
+        self.append(Task::Collective(Box::new(collective)), span);
+    }
+
+    /// The size of an `alltoallv`, which sees `peer`, and draws afresh for each.
+    fn block_size(&mut self, size: &'a ast::Expr) -> Value {
+        let lowering = &mut self.lowering;
+        let (mark, peer) = (lowering.scope.mark(), lowering.input(Input::Peer, size.span));
+        let outer_stream = lowering.stream(size.span);
+        let stream = lowering.push(Op::Stream, &[outer_stream, peer], Type::PLAIN, size.span);
+        lowering.streams.push(stream.id);
+        lowering.scope.bind("peer", peer);
+        let size = lowering.typed(size, Type::number(Dimension::DATA), "what follows `alltoallv`");
+        lowering.scope.unwind(mark);
+        lowering.streams.pop();
+        size
+    }
+
+    fn collective_operands(&mut self, written: &'a ast::Collective, word: &str) -> Collective {
+        let ast::Collective { operation, has_own_sizes, .. } = *written;
+        let size = written.size.as_ref().map(|size| match has_own_sizes {
+            true => self.block_size(size),
+            false => self.lowering.typed(size, Type::number(Dimension::DATA), &format!("what follows `{word}`")),
+        });
+        let known = if has_own_sizes { &[Algorithm::Pairwise] } else { operation.algorithms() };
+        let algorithm = written.algorithm.as_ref().and_then(|name| self.algorithm(word, known, name));
+        let algorithm = algorithm.or(has_own_sizes.then_some(Algorithm::Pairwise));
         let [root, ratio, rate] = self.options(
             &written.options,
             [("root", Dimension::NONE), ("compress", Dimension::NONE), ("compress_rate", Dimension::BANDWIDTH)],
         );
-        for value in [size, root, ratio, rate].into_iter().flatten() {
+        for value in [size.filter(|_| !has_own_sizes), root, ratio, rate].into_iter().flatten() {
             self.lowering.require_agreed(value, "a collective's size and options");
         }
         if let Some(root) = root.filter(|_| !operation.has_root()) {
-            let error = Diagnostic::error(Code::Name, format!("`{}` has no root", operation.name()));
+            let error = Diagnostic::error(Code::Name, format!("`{word}` has no root"));
             self.lowering.report(error.at(root.span).help("remove the option"));
         }
         if let Some(alone) = ratio.xor(rate) {
@@ -110,15 +140,15 @@ impl<'a> Builder<'a, '_> {
             self.lowering.report(error.at(alone.span).help("give both: `compress = 4, compress_rate = 2 GB/s`"));
         }
         let [size, root, ratio, rate] = [size, root, ratio, rate].map(|value| value.map(Value::operand));
-        Collective { operation, algorithm, size, root, compress: ratio.zip(rate) }
+        Collective { operation, algorithm, size, has_own_sizes, root, compress: ratio.zip(rate) }
     }
 
-    fn algorithm(&mut self, operation: Operation, name: &ast::Name) -> Option<Algorithm> {
-        let found = Algorithm::from_name(&name.text).filter(|found| operation.algorithms().contains(found));
+    fn algorithm(&mut self, word: &str, known: &[Algorithm], name: &ast::Name) -> Option<Algorithm> {
+        let found = Algorithm::from_name(&name.text).filter(|found| known.contains(found));
         if found.is_none() {
-            let known = || operation.algorithms().iter().map(|algorithm| algorithm.name());
+            let known = || known.iter().map(|algorithm| algorithm.name());
             let guess = nearest(&name.text, known()).map(|near| format!("did you mean `{near}`?")).unwrap_or_default();
-            let message = format!("`{}` has no algorithm `{}`", operation.name(), name.text);
+            let message = format!("`{word}` has no algorithm `{}`", name.text);
             let error = Diagnostic::error(Code::Name, message).label(name.span, guess);
             self.lowering.report(error.help(format!("it has {}", name_list(known()))));
         }

@@ -29,6 +29,7 @@ mod builtin;
 mod communication;
 mod declarations;
 mod expr;
+mod halo;
 mod machine;
 mod names;
 mod program;

@@ -72,9 +72,11 @@ impl Lowering<'_, '_> {
         } else if name == "group" {
             error.help("`group` is the key of the enclosing `split`, and there is none")
         } else if name.starts_with("neighb") {
-            error.help("a rank's neighbour in a grid is `neighbor(dims(p, 2), axis, step)`; send to each in a `for`")
+            error.help("a rank's neighbour in a grid is `neighbor(dims(p, 2), axis, step)`, and `halo` sends to each")
         } else if self.params.contains(name) {
             error.help("its `param` comes later: move that up")
+        } else if name == "peer" && !self.params.cannot_use(name) {
+            error.help("`peer` is built in only in the size of an `alltoallv`: elsewhere, declare it with `let`")
         } else if self.params.cannot_use(name) {
             error.help("a `param` can use only `p` and earlier params, and no `let`")
         } else if self.declarations.functions.contains_key(name) {

@@ -7,8 +7,8 @@ use super::types::{Kind, Type, Value};
 use super::{Context, Lowering, declared_twice};
 use crate::expr::{Binary, Input, Op, Unary};
 use crate::graph::{BlockId, Compute, Edge, Graph, Message, NodeId, Task};
-use crate::syntax::STATEMENT_WORDS;
 use crate::syntax::ast::{self, LoopRange, StatementKind};
+use crate::syntax::{LATER_WORDS, STATEMENT_WORDS};
 use crate::units::Dimension;
 use crate::{Code, Diagnostic, Span, limits};
 
@@ -135,6 +135,7 @@ impl<'a, 's> Builder<'a, 's> {
             }
             StatementKind::Transfer { is_get, size, peer } => self.transfer(*is_get, size, peer, span),
             StatementKind::Superstep { oblivious, name, body } => self.superstep(*oblivious, name.as_ref(), body, span),
+            StatementKind::Halo(halo) => self.halo(halo, span),
             StatementKind::Collective(collective) => self.collective(collective, span),
             StatementKind::Checkpoint(checkpoint) => self.checkpoint(checkpoint, span),
             StatementKind::Split { keys, body } => self.split(keys, body, span),
@@ -150,14 +151,25 @@ impl<'a, 's> Builder<'a, 's> {
         options: &'a [ast::Binding],
         known: [(&str, Dimension); N],
     ) -> [Option<Value>; N] {
+        self.typed_options(options, known.map(|(name, _)| name), |at, _| Type::number(known[at].1))
+    }
+
+    /// The same, where `wanted` gives the type of the option at a place in `known`, from the type that it has.
+    pub(super) fn typed_options<const N: usize>(
+        &mut self,
+        options: &'a [ast::Binding],
+        known: [&str; N],
+        wanted: impl Fn(usize, Type) -> Type,
+    ) -> [Option<Value>; N] {
         let mut values = [None; N];
         for ast::Binding { name, value } in options {
-            let Some(at) = known.iter().position(|(option, _)| *option == name.text) else {
+            let Some(at) = known.iter().position(|option| *option == name.text) else {
                 let error = Diagnostic::error(Code::Name, format!("this statement has no option `{}`", name.text));
-                self.lowering.report(error.at(name.span).suggest(&name.text, known.map(|(option, _)| option)));
+                self.lowering.report(error.at(name.span).suggest(&name.text, known));
                 continue;
             };
-            let value = self.lowering.typed(value, Type::number(known[at].1), &format!("`{}`", name.text));
+            let value = self.lowering.expr(value);
+            let value = self.lowering.require(value, wanted(at, value.ty), &format!("`{}`", name.text));
             if let Some(first) = values[at].replace(value) {
                 self.lowering.report(declared_twice(name, first.span));
             }
@@ -260,13 +272,20 @@ impl<'a, 's> Builder<'a, 's> {
 
     fn call(&mut self, name: &ast::Name, arguments: &'a [ast::Expr], span: Span) {
         let declarations = self.lowering.declarations;
+        // It is only a size in brackets, unless the model has a phase of that name.
+        if let ("alltoallv", [size], None) = (name.text.as_str(), arguments, declarations.phases.get(&name.text)) {
+            return self.plain_alltoallv(size, span);
+        }
         let arguments: Vec<Value> = arguments.iter().map(|argument| self.lowering.expr(argument)).collect();
         let Some(phase) = declarations.phases.get(&name.text) else {
             let error = Diagnostic::error(Code::Name, format!("there is no phase `{}`", name.text)).at(name.span);
             return self.lowering.report(if declarations.functions.contains_key(&name.text) {
                 error.help("it is a `fn`, which gives a value and is no statement")
+            } else if name.text == "halo" {
+                error.help("an exchange with a grid's neighbours is written `halo 8 kB over dims(p, 2);`")
             } else {
-                error.suggest(&name.text, declarations.phases.keys().map(String::as_str).chain(STATEMENT_WORDS))
+                let words = STATEMENT_WORDS.into_iter().chain(LATER_WORDS);
+                error.suggest(&name.text, declarations.phases.keys().map(String::as_str).chain(words))
             });
         };
         if let Some(outer) = self.lowering.enter_call(&phase.name, &phase.parameters, &arguments, span) {

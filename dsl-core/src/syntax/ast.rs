@@ -101,6 +101,8 @@ pub enum StatementKind {
         /// Its statements.
         body: Block,
     },
+    /// `halo`
+    Halo(Box<Halo>),
     /// A collective or a `barrier`.
     Collective(Box<Collective>),
     /// `checkpoint`
@@ -130,11 +132,26 @@ pub enum StatementKind {
     },
 }
 
+/// `halo size over shape using order, options;`
+#[derive(Debug)]
+pub struct Halo {
+    /// The bytes of one cell.
+    pub size: Expr,
+    /// The ranks along each axis.
+    pub shape: Expr,
+    /// The word after `using`.
+    pub order: Option<Name>,
+    /// Such as `wrap = true`.
+    pub options: Vec<Binding>,
+}
+
 /// `operation size using algorithm, options while { beside }`
 #[derive(Debug)]
 pub struct Collective {
     /// Its first word.
     pub operation: Operation,
+    /// Whether that is `alltoallv`, whose size sees `peer`.
+    pub has_own_sizes: bool,
     /// A barrier has none.
     pub size: Option<Expr>,
     /// The word after `using`.

@@ -29,6 +29,7 @@ use std::cell::{Cell, RefCell};
 use nom::Parser as _;
 use nom::combinator::cut;
 
+pub(crate) use statement::LATER_WORDS;
 pub use statement::STATEMENT_WORDS;
 pub use token::why_reserved;
 

@@ -5,7 +5,7 @@ use nom::combinator::{cut, opt};
 use nom::multi::{many0, separated_list1};
 use nom::sequence::{preceded, separated_pair, terminated};
 
-use super::ast::{Binding, Block, Checkpoint, Collective, Expr, LoopRange, Name, Statement, StatementKind};
+use super::ast::{Binding, Block, Checkpoint, Collective, Expr, Halo, LoopRange, Name, Statement, StatementKind};
 use super::token::{keyword, symbol, word};
 use super::{Grammar, ITEM_WORDS, PROGRAM_WORDS, Parsed, expected, fail};
 use crate::{Code, Diagnostic, Operation, nearest};
@@ -37,6 +37,9 @@ pub const STATEMENT_WORDS: [&str; 22] = [
     "split",
 ];
 
+/// The words that begin a statement, unless they begin the call of a phase.
+pub const LATER_WORDS: [&str; 2] = ["halo", "alltoallv"];
+
 /// A statement, and the text that follows its head.
 type Headed<'a> = Parsed<'a, (StatementKind, &'a str)>;
 
@@ -60,8 +63,10 @@ impl<'a> Grammar<'a> {
             "for" => self.loop_range(rest).and_then(|(rest, range)| self.loop_body(rest, range)),
             "if" => self.branches(rest),
             "split" => self.split(rest),
+            "halo" if !self.is_call(rest) => self.halo(rest),
+            "alltoallv" if !self.is_call(rest) => self.collective(rest, Operation::Alltoall, true),
             word => match Operation::from_name(word) {
-                Some(operation) => self.collective(rest, operation),
+                Some(operation) => self.collective(rest, operation, false),
                 None => self.call(rest, first),
             },
         }?;
@@ -121,13 +126,46 @@ impl<'a> Grammar<'a> {
         self.compound(rest, |body| StatementKind::Superstep { oblivious, name, body })
     }
 
-    fn collective(&self, input: &'a str, operation: Operation) -> Headed<'a> {
+    /// Whether what follows one of the [`LATER_WORDS`] is the rest of a call, or is meant to be, and not a size.
+    fn is_call(&self, input: &'a str) -> bool {
+        let Ok((inside, _)) = symbol("(")(input) else { return symbol(";").or(symbol("=")).parse(input).is_ok() };
+        let terms = self.terms.get();
+        let arguments = self.arguments(inside);
+        self.terms.set(terms);
+        arguments.ok().is_none_or(|(rest, _)| match word(rest) {
+            Ok((_, next)) => !matches!(next, "over" | "using" | "while"),
+            Err(_) => symbol(";").or(symbol("}")).parse(rest).is_ok(),
+        })
+    }
+
+    fn halo(&self, input: &'a str) -> Headed<'a> {
+        let expr = |input| self.expr(input);
+        let grid = separated_pair(expr, keyword("over"), expr);
+        let head = (grid, |input| self.using(input), |input| self.options(input)).parse(input);
+        self.simple(head, |((size, shape), order, options)| {
+            StatementKind::Halo(Box::new(Halo { size, shape, order, options }))
+        })
+    }
+
+    fn using(&self, input: &'a str) -> Parsed<'a, Option<Name>> {
+        opt(preceded(keyword("using"), cut(|input| self.name(input)))).parse(input)
+    }
+
+    fn collective(&self, input: &'a str, operation: Operation, has_own_sizes: bool) -> Headed<'a> {
         let has_data = operation != Operation::Barrier;
         let (rest, size) = nom::combinator::cond(has_data, |input| self.expr(input)).parse(input)?;
-        let (rest, algorithm) = opt(preceded(keyword("using"), cut(|input| self.name(input)))).parse(rest)?;
+        let (rest, algorithm) = self.using(rest)?;
         let (rest, options) = if has_data { self.options(rest)? } else { (rest, Vec::new()) };
-        let kind =
-            |beside| StatementKind::Collective(Box::new(Collective { operation, size, algorithm, options, beside }));
+        let kind = |beside| {
+            StatementKind::Collective(Box::new(Collective {
+                operation,
+                has_own_sizes,
+                size,
+                algorithm,
+                options,
+                beside,
+            }))
+        };
         match keyword("while")(rest) {
             Ok((rest, _)) if has_data => self.compound(rest, |body| kind(Some(body))),
             _ => self.simple(Ok((rest, None)), kind),
@@ -200,7 +238,7 @@ fn not_a_statement(first: &Name, rest: &str) -> Diagnostic {
         "while" | "loop" => "a loop needs a count: use `repeat` or `for`".to_string(),
         "bcast" => "did you mean `broadcast`?".to_string(),
         _ if symbol("=")(rest).is_ok() => format!("values do not change; `let {text} = ...;` names a new one"),
-        _ => match nearest(text, STATEMENT_WORDS.into_iter().chain(PROGRAM_WORDS)) {
+        _ => match nearest(text, STATEMENT_WORDS.into_iter().chain(LATER_WORDS).chain(PROGRAM_WORDS)) {
             Some(near) => format!("did you mean `{near}`?"),
             None if word(rest).is_err() => format!("a phase is called with brackets: `{text}();`"),
             None => "a statement starts with a word such as `let`, `compute`, `superstep` or `repeat`".to_string(),

@@ -12,7 +12,7 @@ use crate::units::{self, DIVISOR_UNITS, Dimension};
 use crate::{Code, Diagnostic, Span};
 
 /// Words that can follow an expression, and so are no misspelt unit.
-const CONNECTIVES: [&str; 8] = ["to", "from", "using", "while", "every", "at", "param", "budget"];
+const CONNECTIVES: [&str; 9] = ["to", "from", "over", "using", "while", "every", "at", "param", "budget"];
 
 /// Skips space and comments. It stops at a comment that is never closed, so that the next rule reports it.
 pub fn skip_space(mut input: &str) -> &str {
@@ -75,7 +75,7 @@ pub fn skip_statement(input: &str) -> &str {
         }
         // A word after the braces starts something new; anything else goes on with an `if` expression.
         let next = next_token(after);
-        if token == "}" && depth == 0 && word(after).is_ok() && next != "else" && !CONNECTIVES[..6].contains(&next) {
+        if token == "}" && depth == 0 && word(after).is_ok() && next != "else" && !CONNECTIVES[..7].contains(&next) {
             return after;
         }
         rest = after;

@@ -83,6 +83,20 @@ pub fn folded(out: &mut dyn Write, run: Run<'_>, captions: &[Caption]) -> io::Re
     writeln!(out, "}}")
 }
 
+/// What a node does that a `halo` stands for. They all have its text, which only the outermost shows.
+fn part_of_halo(graph: &Graph, node: NodeId) -> Option<&'static str> {
+    let before = NodeId::new(node.index().checked_sub(1)?);
+    let is_part = graph[before].span == graph[node].span && graph.extent(before).contains(&node.index());
+    match graph[node].task {
+        _ if !is_part => None,
+        Task::Superstep { .. } => Some("oblivious superstep"),
+        Task::Loop { .. } => Some("for each direction"),
+        Task::Branch(_) => Some("if it has a neighbour"),
+        Task::Transfer => Some("send"),
+        _ => None,
+    }
+}
+
 /// `owner` is the statement that holds the node.
 fn statement(
     out: &mut dyn Write,
@@ -100,7 +114,7 @@ fn statement(
         (Task::Fork, _) => "fork",
         (Task::Beside(_), _) => "while",
         (Task::Join { .. }, _) => "join",
-        _ => &written,
+        _ => part_of_halo(run.graph, node).unwrap_or(&written),
     };
     let label = quoted(&[text, &captions[id].text]);
     let blocks = blocks(task);
@@ -114,6 +128,7 @@ fn statement(
             statement(out, run, captions, inner, Some(task))?;
         }
         let condition = match task {
+            Task::Branch(_) if part_of_halo(run.graph, node).is_some() => "",
             Task::Branch(arms) => arms[arm].0.map_or("else", |condition| run.sources.text(condition.span)),
             _ => "",
         };

@@ -99,7 +99,8 @@ pub fn candidates(program: &Program, baseline: &Prediction, compression: Compres
             Task::Collective(collective) => {
                 let may_compress = collective.size.is_some() && collective.compress.is_none();
                 let compress = may_compress.then_some(Change::Compress(compression));
-                others(collective.operation, &row.algorithms).into_iter().chain(compress).collect()
+                let algorithms = (!collective.has_own_sizes).then(|| others(collective.operation, &row.algorithms));
+                algorithms.into_iter().flatten().chain(compress).collect()
             }
             Task::Superstep { ending: Ending::Barrier, .. } => others(Operation::Barrier, &row.algorithms),
             Task::Superstep { ending, .. } => {

@@ -2,6 +2,7 @@
 
 mod algebra;
 mod collectives;
+mod halo;
 mod notation;
 mod quotient;
 mod series;

@@ -1,12 +1,12 @@
 //! The cost of each statement. Inside a superstep that is its computing and its `h * g`.
 
-use superstep_core::expr::{Binary, Op, Operand, Unary};
+use superstep_core::expr::{Binary, GridOp, Op, Operand, Unary};
 use superstep_core::graph::{BlockId, Checkpoint, Compute, Ending, Every, Message, NodeId, Task};
 use superstep_core::machine::{Key, Section};
 
 use super::algebra::{Atom, Sum};
 use super::terms::MOST_ATOMS;
-use super::{Derivation, obstacle, series, setting};
+use super::{Derivation, halo, obstacle, series, setting};
 use superstep_analyzer::Result;
 
 /// A loop with a fixed count of at most so many passes may be written out.
@@ -29,6 +29,9 @@ impl Derivation<'_> {
 
     fn statement(&mut self, node: NodeId) -> Result<Sum> {
         let (graph, span) = (&self.program.graph, self.program.graph[node].span);
+        if let Some(halo) = graph.halo(node) {
+            return self.halo(halo);
+        }
         Ok(match &graph[node].task {
             Task::Compute(compute) => self.compute(compute)?,
             Task::Transfer => graph
@@ -110,12 +113,13 @@ impl Derivation<'_> {
             let [axis, step] = [axis, step].map(|expr| self.alike(Operand { expr, ..peer }));
             let axis = axis?.number().ok_or_else(|| obstacle(peer.span, "this axis is not fixed"))?;
             let (length, step) = (self.element(shape, axis, 0).map_err(|why| obstacle(peer.span, why))?, step?);
-            let places = if step.number().map(f64::abs) == Some(1.0) {
-                length.plus(-1.0)
-            } else {
-                step.binary(Binary::Remainder, &length)
-            };
-            return Ok(cost * &places.binary(Binary::Min, &1.0.into()));
+            return Ok(cost * &halo::places_away(step, &length).binary(Binary::Min, &1.0.into()));
+        }
+        if let (Op::Grid(GridOp::Neighbor), &[_, shape, offsets]) = (&exprs[peer.expr].op, exprs.arguments(peer.expr)) {
+            // Each is checked by an operation whose last argument it is.
+            let [shape, offsets] =
+                [shape, offsets].map(|checked| Operand { expr: exprs.arguments(checked)[1], ..peer });
+            return Ok(cost * &self.leaves_rank(shape, offsets)?);
         }
         let (to, size) = (self.with_rank(peer)?, self.size().clone());
         let shift = |sum: &Sum| {

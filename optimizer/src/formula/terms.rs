@@ -21,6 +21,15 @@ impl Derivation<'_> {
         if sum.has_atom(&Atom::Rank) { Err(obstacle(operand.span, BY_RANK)) } else { Ok(sum) }
     }
 
+    /// The same for an element of an array, or for one value that stands for all its elements.
+    pub(super) fn on_axis(&mut self, operand: Operand, axis: usize) -> Result<Sum> {
+        if !self.program.exprs[operand.expr].is_array {
+            return self.alike(operand);
+        }
+        let sum = self.element(operand.expr, axis as f64, 0).map_err(|why| obstacle(operand.span, why))?;
+        if sum.has_atom(&Atom::Rank) { Err(obstacle(operand.span, BY_RANK)) } else { Ok(sum) }
+    }
+
     pub(super) fn with_rank(&mut self, operand: Operand) -> Result<Sum> {
         self.term(operand.expr, 0).map_err(|why| obstacle(operand.span, why))
     }
@@ -96,11 +105,12 @@ impl Derivation<'_> {
         })
     }
 
-    fn length(&mut self, array: ExprId, depth: usize) -> std::result::Result<usize, Why> {
+    pub(super) fn length(&mut self, array: ExprId, depth: usize) -> std::result::Result<usize, Why> {
         let (exprs, array) = (&self.program.exprs, self.unnamed(array));
         match (&exprs[array].op, exprs.arguments(array)) {
             (Op::Array, elements) => Ok(elements.len()),
             (Op::Table(numbers), _) => Ok(numbers.len()),
+            (Op::Reverse, &[array]) if depth < 2000 => self.length(array, depth + 1),
             (Op::Dims, &[_, axes]) => self
                 .term(axes, depth)?
                 .number()
@@ -121,6 +131,7 @@ impl Derivation<'_> {
             .ok_or("this index is out of range")?;
         match (&exprs[array].op, exprs.arguments(array)) {
             (Op::Table(numbers), _) => Ok(numbers[at].into()),
+            (Op::Reverse, &[array]) => self.element(array, (length - 1 - at) as f64, depth + 1),
             (Op::Dims, &[ranks, _]) => Ok(self.term(ranks, depth)?.dims(length as u32, at as u32)),
             (_, elements) => self.term(elements[at], depth),
         }

@@ -29,7 +29,7 @@ pub(super) fn common_multiple(
     quota.spend(steps::ROUTING * (graph.extent(looping.node).len() * (4 + moving.len())) as u64)?;
     // Values only flow inwards, so whatever encloses the remainder encloses any statement that uses it.
     let user = body().find(|&node| exprs.ancestry(graph.operands(node), is_moving).contains(&remainder));
-    let Some(user) = user.filter(|_| !is_moving(modulus)) else { return Ok(None) };
+    let Some(user) = user.filter(|_| !is_moving(modulus) && !exprs[modulus].reach.by_peer) else { return Ok(None) };
     let encloses = |&node: &NodeId| node != user && graph.extent(node).contains(&user.index());
     let path: Vec<NodeId> = body().filter(encloses).collect();
     multiple_within(scope, &path, looping.ranks, modulus, &is_moving)

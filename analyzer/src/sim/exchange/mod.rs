@@ -156,6 +156,11 @@ impl Exchange {
         self.messages
     }
 
+    /// How many statements send something in it.
+    pub fn batches(&self) -> usize {
+        self.batch_ends.len()
+    }
+
     /// Counts it against `site`, and lets the ranks enter.
     pub fn open<T: Observer>(&self, run: &mut Run<'_, T>, site: NodeId) -> Result<()> {
         if !self.classes.is_collapsed() {

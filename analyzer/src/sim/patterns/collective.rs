@@ -8,6 +8,7 @@ use superstep_core::graph::Collective;
 use superstep_core::units::Dimension;
 use superstep_core::{Algorithm, Code, Diagnostic};
 
+use super::blocks::{RATIO, SIZE, UnevenBlocks};
 use crate::Result;
 use crate::base::quota::{Reservation, steps};
 use crate::base::ranks::{Ranks, Values};
@@ -33,6 +34,8 @@ pub struct CollectiveInstance {
     /// One for all, or one for each rank where the groups' differ.
     factors: Rc<[Factors]>,
     compression: Option<Values>,
+    /// They take the place of the sizes in `schedules`.
+    uneven: Option<UnevenBlocks>,
     /// Rounds built so far, by number and by whether the classes were collapsed.
     built: RefCell<BTreeMap<(u32, bool), Rc<Exchange>>>,
     _memory: Reservation,
@@ -44,12 +47,16 @@ impl CollectiveInstance {
         let RunConfig { machine, placement, quota, model, .. } = *scope.config();
         let leaders = scope.leaders(ranks);
         let mut memory = quota.reserve(size_of::<CollectiveInstance>() + 24 * leaders.len() + ranks.bytes())?;
-        let sizes = scope.optional(collective.size, &leaders, Need::NotNegative("the size", Dimension::DATA))?;
-        let sizes = sizes.unwrap_or(Values::Same(1.0));
+        let (ratio, rate) = collective.compress.unzip();
+        let (sizes, uneven) = match collective.size {
+            Some(size) if collective.has_own_sizes => UnevenBlocks::survey(scope, size, ratio, ranks, &leaders)?,
+            Some(size) => (scope.evaluate(size, &leaders, SIZE)?, None),
+            None => (Values::Same(1.0), None),
+        };
+        quota.grow(&mut memory, uneven.as_ref().map_or(0, UnevenBlocks::bytes))?;
         let roots =
             scope.optional(collective.root, &leaders, Need::Whole("the root", 0.0))?.unwrap_or(Values::Same(0.0));
-        let (ratio, rate) = collective.compress.unzip();
-        let ratios = scope.optional(ratio, &leaders, Need::AtLeastOne("`compress`, the ratio of before to after,"))?;
+        let ratios = scope.optional(ratio, &leaders, RATIO)?;
         let rates = scope.optional(rate, &leaders, Need::Positive("`compress_rate`", Dimension::BANDWIDTH))?;
 
         let (mut schedules, mut factors) = (Vec::new(), Vec::new());
@@ -125,6 +132,7 @@ impl CollectiveInstance {
             root,
             factors: factors.into(),
             compression,
+            uneven,
             built: RefCell::default(),
             _memory: memory,
         })
@@ -158,6 +166,11 @@ impl CollectiveInstance {
         self.calls
     }
 
+    /// Whether its messages are those of its schedules, none larger, smaller or left out.
+    pub fn is_even(&self) -> bool {
+        self.uneven.is_none()
+    }
+
     pub fn first_factors(&self) -> Factors {
         self.factors[0]
     }
@@ -167,20 +180,22 @@ impl CollectiveInstance {
         self.compression.as_ref()
     }
 
-    /// One round of all the groups, ready to run.
+    /// One round of all the groups, ready to run. It is absent where nothing is sent and silence is free.
     pub fn exchange(
         &self,
-        scope: &Scope<'_>,
+        scope: &mut Scope<'_>,
         classes: Classes,
         round: u32,
         keeps_messages: bool,
-    ) -> Result<Rc<Exchange>> {
+    ) -> Result<Option<Rc<Exchange>>> {
         // A pairwise all-to-all has a new pattern in every round, and keeping them all would take p^2.
         const KEPT_BYTES_PER_RANK: u64 = 4096;
         let key = (round, classes.is_collapsed());
         if let Some(built) = self.built.borrow().get(&key) {
-            return Ok(built.clone());
+            return Ok(Some(built.clone()));
         }
+        let blocks = self.uneven.as_ref().map(|blocks| blocks.of_round(scope, round)).transpose()?;
+        let scope = &*scope;
         let running =
             self.leaders.filter(|at| round < self.schedule(at).rounds()).unwrap_or_else(|| self.leaders.clone());
         let setup = Setup {
@@ -192,10 +207,13 @@ impl CollectiveInstance {
             keeps_messages,
             root: self.root,
         };
-        let mut traffic = self.traffic(scope, round, setup.symmetry())?;
+        let mut traffic = self.traffic(scope, round, blocks.as_ref(), setup.symmetry())?;
         if traffic.symmetry() == Symmetry::Broken {
             drop(traffic);
-            traffic = self.traffic(scope, round, Symmetry::Unused)?;
+            traffic = self.traffic(scope, round, blocks.as_ref(), Symmetry::Unused)?;
+        }
+        if traffic.is_empty() && scope.config().model == CostModel::LogGp {
+            return Ok(None);
         }
         let exchange = Rc::new(Exchange::new(traffic, setup)?);
 
@@ -206,14 +224,20 @@ impl CollectiveInstance {
         if scope.is_in_loop() && has_room {
             self.built.borrow_mut().insert(key, exchange.clone());
         }
-        Ok(exchange)
+        Ok(Some(exchange))
     }
 
     fn schedule(&self, group: usize) -> &Schedule {
         &self.schedules[self.schedule_of[group] as usize]
     }
 
-    fn traffic(&self, scope: &Scope<'_>, round: u32, symmetry: Symmetry) -> Result<Traffic> {
+    fn traffic(
+        &self,
+        scope: &Scope<'_>,
+        round: u32,
+        blocks: Option<&impl Fn(u32) -> f64>,
+        symmetry: Symmetry,
+    ) -> Result<Traffic> {
         let quota = scope.config().quota;
         let mut traffic = Traffic::new(symmetry, quota)?;
         traffic.make_room(scope.config().ranks() as usize, quota)?;
@@ -221,9 +245,17 @@ impl CollectiveInstance {
             let group = scope.group(leader as u32);
             let in_world =
                 |sent: Message| Message { from: group.at(sent.from as usize), to: group.at(sent.to as usize), ..sent };
-            self.schedule(at).list(round, &mut |sent| traffic.push(in_world(sent)));
+            self.schedule(at).list(round, &mut |sent| {
+                let sent = in_world(sent);
+                match blocks.map(|block| block(sent.from)) {
+                    None => traffic.push(sent),
+                    Some(0.0) => {}
+                    Some(size) => traffic.push(Message { size, ..sent }),
+                }
+            });
         });
-        quota.spend(4 * steps::RANK * self.leaders.len() as u64)?;
+        let looked_at = if blocks.is_some() { scope.config().ranks() as usize } else { self.leaders.len() };
+        quota.spend(4 * steps::RANK * looked_at as u64)?;
         traffic.make_room(0, quota)?;
         traffic.end_batch(quota)?;
         Ok(traffic)

@@ -4,6 +4,7 @@
 //! In `repeat 1000 { superstep { send 1 kB to (rank + 1) % p; } }` one pattern serves every pass. With
 //! `(rank + 1 + i % 3) % p` there are three.
 
+mod blocks;
 mod collective;
 mod summary;
 mod superstep;
