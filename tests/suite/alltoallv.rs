@@ -1,5 +1,7 @@
 //! `alltoallv`, against `alltoall`, against its rounds written out, and against arithmetic.
 
+use superstep_core::graph::NodeId;
+
 use crate::halo::MACHINES;
 use crate::harness::{UNIT, analyze, assert_alike, assert_close, assert_within, number, record, run_on, simulate};
 
@@ -66,6 +68,13 @@ fn it_is_a_collective_with_the_factors_of_alltoall_at_its_mean_block() {
     let row = record(&report["phases"], "name", "alltoallv");
     assert_eq!((&row["kind"], &row["messages"]), (&"collective".into(), &1.into()));
     assert!(!run_on("advise", text, "").stdout.contains("bruck"));
+}
+
+#[test]
+fn it_counts_as_a_call_on_each_rank_of_its_mean_block() {
+    let text = format!("program x {{ param p = 5; split by rank < 2 {{ alltoallv 6 B * peer; }} }} {UNIT}");
+    let calls = simulate(&text, true).0.calls(NodeId::new(1));
+    assert_eq!((calls.count, calls.bytes), (5.0, 2.0 * 3.0 + 3.0 * 6.0));
 }
 
 #[test]

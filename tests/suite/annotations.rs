@@ -58,8 +58,9 @@ fn a_constant_a_loop_bound_and_a_call_each_change_the_prediction() {
 fn a_halo_and_an_alltoallv_see_the_rusts_names_but_their_own_peer() {
     let body = "let (side, peer) = (n + 1, 100);
                 let width = peer / 50;
-                cost! { halo 1 B * width over [1, p], block = side, wrap = true; alltoallv 1 B * (side + peer * width); }";
-    assert_close(number(&analyze(&program("", body), "-p 2").json()["time_s"]), 2.0 * 2.0 * 8.0 + (8.0 + 2.0));
+                let same = peer;
+                cost! { halo 1 B * width over [1, p], block = side, wrap = true; alltoallv 1 B * (side + peer * width + same); }";
+    assert_close(number(&analyze(&program("", body), "-p 2").json()["time_s"]), 2.0 * 2.0 * 8.0 + (8.0 + 2.0 + 100.0));
 }
 
 #[test]

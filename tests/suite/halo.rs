@@ -154,11 +154,19 @@ fn a_halos_formula_equals_the_simulator() {
         "halo 8 B over dims(p, 3), block = n, diagonals = true, step = -1;",
         "halo 8 B over dims(p, 3), cells = n, diagonals = true, wrap = true;",
         "halo 8 B over reverse(dims(p, 3)) using by_face, cells = [n, 2 * n, 5], ghosts = 2, wrap = [true, false, true];",
+        "for level in 0..n { halo 8 B over dims(p, 2), block = level, diagonals = true; }",
         "superstep { halo 8 B over dims(p, 2), cells = n; send 4 B to neighbor(dims(p, 2), [0, 2]); }",
     ] {
         let model = format!("program x {{ param n = 10; repeat 5 {{ {body} barrier; }} }} {}", MACHINES[0]);
         assert!(agrees(&model, &flags), "{body}");
     }
+}
+
+#[test]
+fn the_formula_of_26_neighbours_is_a_shell_round_the_block() {
+    let body = "param n = 30; let side = cbrt(p); halo 8 B over [side, side, side], block = n, diagonals = true;";
+    let printed = run_on("formula", &format!("program x {{ {body} }} {UNIT}"), "").stdout;
+    assert!(printed.contains("T = (8 * (n + min(cbrt(p) - 1, 2))^3 - 8 * n^3) * g + l"), "{printed}");
 }
 
 fn traffic(ranks: u32, body: &str) -> (f64, f64) {
@@ -183,6 +191,7 @@ fn messages_and_bytes_are_those_of_arithmetic() {
         (12, "for d in 1..=2 { halo 1 B over dims(p, d) using by_face, wrap = true; }", (72.0, 72.0)),
         (12, "superstep { if inside([3, 4], [1, -2]) { send 1 B * neighbor([3, 4], [1, -2]) to 0; } }", (4.0, 26.0)),
         (12, "superstep { if !inside(reverse([4, 3]), 1, 1) { send 1 B * rank to 0; } }", (3.0, 21.0)),
+        (3, "for size in reverse([rank, 2]) { halo 1 B * size * reverse(reverse([1, 9]))[0] over [p]; }", (8.0, 12.0)),
         (6, "superstep { if rank == 0 { send 1 B * neighbor([2, 3], [-1, 5]) to 1; } }", (1.0, 5.0)),
     ] {
         assert_eq!(traffic(ranks, body), expected, "{body}");

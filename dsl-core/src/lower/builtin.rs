@@ -111,6 +111,10 @@ impl Lowering<'_, '_> {
             Builtin::Neighbor if arguments.len() == 3 => self.grid(Op::Neighbor, arguments, span),
             Builtin::Neighbor => self.towards(GridOp::Neighbor, arguments, span),
             Builtin::Inside => self.towards(GridOp::Inside, arguments, span),
+            // So that there is never a chain of them to follow.
+            Builtin::Reverse if matches!(self.exprs[first.id].op, Op::Reverse) => {
+                Value { id: self.exprs.arguments(first.id)[0], ..first }
+            }
             Builtin::Reverse => {
                 self.element_type(first, "`reverse`");
                 self.push(Op::Reverse, &[first], first.ty, span)

@@ -3,7 +3,7 @@
 use superstep_core::expr::{Binary, HaloOrder, Operand, whole};
 use superstep_core::graph::Halo;
 
-use super::algebra::Sum;
+use super::algebra::{Atom, Sum};
 use super::{Derivation, obstacle, setting};
 use superstep_analyzer::Result;
 
@@ -29,7 +29,14 @@ impl Axis {
         Sum::choice(self.wraps.clone(), &wrapped.scaled(sides), &self.others(sides))
     }
 
-    /// How many of them come back to the rank itself.
+    /// Its cells and so many more. A product of these reads best in brackets, but a loop can sum it only without.
+    fn grown_by(&self, more: Sum) -> Sum {
+        let is_plain = more.number().is_some();
+        let sum = more + &self.cells;
+        if is_plain || sum.has(&|atom| matches!(atom, Atom::Pass(_))) { sum } else { sum.raised_whole(1.0) }
+    }
+
+    /// How many of a rank's steps to so many `sides` come back to the rank itself.
     fn returns(&self, sides: f64) -> Sum {
         let alone = Sum::choice(self.ranks.clone().binary(Binary::Equal, &1.0.into()), &sides.into(), &Sum::default());
         Sum::choice(self.wraps.clone(), &alone, &Sum::default())
@@ -128,14 +135,18 @@ fn faces(grid: &[Axis], axes: &[usize], ghosts: &Sum, messages: impl Fn(&Axis) -
     axes.iter().enumerate().map(of_axis).fold(Sum::default(), |all, face| all + &face)
 }
 
-/// The cells of all directions, taken by the first axis that each crosses. Only that one is held to `sides`.
+/// The cells of all directions. Of the axes that one crosses, only the first is held to `sides`.
 fn with_diagonals(grid: &[Axis], axes: &[usize], sides: f64, steps: impl Fn(&Axis, f64) -> Sum) -> Sum {
-    let from = |&first: &usize| {
-        grid.iter().enumerate().fold(Sum::from(1.0), |all, (at, axis)| match at {
-            _ if at == first => all * &steps(axis, sides),
-            _ if at > first && axes.contains(&at) => all * &(steps(axis, 2.0) + &axis.cells),
-            _ => all * &axis.cells,
-        })
+    // The product over the axes of a block that has grown on those from `start`, with that of `left_out` as 1.
+    let grown = |start: usize, left_out: Option<usize>| {
+        let side = |at: usize| match &grid[at] {
+            axis if at >= start && axes.contains(&at) => axis.grown_by(steps(axis, 2.0)),
+            axis => axis.cells.clone(),
+        };
+        (0..grid.len()).filter(|&at| Some(at) != left_out).fold(Sum::from(1.0), |all, at| all * &side(at))
     };
-    axes.iter().map(from).fold(Sum::default(), |all, cells| all + &cells)
+    if sides == 2.0 {
+        return grown(0, None) - &grown(grid.len(), None);
+    }
+    axes.iter().fold(Sum::default(), |all, &first| all + &(steps(&grid[first], sides) * &grown(first, Some(first))))
 }

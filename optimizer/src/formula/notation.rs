@@ -124,7 +124,8 @@ impl Notation {
             1.0 => self.closed(atom),
             0.5 => self.either(format!("sqrt({})", inside()), format!("\\sqrt{{{}}}", inside())),
             _ => {
-                let base = if matches!(atom, Atom::Binary(Binary::Power, ..)) {
+                let base = if matches!(atom, Atom::Binary(Binary::Power, _, exponent) if exponent.number() != Some(1.0))
+                {
                     self.bracketed(&self.atom(atom))
                 } else {
                     self.closed(atom)
@@ -184,6 +185,7 @@ impl Notation {
                 (Notation::Latex, _) if *op == Unary::Log2 => format!("\\log_2 {}", self.operand(argument)),
                 (_, name) => self.call(&name, &[plain(argument)]),
             },
+            Atom::Binary(Binary::Power, base, exponent) if exponent.number() == Some(1.0) => self.operand(base),
             Atom::Binary(Binary::Power, base, exponent) => self.either(
                 format!("{}^{}", self.operand(base), self.operand(exponent)),
                 format!("{{{}}}^{{{}}}", self.operand(base), plain(exponent)),
