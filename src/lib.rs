@@ -54,6 +54,8 @@ pub mod hpl;
 #[cfg(feature = "analysis")]
 pub mod plan;
 #[cfg(feature = "analysis")]
+pub mod record;
+#[cfg(feature = "analysis")]
 pub mod sweep;
 
 #[cfg(feature = "analysis")]

@@ -49,6 +49,11 @@ pub struct Message {
     pub bytes: u64,
 }
 
+impl Message {
+    /// The tag of the messages that stand for a neighbourhood collective. No message of the program's own has it.
+    pub const NEIGHBOR_TAG: u32 = u32::MAX;
+}
+
 /// One rank's part in a collective.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Collective {

@@ -1,5 +1,6 @@
 //! The command line. It is public only so that the binary can call it.
 
+mod child;
 mod commands;
 mod diagnostics;
 mod input;
@@ -18,7 +19,7 @@ use superstep_core::{Code, Diagnostic, on_deep_stack, plain};
 
 use self::commands::{
     advise, analyze, calibrate, check, checkpoint, collective, compare, completions, export, fit, forecast, formula,
-    hpl, machines, new, plan, report, sweep,
+    hpl, machines, new, plan, record, report, sweep,
 };
 use crate::Error;
 use superstep_core::cause;
@@ -39,6 +40,7 @@ struct Cli {
 enum Command {
     Forecast(Box<forecast::Args>),
     New(new::Args),
+    Record(record::Args),
     Analyze(analyze::Args),
     Report(report::Args),
     Formula(formula::Args),
@@ -132,14 +134,19 @@ fn harmless(error: clap::Error) -> clap::Error {
 /// Runs the command that the process's arguments give.
 pub fn main() -> ExitCode {
     let cli = Cli::try_parse().unwrap_or_else(|error| harmless(error).exit());
+    // On this thread alone, since it has its own way with signals.
+    if let Command::Record(args) = &cli.command {
+        return exit_code(record::run(args));
+    }
     // A check that writes nothing may run git, which would inherit the mask of signals.
     #[cfg(unix)]
     if !matches!(&cli.command, Command::Check(args) if !args.update) {
         signals::defer_during_writes();
     }
-    let outcome = on_deep_stack(|| match &cli.command {
+    exit_code(on_deep_stack(|| match &cli.command {
         Command::Forecast(args) => forecast::run(args),
         Command::New(args) => new::run(args),
+        Command::Record(args) => record::run(args),
         Command::Report(args) => report::run(args),
         Command::Completions(args) => completions::run(args),
         Command::Analyze(args) => analyze::run(args),
@@ -156,7 +163,10 @@ pub fn main() -> ExitCode {
         Command::Hpl(args) => hpl::run(args),
         Command::Export(args) => export::run(args),
         Command::Machines(args) => machines::run(args),
-    });
+    }))
+}
+
+fn exit_code(outcome: Result<(), Failure>) -> ExitCode {
     let error = match outcome {
         Ok(()) => return ExitCode::SUCCESS,
         // The reader, such as `head`, has all that it wants.

@@ -16,5 +16,6 @@ pub mod hpl;
 pub mod machines;
 pub mod new;
 pub mod plan;
+pub mod record;
 pub mod report;
 pub mod sweep;
