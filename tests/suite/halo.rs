@@ -255,6 +255,7 @@ fn a_bad_halo_is_refused_with_its_place_and_cause() {
         ("allreduce 8 B while { halo 8 B over [p]; }", "cannot stand in a `while` block", "halo"),
         ("compute 1 s * neighbor([2, 3], [1, 0.5]);", "an offset is 0.5", "[1, 0.5]"),
         ("compute 1 s * neighbor([2, 3]);", "takes 2 or 3 arguments", "neighbor"),
+        ("compute 1 s * reverse([7 / 0, 1])[1];", "divides by zero", "7 / 0"),
         ("compute 1 s * reverse(3);", "`reverse` needs an array", "3"),
     ] {
         let outcome = analyze(&format!("program x {{ param p = 6;\n{body}\n}} {UNIT}"), "");

@@ -143,13 +143,17 @@ fn arithmetic_fault(op: &Op, arguments: &[f64]) -> Fault {
 /// One rank's value of every expression that an operand is built from.
 struct Trace {
     results: HashMap<ExprId, Result<f64, Fault>>,
-    /// Which expression built each array.
-    builders: HashMap<usize, ExprId>,
+    /// The expressions that each written array holds.
+    elements: HashMap<usize, Vec<ExprId>>,
 }
 
 impl Trace {
     fn value(&self, id: ExprId) -> f64 {
         self.results[&id].unwrap_or(f64::NAN)
+    }
+
+    fn elements_of(&self, array: ExprId) -> Option<&[ExprId]> {
+        self.elements.get(&(self.results[&array].ok()? as usize)).map(Vec::as_slice)
     }
 }
 
@@ -194,16 +198,19 @@ impl Evaluator<'_> {
     }
 
     fn trace(&mut self, root: ExprId, rank: u32) -> Trace {
-        let mut trace = Trace { results: HashMap::default(), builders: HashMap::default() };
+        let mut trace = Trace { results: HashMap::default(), elements: HashMap::default() };
         for id in self.exprs.ancestry([root], |_| true) {
             let arguments: Vec<f64> = self.exprs.arguments(id).iter().map(|&id| trace.value(id)).collect();
             let result = match &self.exprs[id].op {
                 Op::Input(input) => Ok(self.input(*input, rank)),
                 _ => operation::apply(&self.exprs[id], &arguments, &mut self.arrays, self.givens.seed),
             };
-            if let (Op::Array, Ok(array)) = (&self.exprs[id].op, result) {
-                trace.builders.insert(array as usize, id);
-            }
+            let elements = match (&self.exprs[id].op, self.exprs.arguments(id)) {
+                (Op::Array, elements) => Some(elements.to_vec()),
+                (Op::Reverse, &[array]) => trace.elements_of(array).map(|all| all.iter().rev().copied().collect()),
+                _ => None,
+            };
+            trace.elements.extend(result.ok().map(|array| array as usize).zip(elements));
             trace.results.insert(id, result);
         }
         trace
@@ -213,7 +220,7 @@ impl Evaluator<'_> {
     fn bad_argument(&self, id: ExprId, trace: &Trace) -> Option<ExprId> {
         let arguments = self.exprs.arguments(id);
         let is_bad = |id: &ExprId| !trace.value(*id).is_finite();
-        let elements = || trace.builders.get(&(trace.value(arguments[0]) as usize)).map(|&id| self.exprs.arguments(id));
+        let elements = || trace.elements_of(arguments[0]);
         match (&self.exprs[id].op, arguments) {
             (Op::Select, &[condition, then, otherwise]) if !is_bad(&condition) => {
                 Some(if trace.value(condition) == 0.0 { otherwise } else { then })
@@ -224,8 +231,7 @@ impl Evaluator<'_> {
             }
             (Op::Grid(_), _) => {
                 let arrays = arguments.iter().filter(|&&argument| self.exprs[argument].is_array);
-                let builders = arrays.filter_map(|&array| trace.builders.get(&(trace.value(array) as usize)));
-                builders.flat_map(|&builder| self.exprs.arguments(builder)).copied().find(is_bad)
+                arrays.filter_map(|&array| trace.elements_of(array)).flatten().copied().find(is_bad)
             }
             (Op::Fold(_), _) => elements()?.iter().copied().find(is_bad),
             _ => None,
