@@ -14,23 +14,23 @@ use crate::Error;
 #[derive(Clone)]
 pub(crate) struct Document {
     pub module: Arc<Module>,
-    pub loader: &'static dyn Loader,
+    pub loader: Arc<dyn Loader + Send>,
 }
 
 impl Document {
     /// Text that stands alone.
     pub fn parse(name: &str, text: &str) -> Result<Document, Error> {
-        Document::load(LoadedFile { source: Source::new(name, text), identity: String::new() }, &NoFiles)
+        Document::load(LoadedFile { source: Source::new(name, text), identity: String::new() }, NoFiles)
     }
 
     pub fn open(path: &Path) -> Result<Document, Error> {
-        Document::load(open(path)?, &Disk)
+        Document::load(open(path)?, Disk)
     }
 
-    pub fn load(root: LoadedFile, loader: &'static dyn Loader) -> Result<Document, Error> {
-        let module = Module::load(root, loader).map_err(|(diagnostics, sources)| Error { diagnostics, sources })?;
+    pub fn load(root: LoadedFile, loader: impl Loader + Send + 'static) -> Result<Document, Error> {
+        let module = Module::load(root, &loader).map_err(|(diagnostics, sources)| Error { diagnostics, sources })?;
         presets::default_for(&module).map_err(|error| Error::new(vec![error], module.sources()))?;
-        Ok(Document { module: Arc::new(module), loader })
+        Ok(Document { module: Arc::new(module), loader: Arc::new(loader) })
     }
 }
 

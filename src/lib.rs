@@ -52,6 +52,8 @@ pub mod formula;
 #[cfg(feature = "analysis")]
 pub mod hpl;
 #[cfg(feature = "analysis")]
+pub mod learn;
+#[cfg(feature = "analysis")]
 pub mod plan;
 #[cfg(feature = "analysis")]
 pub mod record;

@@ -45,7 +45,7 @@ fn crate_at(root: &Path) -> Result<Crate, Error> {
 /// The model that a `model!` or an annotated function stands for.
 pub fn document(owner: &Crate, unit: &Unit) -> Result<Document, Error> {
     let translation = owner.translate(unit).map_err(|errors| Error::new(errors, owner.sources()))?;
-    let document = Document::load(LoadedFile { source: translation.source.clone(), identity: String::new() }, &Disk)?;
+    let document = Document::load(LoadedFile { source: translation.source.clone(), identity: String::new() }, Disk)?;
     translation.check_arithmetic(&document.module).map_err(|(diagnostics, sources)| Error { diagnostics, sources })?;
     Ok(document)
 }

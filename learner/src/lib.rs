@@ -1,7 +1,63 @@
 //! Writes the text of a model from recorded runs of an MPI program.
 //!
-//! This crate is internal to `superstep` and its API may change in any release.
+//! Loops are not folded rank by rank, since ranks on an edge, and runs of one program, fold differently. Instead:
+//!
+//! 1. `runs` sums each run up by the stack of each call.
+//! 2. `grid` finds the grid of ranks on which the most sends follow a `pattern`.
+//! 3. `statement` joins the calls of one exchange, and gives each exchange and collective a count and a size from `fit`.
+//! 4. `text` nests statements by their counts, and adds the `compute` between them. `shorten` merges the least important.
+//! 5. `doubts` says what the runs leave open.
+//!
+//! One run alone gives a [`replay()`]. This crate is internal to `superstep` and its API may change in any release.
 
+mod compute;
+mod doubts;
+mod fit;
+mod grid;
+mod groups;
+mod names;
+mod pattern;
+mod points;
 mod replay;
+mod runs;
+mod shorten;
+mod statement;
+mod study;
+mod text;
 
-pub use replay::{Replay, replay};
+use superstep_core::Diagnostic;
+
+pub use self::doubts::NextRun;
+pub use self::replay::{Replay, replay};
+pub use self::runs::Runs;
+use self::{points::Points, study::Study};
+
+/// A model, and how far to trust it.
+#[derive(Clone, Debug)]
+pub struct Learned {
+    /// In the language.
+    pub text: String,
+    /// The share of the messages whose peers the model does not have.
+    pub unexplained_messages: f64,
+    /// The same, by their bytes.
+    pub unexplained_bytes: f64,
+    /// What the runs leave open.
+    pub warnings: Vec<Diagnostic>,
+    /// The run that would say the most.
+    pub next: NextRun,
+}
+
+/// The model of `program` from the runs at the `chosen` places, of which there is at least one.
+pub fn learn(runs: &Runs, chosen: &[usize], program: &str) -> Learned {
+    let study = Study::new(Points::new(runs, chosen));
+    let (statements, text) = shorten::write(&study, statement::all(&study), program);
+    let unexplained = doubts::unexplained(&study, &statements);
+    let doubts = doubts::find(&study, &statements, text.compute_error);
+    Learned {
+        text: text.lines.join("\n") + "\n",
+        unexplained_messages: unexplained.count,
+        unexplained_bytes: unexplained.bytes,
+        warnings: doubts.warnings,
+        next: doubts.next,
+    }
+}

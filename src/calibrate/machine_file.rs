@@ -22,7 +22,7 @@ impl Report {
         comments.push("Replace each setting that is marked `assumed` before you rely on it.".to_string());
         let comments: String =
             comments.iter().map(|comment| format!("// {}\n", superstep_core::plain(comment))).collect();
-        edits::seal(&comments, &self.definition)
+        file::Seal::MACHINE.put_between(&comments, &self.definition)
     }
 
     /// The machine, to run models on.

@@ -79,7 +79,7 @@ impl ModelArgs {
     pub fn open(&self, file: &Path) -> Result<Model, Error> {
         let model = if file == Path::new("-") {
             // Paths in it are relative to the working directory.
-            let document = Document::load(LoadedFile { source: text(file)?, identity: String::new() }, &disk::Disk)?;
+            let document = Document::load(LoadedFile { source: text(file)?, identity: String::new() }, disk::Disk)?;
             Model { program: self.program.clone(), ..Model::new(document) }
         } else {
             Model::open_program(file, self.program.as_deref())?

@@ -19,7 +19,7 @@ use superstep_core::{Code, Diagnostic, on_deep_stack, plain};
 
 use self::commands::{
     advise, analyze, calibrate, check, checkpoint, collective, compare, completions, export, fit, forecast, formula,
-    hpl, machines, new, plan, record, report, sweep,
+    hpl, learn, machines, new, plan, record, report, sweep,
 };
 use crate::Error;
 use superstep_core::cause;
@@ -50,6 +50,7 @@ enum Command {
     Collective(collective::Args),
     Checkpoint(Box<checkpoint::Args>),
     Check(Box<check::Args>),
+    Learn(learn::Args),
     Compare(compare::Args),
     Calibrate(calibrate::Args),
     Fit(fit::Args),
@@ -153,6 +154,7 @@ pub fn main() -> ExitCode {
         Command::Formula(args) => formula::run(args),
         Command::Sweep(args) => sweep::run(args),
         Command::Check(args) => check::run(args),
+        Command::Learn(args) => learn::run(args),
         Command::Compare(args) => compare::run(args),
         Command::Plan(args) => plan::run(args),
         Command::Advise(args) => advise::run(args),

@@ -63,7 +63,6 @@ impl Counts {
     }
 
     /// Those of a model at these ranks, and at those of the params that it has.
-    #[allow(dead_code, reason = "for `learn`")]
     pub fn predicted(
         model: &Model,
         machine: &Machine,

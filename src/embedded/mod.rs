@@ -36,7 +36,7 @@ pub struct File {
     pub text: &'static str,
 }
 
-impl Loader for Bundle {
+impl Loader for &'static Bundle {
     fn load(&self, from: &str, path: &str) -> Result<LoadedFile, String> {
         let file = self.files.iter().find(|file| (file.from, file.path) == (from, path));
         let file = file.ok_or("only the files that the model named when it was compiled are in the program")?;

@@ -82,7 +82,7 @@ impl Model {
         on_deep_stack(|| {
             let document = self.document()?;
             let sources = document.module.sources();
-            match document.module.program(self.program_name()?, &[], document.loader) {
+            match document.module.program(self.program_name()?, &[], &*document.loader) {
                 Ok((program, _)) => Ok(read(&program, sources)),
                 Err(errors) => Err(Error::new(errors, sources)),
             }

@@ -58,14 +58,14 @@ impl Study {
         let Assignments { named: mut assignments, nodes, mut errors } = model.assignments(&mut sources);
         let tables = Mutex::default();
         let noting = |loader| Noting { loader, read: &tables };
-        let spec = machine.document.module.machine(&machine.name, &assignments, &noting(machine.document.loader));
+        let spec = machine.document.module.machine(&machine.name, &assignments, &noting(&*machine.document.loader));
         if let Ok(spec) = &spec {
             match nodes::ranks(&nodes, &assignments, spec, &mut sources) {
                 Ok(ranks) => assignments.extend(ranks),
                 Err(error) => errors.push(error),
             }
         }
-        let mut program = document.module.program(name, &assignments, &noting(document.loader));
+        let mut program = document.module.program(name, &assignments, &noting(&*document.loader));
         if let Ok((program, warnings)) = &mut program
             && !nodes.is_empty()
         {
@@ -154,7 +154,7 @@ impl Study {
     pub fn origin(&self) -> superstep_analyzer::Origin<'_> {
         superstep_analyzer::Origin {
             module: &self.document.module,
-            loader: self.document.loader,
+            loader: &*self.document.loader,
             assignments: &self.assignments,
         }
     }

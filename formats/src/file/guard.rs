@@ -9,7 +9,7 @@ use superstep_core::syntax::ast::Item;
 use superstep_core::syntax::{parse_file, starts_with_item};
 use superstep_core::{Diagnostic, Source, Sources, on_deep_stack};
 
-use super::{refusal, unwritable};
+use super::{Seal, refusal, unwritable};
 use crate::versioned::{self, Format};
 
 /// How much of a file is read to tell what it holds.
@@ -26,6 +26,8 @@ pub enum Kind<'a> {
     Machine,
     /// The text of a model, which may replace only the same text.
     Model(&'a str),
+    /// A learned model, which may replace one that has not been edited.
+    Learned,
 }
 
 /// `target` is the plain file that `path` leads to.
@@ -67,6 +69,9 @@ pub fn check_writable(path: &Path, target: &Path) -> Result<(), Diagnostic> {
 fn loss(old: &Source, ends_in: &dyn Fn(&str) -> bool, kind: Kind<'_>) -> Option<String> {
     if old.text().trim().is_empty() || matches!(kind, Kind::Model(text) if text == old.text()) {
         return None;
+    }
+    if matches!(kind, Kind::Learned) && Seal::MODEL.is_in(old.text()) {
+        return (!Seal::MODEL.is_intact(old.text())).then(|| "edits to a learned model".into());
     }
     if ends_in("rs") {
         return Some("Rust source".into());

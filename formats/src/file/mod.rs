@@ -1,12 +1,13 @@
 //! Writing a file whole or not at all, and never over one that would be missed.
 //!
 //! `destination` finds where a path leads, `guard` says whether what is there may be replaced, `replacement` replaces
-//! it, and `lock` makes updates take turns.
+//! it, and `lock` makes updates take turns. `seal` shows whether a file that superstep wrote has been edited.
 
 mod destination;
 mod guard;
 mod lock;
 mod replacement;
+pub mod seal;
 
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
@@ -18,6 +19,7 @@ use self::destination::Destination;
 pub use self::guard::Kind;
 use self::replacement::Replacement;
 pub use self::replacement::between_writes;
+pub use self::seal::Seal;
 
 /// Replaces the file at `path` with what `contents` writes. A device, a pipe or an open descriptor is written through.
 ///

@@ -5,6 +5,7 @@ use superstep_core::{Operation, plain};
 use superstep_recorder::Recording;
 
 use super::tables::{Table, Tables};
+use crate::names::identifier;
 
 /// `file` gives the file name of a table.
 pub(super) fn program(
@@ -74,11 +75,6 @@ fn collectives(tables: &Tables<'_>, has: &dyn Fn(&str) -> bool) -> String {
         }
     };
     tables.operations.iter().map(call).collect::<Vec<_>>().join("\n")
-}
-
-fn identifier(name: &str) -> String {
-    let word: String = name.chars().map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '_' }).collect();
-    if word.starts_with(|letter: char| letter.is_ascii_alphabetic()) { word } else { format!("run_{word}") }
 }
 
 fn indented(lines: &[String]) -> String {

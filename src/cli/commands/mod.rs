@@ -13,6 +13,7 @@ pub mod fit;
 pub mod forecast;
 pub mod formula;
 pub mod hpl;
+pub mod learn;
 pub mod machines;
 pub mod new;
 pub mod plan;

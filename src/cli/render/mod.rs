@@ -14,6 +14,7 @@ pub mod fit;
 pub mod forecast;
 pub mod formula;
 pub mod hpl;
+pub mod learn;
 pub mod markup;
 pub mod page;
 pub mod plan;

@@ -1,0 +1,201 @@
+//! The computing between calls: which statement it leads up to, how it grows, and how unevenly ranks share it.
+
+use superstep_core::units::significant;
+use superstep_recorder::Clock;
+
+use crate::fit::least;
+use crate::points::{Series, mean};
+use crate::statement::Statement;
+use crate::study::Study;
+
+/// Below these, ranks differ by no more than the clock's noise. Ranks that share cores are timed less well.
+const LEAST_IMBALANCE: f64 = 0.05;
+const LEAST_IMBALANCE_ON_SHARED_CORES: f64 = 0.2;
+
+/// Seconds of computing, by run and rank.
+#[derive(Clone)]
+pub struct Seconds(Vec<Vec<f64>>);
+
+impl Seconds {
+    pub fn zero(study: &Study<'_>) -> Seconds {
+        Seconds(study.points.each(|run| vec![0.0; run.ranks as usize]))
+    }
+
+    pub fn add(&mut self, other: &Seconds) {
+        self.0.iter_mut().flatten().zip(other.0.iter().flatten()).for_each(|(own, other)| *own += other);
+    }
+
+    pub fn scaled(&self, factor: f64) -> Seconds {
+        Seconds(self.0.iter().map(|run| run.iter().map(|seconds| seconds * factor).collect()).collect())
+    }
+
+    fn means(&self) -> impl Iterator<Item = f64> {
+        self.0.iter().map(|run| mean(run.iter().copied()))
+    }
+
+    /// Its mean share of each run's computing.
+    pub fn share(&self, study: &Study<'_>) -> f64 {
+        let runs = self.means().zip(&study.compute).zip(timed(study)).filter(|(_, is_timed)| *is_timed);
+        mean(runs.map(|((own, whole), _)| own / whole))
+    }
+}
+
+/// Whether each run shows where its time went. One rank alone sends nothing, so nothing marks its loops.
+fn timed(study: &Study<'_>) -> Vec<bool> {
+    let any_sends = study.messages.iter().any(|traffic| traffic.count > 0.0);
+    study
+        .points
+        .runs
+        .iter()
+        .zip(&study.compute)
+        .map(|(run, &compute)| compute > 0.0 && (run.ranks > 1 || !any_sends))
+        .collect()
+}
+
+/// The computing that belongs to one statement.
+pub struct Work {
+    pub before: Seconds,
+    /// While its messages are under way.
+    pub during: Seconds,
+}
+
+/// The work of each statement, and that of none.
+pub fn attribute(study: &Study<'_>, statements: &[Statement]) -> (Vec<Work>, Seconds) {
+    let places = study.points.places.len();
+    let mut owners = vec![None; places];
+    for (at, statement) in statements.iter().enumerate().rev() {
+        let receivers = statement.exchange().map_or(&[][..], |exchange| &exchange.receivers);
+        statement.places.iter().chain(receivers).for_each(|&place| owners[place] = Some(at));
+    }
+    // A call with no statement, such as a collective of one rank, goes with the one that mostly comes before it.
+    let owner = |place: usize| {
+        let before = study.points.runs.iter().flat_map(|run| &run.tallies[place].predecessors);
+        let owned = before.filter_map(|(&other, &count)| Some((-(count as f64), (*owners.get(other)?)?)));
+        owners[place].or_else(|| least(owned).map(|(_, owner)| owner))
+    };
+    let mut works: Vec<Work> =
+        statements.iter().map(|_| Work { before: Seconds::zero(study), during: Seconds::zero(study) }).collect();
+    let mut setup = Seconds(study.points.each(|run| run.setup.clone()));
+    for (place, owner) in (0..places).map(|place| (place, owner(place))) {
+        for (run, own) in study.points.runs.iter().enumerate() {
+            for (&rank, visits) in &own.tallies[place].visits {
+                let rank = rank as usize;
+                match owner {
+                    Some(owner) => {
+                        works[owner].before.0[run][rank] += visits.compute - visits.overlapped;
+                        works[owner].during.0[run][rank] += visits.overlapped;
+                    }
+                    None => setup.0[run][rank] += visits.compute,
+                }
+            }
+        }
+    }
+    for (statement, work) in statements.iter().zip(&mut works) {
+        if let Some(share) =
+            statement.exchange().and_then(|exchange| exchange.blocks.as_ref().map(|_| held_share(study, statement)))
+        {
+            work.before.add(&work.during);
+            (work.before, work.during) = (work.before.scaled(share), work.before.scaled(1.0 - share));
+        }
+    }
+    (works, setup)
+}
+
+/// The share of a wavefront's computing that lies between a receive and a send, and so holds up the next rank.
+fn held_share(study: &Study<'_>, statement: &Statement) -> f64 {
+    let receivers = statement.exchange().map_or(&[][..], |exchange| &exchange.receivers);
+    let (mut held, mut free) = (0.0, 0.0);
+    for (run, rank) in study.points.runs.iter().flat_map(|run| (0..run.ranks).map(move |rank| (run, rank))) {
+        let seconds = |places: &[usize]| {
+            places.iter().filter_map(|&place| Some(run.tallies[place].visits.get(&rank)?.compute)).reduce(|a, b| a + b)
+        };
+        if let Some((sending, receiving)) = seconds(&statement.places).zip(seconds(receivers)) {
+            (held, free) = (held + sending, free + receiving);
+        }
+    }
+    if held > 0.0 { held / (held + free) } else { 0.0 }
+}
+
+/// A `compute`, in the language.
+pub struct Compute {
+    /// What every rank does, or the mean rank.
+    pub time: String,
+    pub term: String,
+    pub error: f64,
+    pub imbalance: Option<Imbalance>,
+}
+
+pub enum Imbalance {
+    /// The time rises evenly with the rank, from this share below the mean to as much above it. It may be negative.
+    Ramp(String),
+    /// One rank has this much more.
+    Extra { rank: &'static str, time: String },
+}
+
+/// The time of each of so many `passes`. The `likely` terms are taken unless another is much closer.
+pub fn fit(study: &Study<'_>, seconds: &Seconds, passes: &[f64], likely: &[String]) -> Compute {
+    let is_timed = timed(study);
+    let curve = |totals: Vec<f64>| {
+        let each = |run: usize| (is_timed[run] && passes[run] > 0.0).then(|| totals[run].max(0.0) / passes[run]);
+        // A fit need not follow what is a small part of its run.
+        let floor: Vec<f64> =
+            study.compute.iter().zip(passes).map(|(whole, passes)| 0.05 * whole / passes.max(1.0)).collect();
+        study.terms.time(&(0..passes.len()).map(each).collect::<Series>(), &floor, likely)
+    };
+    let (common, imbalance) = match shape(study, seconds) {
+        Shape::Even => (curve(seconds.means().collect()), None),
+        Shape::Ramp(spread) => (curve(seconds.means().collect()), Some(Imbalance::Ramp(significant(spread, 2)))),
+        Shape::Extra { is_first } => {
+            let (others, extra): (Vec<f64>, Vec<f64>) = seconds.0.iter().map(|run| without_slowest(run)).unzip();
+            (
+                curve(others),
+                Some(Imbalance::Extra { rank: if is_first { "0" } else { "p - 1" }, time: curve(extra).text }),
+            )
+        }
+    };
+    let is_ramp = matches!(imbalance, Some(Imbalance::Ramp(_)));
+    Compute {
+        time: if is_ramp { common.scaled(" * ") } else { common.text },
+        term: common.term,
+        error: common.error,
+        imbalance,
+    }
+}
+
+enum Shape {
+    Even,
+    Ramp(f64),
+    Extra { is_first: bool },
+}
+
+/// The mean of all ranks but the slowest, and what that has more.
+fn without_slowest(run: &[f64]) -> (f64, f64) {
+    let slowest = run.iter().copied().fold(0.0, f64::max);
+    let others = if run.len() > 1 { (run.iter().sum::<f64>() - slowest) / (run.len() - 1) as f64 } else { slowest };
+    (others, slowest - others)
+}
+
+/// An imbalance that every run has. It keeps the mean rank's time and the slowest's, whichever ranks the others are.
+fn shape(study: &Study<'_>, seconds: &Seconds) -> Shape {
+    let runs: Vec<(&Vec<f64>, Clock)> = (seconds.0.iter().zip(study.points.each(|run| run.clock)))
+        .filter(|(run, _)| run.len() > 1 && run.iter().sum::<f64>() > 0.0)
+        .collect();
+    let excess = |run: &[f64]| run.iter().copied().fold(0.0, f64::max) / mean(run.iter().copied()) - 1.0;
+    let is_uneven = |(run, clock): &(&Vec<f64>, Clock)| {
+        excess(run) > if *clock == Clock::Wall { LEAST_IMBALANCE } else { LEAST_IMBALANCE_ON_SHARED_CORES }
+    };
+    let Some((largest, _)) = runs.last().filter(|_| runs.iter().all(is_uneven)) else { return Shape::Even };
+    let mut sorted = largest.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let (others, extra) = without_slowest(largest);
+    let middle = (largest.len() - 1) as f64 / 2.0;
+    let trend = |run: &[f64]| run.iter().enumerate().map(|(rank, own)| own * (rank as f64 - middle)).sum::<f64>();
+    let rises = trend(largest) > 0.0;
+    let stands_alone = largest.len() > 3 && sorted[sorted.len() - 2] - others < 0.25 * extra;
+    if stands_alone && runs.iter().all(|(run, _)| run.len() < 4 || without_slowest(run).1 > 0.0) {
+        return Shape::Extra { is_first: largest[largest.len() - 1] < sorted[sorted.len() - 1] };
+    }
+    // The largest runs are the nearest to those that will be asked about, and the least of theirs has the least noise.
+    let spread = runs.iter().rev().take(2).map(|(run, _)| excess(run)).fold(1.0, f64::min);
+    Shape::Ramp(if rises { spread } else { -spread })
+}

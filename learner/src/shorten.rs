@@ -1,0 +1,70 @@
+//! Merges statements until a model is short enough to read, those that matter least first.
+
+use crate::fit::least;
+use crate::names;
+use crate::statement::Statement;
+use crate::study::Study;
+use crate::text::{self, Text};
+
+/// Merges that do less harm than the first figure are made until the text has no more lines than the second.
+const LIMITS: [(f64, usize); 3] = [(0.0, 0), (0.02, 36), (f64::INFINITY, 72)];
+
+struct Weighed {
+    statement: Statement,
+    weight: f64,
+    function: Option<String>,
+}
+
+/// The statements that are left, and their text.
+pub fn write(study: &Study<'_>, statements: Vec<Statement>, program: &str) -> (Vec<Statement>, Text) {
+    let weighed = |statement: Statement| {
+        let function = names::functions(study, &statement).into_iter().next();
+        Weighed { weight: statement.weight(study), function, statement }
+    };
+    let written = |all: &[Weighed]| {
+        let statements: Vec<Statement> = all.iter().map(|own| own.statement.clone()).collect();
+        let text = text::write(study, &statements, program);
+        (statements, text)
+    };
+    let mut all: Vec<Weighed> = statements.into_iter().map(weighed).collect();
+    for (most_harm, most_lines) in LIMITS {
+        // Writing fits every time again, so it is done only when the last text may have become short enough.
+        let mut merges_left = 0;
+        loop {
+            let pairs = (0..all.len()).flat_map(|later| (0..later).map(move |first| (first, later)));
+            let harms = pairs.filter_map(|(first, later)| Some((harm(&all[first], &all[later])?, (first, later))));
+            let Some((_, (first, later))) = least(harms).filter(|(harm, _)| *harm <= most_harm) else { break };
+            if merges_left == 0 && most_lines > 0 {
+                let excess = written(&all).1.lines.len().saturating_sub(most_lines);
+                if excess == 0 {
+                    break;
+                }
+                merges_left = excess.div_ceil(4);
+            }
+            merges_left = merges_left.saturating_sub(1);
+            let later = all.remove(later);
+            let merged = all[first].statement.merged(&later.statement, study);
+            all[first] = weighed(merged);
+        }
+    }
+    written(&all)
+}
+
+/// Roughly the share of the traffic that a merge would put in the wrong place or at the wrong size.
+fn harm(one: &Weighed, other: &Weighed) -> Option<f64> {
+    let (a, b) = (&one.statement, &other.statement);
+    if !a.is_like(b) || a.condition != b.condition || a.places.iter().any(|place| b.places.contains(place)) {
+        return None;
+    }
+    let (lighter, heavier) = (one.weight.min(other.weight), one.weight.max(other.weight));
+    let is_same_loop = a.count.outer == b.count.outer && a.count.inner == b.count.inner;
+    // With no param to tie them, counts that differ may well be those of different loops.
+    let may_be_apart = a.count.outer.is_none() && a.count.times != b.count.times && heavier > 0.02;
+    Some(match (is_same_loop, a.has_size_of(b)) {
+        (true, true) if one.function == other.function && !may_be_apart => 0.0,
+        (true, true) => 1e-6 + 0.5 * lighter,
+        (true, false) => 1e-6 + heavier.min(0.02 + 2.0 * lighter),
+        (false, true) => 0.05 + 5.0 * lighter,
+        (false, false) => 0.1 + 10.0 * lighter,
+    })
+}

@@ -1,0 +1,281 @@
+//! The sends of some places as one exchange: its pattern, its rounds, its count and its size.
+
+use std::collections::BTreeMap;
+
+use super::size::{self, Sent, Size};
+use super::{Body, Statement};
+use crate::fit::{Count, least};
+use crate::groups::Groups;
+use crate::pattern::{Halo, Pattern, Rounds, overlap};
+use crate::points::{Series, mean};
+use crate::runs::{Pair, Position, Run, Traffic};
+use crate::study::Study;
+
+/// A pattern that has less than this share of the messages says nothing about them.
+const LEAST_OVERLAP: f64 = 0.75;
+/// What stands in for peers that were not learned.
+const RING: Pattern = Pattern::Halo(Halo { is_line: true, axis: None, step: Some(1), diagonals: false, wraps: 1 });
+const LONE: Pattern = Pattern::Rounds(Groups::World, Rounds::FirstToSecond);
+
+#[derive(Clone)]
+pub struct Exchange {
+    pub pattern: Pattern,
+    /// The mean share of the messages that go where the pattern says. It is 0 where the pattern only stands in.
+    pub overlap: f64,
+    /// Other patterns that nothing in the runs speaks against.
+    pub rivals: Vec<Pattern>,
+    pub staging: Staging,
+    pub size: Size,
+    /// The levels of a multigrid that one pass goes through.
+    pub levels: Option<Count>,
+    /// For a wavefront, the blocks that each rank passes on in one sweep.
+    pub blocks: Option<Count>,
+    /// The places that receive it.
+    pub receivers: Vec<usize>,
+}
+
+/// How many of a halo's messages are sent before a rank waits.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Staging {
+    AtOnce,
+    ByAxis,
+    ByFace,
+}
+
+impl Exchange {
+    pub fn is_like(&self, other: &Exchange) -> bool {
+        let key = |own: &Exchange| {
+            (
+                own.pattern,
+                own.overlap == 0.0,
+                own.levels.as_ref().map(Count::text),
+                own.blocks.as_ref().map(Count::text),
+            )
+        };
+        key(self) == key(other)
+    }
+
+    /// Whether it needs no other sends to be an exchange.
+    pub fn is_whole(&self) -> bool {
+        let is_full_front = self.blocks.is_some() && matches!(self.pattern, Pattern::Halo(halo) if halo.axis.is_none());
+        self.overlap > 1.0 - 1e-9 && (self.pattern.is_whole() || is_full_front)
+    }
+
+    /// The same pattern, for more places.
+    pub fn widened(&self, study: &Study<'_>, places: Vec<usize>) -> Statement {
+        let sends = Sends::new(study, places);
+        let at = study.patterns.iter().position(|pattern| *pattern == self.pattern).unwrap_or_default();
+        let overlap = if self.overlap == 0.0 { 0.0 } else { sends.overlap(at) };
+        sends.statement(at, overlap, self.rivals.clone())
+    }
+}
+
+/// The recorded sends of some places.
+pub struct Sends<'a> {
+    study: &'a Study<'a>,
+    places: Vec<usize>,
+    /// For each run.
+    pairs: Vec<Vec<(Pair, Traffic)>>,
+    totals: Vec<Traffic>,
+}
+
+impl<'a> Sends<'a> {
+    pub fn new(study: &'a Study<'a>, places: Vec<usize>) -> Sends<'a> {
+        Sends::among(study, places, |_, _| true)
+    }
+
+    /// Only those of the pairs that are `kept` in each run.
+    pub fn among(study: &'a Study<'a>, places: Vec<usize>, kept: impl Fn(usize, Pair) -> bool) -> Sends<'a> {
+        let mut pairs = study.points.each(|run| run.pairs(&places));
+        pairs.iter_mut().enumerate().for_each(|(run, own)| own.retain(|(pair, _)| kept(run, *pair)));
+        let totals = pairs.iter().map(|own| own.iter().map(|(_, traffic)| *traffic).sum()).collect();
+        Sends { study, places, pairs, totals }
+    }
+
+    fn overlap(&self, pattern: usize) -> f64 {
+        let runs = self.pairs.iter().zip(&self.study.links).filter(|(pairs, _)| !pairs.is_empty());
+        mean(runs.map(|(pairs, own)| overlap(&own.links[pattern], pairs)))
+    }
+
+    /// The most that any pattern overlaps them.
+    pub fn best_overlap(&self) -> f64 {
+        (0..self.study.patterns.len()).map(|pattern| self.overlap(pattern)).fold(0.0, f64::max)
+    }
+
+    fn passes(&self, pattern: usize) -> Series {
+        let passes = |(total, links): (&Traffic, usize)| (links > 0).then(|| total.count / links as f64);
+        self.totals.iter().zip(self.study.links.iter().map(|own| own.links[pattern].len())).map(passes).collect()
+    }
+
+    /// The statement with the pattern that suits them best.
+    pub fn fit(self) -> Statement {
+        let Study { patterns, points, .. } = self.study;
+        let overlaps: Vec<f64> = (0..patterns.len()).map(|pattern| self.overlap(pattern)).collect();
+        let most = overlaps.iter().copied().fold(0.0, f64::max);
+        if most < LEAST_OVERLAP {
+            let are_few = self
+                .totals
+                .iter()
+                .zip(&points.runs)
+                .any(|(total, run)| (1.0..4.0 * f64::from(run.ranks)).contains(&total.count));
+            let stand_in = if are_few { LONE } else { RING };
+            return self.statement(
+                patterns.iter().position(|own| *own == stand_in).unwrap_or_default(),
+                0.0,
+                Vec::new(),
+            );
+        }
+        let mut tied: Vec<usize> = (0..patterns.len()).filter(|&at| overlaps[at] > most - 1e-9).collect();
+        if tied.iter().any(|&at| !self.speak_against(patterns[at])) {
+            tied.retain(|&at| !self.speak_against(patterns[at]));
+        }
+        let lengths: Vec<f64> = tied.iter().map(|&at| super::count(self.study, &self.passes(at)).0.length).collect();
+        // The order of the patterns says which is likelier, and a count must be much shorter to overrule it.
+        let keyed = tied
+            .iter()
+            .zip(&lengths)
+            .enumerate()
+            .map(|(place, (&at, length))| (length + 0.4 * place.min(3) as f64, at));
+        let (length, best) = least(keyed).unwrap_or_default();
+        let rivals = tied.iter().zip(&lengths).filter(|(at, own)| **at != best && **own < length + 2.0);
+        let rivals = rivals.map(|(&at, _)| patterns[at]).collect();
+        self.statement(best, most, rivals)
+    }
+
+    /// Whether the calls show, besides their peers, that it is not this pattern.
+    fn speak_against(&self, pattern: Pattern) -> bool {
+        let Study { points, grid, .. } = self.study;
+        points.runs.iter().zip(&grid.shapes).any(|(run, shape)| {
+            let tallies = || self.places.iter().map(|&place| &run.tallies[place]);
+            let (to_nobody, to_itself) =
+                (tallies().any(|own| own.sends_to_nobody), tallies().any(|own| own.sends_to_itself));
+            let Pattern::Halo(halo) = pattern else { return to_nobody };
+            let shape = halo.shape(shape);
+            let crossed = || (0..shape.len()).filter(|&axis| halo.crosses(axis));
+            let mut declared = run
+                .communicators
+                .iter()
+                .filter_map(|own| own.grid.as_ref())
+                .filter(|own| own.shape == shape)
+                .peekable();
+            let is_declared_otherwise = declared.peek().is_some()
+                && !declared.any(|own| crossed().all(|axis| own.periods[axis] == halo.wraps_along(axis)));
+            is_declared_otherwise
+                || to_nobody && crossed().all(|axis| halo.wraps_along(axis))
+                || to_itself && !crossed().any(|axis| halo.wraps_along(axis) && shape[axis] == 1)
+        })
+    }
+
+    fn statement(self, at: usize, overlap: f64, rivals: Vec<Pattern>) -> Statement {
+        let (study, pattern, mut passes) = (self.study, self.study.patterns[at], self.passes(at));
+        let receivers = self.receivers();
+        let halo = if let Pattern::Halo(halo) = pattern { Some(halo).filter(|_| overlap > 0.0) } else { None };
+        let is_front = halo.is_some_and(|halo| halo.step.is_some() && halo.wraps == 0) && self.wait_first(&receivers);
+        let staging = halo.filter(|_| !is_front).map_or(Staging::AtOnce, |halo| self.staging(halo, &passes));
+
+        let sent: Vec<Sent<'_>> =
+            self.pairs.iter().zip(&study.links).map(|(pairs, own)| Sent { pairs, links: &own.links[at] }).collect();
+        let may_stage = halo.is_some_and(|halo| halo.axis.is_none() && !halo.diagonals) && !is_front;
+        let size_with = |levels: &[usize]| size::fit(study, pattern, &sent, may_stage, levels);
+        let (mut size, mut levels) = (size_with(&study.points.each(|_| 1)), None);
+        let depths =
+            study.points.each(|run| self.places.iter().map(|&place| run.tallies[place].levels).fold(1, usize::max));
+        if matches!(size, Size::Halo(_)) && !is_front && depths.iter().any(|&depth| depth > 1) {
+            let series: Series = depths
+                .iter()
+                .zip(&self.totals)
+                .map(|(&depth, own)| (own.count > 0.0).then_some(depth as f64))
+                .collect();
+            let (count, by_level) = (study.counts.fit(&series), size_with(&depths));
+            if count.error == 0.0
+                && matches!(by_level, Size::Halo(_))
+                && (by_level.error() < size.error() || count.outer.is_some())
+            {
+                divide(&mut passes, &count);
+                (size, levels) = (by_level, Some(count));
+            }
+        }
+        let blocks = is_front.then(|| {
+            let sweeps = study.points.each(|run| self.streaks(run, &receivers));
+            let blocks = study
+                .counts
+                .fit(&passes.iter().zip(sweeps).map(|(own, sweeps)| Some((*own)? / sweeps?)).collect::<Series>());
+            divide(&mut passes, &blocks);
+            blocks
+        });
+        let (count, condition) = super::count(study, &passes);
+        let body = Body::Exchange(Exchange { pattern, overlap, rivals, staging, size, levels, blocks, receivers });
+        Statement {
+            position: study.position(&self.places),
+            places: self.places,
+            traffic: self.totals,
+            count,
+            condition,
+            body,
+        }
+    }
+
+    /// The places that got more of their first messages from these than from all others.
+    fn receivers(&self) -> Vec<usize> {
+        let is_own = |place: &usize| {
+            let votes = self.study.points.runs.iter().flat_map(|run| &run.tallies[*place].senders);
+            votes
+                .map(|(sender, &votes)| if self.places.contains(sender) { votes as i64 } else { -(votes as i64) })
+                .sum::<i64>()
+                > 0
+        };
+        (0..self.study.points.places.len()).filter(is_own).collect()
+    }
+
+    /// Whether every rank that both receives and sends receives first, which makes a pipeline.
+    fn wait_first(&self, receivers: &[usize]) -> bool {
+        let mut orders = self.study.points.runs.iter().flat_map(|run| {
+            let received = firsts(run, receivers);
+            firsts(run, &self.places).into_iter().filter_map(move |(rank, sent)| Some(*received.get(&rank)? < sent))
+        });
+        orders.next().is_some_and(|first| first && orders.all(|is_received_first| is_received_first))
+    }
+
+    /// How often a rank came to these places from elsewhere.
+    fn streaks(&self, run: &Run, receivers: &[usize]) -> Option<f64> {
+        let own = [&self.places[..], receivers].concat();
+        let entries =
+            own.iter().flat_map(|&place| &run.tallies[place].predecessors).filter(|(from, _)| !own.contains(from));
+        let entries = entries.map(|(_, &count)| count as f64).sum::<f64>();
+        (entries > 0.0).then(|| entries / firsts(run, &own).len() as f64)
+    }
+
+    fn staging(&self, halo: Halo, passes: &Series) -> Staging {
+        let mut staging = Staging::AtOnce;
+        for ((run, shape), passes) in self.study.points.runs.iter().zip(&self.study.grid.shapes).zip(passes) {
+            let Some(passes) = passes.filter(|passes| *passes > 0.0 && !halo.diagonals) else { continue };
+            let mut rounds = BTreeMap::<u32, u64>::new();
+            for (rank, visits) in self.places.iter().flat_map(|&place| &run.tallies[place].visits) {
+                *rounds.entry(*rank).or_default() += visits.rounds;
+            }
+            let rounds = rounds.into_values().max().unwrap_or_default() as f64 / passes;
+            let axes =
+                halo.shape(shape).iter().enumerate().filter(|&(axis, &ranks)| halo.crosses(axis) && ranks > 1).count();
+            if rounds > axes as f64 + 0.5 {
+                return Staging::ByFace;
+            } else if rounds > 1.5 {
+                staging = Staging::ByAxis;
+            }
+        }
+        staging
+    }
+}
+
+/// When each rank first came to any of these places.
+fn firsts(run: &Run, places: &[usize]) -> BTreeMap<u32, Position> {
+    let mut all = BTreeMap::new();
+    for (rank, visits) in places.iter().flat_map(|&place| &run.tallies[place].visits) {
+        all.entry(*rank).and_modify(|first: &mut Position| *first = visits.first.min(*first)).or_insert(visits.first);
+    }
+    all
+}
+
+/// Takes an inner loop out of a count.
+fn divide(passes: &mut Series, inner: &Count) {
+    passes.iter_mut().zip(&inner.values).for_each(|(own, inner)| *own = own.map(|own| own / inner.max(1.0)));
+}

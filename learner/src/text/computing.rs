@@ -1,0 +1,85 @@
+//! Which statements get a `compute` of their own. Each is one more fit to noisy times, so small ones are pooled.
+
+use super::loops::Loop;
+use super::statement::can_overlap;
+use crate::compute::{self, Compute, Seconds, Work};
+use crate::fit::least;
+use crate::statement::{Size, Statement};
+use crate::study::Study;
+
+/// The least shares of all computing for a statement's own `compute`, for one beside its messages, and for any at all.
+const OWN: f64 = 0.08;
+const OVERLAPPED: f64 = 0.05;
+const ANY: f64 = 0.005;
+
+/// Every `compute` of a model.
+pub struct Computing {
+    /// By statement.
+    pub before: Vec<Option<Compute>>,
+    pub during: Vec<Option<Compute>>,
+    pub setup: Option<Compute>,
+    /// The mean of the fits' errors, by their shares.
+    pub error: f64,
+}
+
+pub fn fit(study: &Study<'_>, statements: &[Statement], loops: &[Loop]) -> Computing {
+    let (mut works, mut setup) = compute::attribute(study, statements);
+    let take = |seconds: &mut Seconds| std::mem::replace(seconds, Seconds::zero(study));
+    for (statement, Work { before, during }) in statements.iter().zip(&mut works) {
+        if !can_overlap(statement) || during.share(study) < OVERLAPPED {
+            before.add(&take(during));
+        }
+    }
+    let mut is_placed = vec![false; statements.len()];
+    for own in loops.iter().filter(|own| own.bound.is_some()).chain(loops) {
+        let members = own.members.iter().filter(|member| !std::mem::replace(&mut is_placed[member.statement], true));
+        let members: Vec<_> = members.map(|member| (works[member.statement].before.share(study), member)).collect();
+        // What is pooled must run in every pass, so its host should too.
+        let is_plain = |member: &&super::loops::Member| {
+            let Statement { count, condition, .. } = &statements[member.statement];
+            member.guard.is_none() && count.inner.is_none() && condition.is_none()
+        };
+        let hosts = members.iter().map(|(share, member)| (-share - f64::from(is_plain(member)), member.statement));
+        let Some((_, host)) = least(hosts) else { continue };
+        for (_, member) in members.iter().filter(|(share, member)| *share < OWN && member.statement != host) {
+            let seconds = take(&mut works[member.statement].before);
+            works[host].before.add(&seconds);
+        }
+        let is_fixed = statements[host].count.outer.is_none();
+        if works[host].before.share(study) < if is_fixed { OWN } else { ANY } {
+            setup.add(&take(&mut works[host].before));
+        }
+    }
+
+    let mut likely = volume(study, statements);
+    let mut order: Vec<(f64, &Seconds, Vec<f64>, (usize, bool))> = Vec::new();
+    for (at, (statement, work)) in statements.iter().zip(&works).enumerate() {
+        let blocks = statement.exchange().and_then(|exchange| exchange.blocks.as_ref());
+        let passes = |(run, passes): (usize, &f64)| passes * blocks.map_or(1.0, |blocks| blocks.values[run]);
+        let passes: Vec<f64> = statement.count.values.iter().enumerate().map(passes).collect();
+        order.push((work.before.share(study), &work.before, passes.clone(), (at, false)));
+        order.push((work.during.share(study), &work.during, passes, (at, true)));
+    }
+    order.push((setup.share(study), &setup, study.points.each(|_| 1.0), (statements.len(), false)));
+    order.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let none = || statements.iter().map(|_| None).collect();
+    let mut all = Computing { before: none(), during: none(), setup: None, error: 0.0 };
+    for (share, seconds, passes, (at, is_during)) in order.into_iter().filter(|(share, ..)| *share >= ANY) {
+        let fitted = compute::fit(study, seconds, &passes, &likely);
+        // The largest part is the best measured, and the others mostly grow as it does.
+        likely.extend((all.error == 0.0).then(|| fitted.term.clone()));
+        all.error += share * fitted.error;
+        *[&mut all.before, &mut all.during][usize::from(is_during)].get_mut(at).unwrap_or(&mut all.setup) =
+            Some(fitted);
+    }
+    all
+}
+
+/// The term for the cells of a rank, by the halo with the most bytes.
+fn volume(study: &Study<'_>, statements: &[Statement]) -> Vec<String> {
+    let volumes = statements.iter().filter_map(|statement| match &statement.exchange()?.size {
+        Size::Halo(size) => Some((-statement.shares(study).bytes, size.volume.clone())),
+        Size::Plain { .. } => None,
+    });
+    Vec::from_iter(least(volumes).map(|(_, volume)| volume))
+}

@@ -1,0 +1,83 @@
+//! Opens the recordings to learn from, and refuses those that do not belong together.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use superstep_core::units::counted;
+use superstep_core::{Code, Diagnostic, Remedy, name_list};
+use superstep_recorder::Recording;
+
+use crate::{Error, compare};
+
+/// The formulas that are tried grow with the cube of the params.
+const MOST_PARAMS: usize = 16;
+
+/// At least one, from the fewest ranks to the most.
+pub fn open(folders: &[impl AsRef<Path>]) -> Result<Vec<Recording>, Error> {
+    let mut all: Vec<Recording> = Vec::new();
+    for folder in folders.iter().map(AsRef::as_ref) {
+        let recording = compare::open(folder)?;
+        if all.iter().all(|known| known.folder.canonicalize().ok() != folder.canonicalize().ok()) {
+            all.first().map_or(Ok(()), |first| check_alike(first, &recording)).map_err(Error::unplaced)?;
+            all.push(recording);
+        }
+    }
+    let error = |code, message: String| Diagnostic::error(code, message);
+    match all.first().map(|first| first.params.len()) {
+        None => {
+            let error = error(Code::Value, "there are no recordings to learn from".into());
+            return Err(Error::unplaced(error.remedy("make some with", Remedy::RunTask("record"))));
+        }
+        Some(params) if params > MOST_PARAMS => {
+            let error = error(Code::Limit, format!("the runs have {params} params, and the limit is {MOST_PARAMS}"));
+            return Err(Error::unplaced(error.help("name only the inputs that change what a run costs")));
+        }
+        Some(_) => {}
+    }
+    let key = |own: &Recording| (own.ranks, Vec::from_iter(own.params.values().copied()));
+    all.sort_by(|a, b| key(a).partial_cmp(&key(b)).unwrap_or(std::cmp::Ordering::Equal));
+    Ok(all)
+}
+
+fn check_alike(one: &Recording, other: &Recording) -> Result<(), Diagnostic> {
+    let (first, second) = (one.folder.display(), other.folder.display());
+    let params = |own: &Recording| match name_list(own.params.keys().map(String::as_str)) {
+        _ if own.params.is_empty() => "no params".to_string(),
+        names => names,
+    };
+    let (message, help) = if one.build != other.build && one.program != other.program {
+        let message =
+            format!("`{first}` and `{second}` are of different programs: `{}` and `{}`", one.program, other.program);
+        (message, "learn a model of each")
+    } else if one.build != other.build {
+        let message = format!("`{first}` and `{second}` are of different builds of `{}`", one.program);
+        (message, "calls are told apart by their addresses, which a new build moves: record every run with one build")
+    } else if !one.params.keys().eq(other.params.keys()) {
+        let message = format!(
+            "the runs do not have the same params: `{first}` has {}, and `{second}` has {}",
+            params(one),
+            params(other)
+        );
+        (message, "record each with the same names, or add the missing one to `params` in its summary.json")
+    } else {
+        return Ok(());
+    };
+    Err(Diagnostic::error(Code::Value, message).help(help))
+}
+
+/// Names the calls that communicate and that no model has.
+pub fn warnings(recordings: &[Recording]) -> Vec<Diagnostic> {
+    let mut calls = BTreeMap::<&str, u128>::new();
+    for (name, &count) in recordings.iter().flat_map(|recording| &recording.unmodelled) {
+        *calls.entry(name).or_default() += u128::from(count);
+    }
+    let message = format!(
+        "the model leaves out {} of {}",
+        counted(calls.values().sum::<u128>(), "call"),
+        name_list(calls.keys().copied())
+    );
+    Vec::from_iter(
+        (!calls.is_empty())
+            .then(|| Diagnostic::warning(Code::Value, message).help("add their cost by hand if it matters")),
+    )
+}
