@@ -3,14 +3,21 @@
 use superstep_core::units::significant;
 use superstep_recorder::Clock;
 
-use crate::fit::least;
+use crate::fit::{Count, least};
 use crate::points::{Series, mean};
 use crate::statement::Statement;
 use crate::study::Study;
 
-/// Below these, ranks differ by no more than the clock's noise. Ranks that share cores are timed less well.
-const LEAST_IMBALANCE: f64 = 0.05;
-const LEAST_IMBALANCE_ON_SHARED_CORES: f64 = 0.2;
+/// An imbalance that would delay the run by less than this share of its computing is left out.
+const LEAST_DELAY: f64 = 0.03;
+
+/// By about what share the times of equal work differ. Ranks that share cores also share their caches.
+fn noise(clock: Clock) -> f64 {
+    match clock {
+        Clock::Wall => 0.02,
+        Clock::Processor => 0.1,
+    }
+}
 
 /// Seconds of computing, by run and rank.
 #[derive(Clone)]
@@ -64,8 +71,7 @@ pub fn attribute(study: &Study<'_>, statements: &[Statement]) -> (Vec<Work>, Sec
     let places = study.points.places.len();
     let mut owners = vec![None; places];
     for (at, statement) in statements.iter().enumerate().rev() {
-        let receivers = statement.exchange().map_or(&[][..], |exchange| &exchange.receivers);
-        statement.places.iter().chain(receivers).for_each(|&place| owners[place] = Some(at));
+        statement.all_places().for_each(|place| owners[place] = Some(at));
     }
     // A call with no statement, such as a collective of one rank, goes with the one that mostly comes before it.
     let owner = |place: usize| {
@@ -76,17 +82,40 @@ pub fn attribute(study: &Study<'_>, statements: &[Statement]) -> (Vec<Work>, Sec
     let mut works: Vec<Work> =
         statements.iter().map(|_| Work { before: Seconds::zero(study), during: Seconds::zero(study) }).collect();
     let mut setup = Seconds(study.points.each(|run| run.setup.clone()));
-    for (place, owner) in (0..places).map(|place| (place, owner(place))) {
+    // Calls beside a loop are written as passes of it, so their time is setup, less what those passes are given.
+    let calls = |place: usize| {
+        let tallies = study.points.runs.iter().map(|run| &run.tallies[place]);
+        tallies.filter_map(|tally| tally.visits.values().map(|own| own.count).max()).max().unwrap_or_default()
+    };
+    let is_beside = |place: usize, owner: usize| {
+        let is_early = study.position(&[place]) < statements[owner].position;
+        let busiest = statements[owner].all_places().map(calls).max().unwrap_or_default();
+        statements[owner].count.extra > 0 && is_early && 2 * calls(place) < busiest
+    };
+    let mut has_calls_beside = vec![false; statements.len()];
+    for place in 0..places {
+        let owner = owner(place);
+        let beside = owner.filter(|&owner| is_beside(place, owner));
+        beside.into_iter().for_each(|owner| has_calls_beside[owner] = true);
         for (run, own) in study.points.runs.iter().enumerate() {
-            for (&rank, visits) in &own.tallies[place].visits {
-                let rank = rank as usize;
-                match owner {
+            for (rank, visits) in own.tallies[place].visits.iter().map(|(&rank, visits)| (rank as usize, visits)) {
+                match owner.filter(|_| beside.is_none()) {
                     Some(owner) => {
                         works[owner].before.0[run][rank] += visits.compute - visits.overlapped;
                         works[owner].during.0[run][rank] += visits.overlapped;
                     }
                     None => setup.0[run][rank] += visits.compute,
                 }
+            }
+        }
+    }
+    for (at, Work { before, during }) in works.iter_mut().enumerate().filter(|(at, _)| has_calls_beside[*at]) {
+        let Count { values, extra, .. } = &statements[at].count;
+        for (run, seconds) in before.0.iter_mut().enumerate().chain(during.0.iter_mut().enumerate()) {
+            let share = *extra as f64 / (values[run] - *extra as f64).max(1.0);
+            for (seconds, setup) in seconds.iter_mut().zip(&mut setup.0[run]) {
+                *setup -= share * *seconds;
+                *seconds *= 1.0 + share;
             }
         }
     }
@@ -132,15 +161,16 @@ pub enum Imbalance {
     Extra { rank: &'static str, time: String },
 }
 
-/// The time of each of so many `passes`. The `likely` terms are taken unless another is much closer.
-pub fn fit(study: &Study<'_>, seconds: &Seconds, passes: &[f64], likely: &[String]) -> Compute {
+/// The time of each of so many `passes`. `prior` says how much less likely than usual each term is.
+pub fn fit(study: &Study<'_>, seconds: &Seconds, passes: &[f64], prior: &dyn Fn(&str) -> f64) -> Compute {
     let is_timed = timed(study);
+    let noise = study.points.runs.iter().map(|run| noise(run.clock)).fold(0.0, f64::max);
     let curve = |totals: Vec<f64>| {
         let each = |run: usize| (is_timed[run] && passes[run] > 0.0).then(|| totals[run].max(0.0) / passes[run]);
         // A fit need not follow what is a small part of its run.
         let floor: Vec<f64> =
             study.compute.iter().zip(passes).map(|(whole, passes)| 0.05 * whole / passes.max(1.0)).collect();
-        study.terms.time(&(0..passes.len()).map(each).collect::<Series>(), &floor, likely)
+        study.terms.time(&(0..passes.len()).map(each).collect::<Series>(), &floor, noise, prior)
     };
     let (common, imbalance) = match shape(study, seconds) {
         Shape::Even => (curve(seconds.means().collect()), None),
@@ -181,9 +211,8 @@ fn shape(study: &Study<'_>, seconds: &Seconds) -> Shape {
         .filter(|(run, _)| run.len() > 1 && run.iter().sum::<f64>() > 0.0)
         .collect();
     let excess = |run: &[f64]| run.iter().copied().fold(0.0, f64::max) / mean(run.iter().copied()) - 1.0;
-    let is_uneven = |(run, clock): &(&Vec<f64>, Clock)| {
-        excess(run) > if *clock == Clock::Wall { LEAST_IMBALANCE } else { LEAST_IMBALANCE_ON_SHARED_CORES }
-    };
+    let least = LEAST_DELAY / seconds.share(study);
+    let is_uneven = |(run, clock): &(&Vec<f64>, Clock)| excess(run) > least.max(2.5 * noise(*clock));
     let Some((largest, _)) = runs.last().filter(|_| runs.iter().all(is_uneven)) else { return Shape::Even };
     let mut sorted = largest.to_vec();
     sorted.sort_by(f64::total_cmp);

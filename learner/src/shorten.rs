@@ -44,7 +44,9 @@ pub fn write(study: &Study<'_>, statements: Vec<Statement>, program: &str) -> (V
             merges_left = merges_left.saturating_sub(1);
             let later = all.remove(later);
             let merged = all[first].statement.merged(&later.statement, study);
-            all[first] = weighed(merged);
+            let heavier = if later.weight > all[first].weight { &later } else { &all[first] };
+            all[first] = weighed(Statement { position: heavier.statement.position, ..merged });
+            all.sort_by_key(|own| own.statement.position);
         }
     }
     written(&all)
@@ -60,7 +62,14 @@ fn harm(one: &Weighed, other: &Weighed) -> Option<f64> {
     let is_same_loop = a.count.outer == b.count.outer && a.count.inner == b.count.inner;
     // With no param to tie them, counts that differ may well be those of different loops.
     let may_be_apart = a.count.outer.is_none() && a.count.times != b.count.times && heavier > 0.02;
-    Some(match (is_same_loop, a.has_size_of(b)) {
+    // A few passes before or after a loop are still written outside it.
+    let is_beside = |few: &Statement, many: &Statement| {
+        few.count.outer.is_none() && few.count.times <= 4 && many.count.outer.is_some() && many.count.error == 0.0
+    };
+    let is_same_loop = is_same_loop
+        || one.function == other.function && (is_beside(a, b) || is_beside(b, a)) && a.size_text() == b.size_text();
+    let may_be_apart = may_be_apart && b.count.outer.is_none();
+    Some(match (is_same_loop, a.size_text() == b.size_text()) {
         (true, true) if one.function == other.function && !may_be_apart => 0.0,
         (true, true) => 1e-6 + 0.5 * lighter,
         (true, false) => 1e-6 + heavier.min(0.02 + 2.0 * lighter),

@@ -32,7 +32,7 @@ impl Passes {
         let bound = &self.bound;
         match &self.guard {
             None => bound.clone(),
-            Some(Guard::From(first)) => format!("max(0, {bound} - {first})"),
+            Some(Guard::From(first)) => format!("{bound} - {first}"),
             Some(Guard::Periodic { period, is_first, is_inverted }) => {
                 let some = format!("{}({bound} / {period})", if *is_first { "ceil" } else { "floor" });
                 if *is_inverted { format!("{bound} - {some}") } else { some }
@@ -168,7 +168,7 @@ fn derived(points: &Points<'_>, grid: &Grid, params: &[Param<'_>]) -> Vec<Factor
             for less in [0.0, 1.0, 2.0, 3.0, -1.0] {
                 let levels = format!("floor(log2({text})){}", plus(-less, number));
                 let values = map(&values, |x| (x.log2().floor() - less).max(0.0));
-                all.push(Factor::new(format!("max(0, {levels})"), length + 0.3 * less.abs(), values));
+                all.push(Factor::new(levels, length + 0.3 * less.abs(), values));
             }
         }
     }

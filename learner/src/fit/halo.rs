@@ -120,10 +120,10 @@ impl HaloSizes {
     }
 
     /// `may_stage` says that the axes are exchanged one after another, so that later ones may pass on ghost cells.
-    pub fn fit(&self, faces: &[Face], may_stage: bool) -> HaloSize {
+    pub fn fit(&self, faces: &[Face], may_stage: bool, may_search: bool) -> HaloSize {
         let (form, error) = match self.exact(faces, may_stage) {
             Some(form) => (form, 0.0),
-            None => self.closest(faces, may_stage),
+            None => self.closest(faces, may_stage, may_search),
         };
         self.describe(form, faces, error)
     }
@@ -133,7 +133,13 @@ impl HaloSizes {
         let pairs = self.factors.iter().flat_map(|factor| self.extents.iter().map(move |extent| (factor, extent)));
         pairs.flat_map(move |(factor, extent)| {
             divisions.map(|(division, length)| {
-                let length = length + extent.length + factor.length + 0.5 * f64::from(!factor.text.is_empty());
+                // A param is likelier to be the grid's side than a factor beside a side that nobody named.
+                let is_odd = extent.texts[0].is_empty() && division != Division::None && !factor.text.is_empty();
+                let length = length
+                    + 2.0 * f64::from(is_odd)
+                    + extent.length
+                    + factor.length
+                    + 0.5 * f64::from(!factor.text.is_empty());
                 Form { extent, factor, division, scale: 1.0, pad: 0.0, ghosts: 0.0, is_reversed: false, length }
             })
         })
@@ -167,7 +173,7 @@ impl HaloSizes {
         best.map(|(_, form)| form)
     }
 
-    fn closest<'a>(&'a self, faces: &[Face], may_stage: bool) -> (Form<'a>, f64) {
+    fn closest<'a>(&'a self, faces: &[Face], may_stage: bool, may_search: bool) -> (Form<'a>, f64) {
         let scored = |form: Form<'_>| score(self.error(&form, faces), form.length, faces.len().min(6));
         let is_smooth =
             |form: &Form<'_>| matches!(form.division, Division::None | Division::Even) && !form.factor.is_fine;
@@ -180,7 +186,7 @@ impl HaloSizes {
         let has_corners = faces.iter().flat_map(|face| &face.crossings).any(|(axes, _)| axes.count_ones() > 1);
         let promising = plain.iter().enumerate().filter(|(place, (_, form))| *place < 4 || form.length <= 1.0);
         let mut all = Vec::new();
-        for (_, &(_, form)) in promising {
+        for (_, &(_, form)) in promising.filter(|_| may_search) {
             // The share of the block that each constant is searched around.
             let side = mean(faces.iter().map(|face| self.side(&form, face.run, 0, 0)));
             let padded = |form: Form<'a>, share: f64| Form { pad: share * side * form.scale, ..form };
@@ -273,7 +279,7 @@ impl HaloSizes {
             !is_named && form.division == Division::None && form.scale == 1.0 && form.ghosts + form.pad == 0.0;
         let has_corners = faces.iter().flat_map(|face| &face.crossings).any(|(axes, _)| axes.count_ones() > 1);
         // Faces alone do not show how many cells there are, so each is taken to be one word.
-        if !is_named && !is_one_cell && !has_corners && size > 0.0 {
+        if !is_named && !is_one_cell && !has_corners && size > 8.0 {
             let scale = (size / 8.0).powf(1.0 / (axes - 1) as f64);
             (form.scale, form.pad, form.ghosts, size) =
                 (form.scale * scale, form.pad * scale, form.ghosts * scale, 8.0);

@@ -171,24 +171,31 @@ impl Terms {
             })
         });
         let floor = vec![0.1 * mean(known.iter().map(|(_, size)| *size)); series.len()];
-        let best = least(exact).or_else(|| self.closest(known, &floor, |term| term.length));
+        let best = least(exact).or_else(|| self.closest(known, &floor, 0.0, |term| term.length));
         curve(best, known, bytes)
     }
 
-    /// A time in seconds. An error counts as a share of no less than its run's `floor`, and the `likely` terms are
-    /// taken unless another is much closer.
-    pub fn time(&self, series: &[Option<f64>], floor: &[f64], likely: &[String]) -> Curve {
+    /// A time in seconds. Errors below `noise` say nothing, and each counts as a share of no less than its run's
+    /// `floor`. `prior` adds to each term's length.
+    pub fn time(&self, series: &[Option<f64>], floor: &[f64], noise: f64, prior: impl Fn(&str) -> f64) -> Curve {
         let known = known(series);
-        let length = |term: &Term| if likely.contains(&term.text) { term.length.min(1.0) - 1.5 } else { term.length };
-        curve(self.closest(&known, floor, length), &known, |seconds| literal(seconds, Dimension::TIME, 3))
+        // Work mostly is a power of the size, shared out or not, and a rarer term is seldom more than noise.
+        let length = |term: &Term| term.length + (term.length - 1.7).max(0.0) + prior(&term.text);
+        curve(self.closest(&known, floor, noise, length), &known, |seconds| literal(seconds, Dimension::TIME, 3))
     }
 
-    fn closest(&self, known: &[(usize, f64)], floor: &[f64], length: impl Fn(&Term) -> f64) -> Option<Best<'_>> {
+    fn closest(
+        &self,
+        known: &[(usize, f64)],
+        floor: &[f64],
+        noise: f64,
+        length: impl Fn(&Term) -> f64,
+    ) -> Option<Best<'_>> {
         let length = &length;
         least(self.all.iter().filter(|term| !term.is_fine).flat_map(|term| {
             Line::closest(&term.values, known, floor).map(move |(line, error)| {
                 let length = length(term) + if line.offset == 0.0 { 0.0 } else { OFFSET };
-                (score(error, length, known.len()), (term, line, error.max(f64::MIN_POSITIVE)))
+                (score(error + noise, length, known.len()), (term, line, error.max(f64::MIN_POSITIVE)))
             })
         }))
     }

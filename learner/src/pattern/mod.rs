@@ -43,7 +43,7 @@ impl Pattern {
             all.extend(Rounds::ALL.map(|rounds| Pattern::Rounds(groups, rounds)));
         }
         if axes == 2 {
-            all.extend([true, false].map(|keeps_runs| Pattern::Transpose { keeps_runs }));
+            all.extend([false, true].map(|keeps_runs| Pattern::Transpose { keeps_runs }));
             for wraps in [false, true] {
                 all.extend([[1, 1], [-1, -1], [1, -1], [-1, 1]].map(|offsets| Pattern::Diagonal { offsets, wraps }));
             }

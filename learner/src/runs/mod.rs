@@ -82,14 +82,16 @@ pub(crate) struct Tally {
     pub visits: BTreeMap<u32, Visits>,
     /// How often each place came just before this one.
     pub predecessors: BTreeMap<usize, u64>,
-    /// For receives, how often the first message from a peer was the first that each place had sent.
-    pub senders: BTreeMap<usize, u64>,
+    /// The places that its first calls met on other ranks, and how often: a receive's sends, and for a collective
+    /// those from which others called it.
+    pub partners: BTreeMap<usize, u64>,
 }
 
 /// What one rank did at one place.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Visits {
     pub first: Position,
+    pub count: u64,
     /// Seconds of computing that led up to the calls.
     pub compute: f64,
     /// Of those, the seconds in which a message or a collective was under way.

@@ -30,6 +30,8 @@ struct Reader<'a> {
     /// The first message that each place sent to each peer, and the first that each place got from each.
     first_sent: HashMap<Numbered, usize>,
     first_received: Vec<(Numbered, usize)>,
+    /// A place whose first call was the collective of this number on this communicator.
+    first_called: HashMap<(Role, u32, u64), usize>,
 }
 
 /// The rank that is being read.
@@ -44,7 +46,7 @@ struct Rank {
     visits: HashMap<usize, Visiting>,
     traffic: HashMap<(usize, u32), Traffic>,
     successions: HashMap<(usize, usize), u64>,
-    /// Messages so far, by role and peer.
+    /// Messages so far by role and peer, and collectives by role and communicator.
     numbers: HashMap<(Role, u32), u64>,
     /// The place of each site's non-blocking collective.
     started: HashMap<u32, usize>,
@@ -53,7 +55,6 @@ struct Rank {
 #[derive(Default)]
 struct Visiting {
     visits: Visits,
-    count: u64,
     first_compute: f64,
     /// The first peer, and the sizes that it got.
     sizes: Option<(u32, Vec<u64>)>,
@@ -67,6 +68,7 @@ pub fn run(recording: &Recording, places: &mut Places, proceed: &dyn Fn(f64) -> 
         tallies: Vec::new(),
         first_sent: HashMap::default(),
         first_received: Vec::new(),
+        first_called: HashMap::default(),
     };
     let mut setup = Vec::new();
     for rank in 0..recording.ranks {
@@ -79,7 +81,7 @@ pub fn run(recording: &Recording, places: &mut Places, proceed: &dyn Fn(f64) -> 
     }
     for (message, place) in &reader.first_received {
         if let Some(&sender) = reader.first_sent.get(message) {
-            *reader.tallies[*place].senders.entry(sender).or_default() += 1;
+            *reader.tallies[*place].partners.entry(sender).or_default() += 1;
         }
     }
     Ok(Run {
@@ -138,7 +140,7 @@ impl Reader<'_> {
         if *peer == message.peer && sizes.len() <= MOST_LEVELS && !sizes.contains(&message.bytes) {
             sizes.push(message.bytes);
         }
-        if let Some(number) = own.count(place, Role::Send, message) {
+        if let Some(number) = own.count(place, Role::Send, message.peer, message.bytes as f64) {
             self.first_sent.insert(((own.rank, message.peer), number), place);
         }
     }
@@ -147,17 +149,20 @@ impl Reader<'_> {
         let place = self.place(site, Role::Receive);
         let follows_a_send = std::mem::take(&mut own.is_sending);
         own.visit(place, follows_a_send);
-        if let Some(number) = own.count(place, Role::Receive, message) {
+        if let Some(number) = own.count(place, Role::Receive, message.peer, message.bytes as f64) {
             self.first_received.push((((message.peer, own.rank), number), place));
         }
     }
 
     fn collective(&mut self, own: &mut Rank, site: u32, collective: Collective) {
-        let place = self.place(site, Role::Collective(collective.operation));
+        let role = Role::Collective(collective.operation);
+        let place = self.place(site, role);
         own.is_sending = false;
         own.visit(place, false);
-        *own.traffic.entry((place, collective.communicator)).or_default() +=
-            Traffic { count: 1.0, bytes: collective.bytes };
+        if let Some(number) = own.count(place, role, collective.communicator, collective.bytes) {
+            let partner = *self.first_called.entry((role, collective.communicator, number)).or_insert(place);
+            *self.tallies[place].partners.entry(partner).or_default() += 1;
+        }
         self.tallies[place].is_varying |= collective.is_varying;
         if collective.is_non_blocking {
             own.started.insert(site, place);
@@ -171,10 +176,10 @@ impl Reader<'_> {
     /// Adds a rank to the tallies, and gives its seconds of setup.
     fn finish(&mut self, own: Rank) -> f64 {
         let mut setup = own.carried;
-        for (place, Visiting { mut visits, count, first_compute, sizes }) in BTreeMap::from_iter(own.visits) {
+        for (place, Visiting { mut visits, first_compute, sizes }) in BTreeMap::from_iter(own.visits) {
             // What comes before a loop is no part of its first pass.
-            if count > 1 {
-                let excess = first_compute - (visits.compute - first_compute) / (count - 1) as f64;
+            if visits.count > 1 {
+                let excess = first_compute - (visits.compute - first_compute) / (visits.count - 1) as f64;
                 visits.compute -= excess;
                 visits.overlapped = visits.overlapped.min(visits.compute);
                 setup += excess;
@@ -209,18 +214,18 @@ impl Rank {
             first_compute: compute,
             ..Visiting::default()
         });
-        visiting.count += 1;
+        visiting.visits.count += 1;
         visiting.visits.compute += compute;
         visiting.visits.overlapped += if is_overlapped { compute } else { 0.0 };
         visiting
     }
 
-    /// Counts a message. If it is the place's first with this peer, this gives its number among all with the peer.
-    fn count(&mut self, place: usize, role: Role, message: Message) -> Option<u64> {
-        let number = self.numbers.entry((role, message.peer)).or_default();
+    /// Counts a call with a peer or a communicator. If it is the place's first with that, this gives its number among all.
+    fn count(&mut self, place: usize, role: Role, other: u32, bytes: f64) -> Option<u64> {
+        let number = self.numbers.entry((role, other)).or_default();
         *number += 1;
-        let traffic = self.traffic.entry((place, message.peer)).or_default();
-        *traffic += Traffic { count: 1.0, bytes: message.bytes as f64 };
+        let traffic = self.traffic.entry((place, other)).or_default();
+        *traffic += Traffic { count: 1.0, bytes };
         (traffic.count == 1.0).then_some(*number)
     }
 }

@@ -1,5 +1,7 @@
 //! A collective: its groups, its count and its size.
 
+use std::collections::BTreeMap;
+
 use superstep_core::Operation;
 
 use super::{Body, Statement};
@@ -34,13 +36,44 @@ impl Collective {
     }
 }
 
-/// The statements for one place, which are two if it runs on two kinds of group, such as rows and columns.
-pub fn at(study: &Study<'_>, place: usize) -> Vec<Statement> {
-    let Role::Collective(operation) = study.points.places[place].role else { return Vec::new() };
-    let runs = study.points.runs.iter().zip(&study.grid.shapes);
-    let used: Vec<_> = runs
-        .flat_map(|(run, shape)| run.tallies[place].calls.keys().map(move |&at| (run.members(at), *run, shape)))
-        .collect();
+/// A statement for each collective of the runs.
+pub fn all(study: &Study<'_>) -> Vec<Statement> {
+    // One collective has several places where its root has a call of its own, or the compiler has copied a loop.
+    let mut sets: Vec<(Operation, Vec<usize>)> = Vec::new();
+    for (place, own) in study.points.places.iter().enumerate() {
+        let Role::Collective(operation) = own.role else { continue };
+        let meets = |one: usize, other: &usize| {
+            study.points.runs.iter().any(|run| run.tallies[one].partners.contains_key(other))
+        };
+        let has_met =
+            |(_, places): &mut (_, Vec<usize>)| places.iter().any(|other| meets(place, other) || meets(*other, &place));
+        let met: Vec<usize> = sets.extract_if(.., has_met).flat_map(|(_, places)| places).collect();
+        sets.push((operation, [met, vec![place]].concat()));
+    }
+    let mut left = BTreeMap::<Operation, Vec<usize>>::new();
+    for (operation, places) in sets.extract_if(.., |(_, places)| !are_called_by_all(study, places)) {
+        left.entry(operation).or_default().extend(places);
+    }
+    sets.into_iter().chain(left).flat_map(|(operation, places)| at(study, operation, &places)).collect()
+}
+
+/// Whether the ranks of each group all came to these places equally often.
+fn are_called_by_all(study: &Study<'_>, places: &[usize]) -> bool {
+    study.points.runs.iter().all(|run| {
+        let tallies = || places.iter().map(|&place| &run.tallies[place]);
+        let calls = |rank: &u32| tallies().filter_map(|tally| Some(tally.visits.get(rank)?.count)).sum::<u64>();
+        let mut groups = tallies().flat_map(|tally| tally.calls.keys()).map(|&at| run.members(at));
+        groups.all(|members| members.iter().all(|rank| calls(rank) == calls(&members[0])))
+    })
+}
+
+/// The statements for one collective, which are two if it runs on two kinds of group, such as rows and columns.
+fn at(study: &Study<'_>, operation: Operation, places: &[usize]) -> Vec<Statement> {
+    let mut used = Vec::new();
+    for (&run, shape) in study.points.runs.iter().zip(&study.grid.shapes) {
+        let communicators = places.iter().flat_map(|&place| run.tallies[place].calls.keys());
+        used.extend(communicators.map(|&at| (run.members(at), run, shape)));
+    }
     let Some(size) = used.iter().rev().map(|(members, ..)| members.len() as u32).find(|&size| size > 1) else {
         return Vec::new();
     };
@@ -66,7 +99,7 @@ pub fn at(study: &Study<'_>, place: usize) -> Vec<Statement> {
         None if 2 * size > study.points.largest().ranks => vec![Kind { is_guess: true, ..kind }],
         None => vec![Kind { groups: Groups::Blocks(Amount::Constant(size)), is_guess: true, ..kind }],
     };
-    kinds.into_iter().map(|kind| fit(study, vec![place], kind)).collect()
+    kinds.into_iter().map(|kind| fit(study, places.to_vec(), kind)).collect()
 }
 
 pub fn fit(study: &Study<'_>, places: Vec<usize>, kind: Kind) -> Statement {

@@ -189,7 +189,9 @@ impl<'a> Sends<'a> {
             let (count, by_level) = (study.counts.fit(&series), size_with(&depths));
             if count.error == 0.0
                 && matches!(by_level, Size::Halo(_))
-                && (by_level.error() < size.error() || count.outer.is_some())
+                && (by_level.error() == 0.0 && size.error() > 0.0
+                    || depths.iter().any(|&depth| depth > 2)
+                        && (by_level.error() < size.error() || count.outer.is_some()))
             {
                 divide(&mut passes, &count);
                 (size, levels) = (by_level, Some(count));
@@ -218,7 +220,7 @@ impl<'a> Sends<'a> {
     /// The places that got more of their first messages from these than from all others.
     fn receivers(&self) -> Vec<usize> {
         let is_own = |place: &usize| {
-            let votes = self.study.points.runs.iter().flat_map(|run| &run.tallies[*place].senders);
+            let votes = self.study.points.runs.iter().flat_map(|run| &run.tallies[*place].partners);
             votes
                 .map(|(sender, &votes)| if self.places.contains(sender) { votes as i64 } else { -(votes as i64) })
                 .sum::<i64>()

@@ -23,9 +23,9 @@ pub fn all(study: &Study<'_>) -> Vec<Statement> {
         let mut tallies = study.points.runs.iter().map(|run| &run.tallies[*place]);
         tallies.any(|tally| !tally.pairs.is_empty())
     };
-    let exchanges = under(study, places.clone().filter(sends).collect(), 0);
+    let exchanges = under(study, places.filter(sends).collect(), 0);
     let mut all: Vec<Statement> = exchanges.into_iter().flat_map(|statement| by_axis(study, statement)).collect();
-    all.extend(places.flat_map(|place| collective::at(study, place)));
+    all.extend(collective::all(study));
     all.sort_by_key(|statement| statement.position);
     all
 }

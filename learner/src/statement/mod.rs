@@ -73,12 +73,17 @@ impl Statement {
         }
     }
 
-    pub fn has_size_of(&self, other: &Statement) -> bool {
-        match (&self.body, &other.body) {
-            (Body::Exchange(one), Body::Exchange(other)) => one.size.text() == other.size.text(),
-            (Body::Collective(one), Body::Collective(other)) => one.size.text == other.size.text,
-            _ => false,
+    /// Equal only for equal sizes.
+    pub fn size_text(&self) -> String {
+        match &self.body {
+            Body::Exchange(exchange) => exchange.size.text(),
+            Body::Collective(collective) => collective.size.text.clone(),
         }
+    }
+
+    /// Its own places, and those that receive from them.
+    pub fn all_places(&self) -> impl Iterator<Item = usize> {
+        self.places.iter().chain(self.exchange().into_iter().flat_map(|exchange| &exchange.receivers)).copied()
     }
 
     /// One statement for it and another that [is like it](Statement::is_like).

@@ -9,6 +9,9 @@ use crate::points::{Series, mean};
 use crate::runs::{Pair, Traffic};
 use crate::study::Study;
 
+/// A halo with less than this share of the bytes is not worth constants that only a search finds.
+const LEAST_SEARCHED: f64 = 0.002;
+
 #[derive(Clone)]
 pub enum Size {
     Halo(HaloSize),
@@ -64,7 +67,8 @@ pub fn fit(study: &Study<'_>, pattern: Pattern, sent: &[Sent<'_>], may_stage: bo
             let faces: Vec<Face> =
                 (0..sent.len()).flat_map(|run| faces(study, halo, run, &sent[run], levels[run])).collect();
             if faces.iter().any(|face| face.mean_bytes > 0.0) {
-                return Size::Halo(study.halo_sizes.fit(&faces, may_stage));
+                let shares = sent.iter().zip(&study.messages).map(|(own, all)| own.total().bytes / all.bytes.max(1.0));
+                return Size::Halo(study.halo_sizes.fit(&faces, may_stage, mean(shares) > LEAST_SEARCHED));
             }
             0
         }

@@ -4,6 +4,7 @@ use super::loops::Loop;
 use super::statement::can_overlap;
 use crate::compute::{self, Compute, Seconds, Work};
 use crate::fit::least;
+use crate::names::words;
 use crate::statement::{Size, Statement};
 use crate::study::Study;
 
@@ -51,7 +52,12 @@ pub fn fit(study: &Study<'_>, statements: &[Statement], loops: &[Loop]) -> Compu
         }
     }
 
-    let mut likely = volume(study, statements);
+    let mut likely = volume(study, statements.iter());
+    let sizes: Vec<String> = statements.iter().map(Statement::size_text).collect();
+    let is_only_a_count = |name: &str| {
+        study.points.names.iter().any(|own| own == name)
+            && !sizes.iter().flat_map(|size| words(size)).any(|word| word == name)
+    };
     let mut order: Vec<(f64, &Seconds, Vec<f64>, (usize, bool))> = Vec::new();
     for (at, (statement, work)) in statements.iter().zip(&works).enumerate() {
         let blocks = statement.exchange().and_then(|exchange| exchange.blocks.as_ref());
@@ -65,7 +71,15 @@ pub fn fit(study: &Study<'_>, statements: &[Statement], loops: &[Loop]) -> Compu
     let none = || statements.iter().map(|_| None).collect();
     let mut all = Computing { before: none(), during: none(), setup: None, error: 0.0 };
     for (share, seconds, passes, (at, is_during)) in order.into_iter().filter(|(share, ..)| *share >= ANY) {
-        let fitted = compute::fit(study, seconds, &passes, &likely);
+        let own = volume(study, statements.get(at).into_iter());
+        let count = statements.get(at).map(|statement| statement.count.text()).unwrap_or_default();
+        let prior = |term: &str| match term {
+            _ if likely.iter().chain(&own).any(|other| other == term) => -2.0,
+            // A pass seldom takes longer because there are more of them, unless a size counts them.
+            _ if words(term).any(|word| is_only_a_count(word) && words(&count).any(|own| own == word)) => 4.0,
+            _ => 0.0,
+        };
+        let fitted = compute::fit(study, seconds, &passes, &prior);
         // The largest part is the best measured, and the others mostly grow as it does.
         likely.extend((all.error == 0.0).then(|| fitted.term.clone()));
         all.error += share * fitted.error;
@@ -76,10 +90,10 @@ pub fn fit(study: &Study<'_>, statements: &[Statement], loops: &[Loop]) -> Compu
 }
 
 /// The term for the cells of a rank, by the halo with the most bytes.
-fn volume(study: &Study<'_>, statements: &[Statement]) -> Vec<String> {
-    let volumes = statements.iter().filter_map(|statement| match &statement.exchange()?.size {
-        Size::Halo(size) => Some((-statement.shares(study).bytes, size.volume.clone())),
-        Size::Plain { .. } => None,
+fn volume<'a>(study: &Study<'_>, statements: impl Iterator<Item = &'a Statement>) -> Vec<String> {
+    let volumes = statements.filter_map(|statement| match &statement.exchange()?.size {
+        Size::Halo(size) if !size.volume.is_empty() => Some((-statement.shares(study).bytes, size.volume.clone())),
+        _ => None,
     });
     Vec::from_iter(least(volumes).map(|(_, volume)| volume))
 }

@@ -20,7 +20,12 @@ impl Line {
     }
 
     pub fn comment(self, comment: Option<String>) -> Line {
-        Line { comment: comment.or(self.comment), ..self }
+        Line { comment: self.comment.clone().or(comment), ..self }
+    }
+
+    /// With this comment, unless it or the one statement in it has one.
+    pub fn or_comment(self, comment: Option<&String>) -> Line {
+        if matches!(self.chain(), Some((_, Some(_)))) { self } else { self.comment(comment.cloned()) }
     }
 
     /// All its code on one line.

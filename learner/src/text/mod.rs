@@ -3,19 +3,22 @@
 mod computing;
 mod lines;
 mod loops;
+mod phases;
 mod statement;
 
 use self::computing::Computing;
 use self::lines::{Line, inside};
 use self::loops::{Loop, Member};
+use self::phases::{Phase, Phases, is_main};
 use self::statement::{RAMP, mentions};
-use crate::fit::Passes;
+use crate::fit::{Guard, Passes};
 use crate::names::{self, identifier};
 use crate::statement::Statement;
 use crate::study::Study;
 
-/// A statement with less than this share of its kind, and no computing, is not worth a phase.
+/// Statements that do no computing need this share of their kind to be worth a phase, or more outside any loop.
 const LEAST_PHASE: f64 = 0.02;
+const LEAST_PHASE_ONCE: f64 = 0.25;
 
 pub struct Text {
     pub lines: Vec<String>,
@@ -27,21 +30,31 @@ struct Writer<'a> {
     study: &'a Study<'a>,
     statements: &'a [Statement],
     computing: Computing,
-    /// For each statement, the functions that it stands in, and its phase's name if it has one.
+    /// For each statement, the functions that it stands in.
     functions: Vec<Vec<String>>,
-    phases: Vec<Option<String>>,
+}
+
+/// Statements that follow each other in one function, under one guard.
+struct Stretch {
+    guard: Option<Guard>,
+    /// The blocks round them, the innermost first.
+    heads: Vec<String>,
+    body: Phase,
+    is_phase: bool,
 }
 
 pub fn write(study: &Study<'_>, statements: &[Statement], program: &str) -> Text {
     let loops = loops::arrange(study, statements);
     let computing = computing::fit(study, statements, &loops);
     let functions = statements.iter().map(|statement| names::functions(study, statement)).collect();
-    let mut writer = Writer { study, statements, computing, functions, phases: Vec::new() };
-    writer.name_phases();
-
-    let phases: Vec<Line> = (0..statements.len()).filter_map(|at| writer.phase(at)).collect();
+    let writer = Writer { study, statements, computing, functions };
+    let stretches: Vec<Vec<Stretch>> = loops.iter().map(|own| writer.stretches(own)).collect();
+    let named = Phases::new(stretches.iter().flatten().filter(|own| own.is_phase).map(|own| &own.body));
+    let phases = named.declarations(study);
     let setup = writer.computing.setup.iter().flat_map(statement::compute);
-    let body: Vec<Line> = setup.chain(loops.iter().flat_map(|own| writer.whole_loop(own))).collect();
+    let body: Vec<Line> = setup
+        .chain(loops.iter().zip(&stretches).flat_map(|(own, stretches)| whole_loop(study, own, stretches, &named)))
+        .collect();
 
     let mut lines = Vec::new();
     if mentions(&phases, RAMP) || mentions(&body, RAMP) {
@@ -66,75 +79,68 @@ pub fn write(study: &Study<'_>, statements: &[Statement], program: &str) -> Text
 }
 
 impl Writer<'_> {
-    /// Each is named after its function. Where that has several, the nearest caller that differs tells them apart.
-    fn name_phases(&mut self) {
-        let wanted = |at: usize| {
-            let computes = self.computing.before[at].is_some() || self.computing.during[at].is_some();
-            let is_large = computes || self.statements[at].weight(self.study) >= LEAST_PHASE;
-            self.functions[at].first().filter(|name| is_large && !name.eq_ignore_ascii_case("main"))
-        };
-        let mut phases: Vec<Option<String>> = Vec::new();
-        for at in 0..self.statements.len() {
-            let name = wanted(at).map(|name| {
-                let namesakes: Vec<usize> =
-                    (0..self.statements.len()).filter(|&other| other != at && wanted(other) == Some(name)).collect();
-                let is_own = |caller: &&String| namesakes.iter().any(|&other| !self.functions[other].contains(caller));
-                let stem =
-                    self.functions[at].iter().find(is_own).map_or(name.clone(), |caller| format!("{caller}_{name}"));
-                let numbered = (2..).map(|number| format!("{stem}_{number}"));
-                let is_free = |name: &String| name != RAMP && !phases.iter().flatten().any(|taken| taken == name);
-                [stem.clone()].into_iter().chain(numbered).find(is_free).unwrap_or_default()
-            });
-            phases.push(name);
-        }
-        self.phases = phases;
-    }
-
     fn pass(&self, at: usize) -> Vec<Line> {
         let [before, during] = [&self.computing.before, &self.computing.during]
             .map(|all| all[at].iter().flat_map(statement::compute).collect());
         statement::pass(self.study, &self.statements[at], before, during)
     }
 
-    /// A phase's name, and the values that it needs, in brackets.
-    fn signature(&self, at: usize) -> Option<String> {
-        let (name, pass) = (self.phases[at].as_ref()?, self.pass(at));
-        let mut values = [&[self.study.points.local("shape")], self.study.points.names].concat();
-        values.retain(|value| mentions(&pass, value));
-        Some(format!("{name}({})", values.join(", ")))
+    fn heads(&self, member: &Member) -> Vec<String> {
+        let condition = self.statements[member.statement].condition.iter().map(|condition| format!("if {condition}"));
+        member.times.iter().map(|times| format!("repeat {times}")).chain(condition).collect()
     }
 
-    fn phase(&self, at: usize) -> Option<Line> {
-        Some(Line::block(format!("phase {}", self.signature(at)?), self.pass(at)))
+    fn stretches(&self, own: &Loop) -> Vec<Stretch> {
+        let functions = |member: &Member| &self.functions[member.statement];
+        let stretch = |members: &[Member]| {
+            let computes = |at: usize| self.computing.before[at].is_some() || self.computing.during[at].is_some();
+            let weight: f64 = members.iter().map(|member| self.statements[member.statement].weight(self.study)).sum();
+            let is_large = weight
+                >= if own.bound.is_some() || self.statements[members[0].statement].count.extra > 0 {
+                    LEAST_PHASE
+                } else {
+                    LEAST_PHASE_ONCE
+                };
+            let is_named = functions(&members[0]).first().is_some_and(|name| !is_main(name));
+            let is_phase = is_named && (is_large || members.iter().any(|member| computes(member.statement)));
+            // A lone statement's repeats stay outside, so that other calls can use the same phase.
+            let heads =
+                Some(self.heads(&members[0])).filter(|heads| is_phase && members.len() == 1 && !heads.is_empty());
+            let lines = members.iter().flat_map(|member| {
+                let own = if heads.is_some() { Vec::new() } else { self.heads(member) };
+                let mut lines = within(&own, self.pass(member.statement));
+                let last = lines
+                    .pop()
+                    .map(|last| last.or_comment(functions(member).first().filter(|_| is_named && !is_phase)));
+                lines.into_iter().chain(last)
+            });
+            let body = Phase { functions: functions(&members[0]).clone(), lines: lines.collect() };
+            Stretch { guard: members[0].guard.clone(), heads: heads.unwrap_or_default(), body, is_phase }
+        };
+        own.members.chunk_by(|a, b| a.guard == b.guard && functions(a) == functions(b)).map(stretch).collect()
     }
+}
 
-    fn member(&self, member: &Member) -> Vec<Line> {
-        let at = member.statement;
-        let pass = self.signature(at).map_or_else(|| self.pass(at), |call| vec![Line::new(call)]);
-        let repeated = inside(member.times.as_ref().map(|times| format!("repeat {times}")), pass);
-        let mut lines =
-            inside(self.statements[at].condition.as_ref().map(|condition| format!("if {condition}")), repeated);
-        let is_named =
-            self.phases[at].is_some() || self.statements[at].exchange().is_some_and(|own| own.overlap == 0.0);
-        let function = self.functions[at].first().filter(|name| !is_named && !name.eq_ignore_ascii_case("main"));
-        if let Some(last) = lines.pop() {
-            lines.push(last.comment(function.cloned()));
-        }
-        lines
-    }
+fn within(heads: &[String], lines: Vec<Line>) -> Vec<Line> {
+    heads.iter().fold(lines, |lines, head| inside(Some(head.clone()), lines))
+}
 
-    fn whole_loop(&self, own: &Loop) -> Vec<Line> {
-        let lines = |members: &[Member]| members.iter().flat_map(|member| self.member(member)).collect::<Vec<_>>();
-        let Some(bound) = own.bound.clone() else { return lines(&own.members) };
-        let guard = &own.members[0].guard;
-        if own.members.iter().all(|member| member.guard == *guard) {
-            let passes = Passes { bound, guard: guard.clone() }.text();
-            return vec![Line::block(format!("repeat {passes}"), lines(&own.members))];
-        }
-        let pass = self.study.points.local("pass");
-        let guarded = own.members.chunk_by(|a, b| a.guard == b.guard).flat_map(|members| {
-            inside(members[0].guard.as_ref().map(|guard| format!("if {}", guard.condition(&pass))), lines(members))
+fn whole_loop(study: &Study<'_>, own: &Loop, stretches: &[Stretch], phases: &Phases) -> Vec<Line> {
+    let lines = |stretches: &[Stretch]| {
+        let each = stretches.iter().flat_map(|Stretch { heads, body, is_phase, .. }| {
+            within(heads, if *is_phase { vec![Line::new(phases.call(study, body))] } else { body.lines.clone() })
         });
-        vec![Line::block(format!("for {pass} in 0..{bound}"), guarded.collect())]
+        each.collect::<Vec<_>>()
+    };
+    let Some(bound) = own.bound.clone() else { return lines(stretches) };
+    let guard = &stretches[0].guard;
+    if stretches.iter().all(|stretch| stretch.guard == *guard) {
+        let passes = Passes { bound, guard: guard.clone() }.text();
+        return vec![Line::block(format!("repeat {passes}"), lines(stretches))];
     }
+    let pass = study.points.local("pass");
+    let guarded = stretches.chunk_by(|a, b| a.guard == b.guard).flat_map(|stretches| {
+        inside(stretches[0].guard.as_ref().map(|guard| format!("if {}", guard.condition(&pass))), lines(stretches))
+    });
+    vec![Line::block(format!("for {pass} in 0..{bound}"), guarded.collect())]
 }

@@ -104,10 +104,14 @@ fn exchange(study: &Study<'_>, exchange: &Exchange, during: Vec<Line>) -> Vec<Li
             superstep(send(format!("coord({shape}, 1) * {shape}[0] + coord({shape}, 0)")), during)
         }
         Pattern::Transpose { keeps_runs: true } => {
-            let (run, column) = (study.points.local("run"), format!("coord({shape}, 1)"));
-            let peer = format!("floor({column} / {run}) * {shape}[1] + coord({shape}, 0) * {run} + {column} % {run}");
-            let length = Line::new(format!("let {run} = ceil({shape}[1] / {shape}[0])"));
-            [vec![length], superstep(send(format!("({peer}) % p")), during)].concat()
+            let [i, j, run] = ["i", "j", "run"].map(|name| study.points.local(name));
+            let values = [
+                format!("let {i} = coord({shape}, 0)"),
+                format!("let {j} = coord({shape}, 1)"),
+                format!("let {run} = ceil({shape}[1] / {shape}[0])"),
+            ];
+            let peer = format!("(floor({j} / {run}) * {shape}[1] + {i} * {run} + {j} % {run}) % p");
+            [values.map(Line::new).into(), superstep(send(peer), during)].concat()
         }
         Pattern::Rounds(groups, own) => in_groups(study, groups, &size, |size| rounds(study, own, size, during)),
     };
