@@ -1,6 +1,7 @@
 //! From a crate's files to its [`Index`], with syn.
 
 mod bodies;
+mod expressions;
 mod items;
 mod tokens;
 mod types;

@@ -1,11 +1,11 @@
-//! Statements, blocks and branches.
+//! Statements and blocks.
 
 use super::Translator;
-use super::expr::{needed_at, unreadable};
+use super::expr::needed_at;
 use super::frame::Exit;
 use super::text::Text;
 use super::value::{Read, Value};
-use crate::index::{Hint, HintKind, Kind, Label, Local, LocalId, NodeId, Origin};
+use crate::index::{Hint, HintKind, Kind, Label, NodeId};
 use superstep_core::{Code, Diagnostic, Span};
 
 /// A `#[trips]` on its way down to the loops and closures of its statement.
@@ -158,43 +158,6 @@ impl<'c> Translator<'c> {
         Text::new(&value.text, span)
     }
 
-    /// Gives the variables of a `let` their values.
-    fn bind(&mut self, id: NodeId) {
-        let node = &self.index.nodes[id];
-        let Kind::Let(locals) = &node.kind else { return };
-        let hint = node.hint(HintKind::Value);
-        if let Some(hint) = hint.filter(|_| locals.len() != 1) {
-            self.report(fault(hint.span, "`value` stands on a `let` of one name"), "give each its own `let`");
-        }
-        for local in locals.clone().filter(|&local| !self.index.locals[local].is_the_models()) {
-            let value = self.initial_value(id, local);
-            self.frame.locals.insert(local, value);
-        }
-    }
-
-    fn initial_value(&mut self, id: NodeId, local: LocalId) -> Read {
-        let (own, known) = (&self.index.locals[local], self.index.type_of_local(local));
-        let place = (own.name.as_str(), own.span);
-        if let Some(&argument) = self.index.nodes[id].hint(HintKind::Value).and_then(|hint| hint.arguments.first()) {
-            let (text, value) = self.snippet(argument, HintKind::Value.frame(""), self.context(id));
-            return Ok(self.frame.define(place, (&value.typed(&known), text), false));
-        }
-        let is_optional = self.index.nodes[id].hints.iter().any(|hint| hint.kind.is_none());
-        let value = if is_optional { Err(unreadable(own.span, "it stands under `cfg`")) } else { self.variable(local) };
-        // `let n = n - halo();` is not the argument `n` any more.
-        let is_argument = |other: &Local| other.name == own.name && other.origin == Origin::Parameter;
-        let is_derived = self.index.nodes[self.index.nodes[id].first..id]
-            .iter()
-            .any(|part| matches!(part.kind, Kind::Local(other) if is_argument(&self.index.locals[other])));
-        match value {
-            Ok(value) => Ok(self.frame.define(place, (&value, Text::new(&value.text, own.span)), false)),
-            Err(_) if self.frame.is_program && !is_derived && self.params.contains(&own.name) => {
-                Ok(self.frame.param(&own.name).typed(&known))
-            }
-            Err(error) => Err(error),
-        }
-    }
-
     /// `ends` is what reaching the block's end does: the target of that `return`, or of that `continue`.
     pub(super) fn block(&mut self, id: NodeId, ends: Option<(Label, bool)>) {
         let (node, own_names, mut guards) = (&self.index.nodes[id], self.frame.own_names.len(), 0);
@@ -233,142 +196,5 @@ impl<'c> Translator<'c> {
         let is_plain = node.hints.len() == 1 && !self.reach.holds_cost[test] && !self.is_never_run(id);
         let exit = self.own_exit(*self.index.nodes[then].children.last()?)?;
         (is_plain && (exit.target, exit.is_continue) == ends).then_some(exit)
-    }
-
-    /// Whether a `#[when]` on the node gives its own conditions, and does not put one around it.
-    fn takes_when(&self, id: NodeId) -> bool {
-        let node = &self.index.nodes[id];
-        let is_optional = node.hints.iter().any(|hint| hint.kind.is_none());
-        matches!(node.kind, Kind::If) && !is_optional || matches!(node.kind, Kind::Arm)
-    }
-
-    /// Each arm of an `if` and its `else if`s, with its condition.
-    fn conditions(&mut self, id: NodeId) -> Vec<(Option<Text>, NodeId)> {
-        let hint = self.index.nodes[id].hint(HintKind::When).filter(|_| self.takes_when(id));
-        let (mut arms, mut next) = (Vec::new(), Some(id));
-        while let Some(at) = next.take() {
-            let node = &self.index.nodes[at];
-            let (Kind::If, &[test, then, ref other @ ..]) = (&node.kind, &node.children[..]) else {
-                arms.push((None, at));
-                break;
-            };
-            // A cost in a later condition is paid only in that `else`.
-            if at != id && self.reach.holds_cost[test] {
-                arms.push((None, at));
-                break;
-            }
-            let condition = match hint.filter(|hint| arms.len() < hint.arguments.len()) {
-                Some(hint) => self.hint_argument(hint, arms.len(), id).1,
-                None => {
-                    let value = self.value(test);
-                    self.written(
-                        value,
-                        test,
-                        "give the condition with `#[when(...)]` on the first `if`, one for each `else if`",
-                    )
-                }
-            };
-            arms.push((Some(condition), then));
-            next = other.first().copied().filter(|&other| self.reach.holds_cost[other]);
-        }
-        arms
-    }
-
-    fn branch(&mut self, id: NodeId) {
-        let node = &self.index.nodes[id];
-        self.run(node.children[0], &mut None);
-        let arms = node.children[1..].iter().any(|&arm| self.reach.holds_cost[arm]).then(|| self.conditions(id));
-        self.arms(arms.unwrap_or_default(), node.span);
-        let exits = self.exits_of(id);
-        self.frame.exits.extend(exits);
-    }
-
-    fn choice(&mut self, id: NodeId) {
-        let node = &self.index.nodes[id];
-        self.run(node.children[0], &mut None);
-        let mut arms = Vec::new();
-        for &arm in &node.children[1..] {
-            match self.index.nodes[arm].hint(HintKind::When) {
-                Some(hint) => arms.push((Some(self.hint_argument(hint, 0, arm).1), arm)),
-                None if self.reach.holds_cost[arm] => {
-                    let hint = "say when this arm is taken, as in `#[when(rank == 0)]`";
-                    self.report(fault(self.index.nodes[arm].span, "a cost stands under `match`"), hint);
-                }
-                None => {}
-            }
-        }
-        self.arms(arms, node.span);
-        let exits = self.exits_of(id);
-        self.frame.exits.extend(exits);
-    }
-
-    fn arms(&mut self, arms: Vec<(Option<Text>, NodeId)>, span: Span) {
-        if !arms.is_empty() {
-            self.open_arms(arms, span);
-            self.frame.close(span);
-        }
-    }
-
-    /// Leaves the last arm open. An exit in one arm does not come before the costs of another.
-    fn open_arms(&mut self, arms: Vec<(Option<Text>, NodeId)>, span: Span) {
-        self.check_reached(span);
-        let mut exits = Vec::new();
-        for (at, (condition, arm)) in arms.into_iter().enumerate() {
-            let is_never_taken = condition.as_ref().is_some_and(|condition| condition.text == "false");
-            match condition {
-                Some(condition) if at == 0 => self.frame.open(Text::new("if ", span).followed_by(&condition)),
-                condition => self.frame.otherwise(condition, span),
-            }
-            if !is_never_taken {
-                self.run(arm, &mut None);
-            }
-            exits.append(&mut self.frame.exits);
-        }
-        self.frame.exits = exits;
-    }
-
-    fn says_false(&self, id: NodeId, argument: usize) -> bool {
-        let hint = self.index.nodes[id].hint(HintKind::When);
-        hint.and_then(|hint| hint.arguments.get(argument)).is_some_and(|&text| self.sources.text(text) == "false")
-    }
-
-    /// Whether `#[when(false)]` leaves nothing of the node to cost.
-    fn is_never_run(&self, id: NodeId) -> bool {
-        self.says_false(id, 0) && !(matches!(self.index.nodes[id].kind, Kind::If) && self.takes_when(id))
-    }
-
-    fn own_exit(&self, id: NodeId) -> Option<Exit> {
-        let node = &self.index.nodes[id];
-        if let Kind::Exit { target, is_continue } = node.kind {
-            Some(Exit { span: node.span, target, is_continue })
-        } else {
-            None
-        }
-    }
-
-    /// The exits that lead out of a node, but for those that a hint rules out.
-    pub(super) fn exits_of(&self, id: NodeId) -> Vec<Exit> {
-        let node = &self.index.nodes[id];
-        if node.hint(HintKind::NoCost).is_some() || self.is_never_run(id) {
-            return Vec::new();
-        }
-        let (mut exits, mut rest, mut arm) = (Vec::from_iter(self.own_exit(id)), &node.children[..], 0);
-        let mut is_branch = matches!(node.kind, Kind::If);
-        while let (true, &[test, then, ref other @ ..]) = (is_branch, rest) {
-            exits.extend(
-                [test]
-                    .into_iter()
-                    .chain((!self.says_false(id, arm)).then_some(then))
-                    .flat_map(|part| self.exits_of(part)),
-            );
-            let inner =
-                other.first().map(|&other| &self.index.nodes[other]).filter(|other| matches!(other.kind, Kind::If));
-            (is_branch, rest, arm) = (inner.is_some(), inner.map_or(other, |inner| &inner.children), arm + 1);
-        }
-        exits.extend(rest.iter().flat_map(|&child| self.exits_of(child)));
-        if let Kind::Block(label) | Kind::For(label, _) | Kind::While(label) | Kind::Deferred(label, _) = node.kind {
-            exits.retain(|exit| exit.target != label);
-        }
-        exits
     }
 }

@@ -1,9 +1,12 @@
 //! From an annotated function, and all that it calls, to the text of a model.
 
+mod branches;
 mod calls;
+mod exits;
 mod expr;
 mod flow;
 mod frame;
+mod lets;
 mod loops;
 mod snippet;
 mod text;

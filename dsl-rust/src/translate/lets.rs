@@ -1,0 +1,47 @@
+//! The values that a `let` gives its variables.
+
+use super::Translator;
+use super::expr::unreadable;
+use super::flow::fault;
+use super::text::Text;
+use super::value::Read;
+use crate::index::{HintKind, Kind, Local, LocalId, NodeId, Origin};
+
+impl Translator<'_> {
+    /// Gives the variables of a `let` their values.
+    pub(super) fn bind(&mut self, id: NodeId) {
+        let node = &self.index.nodes[id];
+        let Kind::Let(locals) = &node.kind else { return };
+        let hint = node.hint(HintKind::Value);
+        if let Some(hint) = hint.filter(|_| locals.len() != 1) {
+            self.report(fault(hint.span, "`value` stands on a `let` of one name"), "give each its own `let`");
+        }
+        for local in locals.clone().filter(|&local| !self.index.locals[local].is_the_models()) {
+            let value = self.initial_value(id, local);
+            self.frame.locals.insert(local, value);
+        }
+    }
+
+    fn initial_value(&mut self, id: NodeId, local: LocalId) -> Read {
+        let (own, known) = (&self.index.locals[local], self.index.type_of_local(local));
+        let place = (own.name.as_str(), own.span);
+        if let Some(&argument) = self.index.nodes[id].hint(HintKind::Value).and_then(|hint| hint.arguments.first()) {
+            let (text, value) = self.snippet(argument, HintKind::Value.frame(""), self.context(id));
+            return Ok(self.frame.define(place, (&value.typed(&known), text), false));
+        }
+        let is_optional = self.index.nodes[id].hints.iter().any(|hint| hint.kind.is_none());
+        let value = if is_optional { Err(unreadable(own.span, "it stands under `cfg`")) } else { self.variable(local) };
+        // `let n = n - halo();` is not the argument `n` any more.
+        let is_argument = |other: &Local| other.name == own.name && other.origin == Origin::Parameter;
+        let is_derived = self.index.nodes[self.index.nodes[id].first..id]
+            .iter()
+            .any(|part| matches!(part.kind, Kind::Local(other) if is_argument(&self.index.locals[other])));
+        match value {
+            Ok(value) => Ok(self.frame.define(place, (&value, Text::new(&value.text, own.span)), false)),
+            Err(_) if self.frame.is_program && !is_derived && self.params.contains(&own.name) => {
+                Ok(self.frame.param(&own.name).typed(&known))
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
