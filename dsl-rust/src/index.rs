@@ -20,7 +20,7 @@ pub struct Type {
 }
 
 impl Type {
-    /// The name of a generic parameter, `dyn` or `impl`: any type with the right traits.
+    /// The name of a generic parameter, `dyn` or `impl`: any type with the traits that are its arguments.
     pub const OPEN: &str = "dyn";
     /// The name of arrays and slices.
     pub const SEQUENCE: &str = "[]";
@@ -30,7 +30,7 @@ impl Type {
     }
 
     pub fn first_argument(self) -> Type {
-        self.arguments.into_iter().next().unwrap_or_default()
+        self.arguments.into_iter().next().filter(|_| self.name != Type::OPEN).unwrap_or_default()
     }
 }
 
@@ -278,6 +278,8 @@ pub struct Index {
     /// Each type, with a trait that it has.
     pub implementations: BTreeSet<(String, String)>,
     pub traits: BTreeSet<String>,
+    /// Worked out when it is first needed.
+    pub groups: std::sync::OnceLock<crate::mpi::Groups>,
     /// For each `macro_rules!`, the functions and macros that it calls.
     pub macros: BTreeMap<String, Vec<String>>,
 }

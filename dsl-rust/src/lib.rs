@@ -5,6 +5,7 @@
 
 mod index;
 mod mentions;
+mod mpi;
 mod reach;
 mod read;
 mod resolve;

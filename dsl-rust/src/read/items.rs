@@ -136,7 +136,7 @@ impl Reader<'_> {
         let mut place =
             Place { owner: Some((Owner { type_name: own.name.clone(), trait_name }, own)), ..place.clone() };
         // A constant of a type with a lifetime or a size has no plain path either.
-        place.generics.extend((!block.generics.params.is_empty()).then(String::new));
+        place.generics.extend((!block.generics.params.is_empty()).then(Type::default));
         if block.attrs.iter().any(tokens::is_test_only) {
             place.module = self.add_module(place.module, String::new(), &block.attrs);
         }

@@ -35,7 +35,8 @@ struct Place {
     is_inline: bool,
     module: ModuleId,
     owner: Option<(Owner, Type)>,
-    generics: Vec<String>,
+    /// Each with its bounds as its arguments.
+    generics: Vec<Type>,
 }
 
 impl Place {

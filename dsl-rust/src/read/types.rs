@@ -19,10 +19,25 @@ const POINTERS: [&str; 11] = [
     "ManuallyDrop",
 ];
 
+fn traits<'b>(bounds: impl IntoIterator<Item = &'b syn::TypeParamBound>) -> Vec<Type> {
+    let named = |bound: &syn::TypeParamBound| match bound {
+        syn::TypeParamBound::Trait(bound) => Some(Type::named(&name(&bound.path.segments.last()?.ident))),
+        _ => None,
+    };
+    bounds.into_iter().filter_map(named).collect()
+}
+
 impl Place {
     pub fn with_generics(&self, generics: &syn::Generics) -> Place {
         let mut place = self.clone();
-        place.generics.extend(generics.type_params().map(|parameter| name(&parameter.ident)));
+        let bounded = |own: &syn::TypeParam| Type { name: name(&own.ident), arguments: traits(&own.bounds) };
+        place.generics.extend(generics.type_params().map(bounded));
+        for predicate in generics.where_clause.iter().flat_map(|clause| &clause.predicates) {
+            let syn::WherePredicate::Type(predicate) = predicate else { continue };
+            let syn::Type::Path(bounded) = &predicate.bounded_ty else { continue };
+            let generic = place.generics.iter_mut().rfind(|generic| bounded.path.is_ident(&generic.name));
+            generic.into_iter().for_each(|generic| generic.arguments.extend(traits(&predicate.bounds)));
+        }
         place
     }
 
@@ -33,7 +48,10 @@ impl Place {
             syn::Type::Paren(inner) => self.type_of(&inner.elem),
             syn::Type::Array(array) => sequence(&array.elem),
             syn::Type::Slice(slice) => sequence(&slice.elem),
-            syn::Type::ImplTrait(_) | syn::Type::TraitObject(_) => Type::named(Type::OPEN),
+            syn::Type::ImplTrait(syn::TypeImplTrait { bounds, .. })
+            | syn::Type::TraitObject(syn::TypeTraitObject { bounds, .. }) => {
+                Type { name: Type::OPEN.to_string(), arguments: traits(bounds) }
+            }
             syn::Type::Path(path) if path.qself.is_none() => self.type_of_path(&path.path),
             _ => Type::default(),
         }
@@ -55,7 +73,11 @@ impl Place {
     pub fn stands_for(&self, word: &str) -> Option<Type> {
         match word {
             "Self" => self.owner.as_ref().map(|(_, own)| own.clone()),
-            _ => self.generics.iter().any(|generic| generic == word).then(|| Type::named(Type::OPEN)),
+            _ => self
+                .generics
+                .iter()
+                .rfind(|generic| generic.name == word)
+                .map(|generic| Type { name: Type::OPEN.to_string(), ..generic.clone() }),
         }
     }
 
