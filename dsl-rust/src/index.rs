@@ -101,7 +101,12 @@ pub struct Local {
     pub previous: Option<LocalId>,
     pub declared: Type,
     pub origin: Origin,
+    /// Whether it is `mut`, or `is_lent`.
     pub is_mutable: bool,
+    /// Whether its written type is a `&mut`.
+    pub is_lent: bool,
+    /// For a name in a tuple's or a struct's pattern, where the whole comes from, and the fields that lead to it.
+    pub part_of: Option<(Origin, Vec<String>)>,
 }
 
 impl Local {
@@ -127,6 +132,7 @@ pub enum Origin {
 #[derive(Debug)]
 pub struct Node {
     pub kind: Kind,
+    pub form: Form,
     pub span: Span,
     /// In the order in which they run.
     pub children: Vec<NodeId>,
@@ -203,6 +209,37 @@ pub enum Kind {
     Macro(String, Vec<String>),
     /// `[operands...]`, each run once.
     Other,
+}
+
+/// How a node is written, where its [`Kind`] leaves that open.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Form {
+    #[default]
+    Plain,
+    /// `&operand`
+    Borrow,
+    /// `&mut operand`
+    MutableBorrow,
+    /// `operand.await`
+    Await,
+    /// `left = right`
+    Assignment,
+    /// `[element; length]`, also in `vec!`.
+    Repeat,
+    /// `vec![a, b]`
+    List,
+    /// A struct's literal, with the names of its fields. One more child is the base after `..`.
+    Fields(Vec<String>),
+    /// A range that lacks an end or both: `start..`, `..end` or `..`.
+    OpenRange { has_start: bool, is_inclusive: bool },
+    /// A method call with this first generic argument, as in `collect::<Vec<_>>`.
+    Generic(Type),
+    /// The body of an `async fn`.
+    Async,
+    /// A statement whose value a `;` drops.
+    Dropped,
+    /// A macro, with what a `break` or `continue` in it would leave, and what a `return` would.
+    Macro { looping: Label, body: Label },
 }
 
 /// What the author says where the Rust does not.

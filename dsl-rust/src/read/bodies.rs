@@ -2,9 +2,9 @@
 
 use syn::visit::Visit;
 
-use super::tokens::name;
+use super::tokens::{member, name};
 use super::{Place, Reader};
-use crate::index::{Kind, Label, Local, LocalId, ModuleId, Node, NodeId, Origin, Type};
+use crate::index::{Form, Kind, Label, Local, LocalId, ModuleId, Node, NodeId, Origin, Type};
 use superstep_core::Span;
 
 /// What is directly inside an expression or a pattern.
@@ -79,11 +79,20 @@ impl Reader<'_> {
             let parameter = |input: &syn::FnArg| match input {
                 syn::FnArg::Receiver(receiver) => {
                     let own = place.stands_for("Self").unwrap_or_default();
-                    Some(body.add_local("self".to_string(), place.span(receiver), own, Origin::Parameter, false))
+                    let is_lent = match &receiver.kind {
+                        syn::ReceiverKind::Reference(_, _, mutability) => mutability.is_some(),
+                        kind => matches!(kind, syn::ReceiverKind::Typed(..)),
+                    };
+                    let is_mutable = is_lent || receiver.mutability.is_some();
+                    let local = body.add_local("self".into(), place.span(receiver), own, Origin::Parameter, is_mutable);
+                    body.reader.index.locals[local].is_lent = is_lent;
+                    Some(local)
                 }
                 syn::FnArg::Typed(typed) => body.bind_typed(typed, Origin::Parameter),
             };
-            (signature.inputs.iter().map(parameter).collect(), body.block(block, None, true))
+            let (parameters, block) = (signature.inputs.iter().map(parameter).collect(), body.block(block, None, true));
+            body.reader.index.nodes[block].form = signature.asyncness.map_or(Form::Plain, |_| Form::Async);
+            (parameters, block)
         })
     }
 }
@@ -91,7 +100,16 @@ impl Reader<'_> {
 impl Body<'_, '_> {
     fn add_local(&mut self, name: String, span: Span, declared: Type, origin: Origin, is_mutable: bool) -> LocalId {
         let locals = &mut self.reader.index.locals;
-        locals.push(Local { name, span, previous: self.scope, declared, origin, is_mutable });
+        locals.push(Local {
+            name,
+            span,
+            previous: self.scope,
+            declared,
+            origin,
+            is_mutable,
+            is_lent: false,
+            part_of: None,
+        });
         *self.scope.insert(locals.len() - 1)
     }
 
@@ -117,16 +135,36 @@ impl Body<'_, '_> {
                     .zip(values)
                     .for_each(|(part, value)| _ = self.bind(part, Type::default(), Origin::Value(value)));
             }
-            _ => self.bind_loosely(pattern, if origin == Origin::Unset { origin } else { Origin::Pattern }),
+            _ if origin == Origin::Unset => self.bind_loosely(pattern, origin),
+            _ => self.bind_parts(pattern, origin, Vec::new()),
         }
         None
+    }
+
+    /// Binds the names in a pattern for what `fields` lead to in `whole`.
+    fn bind_parts(&mut self, pattern: &syn::Pat, whole: Origin, fields: Vec<String>) {
+        let then = |field: String| [fields.clone(), vec![field]].concat();
+        match pattern {
+            syn::Pat::Ident(binding) if binding.subpat.is_none() => {
+                let local = self.bind(pattern, Type::default(), Origin::Pattern);
+                local.inspect(|&local| self.reader.index.locals[local].part_of = Some((whole, fields)));
+            }
+            syn::Pat::Tuple(tuple) if !tuple.elems.iter().any(|part| matches!(part, syn::Pat::Rest(_))) => {
+                tuple.elems.iter().enumerate().for_each(|(at, part)| self.bind_parts(part, whole, then(at.to_string())))
+            }
+            syn::Pat::Struct(made) => {
+                made.fields.iter().for_each(|field| self.bind_parts(&field.pat, whole, then(member(&field.member))))
+            }
+            _ => self.bind_loosely(pattern, Origin::Pattern),
+        }
     }
 
     /// What is behind a `&mut` may change, as a `mut` variable may.
     fn bind_typed(&mut self, typed: &syn::PatType, origin: Origin) -> Option<LocalId> {
         let local = self.bind(&typed.pat, self.place.type_of(&typed.ty), origin)?;
         let is_lent = matches!(&*typed.ty, syn::Type::Reference(reference) if reference.mutability.is_some());
-        self.reader.index.locals[local].is_mutable |= is_lent;
+        let own = &mut self.reader.index.locals[local];
+        (own.is_mutable, own.is_lent) = (own.is_mutable || is_lent, is_lent);
         Some(local)
     }
 
@@ -135,7 +173,8 @@ impl Body<'_, '_> {
         parts.visit_pat(pattern);
         // `None` looks like a binding.
         for binding in parts.bindings.iter().filter(|binding| !name(&binding.ident).starts_with(char::is_uppercase)) {
-            self.add_local(name(&binding.ident), self.place.span(&binding.ident), Type::default(), origin, false);
+            let (span, is_mutable) = (self.place.span(&binding.ident), binding.mutability.is_some());
+            self.add_local(name(&binding.ident), span, Type::default(), origin, is_mutable);
         }
     }
 
@@ -155,6 +194,7 @@ impl Body<'_, '_> {
         let span = span.or_else(around).unwrap_or(self.place.file.span(0..0));
         nodes.push(Node {
             kind,
+            form: Form::Plain,
             span,
             children,
             first,
@@ -204,10 +244,18 @@ impl Body<'_, '_> {
                 self.items.push((item.clone(), self.module));
                 return None;
             }
-            syn::Stmt::Expr(expr, _) => self.expr(expr),
+            syn::Stmt::Expr(expr, end) => {
+                let node = self.expr(expr);
+                if end.is_some() && matches!(expr, syn::Expr::Call(_) | syn::Expr::MethodCall(_)) {
+                    self.reader.index.nodes[node].form = Form::Dropped;
+                }
+                node
+            }
             syn::Stmt::Macro(call) => {
                 let node = self.node(Some(self.place.span(&call.mac.path)), true, |body| body.macro_call(&call.mac));
-                self.with_hints(node, &call.attrs)
+                self.with_hints(node, &call.attrs);
+                self.describe_macro(node, &call.mac);
+                node
             }
             syn::Stmt::Local(local) => {
                 let node = self.node(Some(self.place.span(&local.pat)), false, |body| {

@@ -1,29 +1,11 @@
 //! Expressions.
 
 use quote::ToTokens;
-use syn::punctuated::Punctuated;
 use syn::visit::Visit;
 
 use super::bodies::{Body, Enclosure, Parts};
-use super::tokens::{self, name};
-use crate::index::{Kind, NodeId, Origin, Type};
-
-/// These run their arguments once.
-const EAGER_MACROS: [&str; 13] = [
-    "print",
-    "println",
-    "eprint",
-    "eprintln",
-    "format",
-    "write",
-    "writeln",
-    "vec",
-    "dbg",
-    "assert",
-    "assert_eq",
-    "assert_ne",
-    "matches",
-];
+use super::tokens::{member, name};
+use crate::index::{Form, Kind, Label, NodeId, Origin, Type};
 
 impl Body<'_, '_> {
     pub(super) fn expr(&mut self, expr: &syn::Expr) -> NodeId {
@@ -64,7 +46,32 @@ impl Body<'_, '_> {
             let left = nodes[node].children[0];
             nodes[node].hints = std::mem::take(&mut nodes[left].hints);
         }
-        self.with_hints(node, &parts.attributes)
+        self.reader.index.nodes[node].form = self.form(expr);
+        self.with_hints(node, &parts.attributes);
+        if let syn::Expr::Macro(call) = expr {
+            self.describe_macro(node, &call.mac);
+        }
+        node
+    }
+
+    fn form(&self, expr: &syn::Expr) -> Form {
+        match expr {
+            syn::Expr::Reference(borrow) if borrow.mutability.is_some() => Form::MutableBorrow,
+            syn::Expr::Reference(_) => Form::Borrow,
+            syn::Expr::Await(_) => Form::Await,
+            syn::Expr::Assign(_) => Form::Assignment,
+            syn::Expr::Repeat(_) => Form::Repeat,
+            syn::Expr::Struct(made) => Form::Fields(made.fields.iter().map(|field| member(&field.member)).collect()),
+            syn::Expr::Range(range) if range.start.is_none() || range.end.is_none() => Form::OpenRange {
+                has_start: range.start.is_some(),
+                is_inclusive: matches!(range.limits, syn::RangeLimits::Closed(_)),
+            },
+            syn::Expr::MethodCall(call) => match call.turbofish.as_ref().and_then(|list| list.args.first()) {
+                Some(syn::GenericArgument::Type(written)) => Form::Generic(self.place.type_of(written)),
+                _ => Form::Plain,
+            },
+            _ => Form::Plain,
+        }
     }
 
     pub(super) fn all(&mut self, expressions: &[&syn::Expr]) -> Vec<NodeId> {
@@ -137,15 +144,17 @@ impl Body<'_, '_> {
     }
 
     fn exit(&self, name: Option<&syn::Lifetime>, is_return: bool, is_continue: bool) -> Kind {
+        Kind::Exit { target: self.target(name, is_return), is_continue }
+    }
+
+    /// What a `return`, or a `break` or `continue` with this label, leaves here.
+    pub(super) fn target(&self, name: Option<&syn::Lifetime>, is_return: bool) -> Label {
         let name = name.map(ToString::to_string);
         let is_target = |enclosure: &&Enclosure| match &name {
             Some(_) => enclosure.name == name,
             None => enclosure.is_body || enclosure.is_loop && !is_return,
         };
-        Kind::Exit {
-            target: self.enclosures.iter().rev().find(is_target).map_or(0, |enclosure| enclosure.label),
-            is_continue,
-        }
+        self.enclosures.iter().rev().find(is_target).map_or(0, |enclosure| enclosure.label)
     }
 
     /// An expression whose children each run once.
@@ -179,7 +188,7 @@ impl Body<'_, '_> {
             syn::Expr::Cast(cast) => Kind::Cast(self.place.type_of(&cast.ty)),
             syn::Expr::Call(_) => Kind::Call,
             syn::Expr::MethodCall(call) => Kind::Method(name(&call.method)),
-            syn::Expr::Field(field) => Kind::Field(field.member.to_token_stream().to_string().replace("r#", "")),
+            syn::Expr::Field(field) => Kind::Field(member(&field.member)),
             syn::Expr::Index(_) => Kind::Index,
             syn::Expr::Array(_) => Kind::Array,
             syn::Expr::Repeat(_) => Kind::Made(Type::named(Type::SEQUENCE)),
@@ -206,31 +215,5 @@ impl Body<'_, '_> {
             syn::Expr::Continue(exit) => self.exit(exit.label.as_ref(), false, true),
             _ => Kind::Other,
         }
-    }
-
-    pub(super) fn macro_call(&mut self, call: &syn::Macro) -> (Kind, Vec<NodeId>) {
-        if tokens::is_ours(&call.path, "cost") {
-            return (Kind::Cost(self.place.inside(call)), Vec::new());
-        }
-        if self.reader.model_block(call, self.place) || tokens::is_ours(&call.path, "predict") {
-            return (Kind::Other, Vec::new());
-        }
-        let own = call.path.segments.last().map(|last| name(&last.ident)).unwrap_or_default();
-        let listed =
-            call.parse_body_with(Punctuated::<syn::Expr, syn::Token![,]>::parse_terminated).map(Vec::from_iter);
-        let repeated =
-            |_| call.parse_body_with(Punctuated::<syn::Expr, syn::Token![;]>::parse_terminated).map(Vec::from_iter);
-        let Ok(arguments) = listed.or_else(repeated) else {
-            return (Kind::Macro(format!("{own}!"), tokens::words(call.tokens.clone(), false)), Vec::new());
-        };
-        let arguments: Vec<&syn::Expr> = arguments.iter().collect();
-        if EAGER_MACROS.contains(&own.as_str()) {
-            return (if own == "vec" { Kind::Made(Type::named("Vec")) } else { Kind::Other }, self.all(&arguments));
-        }
-        let deferred = self.node(Some(self.place.span(&call.path)), true, |body| {
-            let (label, children) = body.enclosed(None, (false, false), |body| body.all(&arguments));
-            (Kind::Deferred(label, "a macro's arguments"), children)
-        });
-        (Kind::Macro(format!("{own}!"), Vec::new()), vec![deferred])
     }
 }

@@ -3,6 +3,7 @@
 mod bodies;
 mod expressions;
 mod items;
+mod macros;
 mod tokens;
 mod types;
 

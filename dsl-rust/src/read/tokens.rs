@@ -41,6 +41,14 @@ pub fn name(ident: &syn::Ident) -> String {
     ident.unraw().to_string()
 }
 
+/// The name of a field, or its number in a tuple.
+pub fn member(member: &syn::Member) -> String {
+    match member {
+        syn::Member::Named(ident) => name(ident),
+        syn::Member::Unnamed(place) => place.index.to_string(),
+    }
+}
+
 /// Whether a path is `name` or `superstep::name`.
 pub fn is_ours(path: &syn::Path, name: &str) -> bool {
     let segments: Vec<_> = path.segments.iter().map(|segment| &segment.ident).collect();
@@ -80,7 +88,7 @@ pub fn split(stream: TokenStream, ends: impl Fn(&TokenTree, &TokenTree) -> bool)
     runs
 }
 
-fn is_punct(token: &TokenTree, character: char) -> bool {
+pub fn is_punct(token: &TokenTree, character: char) -> bool {
     matches!(token, TokenTree::Punct(punct) if punct.as_char() == character)
 }
 

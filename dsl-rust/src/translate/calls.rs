@@ -4,6 +4,7 @@ use super::Translator;
 use super::expr::unreadable;
 use super::flow::{Trips, fault};
 use super::frame::{Frame, fresh};
+use super::parts::Part;
 use super::text::Text;
 use super::value::{Sort, Value};
 use crate::index::{FunctionId, Kind, NodeId};
@@ -14,6 +15,8 @@ pub struct Phase {
     name: String,
     /// The places of the Rust's arguments that it takes.
     arguments: Vec<usize>,
+    /// The fields and lengths of the Rust's arguments that it takes after those.
+    parts: Vec<Part>,
     /// The program's params that it takes after those.
     params: Vec<String>,
 }
@@ -65,6 +68,9 @@ impl<'c> Translator<'c> {
                 argument.unwrap_or(named),
                 "bind the argument first, as in `#[value(...)] let n = ...;`",
             ));
+        }
+        for part in &phase.parts {
+            list.push(self.passed_part(function, part, arguments, named));
         }
         for param in &phase.params {
             let value = self.frame.param(param);
@@ -145,7 +151,9 @@ impl<'c> Translator<'c> {
         slots.retain(|&(_, slot)| frame.slots[slot].is_needed);
         let params: Vec<_> =
             frame.borrowed_params.iter().filter(|(_, slot)| frame.slots[*slot].is_needed).cloned().collect();
-        let names = slots.iter().map(|(_, slot)| slot).chain(params.iter().map(|(_, slot)| slot));
+        let parts = frame.parts.iter().map(|(part, value)| (part.clone(), value.needs[0]));
+        let (parts, part_slots): (Vec<Part>, Vec<_>) = parts.filter(|&(_, slot)| frame.slots[slot].is_needed).unzip();
+        let names = slots.iter().map(|(_, slot)| slot).chain(&part_slots).chain(params.iter().map(|(_, slot)| slot));
         let names: Vec<&str> = names.map(|&slot| frame.slots[slot].name.as_str()).collect();
         let is_plain = !self.phase_names.contains(&function.name)
             && superstep_core::syntax::why_reserved(&function.name).is_none();
@@ -158,6 +166,7 @@ impl<'c> Translator<'c> {
         let phase = Phase {
             name,
             arguments: slots.into_iter().map(|(at, _)| at).collect(),
+            parts,
             params: params.into_iter().map(|(name, _)| name).collect(),
         };
         self.phases.insert(id, Some(phase.clone()));

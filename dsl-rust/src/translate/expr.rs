@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::Translator;
+use super::parts::Step;
 use super::text::Text;
 use super::value::{self, Read, Sort, Value};
 use crate::index::{ConstantId, FunctionId, HintKind, Kind, LocalId, Node, NodeId, Origin, Type};
@@ -12,15 +13,26 @@ use superstep_core::{Code, Diagnostic, Label, Span};
 const MOST_STEPS: usize = 5000;
 const LONGEST_TEXT: usize = 20_000;
 
-const FROM_THE_RUN: &str = "its value comes from the run";
+const TOO_LONG: &str = "with its calls written out, it is too long";
+pub const FROM_THE_RUN: &str = "its value comes from the run";
 
 /// One value being read.
-struct Reading {
+#[derive(Default)]
+pub struct Reading<'r> {
     /// The arguments of the helper function that is being written out.
     arguments: HashMap<LocalId, Read>,
+    /// That function, its arguments as they are written, and the reading in which they are.
+    pub call: Option<(FunctionId, &'r [NodeId], &'r Reading<'r>)>,
     /// Whether constants are written as their values.
     spells_constants: bool,
     depth: usize,
+}
+
+impl Reading<'_> {
+    /// The reading of a constant's value, which sees no arguments.
+    pub fn of_constant(&self) -> Reading<'static> {
+        Reading { spells_constants: self.spells_constants, depth: self.depth + 1, ..Reading::default() }
+    }
 }
 
 pub fn unreadable(span: Span, why: &str) -> Diagnostic {
@@ -38,13 +50,13 @@ pub fn needed_at(span: Span, mut error: Diagnostic) -> Diagnostic {
 impl Translator<'_> {
     pub(super) fn value(&mut self, node: NodeId) -> Read {
         self.steps = 0;
-        self.read(node, &Reading { arguments: HashMap::new(), spells_constants: false, depth: 0 })
+        self.read(node, &Reading::default())
     }
 
     /// The value of a variable that a `cost!` or a hint names.
     pub(super) fn variable(&mut self, local: LocalId) -> Read {
         self.steps = 0;
-        self.local(local, &Reading { arguments: HashMap::new(), spells_constants: false, depth: 0 })
+        self.local(local, &Reading::default())
     }
 
     fn local(&mut self, id: LocalId, reading: &Reading) -> Read {
@@ -53,6 +65,7 @@ impl Translator<'_> {
             return Ok(Value::atom(local.name.clone(), Sort::Integer, true).typed(&self.index.type_of_local(id)));
         }
         if let Some(known) = reading.arguments.get(&id).or(self.frame.locals.get(&id)) {
+            self.has_taken_parts |= self.frame.made_of_parts.contains(&id);
             return known.clone();
         }
         match local.origin {
@@ -62,21 +75,31 @@ impl Translator<'_> {
                     .help("put `#[value(...)]` on the `let` that takes the result"))
             }
             Origin::Value(value) => Ok(self.read(value, reading)?.typed(&self.index.unaliased(local.declared.clone()))),
+            Origin::Pattern if local.part_of.is_some() => self.part_of_local(id, None, &[], reading),
             Origin::Parameter => Err(unreadable(local.span, "it is not a number")),
             Origin::Element(_) => Err(unreadable(local.span, "its loop is not over a range")),
             Origin::Unset | Origin::Pattern => Err(unreadable(local.span, FROM_THE_RUN)),
         }
     }
 
-    fn has_value_hint(&self, local: LocalId, value: NodeId) -> bool {
+    /// The kinds of the hints on the `let` that binds a local to `value`.
+    fn hints_on_let(&self, local: LocalId, value: NodeId) -> impl Iterator<Item = Option<HintKind>> {
         let binds = |node: &&Node| matches!(&node.kind, Kind::Let(locals) if locals.contains(&local));
-        self.index.nodes[value..].iter().find(binds).is_some_and(|node| node.hint(HintKind::Value).is_some())
+        self.index.nodes[value..].iter().find(binds).into_iter().flat_map(|node| &node.hints).map(|hint| hint.kind)
+    }
+
+    pub(super) fn has_value_hint(&self, local: LocalId, value: NodeId) -> bool {
+        self.hints_on_let(local, value).any(|kind| kind == Some(HintKind::Value))
+    }
+
+    pub(super) fn stands_under_cfg(&self, local: LocalId, value: NodeId) -> bool {
+        self.hints_on_let(local, value).any(|kind| kind.is_none())
     }
 
     /// A constant's value, as a number where it can be worked out.
     fn constant_value(&mut self, id: ConstantId, depth: usize) -> Read {
         let constant = &self.index.constants[id];
-        let reading = Reading { arguments: HashMap::new(), spells_constants: true, depth: depth + 1 };
+        let reading = Reading { spells_constants: true, depth: depth + 1, ..Reading::default() };
         let value = self.read(constant.value, &reading)?.typed(&self.index.unaliased(constant.declared.clone()));
         let Some(number) = self.evaluate(&value) else { return Ok(value) };
         self.constants.insert(id, (number, value.sort.clone()));
@@ -104,14 +127,16 @@ impl Translator<'_> {
         nodes.iter().map(|&node| self.read(node, reading)).collect()
     }
 
-    fn read(&mut self, id: NodeId, reading: &Reading) -> Read {
-        let (index, node) = (self.index, &self.index.nodes[id]);
+    /// Counts the work of reading a node.
+    pub(super) fn step(&mut self, id: NodeId, reading: &Reading) -> Result<(), Diagnostic> {
         self.steps += 1;
-        let too_long = || unreadable(node.span, "with its calls written out, it is too long");
-        if self.steps > MOST_STEPS || reading.depth > 64 {
-            return Err(too_long());
-        }
+        let is_over = self.steps > MOST_STEPS || reading.depth > 64;
+        if is_over { Err(unreadable(self.index.nodes[id].span, TOO_LONG)) } else { Ok(()) }
+    }
 
+    pub(super) fn read(&mut self, id: NodeId, reading: &Reading) -> Read {
+        let (index, node) = (self.index, &self.index.nodes[id]);
+        self.step(id, reading)?;
         let or = |value: Option<Value>, why: &str| value.ok_or_else(|| unreadable(node.span, why));
         let value = match (&node.kind, &node.children[..]) {
             (Kind::Literal(text, known), _) => Value::atom(text.clone(), Sort::Number, true).typed(known),
@@ -157,6 +182,10 @@ impl Translator<'_> {
             }
             (Kind::Method(name), arguments) => match self.reach.callees.get(&id).and_then(|callees| callees.only()) {
                 Some(function) => self.written_out(function, arguments, reading)?,
+                None if name == "len" && arguments.len() == 1 => self.part(arguments[0], &[Step::Length], reading)?,
+                None if name == "is_empty" && arguments.len() == 1 => {
+                    self.part(arguments[0], &[Step::Length], reading)?.apply("==", &Value::whole(0))
+                }
                 None => match self.all(arguments, reading) {
                     Ok(arguments) => or(Value::method(name, &arguments), "the model does not know this method")?,
                     Err(error)
@@ -181,31 +210,51 @@ impl Translator<'_> {
                 }
                 _ => or(None, FROM_THE_RUN)?,
             },
-            (Kind::Field(_), _) => or(None, "a field's value comes from the run")?,
+            (Kind::Field(name), &[base]) => {
+                self.part(base, &[Step::Field(name.clone())], reading)?.typed(&index.type_of(id))
+            }
             _ => or(None, FROM_THE_RUN)?,
         };
-        if value.text.len() > LONGEST_TEXT { Err(too_long()) } else { Ok(value) }
+        if value.text.len() > LONGEST_TEXT { Err(unreadable(node.span, TOO_LONG)) } else { Ok(value) }
     }
 
     /// The value of a function of the crate that ends in arithmetic on its arguments.
     fn written_out(&mut self, function: FunctionId, arguments: &[NodeId], reading: &Reading) -> Read {
-        let function = &self.index.functions[function];
-        let mut inner =
-            Reading { arguments: HashMap::new(), spells_constants: reading.spells_constants, depth: reading.depth + 1 };
+        let (inner, function) = (self.enter(function, arguments, reading), &self.index.functions[function]);
+        Ok(self.read(function.body, &inner)?.typed(&self.index.unaliased(function.returns.clone())))
+    }
+
+    /// The reading of a function's body, for a call with these arguments.
+    pub(super) fn enter<'r>(&mut self, id: FunctionId, arguments: &'r [NodeId], reading: &'r Reading) -> Reading<'r> {
+        let (function, call) = (&self.index.functions[id], Some((id, arguments, reading)));
+        let mut inner = Reading { arguments: HashMap::new(), call, depth: reading.depth + 1, ..*reading };
         for (&parameter, &argument) in function.parameters.iter().zip(arguments) {
             if let Some(local) = parameter.filter(|&local| !self.index.locals[local].is_mutable) {
                 let value = self.read(argument, reading).map(|value| value.typed(&self.index.type_of_local(local)));
                 inner.arguments.insert(local, value);
             }
         }
-        Ok(self.read(function.body, &inner)?.typed(&self.index.unaliased(function.returns.clone())))
+        inner
     }
 
     /// Whether anything in a block could give it another value than its last expression.
-    fn can_exit(&self, block: NodeId) -> bool {
+    pub(super) fn can_exit(&self, block: NodeId) -> bool {
         let nodes = &self.index.nodes[self.index.nodes[block].first..=block];
         let is_hinted = |node: &Node| node.hints.iter().any(|hint| hint.kind.is_none());
-        nodes.iter().any(|node| matches!(node.kind, Kind::Exit { .. }) || is_hinted(node))
+        let (first, own) = (self.index.nodes[block].first, self.exits_of(block));
+        let leaves_it = |(at, node): (usize, &Node)| match (&node.kind, &self.index.nodes[block].kind) {
+            (Kind::Exit { target, .. }, Kind::Block(label)) => target == label && !self.gives_failure(first + at),
+            _ => false,
+        };
+        !own.is_empty() || nodes.iter().enumerate().any(leaves_it) || nodes.iter().any(is_hinted)
+    }
+
+    /// Whether an exit gives `Err(..)` or `None`, as `?` would.
+    fn gives_failure(&self, exit: NodeId) -> bool {
+        let Some(&value) = self.index.nodes[exit].children.first() else { return false };
+        let named =
+            if let Kind::Call = self.index.nodes[value].kind { self.index.nodes[value].children[0] } else { value };
+        matches!(&self.index.nodes[named].kind, Kind::Path(path, _) if path == &["Err"] || path == &["None"])
     }
 }
 

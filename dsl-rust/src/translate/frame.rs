@@ -5,6 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::parts::Part;
 use super::text::Text;
 use super::value::{Read, Sort, Value};
 use crate::index::{ConstantId, FunctionId, Label, LocalId};
@@ -47,6 +48,10 @@ pub struct Frame {
     pub constants: HashMap<ConstantId, Read>,
     /// The program's params that a phase takes as further arguments.
     pub borrowed_params: Vec<(String, SlotId)>,
+    /// The fields and lengths of its arguments that a phase takes.
+    pub parts: Vec<(Part, Value)>,
+    /// The locals whose values took a field, a length or a communicator's size.
+    pub made_of_parts: HashSet<LocalId>,
     pub exits: Vec<Exit>,
     taken: HashSet<String>,
     /// The `let`s of constants.
@@ -76,6 +81,8 @@ impl Frame {
             own_names,
             constants,
             borrowed_params,
+            parts: Vec::new(),
+            made_of_parts: HashSet::new(),
             exits,
             taken,
             preamble,

@@ -30,17 +30,19 @@ impl Translator<'_> {
             return Ok(self.frame.define(place, (&value.typed(&known), text), false));
         }
         let is_optional = self.index.nodes[id].hints.iter().any(|hint| hint.kind.is_none());
+        self.has_taken_parts = false;
         let value = if is_optional { Err(unreadable(own.span, "it stands under `cfg`")) } else { self.variable(local) };
         // `let n = n - halo();` is not the argument `n` any more.
         let is_argument = |other: &Local| other.name == own.name && other.origin == Origin::Parameter;
         let is_derived = self.index.nodes[self.index.nodes[id].first..id]
             .iter()
             .any(|part| matches!(part.kind, Kind::Local(other) if is_argument(&self.index.locals[other])));
+        let is_param = self.frame.is_program && !is_derived && self.params.contains(&own.name);
+        self.frame.made_of_parts.extend(Some(local).filter(|_| self.has_taken_parts && !is_param));
         match value {
+            // Setting the param is how a user asks about another size of the data.
+            _ if is_param && (value.is_err() || self.has_taken_parts) => Ok(self.frame.param(&own.name).typed(&known)),
             Ok(value) => Ok(self.frame.define(place, (&value, Text::new(&value.text, own.span)), false)),
-            Err(_) if self.frame.is_program && !is_derived && self.params.contains(&own.name) => {
-                Ok(self.frame.param(&own.name).typed(&known))
-            }
             Err(error) => Err(error),
         }
     }

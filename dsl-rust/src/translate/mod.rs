@@ -2,19 +2,24 @@
 
 mod branches;
 mod calls;
+mod changes;
 mod exits;
 mod expr;
 mod flow;
 mod frame;
+mod lengths;
 mod lets;
 mod loops;
+mod parts;
 mod snippet;
 mod text;
 mod value;
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use self::calls::Phase;
+use self::changes::Uses;
 use self::flow::fault;
 use self::frame::{Exit, Frame};
 use self::snippet::Context;
@@ -51,6 +56,9 @@ struct Translator<'c> {
     callers: Vec<Span>,
     /// The work on the value in hand.
     steps: usize,
+    /// Whether the value in hand has taken a field, a length or a communicator's size.
+    has_taken_parts: bool,
+    uses: OnceCell<Uses>,
     errors: Vec<Diagnostic>,
 }
 
@@ -83,6 +91,8 @@ pub fn program(index: &Index, reach: &Reach, sources: &Sources, id: FunctionId) 
         allowed,
         callers,
         steps: 0,
+        has_taken_parts: false,
+        uses: OnceCell::new(),
         errors,
     };
 
