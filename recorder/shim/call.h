@@ -1,8 +1,8 @@
 // What passes between the two libraries.
 //
-// `preload.c` is loaded into every process of the job. It links to no MPI, and hands arguments on as machine words, so
-// it is harmless in a shell and under any MPI. At MPI_Init it loads the recorder, which is all the other files, but
-// only if the program's MPI is the one that they were compiled for.
+// The first, of `preload.c` and `launch.c`, is loaded into every process of the job. It links to no MPI, and hands
+// arguments on as machine words, so it is harmless in a shell and under any MPI. At MPI_Init it loads the recorder,
+// which is all the other files, but only if the program's MPI is the one that they were compiled for.
 #pragma once
 
 #include <mpi.h>

@@ -47,9 +47,12 @@ void close_output(void);
 // Removes the rank's files, and reports this `errno`.
 void give_up(int error);
 
-// clock.c
+// cores.c
 
 bool ranks_share_cores(void);
+
+// clock.c
+
 void start_clock(bool use_processor_time);
 void enter_mpi(bool is_poll);
 void count_time_inside(void);

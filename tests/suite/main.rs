@@ -42,6 +42,7 @@ mod plan_properties;
 mod plans;
 mod properties;
 mod random;
+mod record;
 mod recorded;
 mod recordings;
 mod reports;

@@ -1,5 +1,6 @@
 //! What the file of an executable or library says of itself.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::hash::Hasher;
 use std::io::{BufRead, BufReader};
@@ -27,6 +28,12 @@ impl Elf {
             build_id: file.build_id().ok()?.unwrap_or_default().iter().map(|byte| format!("{byte:02x}")).collect(),
             defines_mpi: file.symbols().any(|symbol| !symbol.is_undefined() && symbol.name().is_ok_and(is_init)),
         })
+    }
+
+    /// The executables that a command names. A launcher also looks for its program in the current folder.
+    pub fn among(words: &[OsString]) -> impl Iterator<Item = (&OsString, Elf)> {
+        let file = |word| which::which(word).or_else(|_| which::which(Path::new(".").join(word))).ok();
+        words.iter().filter_map(move |word| Some((word, Elf::open(&file(word)?)?)))
     }
 
     /// The soname of its MPI library.

@@ -79,11 +79,7 @@ fn reported(folder: &Path, name: &str, shim: &Shim) -> Option<Diagnostic> {
 }
 
 fn no_call(words: &[OsString]) -> Diagnostic {
-    // A launcher also looks for its program in the current folder.
-    let file = |word: &OsString| which::which(word).or_else(|_| which::which(Path::new(".").join(word))).ok();
-    let programs: Vec<(&OsString, Elf)> =
-        words.iter().filter_map(|word| Some((word, Elf::open(&file(word)?)?))).collect();
-    if let Some((name, elf)) = programs.iter().rfind(|(_, elf)| elf.needed.is_empty() || elf.defines_mpi) {
+    if let Some((name, elf)) = Elf::among(words).filter(|(_, elf)| elf.needed.is_empty() || elf.defines_mpi).last() {
         let how = if elf.needed.is_empty() { "is a static binary" } else { "has its MPI linked in statically" };
         return not_recorded(format!("`{}` {how}, so its calls cannot be intercepted", name.display()))
             .help("link it to MPI's shared library");

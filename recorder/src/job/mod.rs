@@ -3,6 +3,7 @@
 mod assemble;
 mod elf;
 mod failure;
+mod forward;
 mod launcher;
 mod notes;
 mod shim;
@@ -18,7 +19,7 @@ use superstep_core::{Code, Diagnostic, Remedy, cause};
 use superstep_formats::file::unwritable;
 
 use self::launcher::Launcher;
-use self::shim::Shim;
+use self::shim::{Compiler, Shim};
 use crate::stored::{self, fault_of_param};
 use crate::{Result, Summary};
 
@@ -53,8 +54,9 @@ impl Job {
         }
         let folder = Folder::claim(out)?;
         let launcher = Launcher::find(words);
-        let shim = Shim::install(&shim::Compiler::choose(mpicc, launcher.as_ref())?, &folder.unfinished)?;
-        let command = launcher::command(words, launcher.as_ref(), &shim);
+        let compiler = Compiler::choose(mpicc, launcher::implied_compiler(words, launcher.as_ref()))?;
+        let shim = Shim::install(&compiler, &folder.unfinished)?;
+        let command = forward::command(words, launcher.as_ref(), &shim);
         Ok(Job { words: words.to_vec(), command, params: by_name, shim, folder })
     }
 

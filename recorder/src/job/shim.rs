@@ -10,7 +10,6 @@ use superstep_formats::file::unwritable;
 use tempfile::{Builder, NamedTempFile, TempDir};
 
 use super::elf::{Elf, digest_of_text};
-use super::launcher::Launcher;
 use crate::Result;
 
 macro_rules! sources {
@@ -19,24 +18,27 @@ macro_rules! sources {
     };
 }
 
-const SOURCES: &[(&str, &str)] = sources![
-    "call.h",
-    "calls.def",
+type Sources = &'static [(&'static str, &'static str)];
+
+const HEADERS: Sources = sources!["call.h", "calls.def", "recorder.h"];
+const PRELOAD_SOURCES: Sources = sources!["launch.c", "preload.c"];
+const RECORDER_SOURCES: Sources = sources![
     "clock.c",
     "collective.c",
     "communicator.c",
+    "cores.c",
     "dispatch.c",
     "module.c",
     "neighbor.c",
     "output.c",
     "point_to_point.c",
-    "preload.c",
-    "recorder.h",
     "request.c",
     "stack.c",
     "wait.c"
 ];
+const SOURCES: [Sources; 3] = [HEADERS, PRELOAD_SOURCES, RECORDER_SOURCES];
 const PRELOAD: &str = "preload.so";
+const LINK: &str = "recording";
 const RECORDER: &str = "recorder.so";
 /// `--as-needed` keeps the preloaded library from linking to MPI, of which it uses no symbol.
 const FLAGS: &str =
@@ -49,10 +51,10 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    pub fn choose(given: Option<&Path>, launcher: Option<&Launcher>) -> Result<Compiler> {
+    /// `implied` is the one that the command points to.
+    pub fn choose(given: Option<&Path>, implied: Option<PathBuf>) -> Result<Compiler> {
         let named = given.map(OsString::from).or_else(|| env::var_os("MPICC").filter(|name| !name.is_empty()));
-        let beside = || launcher.and_then(Launcher::compiler).map(OsString::from);
-        let name = named.or_else(beside).unwrap_or_else(|| "mpicc".into());
+        let name = named.or(implied.map(OsString::from)).unwrap_or_else(|| "mpicc".into());
         if let Ok(path) = which::which(&name) {
             return Ok(Compiler { path, arguments: Vec::new() });
         }
@@ -109,13 +111,13 @@ impl Compiler {
         // Not in the recording's folder, since some wrappers split a path at its spaces.
         let folder = tempfile::tempdir().map_err(|error| unwritable(&env::temp_dir(), &error))?;
         let path = |name: &str| folder.path().join(name);
-        for (name, text) in SOURCES {
+        for (name, text) in SOURCES.concat() {
             fs::write(path(name), text).map_err(|error| unwritable(&path(name), &error))?;
         }
-        let parts = SOURCES.iter().filter(|(name, _)| name.ends_with(".c") && *name != "preload.c");
-        self.link(&path(RECORDER), parts.map(|(name, _)| path(name).into()))?;
+        let files = |sources: Sources| sources.iter().map(|(name, _)| OsString::from(path(name)));
+        self.link(&path(RECORDER), files(RECORDER_SOURCES))?;
         let library = format!("-DMPI_LIBRARY={}", self.library_of(&path(RECORDER))?);
-        self.link(&path(PRELOAD), [library.into(), path("preload.c").into()].into_iter())?;
+        self.link(&path(PRELOAD), files(PRELOAD_SOURCES).chain([library.into()]))?;
         Ok(folder)
     }
 }
@@ -142,11 +144,11 @@ impl Shim {
             _ = cache.map(|cache| copy_libraries(built.path(), &cache));
         }
         let library = compiler.library_of(&folder.join(RECORDER))?;
-        let mut preload = folder.join(PRELOAD);
-        let alias = if is_plain(&preload) { None } else { Some(alias_of(&preload)?) };
-        if let Some(alias) = &alias {
-            preload = alias.path().join(PRELOAD);
-        }
+        // `launch.c` names it to Open MPI.
+        let tune = folder.join(PRELOAD).with_added_extension("tune");
+        fs::write(&tune, "-x LD_PRELOAD\n").map_err(|error| unwritable(&tune, &error))?;
+        let alias = if is_plain(folder) { None } else { Some(alias_of(folder)?) };
+        let preload = alias.as_ref().map_or(folder.to_path_buf(), |alias| alias.path().join(LINK)).join(PRELOAD);
         Ok(Shim { preload, compiler: compiler.path.clone(), library, _alias: alias })
     }
 }
@@ -171,18 +173,18 @@ fn is_plain(path: &Path) -> bool {
     path.to_str().is_some_and(|path| path.chars().all(|it| it.is_alphanumeric() || "/._-+@".contains(it)))
 }
 
-/// A folder of a plain name with a link to the library. The cache comes first, since nodes mostly share a home.
-fn alias_of(library: &Path) -> Result<TempDir> {
+/// A folder of a plain name with a link to this one. The cache comes first, since nodes mostly share a home.
+fn alias_of(folder: &Path) -> Result<TempDir> {
     let link_in = |place: PathBuf| {
         fs::create_dir_all(&place)?;
         let alias = Builder::new().prefix("link-").tempdir_in(place)?;
         #[cfg(unix)]
-        std::os::unix::fs::symlink(library, alias.path().join(PRELOAD))?;
+        std::os::unix::fs::symlink(folder, alias.path().join(LINK))?;
         io::Result::Ok(alias)
     };
     let mut places = cache_folder().into_iter().chain([env::temp_dir()]).filter(|place| is_plain(place));
     places.find_map(|place| link_in(place).ok()).ok_or_else(|| {
-        let error = Diagnostic::error(Code::File, format!("`LD_PRELOAD` cannot hold `{}`", library.display()));
+        let error = Diagnostic::error(Code::File, format!("`LD_PRELOAD` cannot hold `{}`", folder.display()));
         error.remedy("name a folder without spaces or punctuation with", Remedy::SetOption("out")).into()
     })
 }

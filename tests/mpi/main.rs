@@ -1,0 +1,6 @@
+//! Tests with real MPI. They need Open MPI, MPICH and gfortran under Debian's names, so only `.ci/run` runs them.
+
+mod calls;
+mod failures;
+mod harness;
+mod launchers;
