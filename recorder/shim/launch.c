@@ -13,9 +13,16 @@
 #define LIST "OMPI_MCA_mca_base_env_list"
 #define FILES "OMPI_MCA_mca_base_envar_file_prefix"
 
+static bool is_among(const char *word, const char *const *list) {
+    while (*list && strcmp(word, *list) != 0)
+        list++;
+    return *list != NULL;
+}
+
 static bool is_launcher(const char *path) {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    return strncmp(name, "mpirun", 6) == 0 || strncmp(name, "mpiexec", 7) == 0 || strcmp(name, "orterun") == 0;
+    const char *slash = strrchr(path, '/');
+    const char *names[] = {"mpirun", "mpiexec", "orterun", "mpirun.openmpi", "mpiexec.openmpi", NULL};
+    return is_among(slash ? slash + 1 : path, names);
 }
 
 static void append(const char *variable, const char *separator, const char *item) {
@@ -38,12 +45,16 @@ __attribute__((constructor)) static void pass_on(int count, char **words) {
     // A launcher that is a script comes after its interpreter.
     if (count < 2 || !(is_launcher(words[0]) || is_launcher(words[1])))
         return;
+    // The list may be ours, from a script of the same name that has since added options.
+    const char *list = getenv(LIST);
+    if (list && strcmp(list, "LD_PRELOAD") == 0)
+        unsetenv(LIST);
+    const char *exporting[] = {"-x", "-tune", "--tune", "-app", "--app", NULL};
     bool exports = false;
     for (int i = 1; i + 1 < count; i++) {
-        bool is_export = strcmp(words[i], "-x") == 0;
-        if (is_export && strncmp(words[i + 1], "LD_PRELOAD", 10) == 0)
+        if (strcmp(words[i], "-x") == 0 && strncmp(words[i + 1], "LD_PRELOAD", 10) == 0)
             return;
-        exports |= is_export || strcmp(words[i], "-tune") == 0 || strcmp(words[i], "--tune") == 0;
+        exports |= is_among(words[i], exporting);
     }
     Dl_info library;
     if (getenv(LIST) || !(exports || getenv(FILES))) {

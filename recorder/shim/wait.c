@@ -53,7 +53,8 @@ static int wait_for(struct call *call, struct shape shape) {
     MPI_Status few_statuses[FEW];
     size_t count = (size_t)shape.count;
     word *status = &call->args[call->arity - 1];
-    bool is_ignored = *status == (shape.has_many_statuses ? (word)MPI_STATUSES_IGNORE : (word)MPI_STATUS_IGNORE);
+    const MPI_Status *ignored[] = {MPI_STATUS_IGNORE, MPI_STATUSES_IGNORE};
+    bool is_ignored = *status == (word)ignored[shape.has_many_statuses];
     bool needs_statuses = count > FEW && is_ignored && shape.has_many_statuses;
     struct request **claimed = count > FEW ? allocate(count * sizeof(struct request *)) : few_claimed;
     MPI_Status *statuses = needs_statuses ? allocate(count * sizeof *statuses) : few_statuses;

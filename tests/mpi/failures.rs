@@ -66,8 +66,7 @@ fn commands_that_are_not_one_recordable_job_are_named() {
 fn other_processes_keep_their_input_output_and_signals_and_load_no_mpi() {
     let bench = Bench::new();
     // The masks are of the standard signals, without those of the C library.
-    let probe =
-        "sh -c 'cat; grep -c libmpi /proc/self/maps; grep -Po \"Sig[BI].*\\K.{7}\" /proc/self/status; exit 9' <<< given";
+    let probe = "sh -c 'cat; grep -c libmpi /proc/self/maps; grep -Po \"Sig[BI].*\\K.{7}\" /proc/self/status; exit 9' <<< given";
     let outcome = not_recorded(&bench, &format!("-- {probe}"), "made no MPI call");
     assert_eq!((outcome.code, outcome.stdout), (Some(9), bench.shell(probe).stdout));
 

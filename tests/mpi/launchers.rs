@@ -56,6 +56,8 @@ fn open_mpi_passes_it_to_another_node() {
         format!("RECORD {far} --mca mca_base_env_list MARK=1 -n 2 {marked}"),
         format!("OMPI_MCA_mca_base_param_files=$PWD/site.conf RECORD {far} -n 2 {marked}"),
         format!("RECORD sh -c '{far} -n 2 ./ring 3'"),
+        format!("echo '--host far:2 -x HOME -n 2 ./ring 3' > programs; RECORD {far} --app programs"),
+        format!("echo '{far} -x HOME $@' > mpirun; RECORD sh mpirun -n 2 ./ring 3"),
         format!("RECORD sh -c '{far} -x HOME -n 2 ./ring 3'"),
     ];
     assert_recorded(&bench, &lines.each_ref().map(String::as_str));

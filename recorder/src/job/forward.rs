@@ -109,6 +109,10 @@ fn for_open_mpi(arguments: &mut Vec<OsString>, has_list: bool, separator: &str, 
     {
         return;
     }
+    // A file of programs overrides the options, so `launch.c` sees to it.
+    if arguments.iter().any(|word| word == "--app" || word == "-app") {
+        return;
+    }
     let parts = arguments.split(|word| word == ":").map(|part| {
         let is_exported = |pair: &[OsString]| pair[0] == "-x" && pair[1].to_string_lossy().starts_with(PRELOAD);
         let flag: &[OsString] = if part.windows(2).any(is_exported) { &[] } else { &["-x".into(), PRELOAD.into()] };
