@@ -36,7 +36,7 @@ pub fn of(span: Span) -> Option<(Found, String)> {
         disk::open_plain(Path::new(&known.identity)).is_ok_and(|now| now.source.text() == known.source.text())
     };
     let holds_file = |known: &Crate| known.files().iter().any(|known| known.identity == file.identity);
-    if let Some(known) = last.clone().filter(|known| holds_file(known) && known.files().iter().all(is_current)) {
+    if let Some(known) = last.clone().filter(|known| holds_file(known) && known.inputs().iter().all(is_current)) {
         return Some((Ok(known), file.identity));
     }
     // rustc's own argument is the root, where this runs in rustc.

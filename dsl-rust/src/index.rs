@@ -38,7 +38,7 @@ impl Type {
 #[derive(Debug, Default)]
 pub struct Module {
     pub parent: Option<ModuleId>,
-    /// Empty for a body and for the root.
+    /// Empty for a body and for the first crate's root. A library's root has the library's.
     pub name: String,
     pub is_public: bool,
     pub is_test: bool,
@@ -47,6 +47,10 @@ pub struct Module {
     pub types: BTreeSet<String>,
     pub imports: Vec<(String, Vec<String>)>,
     pub globs: Vec<Vec<String>>,
+    /// For a crate's root, the roots of the libraries that have been read for it, by the names that it gives them.
+    pub crates: BTreeMap<String, ModuleId>,
+    /// The modules that may hold costs and cannot be read, each with why. A root has such libraries too.
+    pub unread: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -315,6 +319,8 @@ pub struct Index {
     /// Each type, with a trait that it has.
     pub implementations: BTreeSet<(String, String)>,
     pub traits: BTreeSet<String>,
+    /// The types and traits of all modules.
+    pub types: BTreeSet<String>,
     /// Worked out when it is first needed.
     pub groups: std::sync::OnceLock<crate::mpi::Groups>,
     /// For each `macro_rules!`, the functions and macros that it calls.
@@ -339,8 +345,13 @@ impl Index {
         std::iter::successors(Some(module), |&module| self.modules[module].parent)
     }
 
+    /// The root of a module's crate. That of the first crate is 0.
+    pub fn root_of(&self, module: ModuleId) -> ModuleId {
+        self.ancestors(module).last().unwrap_or(module)
+    }
+
     pub fn is_body(&self, module: ModuleId) -> bool {
-        self.modules[module].name.is_empty() && module != 0
+        self.modules[module].name.is_empty() && self.modules[module].parent.is_some()
     }
 
     /// The same, without the bodies of functions.

@@ -6,18 +6,20 @@
 mod index;
 mod mentions;
 mod mpi;
+mod package;
 mod reach;
 mod read;
 mod resolve;
 mod translate;
 
-use std::path::{Component, Path};
 use std::sync::Arc;
 
 pub use self::index::HintKind;
 use self::index::{Constant, Function, FunctionId, Index, Kind, ModuleId, Origin};
 use self::mentions::Role;
+pub use self::package::Package;
 use self::reach::Reach;
+use self::read::Reader;
 pub use self::read::{header_items, hint_arguments, missing_end};
 use self::translate::{FUNCTIONS, Sort, Text, generated_call};
 use superstep_core::{Code, Diagnostic, LoadedFile, Loader, Module, Source, Sources, Span};
@@ -27,12 +29,14 @@ pub fn is_inside_program(first_word: &str) -> bool {
     superstep_core::syntax::PROGRAM_WORDS.contains(&first_word)
 }
 
-/// A crate's source, indexed.
+/// A crate's source, indexed with that of the libraries on this disk that it calls.
 #[derive(Debug)]
 pub struct Crate {
     index: Index,
     reach: Reach,
+    /// Its own, then its libraries', then the manifests.
     files: Vec<LoadedFile>,
+    own_files: usize,
     sources: Sources,
 }
 
@@ -102,46 +106,57 @@ impl Crate {
     /// # Errors
     /// A file is missing or is not Rust, with the texts that this points into.
     pub fn read(root: LoadedFile, loader: &dyn Loader) -> Result<Crate, (Vec<Diagnostic>, Sources)> {
-        let (reader, mut sources) = (read::read(root, loader), Sources::default());
-        reader.files.iter().for_each(|file| sources.add(&file.source));
+        Crate::with_libraries(read::read(root, loader), loader)
+    }
+
+    /// A library that holds no cost may still have a constant that one needs, or call one back. So such libraries are
+    /// read if a program cannot be read without them.
+    fn with_libraries(mut reader: Reader<'_>, loader: &dyn Loader) -> Result<Crate, (Vec<Diagnostic>, Sources)> {
+        reader.libraries(false);
+        let (has_left_out, known) = (reader.has_left_out, Crate::new(reader)?);
+        if !has_left_out || known.units().iter().all(|unit| known.translate(unit).is_ok()) {
+            return Ok(known);
+        }
+        let mut reader = read::read(known.files[0].clone(), loader);
+        reader.libraries(true);
+        Crate::new(reader)
+    }
+
+    fn new(reader: Reader<'_>) -> Result<Crate, (Vec<Diagnostic>, Sources)> {
+        let (files, mut sources) = ([reader.files, reader.manifests].concat(), Sources::default());
+        files.iter().for_each(|file| sources.add(&file.source));
         if !reader.errors.is_empty() {
             return Err((reader.errors, sources));
         }
-        Ok(Crate { reach: Reach::new(&reader.index, &sources), index: reader.index, files: reader.files, sources })
+        let reach = Reach::new(&reader.index, &sources);
+        Ok(Crate { reach, index: reader.index, files, own_files: reader.own_files, sources })
     }
 
-    /// Reads the crate that `file` is in: that of the nearest `lib.rs` or `main.rs` that has it as a module, or its own.
+    /// Reads the crate that `file` is in: the nearest that has it as a module, or else its own.
     ///
     /// # Errors
     /// As [`Crate::read`].
     pub fn around(file: LoadedFile, loader: &dyn Loader) -> Result<Crate, (Vec<Diagnostic>, Sources)> {
-        let mut folder = Path::new(file.source.name()).parent().map(Path::to_path_buf).unwrap_or_default();
-        let is_root = ["lib.rs", "main.rs"].iter().any(|name| Path::new(file.source.name()).ends_with(name));
-        for _ in 0..if is_root { 0 } else { 16 } {
-            let load = |name: &str| loader.load("", &folder.join(name).display().to_string());
-            for root in ["lib.rs", "main.rs"].into_iter().filter_map(|name| load(name).ok()) {
-                if read::read(root.clone(), loader).files.iter().any(|other| other.identity == file.identity) {
-                    return Crate::read(root, loader);
-                }
-            }
-            if load("Cargo.toml").is_ok() {
-                break;
-            }
-            if matches!(folder.components().next_back(), Some(Component::Normal(_))) {
-                _ = folder.pop()
-            } else {
-                folder.push("..")
+        for root in package::roots_around(&file, loader) {
+            let reader = read::read(root, loader);
+            if reader.files.iter().any(|other| other.identity == file.identity) {
+                return Crate::with_libraries(reader, loader);
             }
         }
         Crate::read(file, loader)
     }
 
-    /// Its files.
+    /// Its own files.
     pub fn files(&self) -> &[LoadedFile] {
+        &self.files[..self.own_files]
+    }
+
+    /// Every file that was read for it.
+    pub fn inputs(&self) -> &[LoadedFile] {
         &self.files
     }
 
-    /// Their texts.
+    /// The texts of those.
     pub fn sources(&self) -> &Sources {
         &self.sources
     }
@@ -157,7 +172,7 @@ impl Crate {
         bodies.any(|body| body.shares_source(span) && body.range().contains(&span.range().start))
     }
 
-    /// Every model in it.
+    /// Every model in it. Those of its libraries are theirs.
     pub fn units(&self) -> Vec<Unit> {
         let unit = |module: ModuleId, span| {
             let names = self.index.named_ancestors(module).map(|module| self.index.modules[module].name.clone());
@@ -174,7 +189,9 @@ impl Crate {
                 function: None,
             }
         };
-        let programs = self.index.functions.iter().enumerate().filter(|(_, function)| function.header.is_some()).map(
+        let is_own = |module| self.index.root_of(module) == 0;
+        let functions = self.index.functions.iter().enumerate();
+        let programs = functions.filter(|(_, function)| function.header.is_some() && is_own(function.module)).map(
             |(id, function)| {
                 let mut unit = Unit {
                     programs: vec![function.name.clone()],
@@ -187,7 +204,7 @@ impl Crate {
                 unit
             },
         );
-        let blocks = self.index.blocks.iter();
+        let blocks = self.index.blocks.iter().filter(|block| is_own(block.module));
         programs
             .chain(blocks.map(|block| Unit {
                 programs: block.programs.clone(),

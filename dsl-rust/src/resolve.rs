@@ -51,15 +51,26 @@ impl<'i> Search<'i> {
             let Item::Module(module) = module else { continue };
             let named = |outwards| self.index.named_ancestors(module).nth(outwards).map(Item::Module);
             match last.as_str() {
-                "crate" => found.push(Item::Module(0)),
+                "crate" => found.push(Item::Module(self.index.root_of(module))),
                 "self" => found.extend(named(0)),
                 "super" => found.extend(named(1)),
                 name => found.extend(self.name(module, name, wants_value)),
             }
         }
+        if found.is_empty() && before.is_empty() && !wants_value {
+            found = self.library(from, last);
+        }
         found.sort_unstable();
         found.dedup();
         found
+    }
+
+    /// Every module can name its crate's libraries, also by the name that an `extern crate` in the root gives.
+    fn library(&self, from: ModuleId, name: &str) -> Vec<Item> {
+        let root = &self.index.modules[self.index.root_of(from)];
+        let original = root.imports.iter().find(|(alias, path)| alias == name && path.len() == 1);
+        let name = original.map_or(name, |(_, path)| &path[0]);
+        root.crates.get(name).map(|&library| Item::Module(library)).into_iter().collect()
     }
 
     fn name(&mut self, at: ModuleId, name: &'i str, wants_value: bool) -> Vec<Item> {
@@ -169,7 +180,7 @@ impl Index {
                     && trait_name.is_some_and(|name| implements(&owner.name, name) || implements(Type::OPEN, name))
             }),
         ];
-        let is_ours = self.modules.iter().any(|module| module.types.contains(&owner.name));
+        let is_ours = self.types.contains(&owner.name);
         let may_point_on = match is_ours {
             true => implements(&owner.name, "Deref"),
             false => !owner.arguments.is_empty() && !CONTAINERS.contains(&owner.name.as_str()),
@@ -237,7 +248,7 @@ impl Index {
             }
             Kind::Path(path, _) => match (self.constant_named(node.module, path), &path[..]) {
                 (Some(constant), _) => self.constants[constant].declared.clone(),
-                (None, [unit]) if self.modules.iter().any(|module| module.types.contains(unit)) => Type::named(unit),
+                (None, [unit]) if self.types.contains(unit) => Type::named(unit),
                 _ => Type::default(),
             },
             Kind::Call => returned(self.callees(node.children[0])).unwrap_or_else(|| self.type_made_by(&node.children)),
@@ -271,9 +282,7 @@ impl Index {
                 Type { name: name.to_string(), arguments: held().into_iter().collect() }
             }
             [.., name, "new" | "with_capacity"] if CONTAINERS.contains(&name) || name == "String" => Type::named(name),
-            [.., name, "default"] | [name] if self.modules.iter().any(|module| module.types.contains(name)) => {
-                Type::named(name)
-            }
+            [.., name, "default"] | [name] if self.types.contains(name) => Type::named(name),
             _ => Type::default(),
         }
     }

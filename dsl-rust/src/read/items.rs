@@ -16,6 +16,8 @@ fn is_public(visibility: &syn::Visibility) -> bool {
 impl Reader<'_> {
     pub(super) fn item(&mut self, item: &syn::Item, place: &Place) {
         match item {
+            // A library is built without its tests.
+            syn::Item::Mod(module) if !self.roots.is_empty() && module.attrs.iter().any(tokens::is_test_only) => {}
             syn::Item::Mod(module) => self.module(module, place),
             syn::Item::Fn(function) => self.function(&function.attrs, &function.sig, &function.block, place),
             syn::Item::Const(item) => self.constant(&item.ident, is_public(&item.vis), (&item.ty, &item.expr), place),
@@ -23,6 +25,11 @@ impl Reader<'_> {
                 self.constant(&item.ident, is_public(&item.vis), (&item.ty, &item.expr), place);
             }
             syn::Item::Use(import) => self.import(&import.tree, Vec::new(), place),
+            syn::Item::ExternCrate(item) => {
+                let original = if item.ident == "self" { "crate".to_string() } else { name(&item.ident) };
+                let alias = name(item.rename.as_ref().map_or(&item.ident, |(_, alias)| alias));
+                self.index.modules[place.module].imports.push((alias, vec![original]));
+            }
             syn::Item::Impl(block) => self.implementation(block, &place.with_generics(&block.generics)),
             syn::Item::Trait(declared) => self.provided_methods(declared, place),
             syn::Item::Struct(declared) => {
@@ -56,6 +63,7 @@ impl Reader<'_> {
 
     fn declare_type(&mut self, ident: &syn::Ident, place: &Place) -> String {
         self.index.modules[place.module].types.insert(name(ident));
+        self.index.types.insert(name(ident));
         name(ident)
     }
 

@@ -3,10 +3,12 @@
 mod bodies;
 mod expressions;
 mod items;
+mod libraries;
 mod macros;
 mod tokens;
 mod types;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use proc_macro2::TokenStream;
@@ -14,11 +16,22 @@ use syn::spanned::Spanned;
 
 pub use self::tokens::{header_items, hint_arguments, missing_end};
 use super::index::{Index, Module, ModuleId, Owner, Type};
+use super::package::Package;
 use superstep_core::{Code, Diagnostic, LoadedFile, Loader, Source, Span, limits};
 
 pub struct Reader<'l> {
     pub index: Index,
+    /// Those of the first crate come first.
     pub files: Vec<LoadedFile>,
+    pub own_files: usize,
+    pub manifests: Vec<LoadedFile>,
+    /// Whether a library is named that has not been read, since its package cannot hold a cost.
+    pub has_left_out: bool,
+    wants_all: bool,
+    /// That of the crate in hand.
+    package: Option<Package>,
+    /// The root of each crate, by the identity of its first file. Empty while the first is read.
+    roots: BTreeMap<String, ModuleId>,
     pub errors: Vec<Diagnostic>,
     loader: &'l dyn Loader,
     /// The identities of the files being read, each inside the one before.
@@ -46,10 +59,24 @@ impl Place {
     }
 }
 
+/// Reads one crate, without its libraries.
 pub fn read(root: LoadedFile, loader: &dyn Loader) -> Reader<'_> {
-    let index = Index { modules: vec![Module { is_public: true, ..Module::default() }], ..Index::default() };
-    let mut reader = Reader { index, files: Vec::new(), errors: Vec::new(), loader, open: Vec::new(), labels: 0 };
+    let mut reader = Reader {
+        index: Index { modules: vec![Module { is_public: true, ..Module::default() }], ..Index::default() },
+        files: Vec::new(),
+        own_files: 0,
+        manifests: Vec::new(),
+        has_left_out: false,
+        wants_all: false,
+        package: Package::around(&root, loader),
+        roots: BTreeMap::new(),
+        errors: Vec::new(),
+        loader,
+        open: Vec::new(),
+        labels: 0,
+    };
     reader.file(root, 0, String::new());
+    reader.own_files = reader.files.len();
     reader
 }
 
