@@ -4,10 +4,10 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use crate::crates;
-use crate::transcript::Transcript;
+use crate::transcript::{Transcript, without_members};
 
 pub fn expand(input: TokenStream) -> TokenStream {
-    let errors = Transcript::syntax_errors(("phase x() {", "}"), input.clone());
+    let errors = Transcript::syntax_errors(("phase x() {", "}"), without_members(input.clone()));
     let names = crates::rust_names(&input);
     // Without its text, clippy would find two branches that differ only in their costs identical.
     let text = input.to_string();

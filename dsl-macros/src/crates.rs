@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::quote;
 use superstep_core::{Diagnostic, LoadedFile, Sources, disk, on_deep_stack};
 use superstep_rust::Crate;
 
@@ -55,9 +56,9 @@ pub fn of(span: Span) -> Option<(Found, String)> {
     Some((found, file.identity))
 }
 
-/// Those of the tokens of a `cost!` or a hint that name a variable or constant. Naming them in Rust too keeps the
+/// Those of the tokens of a `cost!` or a hint that name a variable, a field or a constant. Naming them in Rust too keeps the
 /// compiler from calling them unused.
-pub fn rust_names(tokens: &TokenStream) -> Vec<Ident> {
+pub fn rust_names(tokens: &TokenStream) -> Vec<TokenStream> {
     fn words(tokens: TokenStream) -> Vec<Ident> {
         let within = |token| match token {
             TokenTree::Ident(word) => vec![word],
@@ -73,5 +74,10 @@ pub fn rust_names(tokens: &TokenStream) -> Vec<Ident> {
         return Vec::new();
     };
     let names = known.names_used_at(&file, first.line(), first.column());
-    names.iter().filter_map(|name| words.iter().find(|word| *word == name).cloned()).collect()
+    // Each field is named too, up to a method or a tuple's number.
+    let place = |name: &String| {
+        let path: Vec<&Ident> = name.split('.').map_while(|part| words.iter().find(|word| *word == part)).collect();
+        (!path.is_empty()).then(|| quote!(#(#path).*))
+    };
+    names.iter().filter_map(place).collect()
 }

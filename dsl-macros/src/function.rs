@@ -2,25 +2,25 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
-use superstep_rust::{HintKind, hint_arguments};
+use superstep_rust::{HintKind, conditional, hint_arguments};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Block, ItemFn, Meta, parse_quote};
 
-use crate::transcript::Transcript;
+use crate::transcript::{Transcript, without_members};
 use crate::{crates, measure};
 
 #[derive(Default)]
 struct Hints {
     errors: TokenStream,
     /// The names in the hints of the statement in hand.
-    names: Vec<syn::Ident>,
+    names: Vec<TokenStream>,
 }
 
 impl Hints {
-    fn check(&mut self, kind: HintKind, attribute: &Attribute) {
-        let tokens = attribute.meta.require_list().map(|list| list.tokens.clone()).unwrap_or_default();
+    fn check(&mut self, kind: HintKind, attribute: &Meta) {
+        let tokens = attribute.require_list().map(|list| list.tokens.clone()).unwrap_or_default();
         let complaint = match kind {
-            HintKind::NoCost if matches!(attribute.meta, Meta::Path(_)) => return,
+            HintKind::NoCost if matches!(attribute, Meta::Path(_)) => return,
             HintKind::NoCost => "this hint takes no argument",
             HintKind::Calls if syn::parse2::<syn::Path>(tokens.clone()).is_ok() => return,
             HintKind::Calls => "expected a function, as in `#[calls(Grid::sweep)]`",
@@ -30,7 +30,7 @@ impl Hints {
                     let (before, after) = kind.frame(&argument.to_string());
                     self.errors.extend(Transcript::syntax_errors(
                         (&format!("phase x() {{ {before}"), &format!("{after} }}")),
-                        argument,
+                        without_members(argument),
                     ));
                 }
                 return self.names.extend(crates::rust_names(&tokens));
@@ -38,14 +38,22 @@ impl Hints {
         };
         self.errors.extend(syn::Error::new_spanned(attribute, complaint).into_compile_error());
     }
+
+    /// Checks the hints in an attribute and takes them out. Says whether anything is left of it.
+    fn take(&mut self, attribute: &mut Meta) -> bool {
+        if let (Some((condition, mut held)), Meta::List(list)) = (conditional(attribute), &mut *attribute) {
+            held.retain_mut(|inner| self.take(inner));
+            list.tokens = quote!(#condition, #(#held),*);
+            return !held.is_empty();
+        }
+        let kind = attribute.path().get_ident().and_then(|name| HintKind::from_name(&name.to_string()));
+        kind.inspect(|&kind| self.check(kind, attribute)).is_none()
+    }
 }
 
 impl VisitMut for Hints {
     fn visit_attributes_mut(&mut self, attributes: &mut Vec<Attribute>) {
-        attributes.retain(|attribute| {
-            let kind = attribute.path().get_ident().and_then(|name| HintKind::from_name(&name.to_string()));
-            kind.inspect(|&kind| self.check(kind, attribute)).is_none()
-        });
+        attributes.retain_mut(|attribute| self.take(&mut attribute.meta));
     }
 
     fn visit_expr_block_mut(&mut self, block: &mut syn::ExprBlock) {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use proc_macro2::{Delimiter, Spacing, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Spacing, Span, TokenStream, TokenTree};
 use superstep_core::{Module, Source, Sources, on_deep_stack};
 
 use crate::report::Reporter;
@@ -105,6 +105,31 @@ impl Writer {
         self.is_in_name &= text != "=";
         self.text.extend((spacing == Spacing::Alone && !self.is_in_name).then_some(' '));
     }
+}
+
+/// The tokens of a `cost!` or a hint without Rust's fields and methods: `grid.cells.len()` is checked as `grid`.
+pub fn without_members(stream: TokenStream) -> TokenStream {
+    let (mut kept, mut tokens) = (Vec::new(), stream.into_iter().peekable());
+    while let Some(token) = tokens.next() {
+        match token {
+            TokenTree::Punct(dot)
+                if dot.as_char() == '.'
+                    && matches!(kept.last(), Some(TokenTree::Ident(_)))
+                    && tokens
+                        .next_if(|member| matches!(member, TokenTree::Ident(_) | TokenTree::Literal(_)))
+                        .is_some() =>
+            {
+                tokens.next_if(|call| matches!(call, TokenTree::Group(list) if list.delimiter() == Delimiter::Parenthesis && list.stream().is_empty()));
+            }
+            TokenTree::Group(group) => {
+                let mut inner = Group::new(group.delimiter(), without_members(group.stream()));
+                inner.set_span(group.span());
+                kept.push(if inner.to_string() == group.to_string() { group } else { inner }.into());
+            }
+            other => kept.push(other),
+        }
+    }
+    kept.into_iter().collect()
 }
 
 fn is_doc_comment(token: &TokenTree) -> bool {

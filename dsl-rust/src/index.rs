@@ -113,13 +113,6 @@ pub struct Local {
     pub part_of: Option<(Origin, Vec<String>)>,
 }
 
-impl Local {
-    /// Whether it stands for the model's `rank` or `p`. The variable of a loop over ranks does not.
-    pub fn is_the_models(&self) -> bool {
-        matches!(self.name.as_str(), "rank" | "p") && !matches!(self.origin, Origin::Element(_))
-    }
-}
-
 /// Where a local gets its value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Origin {
@@ -321,9 +314,11 @@ pub struct Index {
     pub traits: BTreeSet<String>,
     /// The types and traits of all modules.
     pub types: BTreeSet<String>,
+    /// The conditions of the `cfg_attr`s that hold our attributes, without their spaces.
+    pub switches: BTreeSet<String>,
     /// Worked out when it is first needed.
     pub groups: std::sync::OnceLock<crate::mpi::Groups>,
-    /// For each `macro_rules!`, the functions and macros that it calls.
+    /// For each `macro_rules!`, the functions and macros that it calls, and its ways out, such as `continue;`.
     pub macros: BTreeMap<String, Vec<String>>,
 }
 

@@ -3,6 +3,7 @@
 //! `read` indexes the crate, `resolve` and `reach` find what holds a cost, and `translate` writes that in the language.
 //! The text then goes through the one parser, and its places lead back to the Rust.
 
+mod conditions;
 mod index;
 mod mentions;
 mod mpi;
@@ -20,7 +21,7 @@ use self::mentions::Role;
 pub use self::package::Package;
 use self::reach::Reach;
 use self::read::Reader;
-pub use self::read::{header_items, hint_arguments, missing_end};
+pub use self::read::{conditional, header_items, hint_arguments, missing_end};
 use self::translate::{FUNCTIONS, Sort, Text, generated_call};
 use superstep_core::{Code, Diagnostic, LoadedFile, Loader, Module, Source, Sources, Span};
 
@@ -122,12 +123,13 @@ impl Crate {
         Crate::new(reader)
     }
 
-    fn new(reader: Reader<'_>) -> Result<Crate, (Vec<Diagnostic>, Sources)> {
+    fn new(mut reader: Reader<'_>) -> Result<Crate, (Vec<Diagnostic>, Sources)> {
         let (files, mut sources) = ([reader.files, reader.manifests].concat(), Sources::default());
         files.iter().for_each(|file| sources.add(&file.source));
         if !reader.errors.is_empty() {
             return Err((reader.errors, sources));
         }
+        reader.index.settle_conditions(&sources);
         let reach = Reach::new(&reader.index, &sources);
         Ok(Crate { reach, index: reader.index, files, own_files: reader.own_files, sources })
     }
@@ -296,12 +298,15 @@ impl Crate {
             });
             let cost = if let Kind::Cost(text) = node.kind { holds(text).then_some((text, ("", ""))) } else { None };
             let found = arguments.chain(cost).flat_map(|(text, frame)| mentions::find(self.sources.text(text), frame));
-            let is_bound = |name: &String| match self.index.local_named(node.scope, name) {
+            let is_bound = |name: &str| match self.index.local_named(node.scope, name) {
                 Some(local) => self.index.locals[local].origin != Origin::Unset,
                 None => self.index.names_a_constant(node.module, name),
             };
             names.extend(
-                found.filter(|mention| mention.role == Role::Uses).map(|mention| mention.name).filter(is_bound),
+                found
+                    .filter(|mention| mention.role == Role::Uses)
+                    .map(|mention| mention.name)
+                    .filter(|name| is_bound(name.split('.').next().unwrap_or(name))),
             );
         }
         names.sort();

@@ -21,6 +21,8 @@ pub struct Mention {
     pub name: String,
     pub range: Range<usize>,
     pub role: Role,
+    /// Whether it is inside a `split` of the text's own.
+    pub is_in_split: bool,
 }
 
 struct Finder<'t> {
@@ -35,7 +37,7 @@ struct Finder<'t> {
 /// In the order in which they take effect. `frame` stands before and after the text, and makes whole items of a program
 /// of it. A syntax error leaves out its statement, and is reported when the whole model is parsed.
 pub fn find(text: &str, (before, after): (&str, &str)) -> Vec<Mention> {
-    let source = Source::new("", format!("{START}{before}{text}\n{after} }}"));
+    let source = Source::new("", format!("{START}{before}{}\n{after} }}", joined(text)));
     let mut finder = Finder {
         text: source.text(),
         found: Vec::new(),
@@ -56,14 +58,37 @@ pub fn find(text: &str, (before, after): (&str, &str)) -> Vec<Mention> {
             }
         }
     }
-    finder.found
+    let is_joined = |mention: &Mention| text.get(mention.range.clone()).filter(|written| written.contains('.'));
+    let restored =
+        |mention: Mention| Mention { name: is_joined(&mention).map_or(mention.name, String::from), ..mention };
+    finder.found.into_iter().map(restored).collect()
+}
+
+/// The text with each of Rust's `grid.cells.len()` made one name of the same length, which the language can parse.
+fn joined(text: &str) -> String {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let (mut joined, mut rest) = (String::new(), text);
+    while let Some(start) = rest.find(is_word) {
+        let word_end = |from: usize| rest[from..].find(|c| !is_word(c)).map_or(rest.len(), |length| from + length);
+        let (first_end, is_number) = (word_end(start), rest[start..].starts_with(|c: char| c.is_ascii_digit()));
+        let mut end = first_end;
+        while !is_number && rest[end..].strip_prefix('.').is_some_and(|after| after.starts_with(is_word)) {
+            end = word_end(end + 1);
+            end += if rest[end..].starts_with("()") { 2 } else { 0 };
+        }
+        joined += &rest[..first_end];
+        joined += &"_".repeat(end - first_end);
+        rest = &rest[end..];
+    }
+    joined + rest
 }
 
 impl Finder<'_> {
     fn note(&mut self, name: &str, span: superstep_core::Span, role: Role) {
         // A name in brackets has their span.
         let start = span.range().start + self.text[span.range()].find(name).unwrap_or(0) - self.offset;
-        self.found.push(Mention { name: name.to_string(), range: start..start + name.len(), role });
+        let is_in_split = self.bound.iter().any(|bound| bound == "group");
+        self.found.push(Mention { name: name.to_string(), range: start..start + name.len(), role, is_in_split });
     }
 
     fn declare(&mut self, name: &Name, is_outermost: bool) {

@@ -93,6 +93,16 @@ impl Index {
         self.tracer().node(id, 0)
     }
 
+    /// The same for a variable.
+    pub fn receiver_of_local(&self, id: LocalId) -> Receiver {
+        self.tracer().local(id, 0)
+    }
+
+    /// The same for a field of the type `own`.
+    pub fn receiver_of_field(&self, holder: &Type, own: &Type) -> Receiver {
+        self.tracer().field(holder, own)
+    }
+
     /// The ranks of an expression that is known to be rsmpi's, by the method that is called on it.
     pub fn group_of(&self, id: NodeId) -> Group {
         self.receiver(id).group().unwrap_or(self.tracer().any_group())
@@ -230,7 +240,7 @@ impl Tracer<'_> {
             _ if self.is_split(id, depth) => Receiver::Communicator(Group::Split(id)),
             (Kind::Local(local), _) => return self.local(*local, depth),
             (Kind::Same | Kind::Try | Kind::Block(_), &[.., last]) => inner(last),
-            (Kind::Field(_), &[base]) => self.field(id, base),
+            (Kind::Field(_), &[base]) => self.field(&index.type_of(base), &index.type_of(id)),
             (Kind::Method(name), &[base, ..]) => match index.callees(id).only() {
                 Some(function) => inner(index.functions[function].body).untraced(),
                 None => self.method(id, name, base, depth),
@@ -272,13 +282,12 @@ impl Tracer<'_> {
         }
     }
 
-    fn field(&self, id: NodeId, base: NodeId) -> Receiver {
-        let (holder, own) = (self.index.type_of(base), self.index.type_of(id));
+    fn field(&self, holder: &Type, own: &Type) -> Receiver {
         let group = if self.groups.holders.contains(&holder.name) { Group::Untraced } else { Group::World };
         // A struct's parameter often has its bounds only on the `impl`.
         match &holder.arguments[..] {
-            [only] if own == Type::named(Type::OPEN) => self.of_type(only, group),
-            _ => self.of_type(&own, group),
+            [only] if *own == Type::named(Type::OPEN) => self.of_type(only, group),
+            _ => self.of_type(own, group),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Modules, functions, constants, types and imports.
 
 use super::tokens::{self, name};
-use super::{Place, Reader};
+use super::{Place, Reader, macros};
 use crate::index::{Block, Constant, Function, Item, Owner, Type};
 use superstep_core::{Code, Diagnostic};
 
@@ -49,12 +49,10 @@ impl Reader<'_> {
                 self.index.aliases.insert(alias_name, place.with_generics(&alias.generics).type_of(&alias.ty));
             }
             syn::Item::Macro(item) => match &item.ident {
-                Some(ident) => self
-                    .index
-                    .macros
-                    .entry(format!("{ident}!"))
-                    .or_default()
-                    .extend(tokens::words(item.mac.tokens.clone(), true)),
+                Some(ident) => self.index.macros.entry(format!("{ident}!")).or_default().extend(
+                    [tokens::words(item.mac.tokens.clone(), true), macros::exits(item.mac.tokens.clone(), false)]
+                        .concat(),
+                ),
                 None => _ = self.model_block(&item.mac, place),
             },
             _ => {}
@@ -202,6 +200,7 @@ impl Reader<'_> {
         let module = self.add_module(outer.module, String::new(), attributes);
         let place = Place { module, ..outer.with_generics(&signature.generics) };
         let (parameters, body) = self.function_body(signature, block, &place);
+        self.index.switches.extend(tokens::switch(attributes));
         let header = tokens::our_attribute(attributes, "program").map(|arguments| place.header(arguments));
         self.declare(&name(&signature.ident), Item::Function(self.index.functions.len()), outer);
         self.index.functions.push(Function {

@@ -1,5 +1,6 @@
 //! Macro calls in a body.
 
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use syn::punctuated::Punctuated;
 
 use super::bodies::Body;
@@ -41,7 +42,8 @@ impl Body<'_, '_> {
         let repeated =
             |_| call.parse_body_with(Punctuated::<syn::Expr, syn::Token![;]>::parse_terminated).map(Vec::from_iter);
         let Ok(arguments) = listed.or_else(repeated) else {
-            return (Kind::Macro(format!("{own}!"), tokens::words(call.tokens.clone(), false)), Vec::new());
+            let words = [tokens::words(call.tokens.clone(), false), exits(call.tokens.clone(), false)].concat();
+            return (Kind::Macro(format!("{own}!"), words), Vec::new());
         };
         let arguments: Vec<&syn::Expr> = arguments.iter().collect();
         if EAGER_MACROS.contains(&own.as_str()) {
@@ -75,4 +77,42 @@ impl Body<'_, '_> {
             _ => node.form = Form::Macro { looping, body },
         }
     }
+}
+
+/// The ways in which some tokens leave the code around them, each as its word with a `;`. To return `Err` or `None` is
+/// to fail, as `?` does, and does not count.
+pub fn exits(stream: TokenStream, is_in_loop: bool) -> Vec<String> {
+    let tokens: Vec<TokenTree> = stream.into_iter().collect();
+    let is_among = |token: &TokenTree, words: &[&str]| matches!(token, TokenTree::Ident(word) if words.iter().any(|known| word == known));
+    let (mut found, mut heads_loop, mut heads_body) = (Vec::new(), false, false);
+    for (at, token) in tokens.iter().enumerate() {
+        let mut rest =
+            tokens[at + 1..].iter().take_while(|&later| !tokens::is_punct(later, ';') && !tokens::is_punct(later, ','));
+        match token {
+            TokenTree::Group(group) => {
+                let is_block = group.delimiter() == Delimiter::Brace;
+                // `|x| {` starts a closure, and `a || {` is rare.
+                let is_body = is_block && (heads_body || at > 0 && tokens::is_punct(&tokens[at - 1], '|'));
+                found.extend(if is_body {
+                    Vec::new()
+                } else {
+                    exits(group.stream(), is_in_loop || is_block && heads_loop)
+                });
+                (heads_loop, heads_body) = (heads_loop && !is_block, heads_body && !is_block);
+            }
+            _ if is_among(token, &["for", "while", "loop"]) => heads_loop = true,
+            _ if is_among(token, &["fn", "async"]) => heads_body = true,
+            _ if tokens::is_punct(token, ';') => (heads_loop, heads_body) = (false, false),
+            _ if is_among(token, &["return"]) && !rest.any(|later| is_among(later, &["Err", "None"])) => {
+                found.push("return;".into())
+            }
+            _ if is_among(token, &["break", "continue"]) => {
+                // A label that the macro is given may be that of any loop around it.
+                let is_labelled = tokens.get(at + 1).is_some_and(|next| tokens::is_punct(next, '$'));
+                found.extend((!is_in_loop).then(|| if is_labelled { "return;".into() } else { format!("{token};") }));
+            }
+            _ => {}
+        }
+    }
+    found
 }

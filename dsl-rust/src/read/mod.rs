@@ -14,7 +14,7 @@ use std::sync::Arc;
 use proc_macro2::TokenStream;
 use syn::spanned::Spanned;
 
-pub use self::tokens::{header_items, hint_arguments, missing_end};
+pub use self::tokens::{conditional, header_items, hint_arguments, missing_end};
 use super::index::{Index, Module, ModuleId, Owner, Type};
 use super::package::Package;
 use superstep_core::{Code, Diagnostic, LoadedFile, Loader, Source, Span, limits};

@@ -60,19 +60,36 @@ pub fn is_test_only(attribute: &syn::Attribute) -> bool {
     attribute.path().is_ident("test") || attribute.meta.require_list().is_ok_and(is_cfg_test)
 }
 
+/// The condition of a `cfg_attr`, and the attributes that it holds.
+pub fn conditional(meta: &syn::Meta) -> Option<(TokenStream, Vec<syn::Meta>)> {
+    let list = meta.require_list().ok().filter(|list| list.path.is_ident("cfg_attr"))?;
+    let mut runs = split(list.tokens.clone(), |_, token| is_punct(token, ',')).into_iter().map(|mut run| {
+        run.pop_if(|last| is_punct(last, ','));
+        TokenStream::from_iter(run)
+    });
+    Some((runs.next()?, runs.map(syn::parse2).collect::<Result<_, _>>().ok()?))
+}
+
+/// An attribute, or all those that a `cfg_attr` holds.
+fn unconditional(meta: &syn::Meta) -> Vec<syn::Meta> {
+    conditional(meta).map_or_else(|| vec![meta.clone()], |(_, held)| held.iter().flat_map(unconditional).collect())
+}
+
+fn arguments(meta: &syn::Meta) -> TokenStream {
+    meta.require_list().map(|list| list.tokens.clone()).unwrap_or_default()
+}
+
 /// The arguments of our attribute of this name, also under `cfg_attr`.
 pub fn our_attribute(attributes: &[syn::Attribute], name: &str) -> Option<TokenStream> {
-    let arguments = |meta: &syn::Meta| {
-        is_ours(meta.path(), name).then(|| meta.require_list().map(|list| list.tokens.clone()).unwrap_or_default())
-    };
-    attributes.iter().find_map(|attribute| match attribute.path().is_ident("cfg_attr") {
-        true => {
-            let metas =
-                attribute.parse_args_with(syn::punctuated::Punctuated::<syn::Meta, syn::Token![,]>::parse_terminated);
-            metas.ok()?.iter().skip(1).find_map(arguments)
-        }
-        false => arguments(&attribute.meta),
-    })
+    let mut all = attributes.iter().flat_map(|attribute| unconditional(&attribute.meta));
+    all.find(|meta| is_ours(meta.path(), name)).as_ref().map(arguments)
+}
+
+/// The condition under which a function has one of our attributes, without its spaces.
+pub fn switch(attributes: &[syn::Attribute]) -> Option<String> {
+    let is_annotation = |meta: &syn::Meta| is_ours(meta.path(), "program") || is_ours(meta.path(), "phase");
+    let mut all = attributes.iter().filter_map(|attribute| conditional(&attribute.meta));
+    all.find(|(_, held)| held.iter().any(is_annotation)).map(|(condition, _)| condition.to_string().replace(' ', ""))
 }
 
 /// Cuts tokens into runs, each ending with a token for which `ends` holds, given the run's first.
@@ -112,18 +129,17 @@ impl Place {
     }
 
     pub fn hints(&self, attributes: &[syn::Attribute]) -> Vec<Hint> {
-        let hint = |attribute: &syn::Attribute| {
-            let name = attribute.path().get_ident()?.to_string();
+        let hint = |meta: &syn::Meta, span: Span| {
+            let name = meta.path().get_ident()?.to_string();
             let kind = if name == "cfg" { None } else { Some(HintKind::from_name(&name)?) };
-            let tokens = attribute.meta.require_list().map(|list| list.tokens.clone()).unwrap_or_default();
-            let runs = hint_arguments(kind, tokens);
-            Some(Hint {
-                kind,
-                span: self.span(attribute),
-                arguments: runs.iter().filter_map(|run| self.span_of_run(run)).collect(),
-            })
+            let runs = hint_arguments(kind, arguments(meta));
+            Some(Hint { kind, span, arguments: runs.iter().filter_map(|run| self.span_of_run(run)).collect() })
         };
-        attributes.iter().filter_map(hint).collect()
+        let hints = |attribute: &syn::Attribute| match conditional(&attribute.meta) {
+            Some(_) => unconditional(&attribute.meta).iter().filter_map(|meta| hint(meta, self.span(meta))).collect(),
+            None => Vec::from_iter(hint(&attribute.meta, self.span(attribute))),
+        };
+        attributes.iter().flat_map(hints).collect()
     }
 }
 

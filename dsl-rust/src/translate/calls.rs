@@ -1,14 +1,28 @@
 //! Calls. Each function that holds a cost becomes a phase, with only the arguments that its costs depend on.
 
+use std::ops::Range;
+
 use super::Translator;
+use super::closures::Fate;
 use super::expr::unreadable;
 use super::flow::{Trips, fault};
-use super::frame::{Frame, fresh};
+use super::frame::{EVERY_NODE, Frame, fresh};
 use super::parts::Part;
+use super::ranks::models_name;
 use super::text::Text;
 use super::value::{Sort, Value};
-use crate::index::{FunctionId, Kind, NodeId};
+use crate::index::{FunctionId, Kind, LocalId, NodeId};
 use superstep_core::{Span, limits, name_list};
+
+/// What one phase is made from.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Variant {
+    pub function: FunctionId,
+    /// Its arguments named `rank` or `p` that are not the model's own.
+    other_ranks: Vec<LocalId>,
+    /// The nodes whose costs count.
+    nodes: Range<NodeId>,
+}
 
 #[derive(Clone)]
 pub struct Phase {
@@ -32,15 +46,57 @@ impl<'c> Translator<'c> {
             }
             (_, all) => (id, all),
         };
-        arguments.iter().for_each(|&argument| self.run(argument, trips));
-        if self.reach.names_a_cost(self.index, named) {
+        let is_costly = self.reach.names_a_cost(self.index, named);
+        if is_costly
+            && trips.is_none()
+            && let Some((closure, middle)) = self.closure_between_costs(arguments)
+        {
             self.check_reached(node.span);
-            self.call_phase(named, Some(arguments), node.span);
+            self.call_phase(named, Some(arguments), (node.span, 0..middle));
+            self.run(closure, trips);
+            return self.call_phase(named, Some(arguments), (node.span, middle..NodeId::MAX));
+        }
+        arguments.iter().for_each(|&argument| self.run(argument, trips));
+        if !is_costly {
+            return;
+        }
+        self.check_reached(node.span);
+        let (fate, own_names) =
+            (if self.is_lazy(id) { self.fate(id) } else { Fate::Awaited }, self.frame.own_names.len());
+        let is_hinted = fate != Fate::Awaited && self.open_trips(trips);
+        match fate {
+            _ if is_hinted || fate == Fate::Awaited => self.call_phase(named, Some(arguments), (node.span, EVERY_NODE)),
+            Fate::Unknown => self.report(
+                fault(node.span, "this future holds a cost, and may never be awaited"),
+                "await it here; or say how many times it runs, as in `#[trips(1)]` on the statement",
+            ),
+            _ => {}
+        }
+        if is_hinted {
+            self.frame.close(node.span);
+            self.frame.own_names.truncate(own_names);
         }
     }
 
-    /// `named` is the path or the method. There are no `arguments` where the call is not written.
-    pub(super) fn call_phase(&mut self, named: NodeId, arguments: Option<&[NodeId]>, span: Span) {
+    /// The argument that the callee runs between costs of its own, and the node that calls it there.
+    fn closure_between_costs(&mut self, arguments: &[NodeId]) -> Option<(NodeId, NodeId)> {
+        let argument = *arguments.iter().find(|&&argument| self.reach.holds_cost[argument])?;
+        let mut inner = argument;
+        while let (Kind::Same, &[next]) = (&self.index.nodes[inner].kind, &self.index.nodes[inner].children[..]) {
+            inner = next;
+        }
+        matches!(self.index.nodes[inner].kind, Kind::Deferred(..) | Kind::Path(..)).then_some(())?;
+        Some((argument, self.runs_of(inner)?.between_costs?))
+    }
+
+    /// `named` is the path or the method. There are no `arguments` where the call is not written. Only
+    /// the callee's costs in `nodes` count.
+    pub(super) fn call_phase(
+        &mut self,
+        named: NodeId,
+        arguments: Option<&[NodeId]>,
+        (span, nodes): (Span, Range<NodeId>),
+    ) {
         let callees = &self.reach.callees[&named];
         let Some(function) = callees.only() else {
             let names: Vec<String> = callees.functions.iter().map(|&function| self.qualified(function, "::")).collect();
@@ -54,14 +110,20 @@ impl<'c> Translator<'c> {
                 &format!("say which on the statement, as in `#[calls({})]`, or add `#[no_cost]`", names[0]),
             );
         };
-        let Some(phase) = self.phase(function, span) else { return };
-        self.refuse_another_rank(function, arguments.unwrap_or_default());
+        let body = self.index.functions[function].body;
+        let is_own_cost = |id: NodeId| self.reach.holds_cost[id] && self.index.nodes[id].first >= nodes.start;
+        if !(self.index.nodes[body].first.max(nodes.start)..nodes.end.min(body + 1)).any(is_own_cost) {
+            return;
+        }
+        let other_ranks = self.other_ranks(function, arguments.unwrap_or_default());
+        let Some(phase) = self.phase(Variant { function, other_ranks, nodes }, span) else { return };
         let mut list = Vec::new();
         for &at in &phase.arguments {
             let argument = arguments.and_then(|arguments| arguments.get(at).copied());
+            let name = self.index.functions[function].parameters[at].map_or("", |local| &self.index.locals[local].name);
             let value = argument.map_or_else(
                 || Err(unreadable(span, "its arguments are not written")),
-                |argument| self.value(argument),
+                |argument| self.passed_as(name, argument),
             );
             list.push(self.written(
                 value,
@@ -84,24 +146,6 @@ impl<'c> Translator<'c> {
         self.frame.line(text.and(");", span));
     }
 
-    /// An argument named `rank` or `p` is taken for the model's own, which a peer's rank is not.
-    fn refuse_another_rank(&mut self, function: FunctionId, arguments: &[NodeId]) {
-        let index = self.index;
-        for (local, &argument) in index.functions[function].parameters.iter().zip(arguments) {
-            let Some(local) = local.map(|local| &index.locals[local]).filter(|local| local.is_the_models()) else {
-                continue;
-            };
-            if self.value(argument).is_ok_and(|value| value.text != local.name) {
-                let message = format!("this is passed as `{}`, which stands for the model's own", local.name);
-                let error = fault(index.nodes[argument].span, message).label(local.span, "here");
-                self.report(
-                    error,
-                    &format!("rename that argument; or, if it is the model's, pass a variable named `{}`", local.name),
-                );
-            }
-        }
-    }
-
     fn qualified(&self, function: FunctionId, separator: &str) -> String {
         let function = &self.index.functions[function];
         let module = self.index.named_ancestors(function.module).next().map(|module| &self.index.modules[module].name);
@@ -116,9 +160,9 @@ impl<'c> Translator<'c> {
     }
 
     /// Translates a function, the first time that `call` or any other needs it.
-    fn phase(&mut self, id: FunctionId, call: Span) -> Option<Phase> {
-        let function = &self.index.functions[id];
-        match self.phases.get(&id) {
+    fn phase(&mut self, variant: Variant, call: Span) -> Option<Phase> {
+        let (id, function) = (variant.function, &self.index.functions[variant.function]);
+        match self.phases.get(&variant) {
             Some(Some(known)) => return Some(known.clone()),
             None if self.callers.len() < limits::NESTING => {}
             _ => {
@@ -131,13 +175,18 @@ impl<'c> Translator<'c> {
                 return None;
             }
         }
-        self.phases.insert(id, None);
+        self.phases.insert(variant.clone(), None);
         self.callers.push(call);
         let outer = (std::mem::replace(&mut self.frame, Frame::new(id, None)), std::mem::take(&mut self.allowed));
+        self.frame.nodes = variant.nodes.clone();
         let mut slots = Vec::new();
         for (at, local) in function.parameters.iter().enumerate().filter_map(|(at, local)| Some((at, (*local)?))) {
             let (own, value) = (&self.index.locals[local], Value::unknown().typed(&self.index.type_of_local(local)));
-            if value.sort != Sort::Number && !own.is_mutable && !own.is_the_models() {
+            let is_number = match models_name(&own.name) {
+                Some(_) => variant.other_ranks.contains(&local),
+                None => value.sort != Sort::Number,
+            };
+            if is_number && !own.is_mutable {
                 let named = self.frame.name(&own.name, &value);
                 slots.push((at, named.needs[0]));
                 self.frame.locals.insert(local, Ok(named));
@@ -169,7 +218,7 @@ impl<'c> Translator<'c> {
             parts,
             params: params.into_iter().map(|(name, _)| name).collect(),
         };
-        self.phases.insert(id, Some(phase.clone()));
+        self.phases.insert(variant, Some(phase.clone()));
         Some(phase)
     }
 }

@@ -87,6 +87,11 @@ impl Translator<'_> {
             .find_map(|&used| self.change_at(local, used, path, &mut seen))
     }
 
+    /// Every node that may change the part of a local that `path` leads to.
+    pub(super) fn changes(&self, local: LocalId, path: &[Step]) -> Vec<NodeId> {
+        self.uses().of(local).iter().filter_map(|&used| self.change_at(local, used, path, &mut Seen::new())).collect()
+    }
+
     /// The node by which this use of a local may change the part that `path` leads to.
     fn change_at(&self, id: LocalId, used: NodeId, mut path: &[Step], seen: &mut Seen) -> Option<NodeId> {
         let (nodes, local) = (&self.index.nodes, &self.index.locals[id]);
@@ -103,7 +108,7 @@ impl Translator<'_> {
         for (inner, id) in self.uses().upwards(used) {
             let (node, is_first) = (&nodes[id], nodes[id].children[0] == inner);
             let is_change = match (&node.kind, path.split_first()) {
-                (Kind::Same, _) => {
+                (Kind::Same | Kind::Cast(_), _) => {
                     access.is_lent = node.form == Form::MutableBorrow || access.is_lent && node.form != Form::Borrow;
                     continue;
                 }
@@ -167,6 +172,9 @@ impl Translator<'_> {
             return at.is_some_and(|at| self.function_changes(function, at, access, path, seen));
         }
         let is_length = path == [Step::Length];
+        if matches!(path, [Step::Size | Step::Rank]) {
+            return false;
+        }
         match &node.kind {
             Kind::Method(name) if node.children[0] == argument => {
                 let keeps_length = name == "swap" || KEEPING_LENGTH.split(' ').any(|start| name.starts_with(start));

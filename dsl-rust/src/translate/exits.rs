@@ -1,8 +1,12 @@
 //! The ways in which code may leave early.
 
+use std::collections::HashSet;
+
 use super::Translator;
 use super::frame::Exit;
-use crate::index::{HintKind, Kind, NodeId};
+use crate::index::{Form, HintKind, Kind, NodeId};
+
+pub const MACRO_HINT: &str = "write the macro's `if` out, with `#[when(...)]`; or add `#[no_cost]` if it never leaves";
 
 impl Translator<'_> {
     fn says_false(&self, id: NodeId, argument: usize) -> bool {
@@ -18,10 +22,27 @@ impl Translator<'_> {
     pub(super) fn own_exit(&self, id: NodeId) -> Option<Exit> {
         let node = &self.index.nodes[id];
         if let Kind::Exit { target, is_continue } = node.kind {
-            Some(Exit { span: node.span, target, is_continue })
+            Some(Exit { span: node.span, target, is_continue, is_in_macro: false })
         } else {
             None
         }
+    }
+
+    /// The same, with those that a macro holds.
+    pub(super) fn own_exits(&self, id: NodeId) -> Vec<Exit> {
+        let node = &self.index.nodes[id];
+        let (Kind::Macro(name, unparsed), &Form::Macro { looping, body }) = (&node.kind, &node.form) else {
+            return Vec::from_iter(self.own_exit(id));
+        };
+        let (mut words, mut waiting) = (HashSet::new(), Vec::from_iter(unparsed.iter().chain([name])));
+        while let Some(word) = waiting.pop() {
+            if !matches!(word.as_str(), "bail!" | "ensure!") && words.insert(word.as_str()) {
+                waiting.extend(self.index.macros.get(word).into_iter().flatten());
+            }
+        }
+        let exits = [("continue;", looping, true), ("break;", looping, false), ("return;", body, false)];
+        let held = exits.into_iter().filter(|(word, ..)| words.contains(word));
+        held.map(|(_, target, is_continue)| Exit { span: node.span, target, is_continue, is_in_macro: true }).collect()
     }
 
     /// The exits that lead out of a node, but for those that a hint rules out.
@@ -30,7 +51,7 @@ impl Translator<'_> {
         if node.hint(HintKind::NoCost).is_some() || self.is_never_run(id) {
             return Vec::new();
         }
-        let (mut exits, mut rest, mut arm) = (Vec::from_iter(self.own_exit(id)), &node.children[..], 0);
+        let (mut exits, mut rest, mut arm) = (self.own_exits(id), &node.children[..], 0);
         let mut is_branch = matches!(node.kind, Kind::If);
         while let (true, &[test, then, ref other @ ..]) = (is_branch, rest) {
             exits.extend(

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use super::Translator;
 use super::parts::Step;
+use super::ranks::models_name;
 use super::text::Text;
-use super::value::{self, Read, Sort, Value};
-use crate::index::{ConstantId, FunctionId, HintKind, Kind, LocalId, Node, NodeId, Origin, Type};
+use super::value::{Read, Sort, Value};
+use crate::index::{ConstantId, FunctionId, HintKind, Kind, LocalId, Node, NodeId, Origin};
 use superstep_core::{Code, Diagnostic, Label, Span};
 
 /// Helper functions are written out in place, which could otherwise double the work with each call.
@@ -61,12 +62,36 @@ impl Translator<'_> {
 
     fn local(&mut self, id: LocalId, reading: &Reading) -> Read {
         let local = &self.index.locals[id];
-        if local.is_the_models() && !reading.arguments.get(&id).is_some_and(Result::is_ok) {
-            return Ok(Value::atom(local.name.clone(), Sort::Integer, true).typed(&self.index.type_of_local(id)));
+        let name = models_name(&local.name);
+        // What may be the model's own is traced to its source, past the names that it has on the way.
+        if self.stands_for.is_some() && name.is_none() && !local.is_mutable {
+            match local.origin {
+                Origin::Parameter if reading.call.is_some() || !self.frame.is_program => {
+                    return self.part_of_argument(id, &[], reading);
+                }
+                Origin::Value(value) if !self.has_value_hint(id, value) => return self.bound_to(id, reading),
+                _ => {}
+            }
         }
-        if let Some(known) = reading.arguments.get(&id).or(self.frame.locals.get(&id)) {
-            self.has_taken_parts |= self.frame.made_of_parts.contains(&id);
-            return known.clone();
+        let value = match (reading.arguments.get(&id).or(self.frame.locals.get(&id)), name) {
+            (Some(known), _) => {
+                self.has_taken_parts |= self.frame.made_of_parts.contains(&id);
+                known.clone()
+            }
+            (None, Some(name)) => self.rank_or_p(id, name, reading),
+            (None, None) => self.bound_to(id, reading),
+        };
+        if local.is_mutable || matches!(local.origin, Origin::Element(_)) || name.is_some() && value.is_err() {
+            self.stands_for = None;
+        }
+        value
+    }
+
+    /// The value that a local was given.
+    pub(super) fn bound_to(&mut self, id: LocalId, reading: &Reading) -> Read {
+        let local = &self.index.locals[id];
+        if local.is_mutable {
+            self.stands_for = None;
         }
         match local.origin {
             _ if local.is_mutable => Err(unreadable(local.span, "it is `mut`, so it may change")),
@@ -123,7 +148,7 @@ impl Translator<'_> {
         self.frame.constants.entry(id).or_insert(named).clone()
     }
 
-    fn all(&mut self, nodes: &[NodeId], reading: &Reading) -> Result<Vec<Value>, Diagnostic> {
+    pub(super) fn all(&mut self, nodes: &[NodeId], reading: &Reading) -> Result<Vec<Value>, Diagnostic> {
         nodes.iter().map(|&node| self.read(node, reading)).collect()
     }
 
@@ -137,6 +162,9 @@ impl Translator<'_> {
     pub(super) fn read(&mut self, id: NodeId, reading: &Reading) -> Read {
         let (index, node) = (self.index, &self.index.nodes[id]);
         self.step(id, reading)?;
+        if matches!(node.kind, Kind::Literal(..) | Kind::Unary(_) | Kind::Binary(_) | Kind::Index) {
+            self.stands_for = None;
+        }
         let or = |value: Option<Value>, why: &str| value.ok_or_else(|| unreadable(node.span, why));
         let value = match (&node.kind, &node.children[..]) {
             (Kind::Literal(text, known), _) => Value::atom(text.clone(), Sort::Number, true).typed(known),
@@ -172,43 +200,11 @@ impl Translator<'_> {
             }
             (Kind::Index, parts) => {
                 let parts = self.all(parts, reading)?;
-                let sort = if let Sort::Array(sort) = &parts[0].sort { (**sort).clone() } else { Sort::Number };
-                Value::made(
-                    format!("{}[{}]", parts[0].closed(), parts[1].text),
-                    &[&parts[0], &parts[1]],
-                    sort,
-                    parts[0].is_natural,
-                )
+                parts[0].element(&parts[1])
             }
-            (Kind::Method(name), arguments) => match self.reach.callees.get(&id).and_then(|callees| callees.only()) {
-                Some(function) => self.written_out(function, arguments, reading)?,
-                None if name == "len" && arguments.len() == 1 => self.part(arguments[0], &[Step::Length], reading)?,
-                None if name == "is_empty" && arguments.len() == 1 => {
-                    self.part(arguments[0], &[Step::Length], reading)?.apply("==", &Value::whole(0))
-                }
-                None => match self.all(arguments, reading) {
-                    Ok(arguments) => or(Value::method(name, &arguments), "the model does not know this method")?,
-                    Err(error)
-                        if value::primitive(&index.type_of(arguments[0]).name).is_some() || error.help.is_some() =>
-                    {
-                        return Err(error);
-                    }
-                    Err(_) => or(None, FROM_THE_RUN)?,
-                },
-            },
-            (Kind::Call, &[function, ref arguments @ ..]) => match (
-                self.reach.callees.get(&function).and_then(|callees| callees.only()),
-                &index.nodes[function].kind,
-            ) {
-                (Some(function), _) => self.written_out(function, arguments, reading)?,
-                (None, Kind::Path(path, argument)) => {
-                    let found = self
-                        .all(arguments, reading)
-                        .ok()
-                        .and_then(|arguments| standard_function(path, &index.unaliased(argument.clone()), &arguments));
-                    or(found, FROM_THE_RUN)?
-                }
-                _ => or(None, FROM_THE_RUN)?,
+            (Kind::Call | Kind::Method(_), _) => match self.call_of(id) {
+                Some((function, arguments)) => self.written_out(function, arguments, reading)?,
+                None => self.library_call(id, reading)?,
             },
             (Kind::Field(name), &[base]) => {
                 self.part(base, &[Step::Field(name.clone())], reading)?.typed(&index.type_of(id))
@@ -230,7 +226,13 @@ impl Translator<'_> {
         let mut inner = Reading { arguments: HashMap::new(), call, depth: reading.depth + 1, ..*reading };
         for (&parameter, &argument) in function.parameters.iter().zip(arguments) {
             if let Some(local) = parameter.filter(|&local| !self.index.locals[local].is_mutable) {
-                let value = self.read(argument, reading).map(|value| value.typed(&self.index.type_of_local(local)));
+                let outer = self.stands_for.take();
+                let value = match models_name(&self.index.locals[local].name) {
+                    Some(name) => self.standing_for(name, |translator| translator.read(argument, reading)).0,
+                    None => self.read(argument, reading),
+                };
+                self.stands_for = outer;
+                let value = value.map(|value| value.typed(&self.index.type_of_local(local)));
                 inner.arguments.insert(local, value);
             }
         }
@@ -255,16 +257,5 @@ impl Translator<'_> {
         let named =
             if let Kind::Call = self.index.nodes[value].kind { self.index.nodes[value].children[0] } else { value };
         matches!(&self.index.nodes[named].kind, Kind::Path(path, _) if path == &["Err"] || path == &["None"])
-    }
-}
-
-/// `size_of::<f64>()`, `f64::from(n)`, `usize::max(a, b)` and `cmp::min(a, b)`.
-fn standard_function(path: &[String], generic: &Type, arguments: &[Value]) -> Option<Value> {
-    match (path.iter().map(String::as_str).collect::<Vec<_>>().as_slice(), arguments) {
-        ([.., "size_of"], []) => value::primitive(&generic.name).map(|(.., bytes)| Value::whole(bytes)),
-        ([to, "from"], [from]) => from.cast(&Type::named(to)),
-        ([.., name @ ("min" | "max")], _) => Value::method(name, arguments),
-        ([owner, name], _) if value::primitive(owner).is_some() => Value::method(name, arguments),
-        _ => None,
     }
 }

@@ -1,8 +1,10 @@
 //! Statements and blocks.
 
 use super::Translator;
+use super::exits::MACRO_HINT;
 use super::expr::needed_at;
 use super::frame::Exit;
+use super::ranks::is_split;
 use super::text::Text;
 use super::value::{Read, Value};
 use crate::index::{Hint, HintKind, Kind, Label, NodeId};
@@ -23,7 +25,8 @@ impl<'c> Translator<'c> {
     /// Writes the costs of a node, and notes how it may leave.
     pub(super) fn run(&mut self, id: NodeId, trips: &mut Option<Trips<'c>>) {
         let node = &self.index.nodes[id];
-        if !self.reach.holds_cost[id] || self.is_never_run(id) {
+        let is_cut_off = id < self.frame.nodes.start || node.first >= self.frame.nodes.end;
+        if !self.reach.holds_cost[id] || is_cut_off || self.is_never_run(id) {
             let exits = self.exits_of(id);
             self.frame.exits.extend(exits);
             return self.bind(id);
@@ -33,9 +36,11 @@ impl<'c> Translator<'c> {
             hint.kind == Some(HintKind::Within) || hint.kind == Some(HintKind::When) && !self.takes_when(id)
         };
         let (wrappers, own_names) = (node.hints.iter().filter(wraps).collect::<Vec<_>>(), self.frame.own_names.len());
+        let splits = self.frame.splits;
         for hint in &wrappers {
             self.check_reached(hint.span);
             let (words, argument) = self.hint_argument(hint, 0, id);
+            self.frame.splits += usize::from(hint.kind == Some(HintKind::Within) && is_split(&argument.text));
             self.frame.open(Text::new(words, hint.span).followed_by(&argument));
         }
         match node.hint(HintKind::Trips) {
@@ -54,6 +59,7 @@ impl<'c> Translator<'c> {
         if let Some(hint) = wrappers.first() {
             wrappers.iter().for_each(|_| self.frame.close(hint.span));
             self.frame.own_names.truncate(own_names);
+            self.frame.splits = splits;
         }
         self.bind(id);
     }
@@ -102,7 +108,7 @@ impl<'c> Translator<'c> {
             }
             _ => {
                 node.children.iter().for_each(|&child| self.run(child, trips));
-                self.frame.exits.extend(self.own_exit(id));
+                self.frame.exits.extend(self.own_exits(id));
             }
         }
     }
@@ -143,6 +149,7 @@ impl<'c> Translator<'c> {
         let refused = self.frame.exits.extract_if(.., |exit| !self.allowed.contains(exit)).collect::<Vec<_>>();
         if let Some(exit) = refused.first() {
             let hint = "put `#[when(...)]` on an `if` that ends in it, directly in the body; or `#[when(false)]` on any `if` around it";
+            let hint = if exit.is_in_macro { MACRO_HINT } else { hint };
             self.report(fault(exit.span, "this can leave before a cost").label(span, "which is here"), hint);
         }
     }

@@ -4,15 +4,18 @@
 //! out to need it.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use super::parts::Part;
 use super::text::Text;
 use super::value::{Read, Sort, Value};
-use crate::index::{ConstantId, FunctionId, Label, LocalId};
+use crate::index::{ConstantId, FunctionId, Label, LocalId, NodeId};
 use superstep_core::{Span, syntax};
 
 /// Names that a variable of the model must not hide.
 const BUILT_IN: [&str; 7] = ["world_rank", "world_p", "node", "ranks_per_node", "auto", "quotient", "remainder"];
+
+pub const EVERY_NODE: Range<NodeId> = 0..NodeId::MAX;
 
 pub type SlotId = usize;
 
@@ -36,6 +39,7 @@ pub struct Exit {
     pub span: Span,
     pub target: Label,
     pub is_continue: bool,
+    pub is_in_macro: bool,
 }
 
 pub struct Frame {
@@ -52,6 +56,12 @@ pub struct Frame {
     pub parts: Vec<(Part, Value)>,
     /// The locals whose values took a field, a length or a communicator's size.
     pub made_of_parts: HashSet<LocalId>,
+    /// The locals named `rank` or `p` that leave those names to the group inside a `split`.
+    pub groups_own: HashSet<LocalId>,
+    /// How many `#[within(split ...)]` are open.
+    pub splits: usize,
+    /// The nodes whose costs count. A function that calls its closure is cut in two there.
+    pub nodes: Range<NodeId>,
     pub exits: Vec<Exit>,
     taken: HashSet<String>,
     /// The `let`s of constants.
@@ -83,6 +93,9 @@ impl Frame {
             borrowed_params,
             parts: Vec::new(),
             made_of_parts: HashSet::new(),
+            groups_own: HashSet::new(),
+            splits: 0,
+            nodes: EVERY_NODE,
             exits,
             taken,
             preamble,

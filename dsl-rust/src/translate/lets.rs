@@ -3,8 +3,9 @@
 use super::Translator;
 use super::expr::unreadable;
 use super::flow::fault;
+use super::ranks::models_name;
 use super::text::Text;
-use super::value::Read;
+use super::value::{Read, Sort, Value};
 use crate::index::{HintKind, Kind, Local, LocalId, NodeId, Origin};
 
 impl Translator<'_> {
@@ -16,7 +17,7 @@ impl Translator<'_> {
         if let Some(hint) = hint.filter(|_| locals.len() != 1) {
             self.report(fault(hint.span, "`value` stands on a `let` of one name"), "give each its own `let`");
         }
-        for local in locals.clone().filter(|&local| !self.index.locals[local].is_the_models()) {
+        for local in locals.clone() {
             let value = self.initial_value(id, local);
             self.frame.locals.insert(local, value);
         }
@@ -27,17 +28,24 @@ impl Translator<'_> {
         let place = (own.name.as_str(), own.span);
         if let Some(&argument) = self.index.nodes[id].hint(HintKind::Value).and_then(|hint| hint.arguments.first()) {
             let (text, value) = self.snippet(argument, HintKind::Value.frame(""), self.context(id));
+            if text.text == own.name && models_name(&own.name).is_some() {
+                return Ok(Value::atom(text.text, Sort::Integer, true).typed(&known));
+            }
             return Ok(self.frame.define(place, (&value.typed(&known), text), false));
         }
         let is_optional = self.index.nodes[id].hints.iter().any(|hint| hint.kind.is_none());
         self.has_taken_parts = false;
-        let value = if is_optional { Err(unreadable(own.span, "it stands under `cfg`")) } else { self.variable(local) };
+        let value = self.variable(local);
+        if models_name(&own.name).is_some() && value.as_ref().is_ok_and(|value| value.text == own.name) {
+            return value;
+        }
+        let value = if is_optional { Err(unreadable(own.span, "it stands under `cfg`")) } else { value };
         // `let n = n - halo();` is not the argument `n` any more.
         let is_argument = |other: &Local| other.name == own.name && other.origin == Origin::Parameter;
         let is_derived = self.index.nodes[self.index.nodes[id].first..id]
             .iter()
             .any(|part| matches!(part.kind, Kind::Local(other) if is_argument(&self.index.locals[other])));
-        let is_param = self.frame.is_program && !is_derived && self.params.contains(&own.name);
+        let is_param = self.frame.is_program && !is_derived && self.params.contains(&own.name) && own.name != "p";
         self.frame.made_of_parts.extend(Some(local).filter(|_| self.has_taken_parts && !is_param));
         match value {
             // Setting the param is how a user asks about another size of the data.

@@ -3,9 +3,10 @@
 use super::Translator;
 use super::expr::needed_at;
 use super::flow::{Trips, fault};
+use super::frame::EVERY_NODE;
 use super::text::Text;
 use super::value::{Read, Sort, Value};
-use crate::index::{Kind, LocalId, NodeId};
+use crate::index::{Kind, LocalId, NodeId, Origin};
 use superstep_core::Diagnostic;
 
 const HINT: &str = "say how many passes it makes, as in `#[trips(40)]`, or `#[trips(i in 0..40)]` to name the pass";
@@ -21,7 +22,7 @@ struct Progression {
 
 impl<'c> Translator<'c> {
     /// Opens the loop that a `#[trips]` gives, if there is one.
-    fn open_trips(&mut self, trips: &mut Option<Trips<'c>>) -> bool {
+    pub(super) fn open_trips(&mut self, trips: &mut Option<Trips<'c>>) -> bool {
         let Some(Trips { hint, node, is_used }) = trips else { return false };
         *is_used = true;
         let (words, argument) = self.hint_argument(hint, 0, *node);
@@ -124,8 +125,22 @@ impl<'c> Translator<'c> {
             }
             None => {
                 let array = self.value(iterator).ok().filter(|array| matches!(array.sort, Sort::Array(_)));
-                let Some(Value { sort: Sort::Array(sort), text, is_natural, needs, .. }) = array else {
-                    return Err(fault(span, "a cost stands in a loop that is not over a range"));
+                let length = self.length(iterator);
+                // Of a slice that it is passed, a phase needs the elements only if a cost depends on them.
+                let is_passed = |length: &Value| self.frame.parts.iter().any(|(_, part)| part.text == length.text);
+                let Some(Value { sort: Sort::Array(sort), text, is_natural, needs, .. }) =
+                    array.clone().filter(|_| !length.as_ref().is_ok_and(is_passed))
+                else {
+                    let unknown = |cause: Diagnostic| {
+                        let error = fault(span, "a cost stands in a loop whose length cannot be read");
+                        cause
+                            .labels
+                            .into_iter()
+                            .filter(|label| label.span != span)
+                            .fold(error, |error, label| error.label(label.span, label.text))
+                    };
+                    self.open_sequence(id, &length.map_err(unknown)?, array);
+                    return Ok(());
                 };
                 self.frame.require(&needs);
                 let element = Value::atom(self.frame.fresh(wanted), *sort, is_natural);
@@ -138,6 +153,24 @@ impl<'c> Translator<'c> {
         });
         self.frame.locals.extend(variable.map(|local: LocalId| (local, Ok(value))));
         Ok(())
+    }
+
+    /// Opens a `for` over something of which the length is known, and perhaps the elements, as `array`.
+    fn open_sequence(&mut self, id: NodeId, length: &Value, array: Option<Value>) {
+        let (index, node) = (self.index, &self.index.nodes[id]);
+        let (iterator, pass) = (node.children[0], Value::atom(self.frame.fresh("pass"), Sort::Integer, true));
+        self.frame.require(&length.needs);
+        self.frame.open(Text::new(&format!("for {} in 0..{}", pass.text, length.text_at(4)), node.span));
+        let is_numbered = matches!(&index.nodes[iterator].kind, Kind::Method(name) if name == "enumerate");
+        let bound = std::iter::successors(index.nodes[node.children[1]].scope, |&local| index.locals[local].previous);
+        for id in bound.take_while(|&local| Some(local) > node.scope).filter(|&local| !index.locals[local].is_mutable) {
+            let value = match (&index.locals[id].part_of, &array) {
+                (Some((_, fields)), _) if is_numbered && fields == &["0"] => pass.clone(),
+                (None, Some(array)) if index.locals[id].origin == Origin::Element(iterator) => array.element(&pass),
+                _ => continue,
+            };
+            self.frame.locals.insert(id, Ok(value));
+        }
     }
 
     /// Nothing, unless the node is a range with only `rev` and `step_by` after it.
@@ -191,7 +224,12 @@ impl<'c> Translator<'c> {
         let node = &self.index.nodes[id];
         self.check_reached(node.span);
         let own_names = self.frame.own_names.len();
-        if !self.open_trips(trips) {
+        let mut is_open = self.open_trips(trips);
+        if !is_open && let Some(runs) = self.runs_of(id) {
+            is_open = runs.times.text != "1";
+            self.frame.require(&runs.times.needs);
+            is_open.then(|| self.frame.open(Text::new(&format!("repeat {}", runs.times.text), node.span)));
+        } else if !is_open {
             let what = if let Kind::Deferred(_, what) = node.kind {
                 format!("a cost stands in {what}")
             } else {
@@ -205,9 +243,9 @@ impl<'c> Translator<'c> {
                 node.children.iter().for_each(|&child| self.run(child, &mut None));
                 self.frame.exits.retain(|exit| exit.target != label);
             }
-            _ => self.call_phase(id, None, node.span),
+            _ => self.call_phase(id, None, (node.span, EVERY_NODE)),
         }
-        self.frame.close(node.span);
+        is_open.then(|| self.frame.close(node.span));
         self.frame.own_names.truncate(own_names);
     }
 }

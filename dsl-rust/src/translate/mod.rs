@@ -3,14 +3,17 @@
 mod branches;
 mod calls;
 mod changes;
+mod closures;
 mod exits;
 mod expr;
 mod flow;
 mod frame;
 mod lengths;
 mod lets;
+mod library;
 mod loops;
 mod parts;
+mod ranks;
 mod snippet;
 mod text;
 mod value;
@@ -18,7 +21,7 @@ mod value;
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use self::calls::Phase;
+use self::calls::{Phase, Variant};
 use self::changes::Uses;
 use self::flow::fault;
 use self::frame::{Exit, Frame};
@@ -45,7 +48,7 @@ struct Translator<'c> {
     params: Vec<String>,
     frame: Frame,
     /// Absent while it is being translated.
-    phases: HashMap<FunctionId, Option<Phase>>,
+    phases: HashMap<Variant, Option<Phase>>,
     phase_names: HashSet<String>,
     /// What stands before the program.
     items: Vec<Text>,
@@ -58,6 +61,9 @@ struct Translator<'c> {
     steps: usize,
     /// Whether the value in hand has taken a field, a length or a communicator's size.
     has_taken_parts: bool,
+    /// The model's `rank` or `p`, while the value in hand may be that.
+    stands_for: Option<&'static str>,
+    has_splits: bool,
     uses: OnceCell<Uses>,
     errors: Vec<Diagnostic>,
 }
@@ -92,6 +98,8 @@ pub fn program(index: &Index, reach: &Reach, sources: &Sources, id: FunctionId) 
         callers,
         steps: 0,
         has_taken_parts: false,
+        stands_for: None,
+        has_splits: ranks::has_splits(index, sources),
         uses: OnceCell::new(),
         errors,
     };
@@ -102,7 +110,7 @@ pub fn program(index: &Index, reach: &Reach, sources: &Sources, id: FunctionId) 
         let end = super::missing_end(words(&item).next().unwrap_or_default(), written);
         match words(&item).next() {
             Some(first) if super::is_inside_program(first) => {
-                let context = Context { module: function.module, scope: None, is_header: true };
+                let context = Context { module: function.module, scope: None, node: None };
                 inside.push(translator.required_snippet(item, ("", end), context).then(end));
             }
             Some("machine" | "use" | "fn" | "phase") => {
@@ -150,7 +158,8 @@ impl Translator<'_> {
         for &id in self.index.functions[self.frame.function].parameters.iter().flatten() {
             let (local, known) = (&self.index.locals[id], self.index.type_of_local(id));
             let value = Value::unknown().typed(&known);
-            if local.is_mutable || value.sort == Sort::Number && !self.params.contains(&local.name) {
+            let is_models = ranks::models_name(&local.name).is_some();
+            if local.is_mutable || is_models || value.sort == Sort::Number && !self.params.contains(&local.name) {
                 continue;
             }
             let missing = || {

@@ -16,6 +16,32 @@ pub enum Step {
     Element,
     /// How many elements a sequence has, or an iterator gives. Nothing follows it.
     Length,
+    /// A communicator's `size()`.
+    Size,
+    /// A communicator's `rank()`.
+    Rank,
+}
+
+impl Step {
+    /// The step as Rust writes it after a dot.
+    pub fn from_text(text: &str) -> Option<Step> {
+        match text {
+            "len()" => Some(Step::Length),
+            "size()" => Some(Step::Size),
+            "rank()" => Some(Step::Rank),
+            _ => (!text.ends_with(')')).then(|| Step::Field(text.to_string())),
+        }
+    }
+
+    fn text(&self) -> &str {
+        match self {
+            Step::Field(name) => name,
+            Step::Element => "each",
+            Step::Length => "len()",
+            Step::Size => "size()",
+            Step::Rank => "rank()",
+        }
+    }
 }
 
 /// A part of a phase's argument.
@@ -24,15 +50,13 @@ pub struct Part {
     /// The argument's place.
     at: usize,
     path: Vec<Step>,
+    /// The model's `rank` or `p`, if that is what it is where the caller has it from the run.
+    stands_for: Option<&'static str>,
 }
 
 /// The name of a part, as in `grid_cells_len`.
 fn part_name(whole: &str, path: &[Step]) -> String {
-    path.iter().fold(whole.to_string(), |name, step| match step {
-        Step::Field(field) => format!("{name}_{field}"),
-        Step::Element => name + "_each",
-        Step::Length => name + "_len",
-    })
+    path.iter().fold(whole.to_string(), |name, step| format!("{name}_{}", step.text().trim_end_matches("()")))
 }
 
 pub fn after(step: Step, path: &[Step]) -> Vec<Step> {
@@ -45,7 +69,12 @@ impl<'c> Translator<'c> {
         let (index, node) = (self.index, &self.index.nodes[id]);
         let Some((step, rest)) = path.split_first() else { return self.read(id, reading) };
         self.step(id, reading)?;
-        if !matches!(step, Step::Field(_)) && !self.may_be_sequence(id) {
+        if matches!(step, Step::Size | Step::Rank)
+            && let Some(value) = self.of_communicator(index.receiver(id), step, node.span)
+        {
+            return value;
+        }
+        if matches!(step, Step::Length | Step::Element) && !self.may_be_sequence(id) {
             return Err(unreadable(node.span, "its length comes from the run"));
         }
         if let Some((function, arguments)) = self.call_of(id) {
@@ -122,7 +151,7 @@ impl<'c> Translator<'c> {
 
     /// What a node copies, boxes or unwraps.
     fn wrapped(&self, id: NodeId) -> Option<NodeId> {
-        const KEEPING: &str = "clone to_owned unwrap expect as_ref as_mut";
+        const KEEPING: &str = "clone to_owned unwrap expect as_ref as_mut duplicate";
         let node = &self.index.nodes[id];
         match (&node.kind, &self.called_path(id)[..]) {
             (Kind::Method(name), _) if KEEPING.split(' ').any(|known| known == name) => node.children.first().copied(),
@@ -136,7 +165,18 @@ impl<'c> Translator<'c> {
     /// `at` is where the local is used. It is absent for a number, which was copied where it was bound.
     pub(super) fn part_of_local(&mut self, id: LocalId, at: Option<NodeId>, path: &[Step], reading: &Reading) -> Read {
         let local = &self.index.locals[id];
+        if let Some((step @ (Step::Size | Step::Rank), fields)) = path.split_last() {
+            let type_at = |fields| self.type_of_part(self.index.type_of_local(id), fields);
+            let receiver = match fields.split_last() {
+                Some((_, holder)) => self.index.receiver_of_field(&type_at(holder), &type_at(fields)),
+                None => self.index.receiver_of_local(id),
+            };
+            if let Some(value) = self.of_communicator(receiver, step, local.span) {
+                return value;
+            }
+        }
         if let Some(change) = at.and_then(|at| self.change_before(id, path, at)) {
+            self.stands_for = None;
             let what = if path.last() == Some(&Step::Length) { "the length" } else { "the field" };
             return Err(unreadable(self.index.nodes[change].span, &format!("this may change {what}")));
         }
@@ -161,13 +201,16 @@ impl<'c> Translator<'c> {
                 let known = self.type_of_part(self.index.type_of(value), &whole);
                 Ok(self.part(value, &whole, reading)?.typed(&known))
             }
-            Origin::Element(iterator) => self.part(iterator, &after(Step::Element, &whole), reading),
+            Origin::Element(iterator) => {
+                self.stands_for = None;
+                self.part(iterator, &after(Step::Element, &whole), reading)
+            }
             Origin::Parameter if local.part_of.is_none() => self.part_of_argument(id, path, reading),
             _ => Err(unreadable(local.span, FROM_THE_RUN)),
         }
     }
 
-    fn part_of_argument(&mut self, id: LocalId, path: &[Step], reading: &Reading) -> Read {
+    pub(super) fn part_of_argument(&mut self, id: LocalId, path: &[Step], reading: &Reading) -> Read {
         let local = &self.index.locals[id];
         let function = reading.call.map_or(self.frame.function, |(function, ..)| function);
         let at = self.index.functions[function].parameters.iter().position(|&known| known == Some(id));
@@ -185,7 +228,7 @@ impl<'c> Translator<'c> {
                 false => Err(unreadable(local.span, &format!("the program's caller decides it; `param {name}` would"))),
             };
         }
-        let part = Part { at, path: path.to_vec() };
+        let part = Part { at, path: path.to_vec(), stands_for: self.stands_for };
         if let Some((_, value)) = self.frame.parts.iter().find(|(other, _)| *other == part) {
             return Ok(value.clone());
         }
@@ -199,7 +242,7 @@ impl<'c> Translator<'c> {
             self.index.unaliased(match step {
                 Step::Field(name) => self.index.fields.get(&(whole.name, name.clone())).cloned().unwrap_or_default(),
                 Step::Element => whole.first_argument(),
-                Step::Length => Type::named("usize"),
+                Step::Length | Step::Size | Step::Rank => Type::named("usize"),
             })
         })
     }
@@ -208,15 +251,15 @@ impl<'c> Translator<'c> {
     pub(super) fn passed_part(&mut self, id: FunctionId, part: &Part, all: Option<&[NodeId]>, named: NodeId) -> Text {
         let (function, argument) = (&self.index.functions[id], all.and_then(|all| all.get(part.at).copied()));
         self.steps = 0;
-        let value = match argument {
-            Some(argument) => self.part(argument, &part.path, &Reading::default()),
-            None => Err(unreadable(self.index.nodes[named].span, "its arguments are not written")),
+        let read = |translator: &mut Self| match argument {
+            Some(argument) => translator.part(argument, &part.path, &Reading::default()),
+            None => Err(unreadable(translator.index.nodes[named].span, "its arguments are not written")),
         };
+        let value = if let Some(name) = part.stands_for { self.standing_for(name, read).0 } else { read(self) };
         let whole = function.parameters[part.at].map_or("", |local| &self.index.locals[local].name);
         let written = part.path.iter().fold(whole.to_string(), |text, step| match step {
-            Step::Field(field) => format!("{text}.{field}"),
-            Step::Element => text + "[..]",
-            Step::Length => text + ".len()",
+            Step::Element => text + "[0]",
+            _ => format!("{text}.{}", step.text()),
         });
         let hint =
             format!("`{}` needs `{written}`: give it there, as in `#[value(...)] let n = {written};`", function.name);

@@ -2,7 +2,9 @@
 //! that stands for something in the Rust replaced by the model's name for that.
 
 use super::Translator;
-use super::expr::needed_at;
+use super::expr::{Reading, needed_at, unreadable};
+use super::parts::Step;
+use super::ranks::models_name;
 use super::text::Text;
 use super::value::{Read, Sort, Value};
 use crate::index::{Hint, HintKind, LocalId, ModuleId, NodeId};
@@ -14,23 +16,27 @@ use superstep_core::Span;
 pub struct Context {
     pub module: ModuleId,
     pub scope: Option<LocalId>,
-    /// Whether it is in the attribute, where a `let` cannot be used.
-    pub is_header: bool,
+    /// The first node that runs after it. Absent in the attribute, where a `let` cannot be used.
+    pub node: Option<NodeId>,
 }
 
 impl Translator<'_> {
     pub(super) fn context(&self, node: NodeId) -> Context {
-        Context { module: self.index.nodes[node].module, scope: self.index.nodes[node].scope, is_header: false }
+        let node = &self.index.nodes[node];
+        Context { module: node.module, scope: node.scope, node: Some(node.first) }
     }
 
     /// What a name stands for, unless that is for the language to say.
-    fn meaning(&mut self, name: &str, context: Context) -> Option<Read> {
+    fn meaning(&mut self, name: &str, is_in_split: bool, context: Context) -> Option<Read> {
+        if let Some((whole, steps)) = name.split_once('.') {
+            return self.meaning_of_part(whole, steps, context);
+        }
         let local = self.index.local_named(context.scope, name);
         let own =
             self.frame.own_names.iter().rev().find(|(known, ..)| known == name).filter(|(.., hides)| *hides >= local);
-        match (own, local) {
-            (Some((_, renamed, _)), _) => Some(Ok(Value::atom(renamed.clone(), Sort::Number, false))),
-            _ if matches!(name, "rank" | "p") && local.is_none_or(|local| self.index.locals[local].is_the_models()) => {
+        match (own.map(|(_, renamed, _)| renamed.clone()), local) {
+            (Some(renamed), _) => Some(Ok(Value::atom(renamed, Sort::Number, false))),
+            _ if models_name(name).is_some() && local.is_none_or(|local| self.leaves_name_free(local, is_in_split)) => {
                 None
             }
             (None, Some(local)) => Some(self.variable(local)),
@@ -38,9 +44,25 @@ impl Translator<'_> {
             _ => {
                 self.steps = 0;
                 let constant = self.index.constant_named(context.module, &[name.to_string()])?;
-                Some(self.constant(constant, context.is_header, 0))
+                Some(self.constant(constant, context.node.is_none(), 0))
             }
         }
+    }
+
+    /// What `whole.steps` stands for, as in `self.cells.len()`.
+    fn meaning_of_part(&mut self, whole: &str, steps: &str, context: Context) -> Option<Read> {
+        let node = context.node?;
+        let span = self.index.nodes[node].span;
+        let Some(path) = steps.split('.').map(Step::from_text).collect::<Option<Vec<Step>>>() else {
+            return Some(Err(unreadable(span, "of methods, only `len()`, `size()` and `rank()` can stand here")));
+        };
+        self.steps = 0;
+        let constant = || self.index.constant_named(context.module, &[whole.to_string()]);
+        Some(match (self.index.local_named(context.scope, whole), constant()) {
+            (Some(local), _) => self.part_of_local(local, Some(node), &path, &Reading::default()),
+            (None, Some(constant)) => self.part(self.index.constants[constant].value, &path, &Reading::default()),
+            (None, None) => Err(unreadable(span, &format!("no variable here is named `{whole}`"))),
+        })
     }
 
     /// The snippet at `span`, which `frame` makes whole statements of, and the names that it needs. What it declares
@@ -48,7 +70,7 @@ impl Translator<'_> {
     pub(super) fn snippet(&mut self, span: Span, frame: (&str, &str), context: Context) -> (Text, Value) {
         let written = self.sources.text(span);
         let (mut replacements, mut whole) = (Vec::new(), Value::unknown());
-        for Mention { name, range, role } in mentions::find(written, frame) {
+        for Mention { name, range, role, is_in_split } in mentions::find(written, frame) {
             let place = span.part(range.clone());
             let replacement = match role {
                 Role::Declares => {
@@ -56,14 +78,16 @@ impl Translator<'_> {
                     self.frame.own_names.push((name, renamed.clone(), context.scope));
                     renamed
                 }
-                Role::Uses => match self.meaning(&name, context) {
+                Role::Uses => match self.meaning(&name, is_in_split, context) {
                     None => continue,
                     Some(Ok(value)) => {
                         whole.needs.extend(&value.needs);
                         value.closed()
                     }
                     Some(Err(error)) => {
-                        let hint = format!("give its value, as in `#[value(...)] let {name} = {name};`");
+                        let short = name.rsplit('.').next().unwrap_or(&name).trim_end_matches("()");
+                        let mut hint = format!("give its value, as in `#[value(...)] let {short} = {name};`");
+                        hint.extend(models_name(&name).map(|name| format!("; the world's is `world_{name}`")));
                         self.report(needed_at(place, error), &hint);
                         continue;
                     }

@@ -117,6 +117,12 @@ impl Value {
         }
     }
 
+    /// An element of an array.
+    pub fn element(&self, at: &Value) -> Value {
+        let sort = if let Sort::Array(sort) = &self.sort { (**sort).clone() } else { Sort::Number };
+        Value::made(format!("{}[{}]", self.closed(), at.text), &[self, at], sort, self.is_natural)
+    }
+
     /// Rust's operands have one type, so either may tell it.
     fn common_sort(&self, other: &Value) -> Sort {
         if self.sort == Sort::Number { &other.sort } else { &self.sort }.clone()
