@@ -6,11 +6,12 @@
 //! *steps*, each an oblivious superstep and then at most one collective for each rank. A step in which a rank does nothing
 //! is free under LogGP, so a send can be held for a later step at no cost in time.
 //!
-//! 1. [`run`] cuts each rank's events into *segments*, which end where it waits for messages or in a collective. It
+//! 1. [`run`] cuts each rank's events into *segments*, which end in a series of waits or in a collective. It
 //!    matches each send with its receive, in order, by the two ranks, the communicator and the tag.
 //! 2. [`schedule`] puts each send in the step at whose end its receiver really waited for it. The steps then have the
 //!    run's own dependencies. Where messages cross, so that no such step exists, it delivers some before their
-//!    waits: those that have been sent by then, or else the one that is least late.
+//!    waits: those that have been sent by then, or else the one that is least late. A series of waits becomes one, and
+//!    the computing between them is split around it so that it ends when the last of them would.
 //! 3. [`tables`] lists the steps, with each distinct list of sends and each distinct collective once, and [`text`] writes
 //!    the program that reads them.
 //!
@@ -18,8 +19,10 @@
 //!
 //! Messages, bytes, the calls and bytes of collectives, and each rank's compute are exact. These make the time differ:
 //!
-//! - A message that is delivered before its wait can hold its receiver up, and a short computation between two sends or
-//!   two waits is moved out from between them.
+//! - A message that is delivered before its wait can hold its receiver up, and a short computation between two sends is
+//!   moved before them.
+//! - The split of the computing between waits is exact only while their messages keep the spacing that they have on a
+//!   network that costs nothing.
 //! - A receive is taken to be posted where the rank's sends before it start, and a send above the eager limit to be
 //!   waited for before the next receive.
 //! - Where the run took whichever message came first, or polled, the order and the time spent polling stay as recorded.
@@ -58,7 +61,7 @@ pub struct Replay {
 pub fn replay(recording: &Recording, stem: &str) -> Result<Replay> {
     let run = Run::read(recording)?;
     let mut tables = Tables::new(&run);
-    schedule::for_each_step(&run, |turns| tables.add(turns))?;
+    schedule::turns(&run)?.chunks(run.ranks.len()).for_each(|step| tables.add(step));
     let file = |table: &str| format!("{}.{table}.csv", stem.replace(['"', '\\', '\n'], "_"));
     let files = tables.files();
     Ok(Replay {

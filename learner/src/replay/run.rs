@@ -17,15 +17,15 @@ pub(super) struct Run {
     pub collectives: Vec<Collective>,
     /// The world ranks of each communicator, in rising order.
     pub groups: Vec<Vec<u32>>,
-    /// Seconds of compute that may be moved past a send or a wait.
+    /// Seconds of compute that may be moved past a send.
     pub negligible: f64,
 }
 
-/// What a rank does without waiting for another.
+/// What a rank does up to a collective, or up to the end of a series of waits.
 #[derive(Default)]
 pub(super) struct Segment {
     pub sends: Vec<Send>,
-    /// The seconds after the last of them.
+    /// The seconds after the last of them, those between its waits included.
     pub compute: f64,
     /// The collective that it ends in, unless it ends in a wait.
     pub collective: Option<usize>,
@@ -42,6 +42,8 @@ pub(super) struct Send {
     pub bytes: u64,
     /// The peer's segment that waits for it.
     pub segment: usize,
+    /// The seconds that the peer computes in that segment after it has it.
+    pub followed_by: f64,
     /// The communicator and the tag.
     envelope: (u32, u32),
 }
@@ -56,8 +58,8 @@ pub(super) struct Collective {
     pub root: usize,
 }
 
-/// For a sender, a receiver and an envelope, the segment of each receive in order.
-type Waits = HashMap<(usize, usize, (u32, u32)), VecDeque<usize>>;
+/// For a sender, a receiver and an envelope, each receive in order: its segment, and that segment's compute before it.
+type Waits = HashMap<(usize, usize, (u32, u32)), VecDeque<(usize, f64)>>;
 
 impl Run {
     pub fn read(recording: &Recording) -> Result<Run> {
@@ -77,8 +79,10 @@ impl Run {
             let mut segments = std::mem::take(&mut run.ranks[rank]);
             for send in segments.iter_mut().flat_map(|segment| &mut segment.sends) {
                 let wait = waits.get_mut(&(rank, send.peer, send.envelope)).and_then(VecDeque::pop_front);
-                send.segment = wait.unwrap_or(run.ranks[send.peer].len() - 1);
-                run.ranks[send.peer][send.segment].awaited += 1;
+                let (at, before) = wait.unwrap_or((run.ranks[send.peer].len() - 1, f64::INFINITY));
+                let segment = &mut run.ranks[send.peer][at];
+                (send.segment, send.followed_by) = (at, (segment.compute - before).max(0.0));
+                segment.awaited += 1;
             }
             run.ranks[rank] = segments;
         }
@@ -137,25 +141,30 @@ impl Cutter<'_> {
         let mut calls = HashMap::<u32, usize>::default();
         // Non-blocking collectives, each with its site.
         let mut started = VecDeque::new();
-        // The compute since the first wait of the last segment, while no other call has followed.
-        let mut since_wait = None;
+        let mut is_waiting = false;
         for event in events {
+            let is_wait = matches!(event.call, Call::Receive(_));
+            if std::mem::replace(&mut is_waiting, is_wait) && !is_wait {
+                segments.push(std::mem::take(&mut open));
+            }
             open.compute += event.compute;
-            let waited = since_wait.take().map(|seconds| seconds + event.compute);
             let mut end =
                 |open: &mut Segment, collective| segments.push(Segment { collective, ..std::mem::take(open) });
             match event.call {
                 Call::Send(Message { peer, communicator, tag, bytes }) => {
                     let (compute, envelope) = (std::mem::take(&mut open.compute), (communicator, tag));
-                    open.sends.push(Send { compute, peer: peer as usize, bytes, segment: 0, envelope });
+                    open.sends.push(Send {
+                        compute,
+                        peer: peer as usize,
+                        bytes,
+                        segment: 0,
+                        followed_by: 0.0,
+                        envelope,
+                    });
                 }
                 Call::Receive(Message { peer, communicator, tag, .. }) => {
-                    since_wait = waited.filter(|&seconds| seconds <= self.run.negligible).or_else(|| {
-                        end(&mut open, None);
-                        Some(0.0)
-                    });
                     let waits = self.waits.entry((peer as usize, rank, (communicator, tag))).or_default();
-                    waits.push_back(segments.len() - 1);
+                    waits.push_back((segments.len(), open.compute));
                 }
                 Call::Collective(call) => match self.collective(call, calls.entry(call.communicator).or_default()) {
                     collective if call.is_non_blocking => started.push_back((event.site, collective)),

@@ -21,51 +21,62 @@ pub(super) struct Turn {
 }
 
 /// How far a rank has come. It has done the computing before its next send, or before its segment's end.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 struct Cursor {
     segment: usize,
     sent: usize,
     /// Whether it has done the computing beside its segment's collective.
     has_overlapped: bool,
+    /// The turn that has the computing after its segment's last send.
+    computed_in: usize,
     /// Its time on a network that costs nothing.
     clock: f64,
     /// When the last message to it was sent.
     arrival: f64,
 }
 
+/// The messages of one segment, on a network that costs nothing.
+#[derive(Clone, Copy, Default)]
+struct Inbox {
+    /// How many are yet to be sent.
+    awaited: usize,
+    /// When the last so far was sent.
+    last: f64,
+    /// The earliest end of the segment that they allow.
+    end: f64,
+}
+
 struct Scheduler<'a> {
     run: &'a Run,
     cursors: Vec<Cursor>,
+    /// Every rank's in each step so far, the one in hand included.
     turns: Vec<Turn>,
-    /// For each rank's segments, how many of their messages are yet to be sent.
-    awaited: Vec<Vec<usize>>,
+    /// For each rank's segments.
+    inboxes: Vec<Vec<Inbox>>,
     has_run: Vec<bool>,
     work: usize,
 }
 
-/// Gives `take` each step, as every rank's turn.
-pub(super) fn for_each_step(run: &Run, mut take: impl FnMut(&[Turn])) -> Result<()> {
+/// Every rank's turn in the first step, then in the second, and so on.
+pub(super) fn turns(run: &Run) -> Result<Vec<Turn>> {
     let ranks = run.ranks.len();
+    let inbox = |segment: &Segment| Inbox { awaited: segment.awaited, ..Inbox::default() };
     let mut scheduler = Scheduler {
         run,
         cursors: vec![Cursor::default(); ranks],
         turns: vec![Turn::default(); ranks],
-        awaited: run.ranks.iter().map(|own| own.iter().map(|segment| segment.awaited).collect()).collect(),
+        inboxes: run.ranks.iter().map(|own| own.iter().map(inbox).collect()).collect(),
         has_run: vec![false; run.collectives.len()],
         work: 0,
     };
     (0..ranks).for_each(|rank| scheduler.compute(rank));
     for _ in 0..MOST_STEPS_TIMES_RANKS / ranks {
         (0..ranks).for_each(|rank| scheduler.pass_ended_segments(rank));
-        let is_last = (0..ranks).all(|rank| scheduler.is_at_end(rank) && scheduler.is_last_segment(rank));
-        if !is_last {
-            scheduler.step()?;
+        if (0..ranks).all(|rank| scheduler.is_at_end(rank) && scheduler.is_last_segment(rank)) {
+            return Ok(scheduler.turns);
         }
-        take(&scheduler.turns);
-        if is_last {
-            return Ok(());
-        }
-        scheduler.turns.fill(Turn::default());
+        scheduler.step()?;
+        scheduler.turns.extend(std::iter::repeat_n(Turn::default(), ranks));
     }
     Err(too_long())
 }
@@ -73,6 +84,16 @@ pub(super) fn for_each_step(run: &Run, mut take: impl FnMut(&[Turn])) -> Result<
 impl<'a> Scheduler<'a> {
     fn ranks(&self) -> std::ops::Range<usize> {
         0..self.cursors.len()
+    }
+
+    /// The place of a rank's turn in this step.
+    fn now(&self, rank: usize) -> usize {
+        self.turns.len() - self.cursors.len() + rank
+    }
+
+    fn turn(&mut self, rank: usize) -> &mut Turn {
+        let now = self.now(rank);
+        &mut self.turns[now]
     }
 
     fn segment(&self, rank: usize) -> &'a Segment {
@@ -96,7 +117,7 @@ impl<'a> Scheduler<'a> {
     fn can_go_on(&self, rank: usize) -> bool {
         self.is_at_end(rank)
             && !self.is_last_segment(rank)
-            && self.awaited[rank][self.cursors[rank].segment] == 0
+            && self.inboxes[rank][self.cursors[rank].segment].awaited == 0
             && self.segment(rank).collective.is_none_or(|collective| self.has_run[collective])
     }
 
@@ -118,21 +139,25 @@ impl<'a> Scheduler<'a> {
     fn compute(&mut self, rank: usize) {
         let segment = self.segment(rank);
         let seconds = self.held(rank).first().map_or(segment.compute, |send| send.compute);
-        self.turns[rank].compute += seconds;
+        self.turn(rank).compute += seconds;
+        self.cursors[rank].computed_in = self.now(rank);
         self.cursors[rank].clock += seconds;
     }
 
     fn pass_ended_segments(&mut self, rank: usize) {
         self.cursors[rank].clock = self.time(rank);
         while self.can_go_on(rank) {
-            let cursor = &mut self.cursors[rank];
+            let cursor = self.cursors[rank];
+            // Of the computing between the waits, so much follows the last message as makes the segment end on time.
+            let Inbox { last, end, .. } = self.inboxes[rank][cursor.segment];
+            let earlier = &mut self.turns[cursor.computed_in].compute;
+            let moved = earlier.min(end - last);
+            *earlier -= moved;
             // A collective that ran before the rank came to it had nothing beside it.
-            if !cursor.has_overlapped {
-                let beside = self.run.ranks[rank][cursor.segment].beside;
-                self.turns[rank].compute += beside;
-                cursor.clock += beside;
-            }
-            *cursor = Cursor { segment: cursor.segment + 1, sent: 0, has_overlapped: false, ..*cursor };
+            let beside = if cursor.has_overlapped { 0.0 } else { self.segment(rank).beside };
+            self.turn(rank).compute += moved + beside;
+            let clock = cursor.clock.max(end) + beside;
+            self.cursors[rank] = Cursor { segment: cursor.segment + 1, clock, ..Cursor::default() };
             self.compute(rank);
         }
     }
@@ -143,11 +168,12 @@ impl<'a> Scheduler<'a> {
     }
 
     fn send(&mut self, rank: usize) {
-        let &Send { peer, bytes, segment, .. } = &self.held(rank)[0];
-        let turn = &mut self.turns[rank];
+        let (&Send { peer, bytes, segment, followed_by, .. }, now) = (&self.held(rank)[0], self.cursors[rank].clock);
+        let turn = self.turn(rank);
         turn.sends.push((std::mem::take(&mut turn.compute), peer, bytes));
-        self.awaited[peer][segment] = self.awaited[peer][segment].saturating_sub(1);
-        self.cursors[peer].arrival = self.cursors[peer].arrival.max(self.cursors[rank].clock);
+        let Inbox { awaited, last, end } = &mut self.inboxes[peer][segment];
+        (*awaited, *last, *end) = (awaited.saturating_sub(1), last.max(now), end.max(now + followed_by));
+        self.cursors[peer].arrival = self.cursors[peer].arrival.max(now);
         self.cursors[rank].sent += 1;
         self.compute(rank);
     }
@@ -231,7 +257,8 @@ impl<'a> Scheduler<'a> {
         for rank in self.members(collective) {
             let is_there = self.collective(rank) == Some(collective);
             let beside = if is_there { self.segment(rank).beside } else { 0.0 };
-            (self.turns[rank].collective, self.turns[rank].beside) = (Some(collective), beside);
+            let turn = self.turn(rank);
+            (turn.collective, turn.beside) = (Some(collective), beside);
             self.cursors[rank].clock = start.max(self.time(rank) + beside);
             self.cursors[rank].has_overlapped |= is_there;
         }
@@ -245,7 +272,7 @@ impl<'a> Scheduler<'a> {
         let earliest = self.ranks().filter(|&rank| self.collective(rank).is_some()).min_by(by_time);
         match earliest.and_then(|rank| self.collective(rank)) {
             Some(collective) => self.run_collective(collective),
-            None => self.ranks().for_each(|rank| self.awaited[rank][self.cursors[rank].segment] = 0),
+            None => self.ranks().for_each(|rank| self.inboxes[rank][self.cursors[rank].segment].awaited = 0),
         }
     }
 }

@@ -91,8 +91,8 @@ fn a_wavefront_there_and_back_takes_its_true_time() {
 
 #[test]
 fn a_halo_that_computing_hides_takes_its_true_time() {
-    // With `boundary`, a rank computes between its waits, so that messages cross.
-    for (boundary, error) in [(0.0, 1e-6), (5e-6, 0.01), (300e-6, 0.03)] {
+    // With `boundary`, a rank computes between its waits. Latency then shifts which message it waits for longest.
+    for (boundary, error) in [(0.0, 1e-6), (5e-6, 0.001), (300e-6, 0.01)] {
         let (scratch, time) = replayed(Run::new(16), |rank| {
             let (mut compute, peers) = (uneven(rank), [neighbors(rank.id, 1), neighbors(rank.id, -1)].concat());
             for _ in 0..40 {
@@ -106,6 +106,21 @@ fn a_halo_that_computing_hides_takes_its_true_time() {
         });
         assert_within(time, true_time(&scratch), error);
     }
+}
+
+#[test]
+fn a_halo_that_latency_limits_pays_it_once_an_exchange() {
+    let (scratch, time) = replayed(Run::new(16), |rank| {
+        let (mut compute, peers) = (uneven(rank), [neighbors(rank.id, 1), neighbors(rank.id, -1)].concat());
+        // Packing and unpacking are all that it computes.
+        for call in [Rank::send, Rank::receive].repeat(40) {
+            for &peer in &peers {
+                compute(rank, 2e-6);
+                call(rank, peer, 8);
+            }
+        }
+    });
+    assert_within(time, true_time(&scratch), 0.01);
 }
 
 #[test]
