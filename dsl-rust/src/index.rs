@@ -24,6 +24,7 @@ impl Type {
     pub const OPEN: &str = "dyn";
     /// The name of arrays and slices.
     pub const SEQUENCE: &str = "[]";
+    pub const TUPLE: &str = "()";
 
     pub fn named(name: &str) -> Type {
         Type { name: name.to_string(), arguments: Vec::new() }

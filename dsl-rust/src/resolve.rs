@@ -223,8 +223,19 @@ impl Index {
             _ if !local.declared.name.is_empty() => self.unaliased(local.declared.clone()),
             Origin::Value(value) => self.type_of(value),
             Origin::Element(iterator) => self.element_of(self.type_of(iterator)),
+            _ if let Some((Origin::Value(whole), fields)) = &local.part_of => {
+                fields.iter().fold(self.type_of(*whole), |whole, field| self.type_of_field(whole, field))
+            }
             _ => Type::default(),
         }
+    }
+
+    pub fn type_of_field(&self, whole: Type, field: &str) -> Type {
+        let found = match field.parse::<usize>() {
+            Ok(at) if whole.name == Type::TUPLE => whole.arguments.get(at),
+            _ => self.fields.get(&(whole.name.clone(), field.to_string())),
+        };
+        self.unaliased(found.cloned().unwrap_or_default())
     }
 
     fn element_of(&self, sequence: Type) -> Type {
@@ -240,7 +251,7 @@ impl Index {
             Kind::Local(local) => self.type_of_local(*local),
             Kind::Same => child(0),
             Kind::Try => child(0).first_argument(),
-            Kind::Field(field) => self.fields.get(&(child(0).name, field.clone())).cloned().unwrap_or_default(),
+            Kind::Field(field) => self.type_of_field(child(0), field),
             Kind::Index if matches!(self.nodes[node.children[1]].kind, Kind::Range(_) | Kind::Made(_)) => child(0),
             Kind::Index => self.element_of(child(0)),
             Kind::Array if !node.children.is_empty() => {

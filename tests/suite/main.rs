@@ -34,6 +34,7 @@ mod macros;
 mod memory;
 mod newcomer;
 mod nodes;
+mod ordinary_rust;
 mod outside;
 mod pictures;
 mod plan_files;

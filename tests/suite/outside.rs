@@ -95,6 +95,23 @@ fn the_manuals_examples_do_every_task_without_the_command_line() {
     assert!(!succeed(&mut cargo(folder, "tree --edges normal,build")).contains("clap"));
 }
 
+#[test]
+fn a_crate_builds_with_its_annotations_and_without_superstep() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    write_manifest(folder, "optional", "", "[features]\ncosts = [\"dep:superstep\"]");
+    edit(&folder.join("Cargo.toml"), "default-features", "optional = true, default-features");
+    std::fs::create_dir(folder.join("src")).unwrap();
+    std::fs::copy(root().join("tests/optional/src/main.rs"), folder.join("src/main.rs")).unwrap();
+
+    assert!(!succeed(&mut cargo(folder, "tree")).contains("superstep"));
+    assert_eq!(succeed(&mut cargo(folder, "run")), "4\n");
+    assert_eq!(succeed(&mut cargo(folder, "run --features costs")), "4\n");
+    edit(&folder.join("src/main.rs"), "param p = 1;", "param p = 1; budget time <= 54_212 s;");
+    let broken = String::from_utf8(cargo(folder, "build --features costs").output().unwrap().stderr).unwrap();
+    assert!(broken.contains("is broken"), "{broken}");
+}
+
 /// One test, since each step builds on the last one's work.
 #[test]
 fn a_users_crate_builds_without_warnings_and_follows_its_edits() {

@@ -47,6 +47,10 @@ impl Place {
             syn::Type::Reference(reference) => self.type_of(&reference.elem),
             syn::Type::Paren(inner) => self.type_of(&inner.elem),
             syn::Type::Array(array) => sequence(&array.elem),
+            syn::Type::Tuple(tuple) => Type {
+                name: Type::TUPLE.to_string(),
+                arguments: tuple.elems.iter().map(|part| self.type_of(part)).collect(),
+            },
             syn::Type::Slice(slice) => sequence(&slice.elem),
             syn::Type::ImplTrait(syn::TypeImplTrait { bounds, .. })
             | syn::Type::TraitObject(syn::TypeTraitObject { bounds, .. }) => {

@@ -12,7 +12,7 @@ const SAME_ELEMENTS: &str = "\
     as_slice as_mut_slice into_boxed_slice";
 
 /// A set or a map that is collected may come out shorter, and a string is measured in bytes.
-const SEQUENCES: [&str; 9] = ["", "_", Type::SEQUENCE, Type::OPEN, "Vec", "VecDeque", "Range", "Option", "Result"];
+const SEQUENCES: [&str; 7] = ["", "_", Type::SEQUENCE, Type::OPEN, "Vec", "VecDeque", "Range"];
 
 fn keeps_elements(method: &str) -> bool {
     SAME_ELEMENTS.split(' ').any(|known| known == method)

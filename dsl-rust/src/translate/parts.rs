@@ -7,6 +7,7 @@ use super::expr::{FROM_THE_RUN, Reading, unreadable};
 use super::text::Text;
 use super::value::{Read, Sort, Value};
 use crate::index::{Form, FunctionId, Kind, LocalId, NodeId, Origin, Type};
+use crate::mpi::Receiver;
 
 /// One step from a value to a part of it.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +15,8 @@ pub enum Step {
     Field(String),
     /// Any element of a sequence whose elements are alike.
     Element,
+    /// What an `Option` or a `Result` holds.
+    Held,
     /// How many elements a sequence has, or an iterator gives. Nothing follows it.
     Length,
     /// A communicator's `size()`.
@@ -37,6 +40,7 @@ impl Step {
         match self {
             Step::Field(name) => name,
             Step::Element => "each",
+            Step::Held => "unwrap()",
             Step::Length => "len()",
             Step::Size => "size()",
             Step::Rank => "rank()",
@@ -69,7 +73,7 @@ impl<'c> Translator<'c> {
         let (index, node) = (self.index, &self.index.nodes[id]);
         let Some((step, rest)) = path.split_first() else { return self.read(id, reading) };
         self.step(id, reading)?;
-        if matches!(step, Step::Size | Step::Rank)
+        if let [step @ (Step::Size | Step::Rank)] | [Step::Held, step @ (Step::Size | Step::Rank)] = path
             && let Some(value) = self.of_communicator(index.receiver(id), step, node.span)
         {
             return value;
@@ -83,7 +87,14 @@ impl<'c> Translator<'c> {
         }
         match (&node.kind, &node.form, &node.children[..], step) {
             (&Kind::Local(local), ..) => self.part_of_local(local, Some(id), path, reading),
-            (Kind::Same | Kind::Try, _, &[inner], _) => self.part(inner, path, reading),
+            (Kind::Same, _, &[inner], _) => self.part(inner, path, reading),
+            (Kind::Try, _, &[inner], _) => self.part(inner, &after(Step::Held, path), reading),
+            (Kind::Method(name), _, &[inner, ..], _) if name == "unwrap" || name == "expect" => {
+                self.part(inner, &after(Step::Held, path), reading)
+            }
+            (_, _, &[_, held], Step::Held) if matches!(self.called_path(id)[..], ["Ok" | "Some"]) => {
+                self.part(held, rest, reading)
+            }
             (Kind::Block(_), _, &[.., last], _) if !self.can_exit(id) => self.part(last, path, reading),
             (Kind::Field(name), _, &[base], _) => self.part(base, &after(Step::Field(name.clone()), path), reading),
             (Kind::If, _, &[test, then, otherwise], _) => {
@@ -149,13 +160,13 @@ impl<'c> Translator<'c> {
         }
     }
 
-    /// What a node copies, boxes or unwraps.
+    /// What a node copies or boxes.
     fn wrapped(&self, id: NodeId) -> Option<NodeId> {
-        const KEEPING: &str = "clone to_owned unwrap expect as_ref as_mut duplicate";
+        const KEEPING: &str = "clone to_owned as_ref as_mut duplicate";
         let node = &self.index.nodes[id];
         match (&node.kind, &self.called_path(id)[..]) {
             (Kind::Method(name), _) if KEEPING.split(' ').any(|known| known == name) => node.children.first().copied(),
-            (_, ["Ok" | "Some"] | [.., "Box" | "Rc" | "Arc", "new" | "clone"] | [.., "Vec", "from" | "from_iter"]) => {
+            (_, [.., "Box" | "Rc" | "Arc", "new" | "clone"] | [.., "Vec", "from" | "from_iter"]) => {
                 node.children.get(1).copied()
             }
             _ => None,
@@ -168,8 +179,9 @@ impl<'c> Translator<'c> {
         if let Some((step @ (Step::Size | Step::Rank), fields)) = path.split_last() {
             let type_at = |fields| self.type_of_part(self.index.type_of_local(id), fields);
             let receiver = match fields.split_last() {
-                Some((_, holder)) => self.index.receiver_of_field(&type_at(holder), &type_at(fields)),
-                None => self.index.receiver_of_local(id),
+                Some((Step::Field(_), holder)) => self.index.receiver_of_field(&type_at(holder), &type_at(fields)),
+                None | Some((Step::Held, [])) => self.index.receiver_of_local(id),
+                Some(_) => Receiver::Unknown,
             };
             if let Some(value) = self.of_communicator(receiver, step, local.span) {
                 return value;
@@ -240,8 +252,8 @@ impl<'c> Translator<'c> {
     fn type_of_part(&self, whole: Type, path: &[Step]) -> Type {
         path.iter().fold(whole, |whole, step| {
             self.index.unaliased(match step {
-                Step::Field(name) => self.index.fields.get(&(whole.name, name.clone())).cloned().unwrap_or_default(),
-                Step::Element => whole.first_argument(),
+                Step::Field(name) => self.index.type_of_field(whole, name),
+                Step::Element | Step::Held => whole.first_argument(),
                 Step::Length | Step::Size | Step::Rank => Type::named("usize"),
             })
         })
