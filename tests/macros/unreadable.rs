@@ -71,7 +71,7 @@ fn values(grid: &Grid, n: usize) {
 
 #[superstep::program]
 fn calls(grids: (Grid, Grid)) {
-    grids.0.push();
+    std::convert::identity(grids).0.push();
     hidden!();
     unannotated(&[]);
     recursive(3);
