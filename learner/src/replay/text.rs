@@ -52,11 +52,13 @@ fn params(recording: &Recording) -> Vec<String> {
     let own = recording.params.iter().map(|(name, &value)| (name.as_str(), value)).filter(|&(name, _)| name != "p");
     let all: Vec<(&str, f64)> = std::iter::once(("p", f64::from(recording.ranks))).chain(own).collect();
     let conditions: Vec<String> = all.iter().map(|(name, value)| format!("{name} == {value}")).collect();
-    let guard = format!(
-        "compute if {} {{ 0 s }} else {{ -1 s }}; // A replay holds for no other values: learn from several runs.",
-        conditions.join(" && ")
-    );
-    all.iter().map(|(name, value)| format!("param {name} = {value};")).chain([guard]).collect()
+    // The error quotes these lines, which is how it gives the reason.
+    let guard = [
+        format!("compute if {} {{ 0 s }} else {{", conditions.join(" && ")),
+        "-1 s // A replay holds for no other values. To change them, learn from several runs.".to_string(),
+        "};".to_string(),
+    ];
+    all.iter().map(|(name, value)| format!("param {name} = {value};")).chain(guard).collect()
 }
 
 /// The statements for the collective in `row`.
@@ -80,7 +82,7 @@ fn collectives(tables: &Tables<'_>, has: &dyn Fn(&str) -> bool) -> String {
 fn indented(lines: &[String]) -> String {
     let (mut text, mut depth) = (String::new(), 0);
     for line in lines {
-        depth -= usize::from(line == "}");
+        depth -= usize::from(line.starts_with('}'));
         text += &format!("{}{line}\n", "    ".repeat(if line.is_empty() { 0 } else { depth }));
         depth += usize::from(line.ends_with('{'));
     }

@@ -257,17 +257,18 @@ fn a_run_of_one_rank_is_its_computing() {
 #[test]
 fn a_replay_lists_repeated_sends_once_and_refuses_other_values() {
     // The params have names that the replay uses too.
-    let (scratch, _) = replayed(Run::new(4).param("size", 30.0).param("step", 1e-7), |rank| {
-        let mut compute = uneven(rank);
-        for _ in 0..100 {
-            compute(rank, 1e-3);
-            for peer in [1, 3].map(|step| (rank.id + step) % 4) {
-                compute(rank, 1e-6);
-                rank.send(peer, 80);
+    let (scratch, _) =
+        replayed(Run::new(4).param("size", 30.0).param("step", 1e-7).param(&"long".repeat(30), 1.0), |rank| {
+            let mut compute = uneven(rank);
+            for _ in 0..100 {
+                compute(rank, 1e-3);
+                for peer in [1, 3].map(|step| (rank.id + step) % 4) {
+                    compute(rank, 1e-6);
+                    rank.send(peer, 80);
+                }
+                [1, 3].into_iter().for_each(|step| rank.receive((rank.id + step) % 4, 80));
             }
-            [1, 3].into_iter().for_each(|step| rank.receive((rank.id + step) % 4, 80));
-        }
-    });
+        });
     assert_eq!(scratch.read("app.sends.csv").lines().count(), 1 + 4 * 2);
     for flags in ["-p 2", "-p 8", "--set size=31", "--set step=2e-7"] {
         scratch
