@@ -1,5 +1,6 @@
 //! Recordings, summed up by the place in the program that made each call.
 
+mod pace;
 mod read;
 
 use std::collections::BTreeMap;
@@ -74,6 +75,7 @@ pub(crate) struct Tally {
     pub pairs: BTreeMap<Pair, Traffic>,
     /// Collectives, by communicator.
     pub calls: BTreeMap<u32, Traffic>,
+    pub pace: pace::Pace,
     pub is_varying: bool,
     pub sends_to_nobody: bool,
     pub sends_to_itself: bool,

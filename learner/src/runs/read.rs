@@ -43,6 +43,8 @@ struct Rank {
     is_sending: bool,
     /// Computing that led up to calls with no cost.
     carried: f64,
+    /// Computing since the last collective of all ranks.
+    unjoined: f64,
     visits: HashMap<usize, Visiting>,
     traffic: HashMap<(usize, u32), Traffic>,
     successions: HashMap<(usize, usize), u64>,
@@ -109,6 +111,7 @@ impl Reader<'_> {
 
     fn take(&mut self, own: &mut Rank, Event { site, compute, call, .. }: Event) {
         own.carried += compute;
+        own.unjoined += compute;
         match call {
             Call::Send(message) if message.peer == own.rank => {
                 let place = self.place(site, Role::Send);
@@ -158,7 +161,7 @@ impl Reader<'_> {
         let role = Role::Collective(collective.operation);
         let place = self.place(site, role);
         own.is_sending = false;
-        own.visit(place, false);
+        let pass = own.visit(place, false).visits.count as usize - 1;
         if let Some(number) = own.count(place, role, collective.communicator, collective.bytes) {
             let partner = *self.first_called.entry((role, collective.communicator, number)).or_insert(place);
             *self.tallies[place].partners.entry(partner).or_default() += 1;
@@ -170,6 +173,9 @@ impl Reader<'_> {
         if self.recording.communicators[collective.communicator as usize].members.len() == self.recording.ranks as usize
         {
             own.position = Position { collectives: own.position.collectives + 1, events_since: 0 };
+            if !collective.is_non_blocking {
+                self.tallies[place].pace.add(own.rank as usize, pass, std::mem::take(&mut own.unjoined));
+            }
         }
     }
 

@@ -43,11 +43,15 @@ pub fn fit(study: &Study<'_>, statements: &[Statement], loops: &[Loop]) -> Compu
         let hosts = members.iter().map(|(share, member)| (-share - f64::from(is_plain(member)), member.statement));
         let Some((_, host)) = least(hosts) else { continue };
         for (_, member) in members.iter().filter(|(share, member)| *share < OWN && member.statement != host) {
-            let seconds = take(&mut works[member.statement].before);
-            works[host].before.add(&seconds);
+            // In a pool, a serial part would pass for noise.
+            if !compute::has_serial_part(study, &works[member.statement].before) {
+                let seconds = take(&mut works[member.statement].before);
+                works[host].before.add(&seconds);
+            }
         }
         let is_fixed = statements[host].count.outer.is_none();
-        if works[host].before.share(study) < if is_fixed { OWN } else { ANY } {
+        let before = &works[host].before;
+        if !matters(study, before) || is_fixed && before.share(study) < OWN {
             setup.add(&take(&mut works[host].before));
         }
     }
@@ -70,7 +74,9 @@ pub fn fit(study: &Study<'_>, statements: &[Statement], loops: &[Loop]) -> Compu
     order.sort_by(|a, b| b.0.total_cmp(&a.0));
     let none = || statements.iter().map(|_| None).collect();
     let mut all = Computing { before: none(), during: none(), setup: None, error: 0.0 };
-    for (share, seconds, passes, (at, is_during)) in order.into_iter().filter(|(share, ..)| *share >= ANY) {
+    for (share, seconds, passes, (at, is_during)) in
+        order.into_iter().filter(|(_, seconds, ..)| matters(study, seconds))
+    {
         let own = volume(study, statements.get(at).into_iter());
         let count = statements.get(at).map(|statement| statement.count.text()).unwrap_or_default();
         let prior = |term: &str| match term {
@@ -87,6 +93,11 @@ pub fn fit(study: &Study<'_>, statements: &[Statement], loops: &[Loop]) -> Compu
             Some(fitted);
     }
     all
+}
+
+/// One rank's work is little of the mean, and yet all wait for it.
+fn matters(study: &Study<'_>, seconds: &Seconds) -> bool {
+    seconds.share(study) >= ANY || compute::has_serial_part(study, seconds)
 }
 
 /// The term for the cells of a rank, by the halo with the most bytes.

@@ -16,13 +16,16 @@ pub const RAMP: &str = "ramp";
 
 pub fn compute(compute: &Compute) -> Vec<Line> {
     let time = &compute.time;
+    let only = |rank, time| Line::block(format!("if rank == {rank}"), vec![Line::new(format!("compute {time}"))]);
     match &compute.imbalance {
         None => vec![Line::new(format!("compute {time}"))],
         Some(Imbalance::Ramp(spread)) => vec![Line::new(format!("compute {time}{RAMP}({spread})"))],
-        Some(Imbalance::Extra { rank, time: extra }) => {
-            let extra = Line::block(format!("if rank == {rank}"), vec![Line::new(format!("compute {extra}"))]);
-            vec![Line::new(format!("compute {time}")), extra]
+        Some(Imbalance::Jitter(spread)) => {
+            let line = Line::new(format!("compute {time}uniform({:.2}, {:.2})", 1.0 - spread, 1.0 + spread));
+            vec![line.comment(Some("the slowest rank changes".into()))]
         }
+        Some(Imbalance::Alone { rank }) => vec![only(rank, time)],
+        Some(Imbalance::Extra { rank, time: extra }) => vec![Line::new(format!("compute {time}")), only(rank, extra)],
     }
 }
 

@@ -1,15 +1,16 @@
 //! The computing between calls: which statement it leads up to, how it grows, and how unevenly ranks share it.
 
+mod imbalance;
+
 use superstep_core::units::significant;
 use superstep_recorder::Clock;
 
+pub use self::imbalance::has_serial_part;
+use self::imbalance::{Shape, jitter, shape, without_slowest};
 use crate::fit::{Count, least};
 use crate::points::{Series, mean};
 use crate::statement::Statement;
 use crate::study::Study;
-
-/// An imbalance that would delay the run by less than this share of its computing is left out.
-const LEAST_DELAY: f64 = 0.03;
 
 /// By about what share the times of equal work differ. Ranks that share cores also share their caches.
 fn noise(clock: Clock) -> f64 {
@@ -157,6 +158,10 @@ pub struct Compute {
 pub enum Imbalance {
     /// The time rises evenly with the rank, from this share below the mean to as much above it. It may be negative.
     Ramp(String),
+    /// Each rank's time in each pass is drawn from this share below the mean to as much above it.
+    Jitter(f64),
+    /// One rank alone does all of it.
+    Alone { rank: &'static str },
     /// One rank has this much more.
     Extra { rank: &'static str, time: String },
 }
@@ -173,58 +178,28 @@ pub fn fit(study: &Study<'_>, seconds: &Seconds, passes: &[f64], prior: &dyn Fn(
         study.terms.time(&(0..passes.len()).map(each).collect::<Series>(), &floor, noise, prior)
     };
     let (common, imbalance) = match shape(study, seconds) {
-        Shape::Even => (curve(seconds.means().collect()), None),
+        Shape::Even => {
+            let repeats = passes.iter().any(|&passes| passes > 1.0);
+            (curve(seconds.means().collect()), jitter(study).filter(|_| repeats).map(Imbalance::Jitter))
+        }
         Shape::Ramp(spread) => (curve(seconds.means().collect()), Some(Imbalance::Ramp(significant(spread, 2)))),
         Shape::Extra { is_first } => {
             let (others, extra): (Vec<f64>, Vec<f64>) = seconds.0.iter().map(|run| without_slowest(run)).unzip();
-            (
-                curve(others),
-                Some(Imbalance::Extra { rank: if is_first { "0" } else { "p - 1" }, time: curve(extra).text }),
-            )
+            let rank = if is_first { "0" } else { "p - 1" };
+            let is_alone = |run: usize| study.points.runs[run].ranks == 1 || others[run] < noise * extra[run];
+            if (0..others.len()).all(is_alone) {
+                let whole = others.iter().zip(&extra).map(|(others, extra)| others + extra);
+                (curve(whole.collect()), Some(Imbalance::Alone { rank }))
+            } else {
+                (curve(others), Some(Imbalance::Extra { rank, time: curve(extra).text }))
+            }
         }
     };
-    let is_ramp = matches!(imbalance, Some(Imbalance::Ramp(_)));
+    let has_factor = matches!(imbalance, Some(Imbalance::Ramp(_) | Imbalance::Jitter(_)));
     Compute {
-        time: if is_ramp { common.scaled(" * ") } else { common.text },
+        time: if has_factor { common.scaled(" * ") } else { common.text },
         term: common.term,
         error: common.error,
         imbalance,
     }
-}
-
-enum Shape {
-    Even,
-    Ramp(f64),
-    Extra { is_first: bool },
-}
-
-/// The mean of all ranks but the slowest, and what that has more.
-fn without_slowest(run: &[f64]) -> (f64, f64) {
-    let slowest = run.iter().copied().fold(0.0, f64::max);
-    let others = if run.len() > 1 { (run.iter().sum::<f64>() - slowest) / (run.len() - 1) as f64 } else { slowest };
-    (others, slowest - others)
-}
-
-/// An imbalance that every run has. It keeps the mean rank's time and the slowest's, whichever ranks the others are.
-fn shape(study: &Study<'_>, seconds: &Seconds) -> Shape {
-    let runs: Vec<(&Vec<f64>, Clock)> = (seconds.0.iter().zip(study.points.each(|run| run.clock)))
-        .filter(|(run, _)| run.len() > 1 && run.iter().sum::<f64>() > 0.0)
-        .collect();
-    let excess = |run: &[f64]| run.iter().copied().fold(0.0, f64::max) / mean(run.iter().copied()) - 1.0;
-    let least = LEAST_DELAY / seconds.share(study);
-    let is_uneven = |(run, clock): &(&Vec<f64>, Clock)| excess(run) > least.max(2.5 * noise(*clock));
-    let Some((largest, _)) = runs.last().filter(|_| runs.iter().all(is_uneven)) else { return Shape::Even };
-    let mut sorted = largest.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    let (others, extra) = without_slowest(largest);
-    let middle = (largest.len() - 1) as f64 / 2.0;
-    let trend = |run: &[f64]| run.iter().enumerate().map(|(rank, own)| own * (rank as f64 - middle)).sum::<f64>();
-    let rises = trend(largest) > 0.0;
-    let stands_alone = largest.len() > 3 && sorted[sorted.len() - 2] - others < 0.25 * extra;
-    if stands_alone && runs.iter().all(|(run, _)| run.len() < 4 || without_slowest(run).1 > 0.0) {
-        return Shape::Extra { is_first: largest[largest.len() - 1] < sorted[sorted.len() - 1] };
-    }
-    // The largest runs are the nearest to those that will be asked about, and the least of theirs has the least noise.
-    let spread = runs.iter().rev().take(2).map(|(run, _)| excess(run)).fold(1.0, f64::min);
-    Shape::Ramp(if rises { spread } else { -spread })
 }
