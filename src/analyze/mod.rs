@@ -16,6 +16,7 @@
 //! # Ok::<(), superstep::Error>(())
 //! ```
 
+mod fold;
 mod phases;
 mod ranks;
 mod report;

@@ -23,6 +23,10 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     plan: Option<PathBuf>,
 
+    /// Show N levels of phases, and fold the deeper ones into those [default: all, or for a long table those that fit]
+    #[arg(long, value_name = "N", value_parser = values::count)]
+    depth: Option<u64>,
+
     /// Show every rank
     #[arg(long)]
     per_rank: bool,
@@ -56,5 +60,6 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let report = analyze::run(&model, &machine, &options)?;
     progress.finish();
     diagnostics::warn(&report.warnings);
-    Ok(output::to_stdout(|out| render::analyze::write(out, args.format, &report))?)
+    let depth = args.depth.map(|depth| usize::try_from(depth).unwrap_or(usize::MAX));
+    Ok(output::to_stdout(|out| render::analyze::write(out, args.format, report, depth))?)
 }

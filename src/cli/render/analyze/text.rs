@@ -4,6 +4,7 @@ use std::io;
 
 use superstep_core::units::significant;
 
+use super::narrow::table;
 use super::ranks;
 use crate::analyze::{Expected, Phase, Report, Samples, Step, Verdict};
 use crate::cli::render::fit;
@@ -15,7 +16,16 @@ use crate::{Bytes, Percentiles, Watts};
 const MOST_ROWS: usize = 60;
 const MOST_STEPS: usize = 12;
 
-pub fn write(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
+/// The most levels of phases whose rows can all be shown. One level alone says too little of a program that is one call.
+pub fn levels_that_fit(report: &Report) -> usize {
+    const FEWEST_ROWS: usize = 10;
+    let mut depths: Vec<usize> = report.phases.iter().map(|phase| phase.depth).collect();
+    depths.sort_unstable();
+    depths.get(MOST_ROWS).map_or(usize::MAX, |&first_cut| first_cut.max(depths[FEWEST_ROWS] + 1))
+}
+
+/// `folded` is the levels that are shown, and the number of rows below those.
+pub fn write(page: &mut Page<'_>, report: &Report, folded: Option<(usize, usize)>) -> io::Result<()> {
     let plan = report.plan_scope.map(|scope| format!(", under a {scope} plan")).unwrap_or_default();
     page.title(&format!("{}{plan}", report.heading))?;
     answer(page, report)?;
@@ -23,7 +33,15 @@ pub fn write(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
     if let Some(spread) = &report.samples {
         samples(page, spread)?;
     }
-    breakdown(page, report)?;
+    phases(page, report)?;
+    if let Some((levels, rows)) = folded {
+        let rows = counted(rows as u64, "row");
+        page.paragraph(&format!(
+            "{rows} below depth {levels} went into the rows above. `--depth {}` shows more.",
+            levels + 1
+        ))?;
+    }
+    ranks::table(page, report)?;
     if let Some(steps) = &report.critical_path {
         slack(page, report)?;
         critical_path(page, report, steps)?;
@@ -159,7 +177,7 @@ fn phases(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
             headings.remove(hidden);
             rows.iter_mut().for_each(|row| _ = row.remove(hidden));
         }
-        page.table(&headings, rows.into_iter())?;
+        table(page, &headings, rows)?;
     }
     if report.phases.len() > MOST_ROWS {
         page.paragraph(&format!("`--format json` has the other {} rows.", report.phases.len() - MOST_ROWS))?;
@@ -185,7 +203,7 @@ fn slack(page: &mut Page<'_>, report: &Report) -> io::Result<()> {
             slack.max_slack_s.map(slack_time).unwrap_or_default(),
         ])
     });
-    page.table(&["<on the critical path", "<", "time", "share", "least slack", "most slack"], rows)
+    table(page, &["<on the critical path", "<", "time", "share", "least slack", "most slack"], rows.collect())
 }
 
 fn critical_path(page: &mut Page<'_>, report: &Report, steps: &[Step]) -> io::Result<()> {
@@ -193,7 +211,7 @@ fn critical_path(page: &mut Page<'_>, report: &Report, steps: &[Step]) -> io::Re
         let place = report.phases[step.phase].place.clone();
         vec![step.name.clone(), place, step.rank.to_string(), time(step.start_s), time(step.duration_s)]
     });
-    page.table(&["<the path", "<", "rank", "from", "for"], rows)?;
+    table(page, &["<the path", "<", "rank", "from", "for"], rows.collect())?;
     if steps.len() > MOST_STEPS {
         page.paragraph(&format!("`--format json` has all {}.", counted(steps.len() as u64, "step")))?;
     }
