@@ -5,6 +5,8 @@ use quote::quote;
 use syn::ext::IdentExt;
 use syn::{FnArg, ItemFn, Pat, Stmt, parse_quote};
 
+use crate::crates;
+
 /// The names that a pattern plainly binds.
 fn names(pattern: &Pat) -> Vec<&Ident> {
     match pattern {
@@ -37,9 +39,12 @@ pub fn instrument(function: &mut ItemFn, is_program: bool) {
         FnArg::Typed(typed) if typed.attrs.is_empty() => Some(&typed.pat),
         _ => None,
     });
-    let arguments = patterns.flat_map(|pattern| names(pattern)).map(probe);
+    let read = crates::of(own.span()).and_then(|(known, file)| known.ok()?.arguments_read(&file, &name, line));
+    let is_read = |argument: &&Ident| read.as_ref().is_none_or(|read| read.contains(&argument.unraw().to_string()));
+    let (keys, others): (Vec<&Ident>, Vec<&Ident>) = patterns.flat_map(|pattern| names(pattern)).partition(is_read);
+    let (keys, others) = (keys.into_iter().map(probe), others.into_iter().map(probe));
     let mut statements: Vec<Stmt> = vec![parse_quote! {
-        let #call = ::superstep::embedded::measure::Call::start((#name, module_path!(), #line), #is_program, &[#(#arguments),*]);
+        let #call = ::superstep::embedded::measure::Call::start((#name, module_path!(), #line), #is_program, &[#(#keys),*], &[#(#others),*]);
     }];
     for statement in std::mem::take(&mut function.block.stmts) {
         let bound = match &statement {

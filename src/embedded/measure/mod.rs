@@ -34,22 +34,33 @@ thread_local! {
 pub struct Call {
     site: Site,
     arguments: Vec<(&'static str, u64)>,
+    others: Vec<(&'static str, u64)>,
     is_program: bool,
     joules: Option<f64>,
     start: Instant,
 }
 
 impl Call {
-    pub fn start(site: Site, is_program: bool, variables: &[Variable]) -> Call {
+    /// Some cost reads each of `keys`, and none reads the `others`.
+    pub fn start(site: Site, is_program: bool, keys: &[Variable], others: &[Variable]) -> Call {
         _ = CALLS.try_with(|calls| {
             let mut calls = calls.0.borrow_mut();
             let mut place = calls.last().copied().unwrap_or_else(Place::of_process);
-            variables.iter().for_each(|&variable| place.note(variable));
+            keys.iter().chain(others).for_each(|&variable| place.note(variable));
             calls.push(place);
         });
-        let others = variables.iter().filter(|(name, _)| !matches!(*name, "rank" | "p"));
-        let arguments = others.filter_map(|&(name, value)| Some((name, value?.to_bits()))).collect();
-        Call { site, arguments, is_program, joules: METER.as_ref().and_then(Meter::joules), start: Instant::now() }
+        let [arguments, others] = [keys, others].map(|variables| {
+            let own = variables.iter().filter(|(name, _)| !matches!(*name, "rank" | "p"));
+            own.filter_map(|&(name, value)| Some((name, value?.to_bits()))).collect()
+        });
+        Call {
+            site,
+            arguments,
+            others,
+            is_program,
+            joules: METER.as_ref().and_then(Meter::joules),
+            start: Instant::now(),
+        }
     }
 
     /// Notes a `let rank` or a `let p`.
@@ -72,7 +83,7 @@ impl Drop for Call {
             place: place.unwrap_or_else(Place::of_process),
             arguments: std::mem::take(&mut self.arguments),
         };
-        table::add(key, seconds, joules);
+        table::add(key, &self.others, seconds, joules);
         if is_outermost {
             table::save(self.is_program);
         }

@@ -56,6 +56,8 @@ struct Sums {
     calls: u64,
     seconds: f64,
     joules: Option<f64>,
+    /// The arguments that no cost reads, each with its bits if all calls have had the same.
+    others: Vec<(&'static str, Option<u64>)>,
 }
 
 impl Sums {
@@ -101,17 +103,21 @@ fn table() -> MutexGuard<'static, Table> {
     TABLE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub fn add(mut key: Key, seconds: f64, joules: Option<f64>) {
+pub fn add(mut key: Key, others: &[(&'static str, u64)], seconds: f64, joules: Option<f64>) {
     let mut table = table();
     if table.rows.len() >= MOST_ROWS && !table.rows.contains_key(&key) {
         key.arguments.clear();
     }
-    let sums = table.rows.entry(key).or_insert(Sums { calls: 0, seconds: 0.0, joules: Some(0.0) });
-    *sums = Sums {
-        calls: sums.calls + 1,
-        seconds: sums.seconds + seconds,
-        joules: sums.joules.zip(joules).map(|(a, b)| a + b),
-    };
+    let sums = table.rows.entry(key).or_insert_with(|| {
+        let others = others.iter().map(|&(name, bits)| (name, Some(bits))).collect();
+        Sums { calls: 0, seconds: 0.0, joules: Some(0.0), others }
+    });
+    sums.calls += 1;
+    sums.seconds += seconds;
+    sums.joules = sums.joules.zip(joules).map(|(a, b)| a + b);
+    for (name, known) in &mut sums.others {
+        *known = known.filter(|&bits| others.contains(&(name, bits)));
+    }
     table.is_saved = false;
 }
 
@@ -154,15 +160,17 @@ impl Table {
 
     /// Every cell is a Rust name or a number, so none needs quotes.
     fn csv(&self, most_watts: f64) -> String {
-        let names: BTreeSet<&str> = self.rows.keys().flat_map(|key| &key.arguments).map(|&(name, _)| name).collect();
+        let keys = self.rows.keys().flat_map(|key| &key.arguments).map(|&(name, _)| name);
+        let names: BTreeSet<&str> =
+            keys.chain(self.rows.values().flat_map(|sums| &sums.others).map(|own| own.0)).collect();
         let heading = |name: &&str| if COLUMNS.contains(name) { format!("argument_{name}") } else { name.to_string() };
         let headings = COLUMNS.map(String::from).into_iter().chain(names.iter().map(heading));
         let rows = self.rows.iter().map(|(Key { site: (function, module, line), place, arguments }, sums)| {
             let cell = |value: Option<f64>| {
                 value.filter(|value| value.is_finite()).map(|value| value.to_string()).unwrap_or_default()
             };
-            let argument =
-                |name: &&str| arguments.iter().find(|(own, _)| own == name).map(|&(_, bits)| f64::from_bits(bits));
+            let all = || arguments.iter().map(|&(name, bits)| (name, Some(bits))).chain(sums.others.iter().copied());
+            let argument = |name: &&str| all().find(|(own, _)| own == name)?.1.map(f64::from_bits);
             let counts = [Some(*line as u64), Some(place.rank), place.ranks, Some(sums.calls)]
                 .map(|count| count.map(|count| count as f64));
             let figures = counts
@@ -181,7 +189,9 @@ mod tests {
 
     #[test]
     fn watts_that_cannot_be_true_are_left_out_of_brief_calls() {
-        let kept = |calls, seconds, joules| Sums { calls, seconds, joules: Some(joules) }.credible_joules(1500.0);
+        let kept = |calls, seconds, joules| {
+            Sums { calls, seconds, joules: Some(joules), others: Vec::new() }.credible_joules(1500.0)
+        };
         assert_eq!([kept(1, 0.003, 5.4), kept(1000, 0.2, 900.0)], [None, None]);
         assert_eq!([kept(1, 0.003, 0.6), kept(1, 1800.0, 360_000.0)], [Some(0.6), Some(360_000.0)]);
     }

@@ -1,0 +1,88 @@
+//! Which of a function's arguments its costs depend on, whichever program calls it.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::Crate;
+use crate::index::{FunctionId, HintKind, Kind, LocalId, NodeId};
+use crate::mentions;
+
+impl Crate {
+    /// The arguments that some cost reads, of the function whose name is on this line. A program's params are among them.
+    pub fn arguments_read(&self, identity: &str, name: &str, line: usize) -> Option<Vec<String>> {
+        let (id, function) = self.index.functions.iter().enumerate().find(|(_, function)| {
+            function.name == name
+                && self.is_in_file(function.span, identity)
+                && self.sources.line(function.span).1 == line
+        })?;
+        let params = function.header.iter().flatten().filter_map(|&item| {
+            Some(self.sources.text(item).strip_prefix("param")?.split('=').next()?.trim().to_string())
+        });
+        let read = Search { known: self, done: HashMap::new() }.read_in(id);
+        let own = function.parameters.iter().flatten().filter(|local| read.contains(local));
+        Some(own.map(|&local| self.index.locals[local].name.clone()).chain(params).collect())
+    }
+}
+
+struct Search<'c> {
+    known: &'c Crate,
+    /// Empty while a function is being searched, which ends recursion.
+    done: HashMap<FunctionId, BTreeSet<LocalId>>,
+}
+
+impl Search<'_> {
+    fn read_in(&mut self, function: FunctionId) -> BTreeSet<LocalId> {
+        if let Some(read) = self.done.get(&function) {
+            return read.clone();
+        }
+        self.done.insert(function, BTreeSet::new());
+        let Crate { index, sources, .. } = self.known;
+        let (body, mut read) = (index.functions[function].body, BTreeSet::new());
+        // Backwards, so that a variable's uses come before its `let`.
+        for id in (index.nodes[body].first..=body).rev() {
+            let node = &index.nodes[id];
+            let hints = node.hints.iter().filter_map(|hint| Some((hint.kind?, &hint.arguments)));
+            let hints =
+                hints.flat_map(|(kind, texts)| texts.iter().map(move |&text| (text, kind.frame(sources.text(text)))));
+            let cost = if let Kind::Cost(text) = node.kind { Some((text, ("", ""))) } else { None };
+            let named = hints.chain(cost).flat_map(|(text, frame)| mentions::find(sources.text(text), frame));
+            read.extend(named.filter_map(|mention| index.local_named(node.scope, &mention.name)));
+            for operand in self.operands(id, &read) {
+                let within = index.nodes[index.nodes[operand].first..=operand].iter();
+                read.extend(
+                    within.filter_map(|node| if let Kind::Local(local) = node.kind { Some(local) } else { None }),
+                );
+            }
+        }
+        self.done.insert(function, read.clone());
+        read
+    }
+
+    /// The children of a node on whose values a cost depends.
+    fn operands(&mut self, id: NodeId, read: &BTreeSet<LocalId>) -> Vec<NodeId> {
+        let Crate { index, reach, .. } = self.known;
+        let node = &index.nodes[id];
+        let is_hinted =
+            [HintKind::Trips, HintKind::When, HintKind::Value].iter().any(|&kind| node.hint(kind).is_some());
+        let leaves = || index.nodes[node.first..id].iter().any(|inner| matches!(inner.kind, Kind::Exit { .. }));
+        let (called, arguments) = match (&node.kind, &node.children[..]) {
+            (Kind::Call, [function, arguments @ ..]) => (*function, arguments),
+            (_, all) => (id, all),
+        };
+        match &node.kind {
+            Kind::Let(locals) if !is_hinted && locals.clone().any(|local| read.contains(&local)) => arguments.to_vec(),
+            Kind::If | Kind::For(..) if !is_hinted && (reach.holds_cost[id] || leaves()) => arguments[..1].to_vec(),
+            Kind::Call | Kind::Method(_) if reach.holds_cost[id] => {
+                let Some(callee) = reach.callees.get(&called).and_then(|callees| callees.only()) else {
+                    return arguments.iter().copied().filter(|&argument| !reach.holds_cost[argument]).collect();
+                };
+                let read = self.read_in(callee);
+                let passed = index.functions[callee].parameters.iter().zip(arguments);
+                passed
+                    .filter(|(local, _)| local.is_some_and(|local| read.contains(&local)))
+                    .map(|(_, &own)| own)
+                    .collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
