@@ -3,6 +3,8 @@
 //! `read` indexes the crate, `resolve` and `reach` find what holds a cost, and `translate` writes that in the language.
 //! The text then goes through the one parser, and its places lead back to the Rust.
 
+mod arguments;
+mod code;
 mod conditions;
 mod index;
 mod mentions;
@@ -15,6 +17,7 @@ mod translate;
 
 use std::sync::Arc;
 
+pub use self::code::{HASH_VERSION, Listing, Part, Reached, Renames};
 pub use self::index::HintKind;
 use self::index::{Constant, Function, FunctionId, Index, Kind, ModuleId, Origin};
 use self::mentions::Role;
@@ -38,6 +41,7 @@ pub struct Crate {
     /// Its own, then its libraries', then the manifests.
     files: Vec<LoadedFile>,
     own_files: usize,
+    has_left_out: bool,
     sources: Sources,
 }
 
@@ -114,13 +118,22 @@ impl Crate {
     /// read if a program cannot be read without them.
     fn with_libraries(mut reader: Reader<'_>, loader: &dyn Loader) -> Result<Crate, (Vec<Diagnostic>, Sources)> {
         reader.libraries(false);
-        let (has_left_out, known) = (reader.has_left_out, Crate::new(reader)?);
-        if !has_left_out || known.units().iter().all(|unit| known.translate(unit).is_ok()) {
+        let known = Crate::new(reader)?;
+        if !known.has_left_out || known.units().iter().all(|unit| known.translate(unit).is_ok()) {
             return Ok(known);
         }
-        let mut reader = read::read(known.files[0].clone(), loader);
+        known.with_all_libraries(loader)
+    }
+
+    fn with_all_libraries(&self, loader: &dyn Loader) -> Result<Crate, (Vec<Diagnostic>, Sources)> {
+        let mut reader = read::read(self.files[0].clone(), loader);
         reader.libraries(true);
         Crate::new(reader)
+    }
+
+    /// The same with the libraries that hold no cost, if it was read without some. It has the same units.
+    pub fn completed(&self, loader: &dyn Loader) -> Option<Crate> {
+        self.has_left_out.then(|| self.with_all_libraries(loader).ok()).flatten()
     }
 
     fn new(mut reader: Reader<'_>) -> Result<Crate, (Vec<Diagnostic>, Sources)> {
@@ -131,7 +144,14 @@ impl Crate {
         }
         reader.index.settle_conditions(&sources);
         let reach = Reach::new(&reader.index, &sources);
-        Ok(Crate { reach, index: reader.index, files, own_files: reader.own_files, sources })
+        Ok(Crate {
+            reach,
+            index: reader.index,
+            files,
+            own_files: reader.own_files,
+            has_left_out: reader.has_left_out,
+            sources,
+        })
     }
 
     /// Reads the crate that `file` is in: the nearest that has it as a module, or else its own.

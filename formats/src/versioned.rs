@@ -15,7 +15,7 @@ pub(crate) const PREFIX: &str = "superstep-";
 pub struct Format {
     /// Its `format` key.
     pub name: &'static str,
-    /// The version that is written.
+    /// The newest version. Each adds only keys that a file may lack, so one type reads them all.
     pub version: u32,
     /// What messages call such a file.
     pub noun: &'static str,
@@ -56,9 +56,11 @@ impl Format {
             serde_json::from_str(source.text()).map_err(|error| format!("it is no whole {noun}: {error}"))?;
         match header.version {
             _ if header.format.as_deref() != Some(self.name) => Err(format!("it is not a {noun} that superstep wrote")),
-            Some(own) if own == *version => serde_json::from_str(source.text()).map_err(|error| error.to_string()),
+            Some(own) if (1..=*version).contains(&own) => {
+                serde_json::from_str(source.text()).map_err(|error| error.to_string())
+            }
             Some(newer) if newer > *version => Err(format!(
-                "it has a newer format (version {newer}), and this superstep is too old for any but {version}"
+                "it has a newer format (version {newer}), and this superstep is too old for any above {version}"
             )),
             _ => Err("it has no valid `version`".to_string()),
         }

@@ -24,6 +24,7 @@ struct File {
     exclude: Vec<PathBuf>,
     baseline: Option<PathBuf>,
     machine: Option<String>,
+    allow_stale: bool,
     limits: BTreeMap<String, Spanned<String>>,
     points: Vec<Points>,
 }
@@ -52,6 +53,7 @@ pub struct Settings {
     pub exclude: Vec<PathBuf>,
     pub baseline: PathBuf,
     pub machine: Option<String>,
+    pub allow_stale: bool,
     pub limits: Vec<Limit>,
     pub grids: Vec<Grid>,
 }
@@ -84,7 +86,8 @@ impl Settings {
         })?;
 
         let folder = path.parent().unwrap_or(Path::new(""));
-        let mut settings = Settings { file: Some(path.to_path_buf()), ..Settings::defaults(folder) };
+        let mut settings =
+            Settings { file: Some(path.to_path_buf()), allow_stale: file.allow_stale, ..Settings::defaults(folder) };
         if !file.paths.is_empty() {
             settings.paths = file.paths.iter().map(|path| folder.join(path)).collect();
         }
@@ -115,6 +118,7 @@ impl Settings {
             exclude: Vec::new(),
             baseline: folder.join(BASELINE),
             machine: None,
+            allow_stale: false,
             limits: Vec::new(),
             grids: Vec::new(),
         }
@@ -133,6 +137,7 @@ impl Settings {
         }
         self.baseline = options.baseline.clone().unwrap_or(self.baseline);
         self.machine = options.machine.clone().or(self.machine);
+        self.allow_stale |= options.allow_stale;
         self.limits.retain(|&limit| !options.limit.iter().any(|given| given.overrides(limit)));
         self.limits.extend(&options.limit);
         self

@@ -1,12 +1,13 @@
 //! Finding the programs in files, folders and crates.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use superstep_core::{Code, Diagnostic, LoadedFile, cause};
-use superstep_rust::{Crate, Unit};
+use superstep_rust::{Crate, Listing, Reached, Unit};
 
 use super::config::Settings;
 use super::paths;
@@ -22,6 +23,8 @@ pub struct Found {
     /// The same, with its module in front if another program of its file has that name.
     pub unique_name: String,
     pub document: Document,
+    /// What it reaches, if it is a Rust function.
+    pub code: Option<Arc<Reached>>,
 }
 
 /// A file that cannot be checked.
@@ -120,6 +123,7 @@ impl Search<'_> {
             name: name.to_string(),
             unique_name: name.to_string(),
             document: document.clone(),
+            code: None,
         };
         self.programs.extend(document.module.own_programs().into_iter().map(found));
         if document.module.own_programs().is_empty() {
@@ -146,6 +150,9 @@ impl Search<'_> {
         }
         let mut units = owner.units();
         units.retain(|unit| !unit.is_test && (is_root || owner.is_in_file(unit.span, &file.identity)));
+        // A kernel may be in a library that holds no cost.
+        let completed = LazyCell::new(|| owner.completed(&files::Disk));
+        let listing = LazyCell::new(|| Listing::new(completed.as_ref().unwrap_or(owner)));
         for unit in &units {
             let file = PathBuf::from(owner.sources().line(unit.span).0);
             match rust::document(owner, unit) {
@@ -154,6 +161,7 @@ impl Search<'_> {
                     name: name.clone(),
                     unique_name: unique_name(name, unit, &units),
                     document: document.clone(),
+                    code: unit.is_function().then(|| listing.reached(unit)).flatten().map(Arc::new),
                 })),
                 Err(error) => self.broken.push(Broken { file, error }),
             }

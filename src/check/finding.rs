@@ -33,6 +33,10 @@ pub enum Status {
     New,
     /// The baseline has a run on another machine than the one chosen, or one that an update drops.
     Unchecked,
+    /// A function that held a cost is no longer in the model.
+    Dropped,
+    /// Rust that a modelled function runs has changed, and that function's cost has not.
+    Stale,
 }
 
 /// One thing that a check found. Its figures are in SI units.
@@ -63,8 +67,12 @@ pub struct Finding {
     pub phase_before: Option<f64>,
     /// That phase's figure today.
     pub phase_after: Option<f64>,
-    /// Which of `program`, `machine` and `cost rules` differ from the baseline's.
+    /// Which of `program`, `machine`, `cost rules` and `code` differ from the baseline's.
     pub changed: Vec<&'static str>,
+    /// The function, constant, type or macro that has changed or dropped out.
+    pub function: Option<String>,
+    /// The index of a worse finding, if this only shows its cause at another point or in another metric.
+    pub same_cause_as: Option<usize>,
     /// The option that allows it, where it is about something that is missing.
     #[serde(skip)]
     pub remedy: Option<Remedy>,
@@ -77,6 +85,7 @@ impl Finding {
             Status::NoBaseline => Some("allow_missing_baseline"),
             Status::Empty => Some("allow_empty"),
             Status::Vanished => Some("allow_vanished"),
+            Status::Dropped | Status::Stale => Some("update"),
             _ => None,
         };
         Finding {
@@ -93,6 +102,8 @@ impl Finding {
             phase_before: None,
             phase_after: None,
             changed: Vec::new(),
+            function: None,
+            same_cause_as: None,
             remedy: allowed_by.map(Remedy::SetOption),
         }
     }

@@ -2,18 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use superstep_analyzer::{Activity, Limits, Prediction, Quota, RULES_VERSION, Row, Verdict};
 use superstep_core::graph::Metric;
 use superstep_core::{Diagnostic, Remedy, SetBy, Sources};
 use superstep_formats::baseline::{Costs, Entry, Key};
+use superstep_rust::Reached;
 
 use super::Options;
 use super::config::Settings;
 use super::discovery::{Broken, Discovery};
-use super::paths::Place;
+use super::paths::{self, Place};
 use super::points::{self, Case, Cases};
 use super::recall::Recall;
+use super::stale::Program;
 use crate::study::Study;
 use crate::{Error, Message, Monitor, parallel};
 
@@ -40,6 +43,8 @@ pub struct Measurement {
 pub struct Measured {
     pub runs: Vec<Measurement>,
     pub broken: Vec<Broken>,
+    /// What each program that is a Rust function reaches.
+    pub code: BTreeMap<Program, Arc<Reached>>,
     /// See [`Cases::lost`].
     pub lost: BTreeMap<Key, String>,
     pub warnings: Vec<Message>,
@@ -66,7 +71,10 @@ pub fn keys(settings: &Settings, options: &Options) -> Vec<Key> {
 pub fn all(settings: &Settings, options: &Options, recall: &Recall<'_>, monitor: &Monitor) -> Measured {
     let mut discovery = Discovery::new(settings, options.program.as_deref(), monitor);
     let Cases { all: cases, mut lost, mut warnings } = points::cases(&mut discovery, settings, options, recall);
-    let Discovery { mut broken, whole_crates, .. } = discovery;
+    let Discovery { mut broken, whole_crates, programs, .. } = discovery;
+    let code = programs.into_iter().filter_map(|found| {
+        Some(((paths::relative(&settings.baseline_folder(), &found.file), found.unique_name), found.code?))
+    });
 
     let mut runs = Vec::new();
     let mut warned = BTreeSet::new();
@@ -93,7 +101,7 @@ pub fn all(settings: &Settings, options: &Options, recall: &Recall<'_>, monitor:
     }
     let mut reported = BTreeSet::new();
     broken.retain(|broken| reported.insert(broken.error.to_string()));
-    Measured { runs, broken, lost, warnings, whole_crates }
+    Measured { runs, broken, code: code.collect(), lost, warnings, whole_crates }
 }
 
 fn measure(case: &Case, limits: Limits<'_>) -> Result<(Measurement, Vec<Message>), Error> {

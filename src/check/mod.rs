@@ -31,18 +31,21 @@ mod discovery;
 mod finding;
 mod limit;
 mod measure;
+mod pairing;
 pub(crate) mod paths;
 mod points;
 mod recall;
+mod repeats;
 mod revision;
+mod stale;
 
 use std::path::PathBuf;
 
 use serde::Serialize;
 use superstep_analyzer::Limits;
-use superstep_core::{Code, Diagnostic, Remedy};
+use superstep_core::{Code, Diagnostic, Remedy, name_list};
 pub use superstep_formats::baseline::Key;
-use superstep_formats::baseline::{Baseline, Costs, Entry};
+use superstep_formats::baseline::{Baseline, Costs};
 
 use self::compare::Comparison;
 use self::config::Settings;
@@ -102,6 +105,8 @@ pub struct Options {
     pub allow_vanished: bool,
     /// Passes although nothing was compared.
     pub allow_empty: bool,
+    /// Passes although Rust has changed while its cost has not, or a function has dropped out of a model.
+    pub allow_stale: bool,
     /// Follows the work, and cancels it.
     pub monitor: Monitor,
 }
@@ -150,7 +155,8 @@ pub struct Report {
     /// The errors behind the findings that are [`Status::Broken`], with their columns and advice.
     #[serde(skip)]
     pub errors: Vec<Error>,
-    /// A sentence for each file outside the repository, which serves at [`Options::baseline_rev`] as it is today.
+    /// A sentence for each file outside the repository, which serves at [`Options::baseline_rev`] as it is today,
+    /// and one for the code that the baseline has no hashes of.
     #[serde(skip)]
     pub notes: Vec<String>,
     /// The baseline's file, which need not exist.
@@ -218,14 +224,24 @@ fn check(options: &Options) -> Result<Report, Error> {
         }
         None => (Baseline::read(&settings.baseline).map_err(Error::unplaced)?, None, options.monitor.clone()),
     };
+    if let Some(baseline) = &baseline {
+        stale::refuse_newer_hashes(baseline, &settings.baseline).map_err(Error::unplaced)?;
+    }
     let has_baseline = baseline.is_some();
     let entries = baseline.as_ref().map_or(&[][..], |baseline| &baseline.entries);
     let recall = Recall::new(entries.iter().map(|entry| &entry.key), options);
-    let measured = measure::all(&settings, options, &recall, &monitor);
+    let mut measured = measure::all(&settings, options, &recall, &monitor);
+    repeats::drop_from(&mut measured.broken);
     let coverage = Coverage::new(&settings, options, &measured, entries);
     let Comparison { mut findings, compared, is_telling } =
         compare::all(&measured, baseline.as_ref(), &settings, &coverage);
-    let notes = revision.map(|revision| revision.own_up(&mut findings, &settings)).unwrap_or_default();
+    let unhashed = baseline.as_ref().map(|baseline| stale::compare(&measured, baseline, &mut findings));
+    let mut notes = revision.map(|revision| revision.own_up(&mut findings, &settings)).unwrap_or_default();
+    if let Some(programs) = unhashed.filter(|programs| !programs.is_empty() && !options.update && !settings.allow_stale)
+    {
+        let programs = name_list(programs.iter().map(String::as_str));
+        notes.push(format!("a change to the code of {programs} is not seen until the baseline is next updated"));
+    }
     let lacks_baseline = findings.iter().any(|finding| finding.status == Status::NoBaseline);
 
     if measured.broken.is_empty() {
@@ -240,7 +256,7 @@ fn check(options: &Options) -> Result<Report, Error> {
         }
     }
     let drops_entries = options.update && entries.iter().any(|entry| coverage.covers(&entry.key));
-    judge(&mut findings, options, drops_entries);
+    judge(&mut findings, options, &settings, drops_entries);
 
     let is_empty = findings.iter().any(|finding| finding.fails && finding.status == Status::Empty);
     let updated = options.update && measured.broken.is_empty() && !is_empty && !options.monitor.is_cancelled();
@@ -253,12 +269,15 @@ fn check(options: &Options) -> Result<Report, Error> {
             (finding.message, finding.remedy) = (format!("it has been dropped from the baseline: {why}"), None);
             coverage.replaces(key) && measured.runs.iter().all(|run| run.entry.key != *key)
         });
-        let merge = |entries: &mut Vec<Entry>| {
+        let merge = |Baseline { entries, code, .. }: &mut Baseline| {
             entries.retain(|entry| !coverage.replaces(&entry.key));
             entries.extend(measured.runs.iter().map(|run| run.entry.clone()));
+            code.retain(|code| !measured.code.contains_key(&(code.file.clone(), code.program.clone())));
+            code.extend(measured.code.iter().map(|(program, reached)| stale::stored(program, reached)));
         };
         Baseline::update(&settings.baseline, merge).map_err(Error::unplaced)?;
     }
+    repeats::mark(&mut findings);
     let Measured { runs, broken, warnings, .. } = measured;
     Ok(Report {
         schema: SCHEMA,
@@ -268,7 +287,7 @@ fn check(options: &Options) -> Result<Report, Error> {
         findings,
         runs: runs.iter().map(Run::new).collect(),
         warnings,
-        errors: broken.into_iter().map(|broken| broken.error).collect(),
+        errors: broken.into_iter().map(|broken| broken.error).filter(|error| !error.diagnostics.is_empty()).collect(),
         notes,
         baseline: settings.baseline,
         budgets: runs.iter().map(|run| run.budgets.len()).sum(),
@@ -276,12 +295,13 @@ fn check(options: &Options) -> Result<Report, Error> {
 }
 
 /// Decides which findings fail, and puts the worst first.
-fn judge(findings: &mut [Finding], options: &Options, drops_entries: bool) {
+fn judge(findings: &mut [Finding], options: &Options, settings: &Settings, drops_entries: bool) {
     for finding in &mut *findings {
         finding.fails = match finding.status {
             Status::Broken | Status::OverBudget | Status::OverCeiling => true,
             Status::Regressed => !options.update,
             Status::Vanished => !options.update && !options.allow_vanished,
+            Status::Dropped | Status::Stale => !options.update && !settings.allow_stale,
             Status::NoBaseline => !options.allow_missing_baseline,
             Status::Empty => !options.allow_empty && !drops_entries,
             Status::Rose | Status::Improved | Status::New | Status::Unchecked => false,

@@ -10,7 +10,7 @@ use super::checkout::{Checkout, refusal};
 use super::config::{self, Settings};
 use super::finding::{Finding, Status};
 use super::recall::Recall;
-use super::{Options, measure, paths};
+use super::{Options, measure, paths, stale};
 use crate::model::Fit;
 use crate::rust::is_rust;
 use crate::{Error, Monitor};
@@ -49,7 +49,10 @@ impl<'a> Revision<'a> {
         for entry in &mut entries {
             entry.key.file = paths::relative(&folder, &checkout.top.join(&entry.key.file));
         }
-        Ok((Baseline::new(entries), revision))
+        let code = measured.code.into_iter().map(|((file, program), reached)| {
+            stale::stored(&(paths::relative(&folder, &checkout.top.join(file)), program), &reached)
+        });
+        Ok((Baseline::new(entries, code.collect()), revision))
     }
 
     /// Marks the runs that only seem new, and adds the files whose changes cannot be seen. Gives the notes.

@@ -13,6 +13,7 @@ mod check;
 mod check_coverage;
 mod checkpoints;
 mod command_line;
+mod depth;
 mod docs;
 mod errors;
 mod fit;
@@ -51,6 +52,7 @@ mod reports;
 mod scripts;
 mod sharing;
 mod shortcuts;
+mod stale;
 mod sweep;
 #[cfg(unix)]
 mod weak_scaling;

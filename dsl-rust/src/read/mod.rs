@@ -15,6 +15,7 @@ use proc_macro2::TokenStream;
 use syn::spanned::Spanned;
 
 pub use self::tokens::{conditional, header_items, hint_arguments, missing_end};
+pub(crate) use self::tokens::{is_test_only, name};
 use super::index::{Index, Module, ModuleId, Owner, Type};
 use super::package::Package;
 use superstep_core::{Code, Diagnostic, LoadedFile, Loader, Source, Span, limits};
@@ -114,7 +115,7 @@ impl Reader<'_> {
     }
 }
 
-fn parse(source: &Source) -> Result<syn::File, Diagnostic> {
+pub fn parse(source: &Source) -> Result<syn::File, Diagnostic> {
     let invalid = |what: String, span: proc_macro2::Span| {
         Diagnostic::error(Code::Syntax, format!("this is not valid Rust: {what}")).at(source.span(span.byte_range()))
     };

@@ -1,5 +1,7 @@
 //! Baseline files. `docs/ci.md` describes the format, and every later release must read this one.
 
+mod code;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
@@ -9,10 +11,11 @@ use superstep_analyzer::RULES_VERSION;
 use superstep_core::graph::Metric;
 use superstep_core::{Code, Diagnostic, Remedy};
 
+pub use self::code::{Item, Modelled, ProgramCode};
 use crate::file;
 use crate::versioned::Format;
 
-const FORMAT: Format = Format { name: "superstep-baseline", version: 1, noun: "baseline" };
+const FORMAT: Format = Format { name: "superstep-baseline", version: 2, noun: "baseline" };
 
 /// The costs that later ones are compared with.
 #[derive(Serialize, Deserialize)]
@@ -22,6 +25,9 @@ pub struct Baseline {
     version: u32,
     /// One for each run.
     pub entries: Vec<Entry>,
+    /// One for each program that is a Rust function.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub code: Vec<ProgramCode>,
 }
 
 /// What tells one run from another. It displays as all but its file: `jacobi on lab at p=64`.
@@ -101,9 +107,10 @@ impl fmt::Display for Key {
 }
 
 impl Baseline {
-    /// One with these entries.
-    pub fn new(entries: Vec<Entry>) -> Baseline {
-        Baseline { format: FORMAT.name.to_string(), version: FORMAT.version, entries }
+    /// One with these entries. Without code it is of version 1, which every release reads.
+    pub fn new(entries: Vec<Entry>, code: Vec<ProgramCode>) -> Baseline {
+        let version = if code.is_empty() { 1 } else { FORMAT.version };
+        Baseline { format: FORMAT.name.to_string(), version, entries, code }
     }
 
     /// Reads one, or gives nothing if there is no such file.
@@ -134,20 +141,25 @@ impl Baseline {
     }
 
     /// Changes the entries that the file has now, which another process may have updated since it was read. The same
-    /// entries give the same bytes, in whatever order they are.
+    /// entries give the same bytes, in whatever order they are. A program's code goes with its last entry.
     ///
     /// # Errors
     /// The file cannot be read or written.
-    pub fn update(path: &Path, change: impl Fn(&mut Vec<Entry>)) -> Result<(), Diagnostic> {
+    pub fn update(path: &Path, change: impl Fn(&mut Baseline)) -> Result<(), Diagnostic> {
         if path == Path::new("-") {
             return Err(Diagnostic::error(Code::File, "a baseline is a file, and cannot be standard output"));
         }
         file::update(path, || {
-            let mut entries = Baseline::read(path)?.map(|baseline| baseline.entries).unwrap_or_default();
-            change(&mut entries);
+            let mut baseline = Baseline::read(path)?.unwrap_or_else(|| Baseline::new(Vec::new(), Vec::new()));
+            change(&mut baseline);
+            let Baseline { mut entries, mut code, .. } = baseline;
+            code.retain(|code| {
+                entries.iter().any(|Entry { key, .. }| key.file == code.file && key.program == code.program)
+            });
+            code.sort_by(|a, b| (&a.file, &a.program).cmp(&(&b.file, &b.program)));
             entries.sort_by(|a, b| a.key.cmp(&b.key));
             let mut bytes = Vec::new();
-            file::json(&mut bytes, &Baseline::new(entries)).map_err(|error| file::unwritable(path, &error))?;
+            file::json(&mut bytes, &Baseline::new(entries, code)).map_err(|error| file::unwritable(path, &error))?;
             Ok(bytes)
         })
     }

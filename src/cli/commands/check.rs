@@ -62,6 +62,10 @@ pub struct Args {
     #[arg(long)]
     allow_empty: bool,
 
+    /// Pass although Rust has changed while its cost has not, or a function has dropped out of a model
+    #[arg(long)]
+    allow_stale: bool,
+
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Style,
@@ -75,6 +79,9 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let written = output::to_stdout(|out| render::write(out, args.format, &report));
     if args.format == Style::Github {
         render::add_step_summary(&report)?;
+    }
+    if args.format == Style::Bencher {
+        render::left_out_of_metrics(&report).for_each(|finding| diagnostics::note(&finding));
     }
     // The verdict stands even where nobody reads the report.
     if !report.errors.is_empty() {
@@ -123,6 +130,7 @@ fn check(args: &Args) -> Result<Report, Failure> {
         allow_missing_baseline: args.allow_missing_baseline,
         allow_vanished: args.allow_vanished,
         allow_empty: args.allow_empty,
+        allow_stale: args.allow_stale,
         monitor: progress.monitor(),
     })?;
     progress.finish();

@@ -20,7 +20,9 @@ fn property(text: &str) -> String {
 
 pub fn annotations(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let top = std::env::var_os("GITHUB_WORKSPACE").unwrap_or_else(|| ".".into());
-    for finding in super::failures(report).take(MOST_ANNOTATIONS) {
+    for (finding, message) in
+        super::causes(report).into_iter().filter(|(finding, _)| finding.fails).take(MOST_ANNOTATIONS)
+    {
         let mut properties = Vec::new();
         if let Some(file) = &finding.file {
             properties.push(format!("file={}", property(&paths::relative(top.as_ref(), Path::new(file)))));
@@ -30,7 +32,7 @@ pub fn annotations(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         }
         let title = finding.run.as_ref().map_or("superstep check".into(), Key::to_string);
         properties.push(format!("title={}", property(&title)));
-        writeln!(out, "::error {}::{}", properties.join(","), data(&finding.message))?;
+        writeln!(out, "::error {}::{}", properties.join(","), data(&message))?;
     }
     writeln!(out, "{}", data(&super::summary(report)))
 }

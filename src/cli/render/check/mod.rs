@@ -3,7 +3,7 @@
 mod github;
 mod junit;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use clap::ValueEnum;
@@ -44,6 +44,10 @@ pub fn name_flags(report: &mut Report) {
             Status::NoBaseline if finding.file.is_none() => {
                 format!(": write it with {}, or pass {allowing}", flag(Remedy::SetOption("update")))
             }
+            Status::Dropped | Status::Stale if finding.fails => {
+                format!("; mend the model, or accept this with {allowing}")
+            }
+            Status::Dropped | Status::Stale => continue,
             _ => format!("; {allowing} allows that"),
         };
     }
@@ -63,10 +67,10 @@ pub fn write(out: &mut dyn Write, style: Style, report: &Report) -> io::Result<(
 
 fn text(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     writeln!(out, "{}", plain(&summary(report)))?;
-    for finding in &report.findings {
+    for (finding, message) in causes(report) {
         let head: Vec<String> = [place(finding), run(finding)].into_iter().filter(|part| !part.is_empty()).collect();
         let head = (!head.is_empty()).then(|| head.join("  "));
-        let mut lines = head.as_deref().into_iter().chain(finding.message.split("; "));
+        let mut lines = head.as_deref().into_iter().chain(message.split("; "));
         writeln!(out, "\n  {:8}  {}", word(finding), plain(lines.next().unwrap_or_default()))?;
         for line in lines {
             writeln!(out, "            {}", plain(line))?;
@@ -96,15 +100,15 @@ fn csv(out: &mut dyn Write, report: &Report) -> io::Result<()> {
 fn markdown(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let mut page = Page { out, format: Format::Markdown };
     page.title(&summary(report))?;
-    let rows =
-        report.findings.iter().take(MOST_SHOWN).map(|finding| {
-            vec![word(finding).to_string(), run(finding), place(finding), finding.message.replace('`', "")]
-        });
+    let causes = causes(report);
+    let rows = causes.iter().take(MOST_SHOWN).map(|(finding, message)| {
+        vec![word(finding).to_string(), run(finding), place(finding), message.replace('`', "")]
+    });
     if !report.findings.is_empty() {
         page.table(&["<result", "<run", "<where", "<what"], rows)?;
     }
-    if report.findings.len() > MOST_SHOWN {
-        page.paragraph(&format!("The JSON has {} more.", report.findings.len() - MOST_SHOWN))?;
+    if causes.len() > MOST_SHOWN {
+        page.paragraph(&format!("The JSON has {} more.", causes.len() - MOST_SHOWN))?;
     }
     Ok(())
 }
@@ -128,10 +132,34 @@ fn summary(report: &Report) -> String {
     let runs = counted(report.runs.len() as u64, "run");
     let counts = format!("{runs}, {} compared, {}", report.compared, counted(report.budgets as u64, "budget"));
     let written = if report.updated { format!(" Wrote {}.", report.baseline.display()) } else { String::new() };
-    match failures(report).count() {
+    match failures(report).filter(|finding| finding.same_cause_as.is_none()).count() {
         0 => format!("Cost check passed: {counts}.{written}"),
         failures => format!("Cost check failed with {}: {counts}.{written}", counted(failures as u64, "finding")),
     }
+}
+
+/// The worst finding of each cause, with a message that sums up the others.
+fn causes(report: &Report) -> Vec<(&Finding, String)> {
+    let mut others: BTreeMap<usize, Vec<&Finding>> = BTreeMap::new();
+    for (worst, finding) in report.findings.iter().filter_map(|finding| Some((finding.same_cause_as?, finding))) {
+        others.entry(worst).or_default().push(finding);
+    }
+    let worst = report.findings.iter().enumerate().filter(|(_, finding)| finding.same_cause_as.is_none());
+    let with_others = |(at, finding): (usize, &Finding)| {
+        let Some(others) = others.get(&at) else { return finding.message.clone() };
+        let all = || others.iter().copied().chain([finding]);
+        let runs = counted(all().map(|own| &own.run).collect::<BTreeSet<_>>().len() as u64, "run");
+        let metrics = Vec::from_iter(all().filter_map(|own| own.metric).collect::<BTreeSet<_>>()).join(", ");
+        let metrics = if metrics.is_empty() { metrics } else { format!(" ({metrics})") };
+        format!("{}; this shows in {runs}{metrics}", finding.message)
+    };
+    worst.map(|worst| (worst.1, with_others(worst))).collect()
+}
+
+/// The failures that no figure shows, each after its place.
+pub fn left_out_of_metrics(report: &Report) -> impl Iterator<Item = String> {
+    let of_code = failures(report).filter(|finding| finding.function.is_some());
+    of_code.map(|finding| format!("{}: {}", place(finding), finding.message))
 }
 
 fn failures(report: &Report) -> impl Iterator<Item = &Finding> {
