@@ -107,7 +107,7 @@ impl Translator<'_> {
         }
     }
 
-    /// A vector or a pressure is often named `p`, and is no number of ranks.
+    /// A vector or a particle is often named `p`, and is no number of ranks.
     fn may_be_count(&self, id: LocalId) -> bool {
         let is_taken_apart = |&used: &NodeId| {
             self.uses().upwards(used).next().is_some_and(|(_, parent)| {
@@ -123,7 +123,7 @@ impl Translator<'_> {
         match self.index.type_of_local(id).name.as_str() {
             "" | Type::OPEN => !self.uses().of(id).iter().any(is_taken_apart),
             "Rank" | "Count" | "c_int" => true,
-            name => value::primitive(name).is_some_and(|(sort, ..)| sort == Sort::Integer),
+            name => value::primitive(name).is_some_and(|(sort, ..)| sort != Sort::Truth),
         }
     }
 

@@ -85,7 +85,7 @@ fn one_that_comes_straight_from_the_run_is_the_worlds() {
             ("let mut p = 0; unsafe { MPI_Comm_size(comm, &mut p) }; cost! { compute 1 s * p; }", 8.0),
             ("#[value(p)] let p = data.len(); order(p);", 8.0),
             ("let p = world.size(); cost! { split by floor(rank / 2) { compute 1 s * p; } }", 2.0),
-            // These are no counts, so the name is free.
+            // These are no numbers, so the name is free.
             ("let mut p = vec![0.0; n]; cost! { compute 1 s * p; }", 8.0),
             ("let mut p = direction(); p[0] = 1.0; cost! { compute 1 s * p; }", 8.0),
         ],
@@ -110,6 +110,7 @@ fn one_that_changes_or_is_worked_out_is_never_the_worlds() {
             ("let mut p = world.size() as usize; p /= 2; order(p);", "it is `mut`"),
             ("let mut left = ranks(); left -= 1; let p = left; work(p);", "it is `mut`"),
             ("fn halve(mut p: usize) { p /= 2; work(p) } halve(ranks());", "it is `mut`"),
+            ("let mut p = world.size() as f64; p /= 2.0; cost! { compute 1 s * p; }", "it is `mut`"),
             ("let p = data.len(); work(p);", "#[value(...)]"),
             ("let p = ranks() / 2; cost! { compute 1 s * p; }", "the world's is `world_p`"),
             ("order(table()[1]);", "#[value(...)]"),
