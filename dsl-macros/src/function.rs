@@ -17,7 +17,7 @@ struct Hints {
 }
 
 impl Hints {
-    fn check(&mut self, kind: HintKind, attribute: &Meta) {
+    fn check(&mut self, kind: HintKind, attribute: &Meta, written: &TokenStream) {
         let tokens = attribute.require_list().map(|list| list.tokens.clone()).unwrap_or_default();
         let complaint = match kind {
             HintKind::NoCost if matches!(attribute, Meta::Path(_)) => return,
@@ -36,24 +36,27 @@ impl Hints {
                 return self.names.extend(crates::rust_names(&tokens));
             }
         };
-        self.errors.extend(syn::Error::new_spanned(attribute, complaint).into_compile_error());
+        self.errors.extend(syn::Error::new_spanned(written, complaint).into_compile_error());
     }
 
-    /// Checks the hints in an attribute and takes them out. Says whether anything is left of it.
-    fn take(&mut self, attribute: &mut Meta) -> bool {
+    /// Checks the hints in an attribute and takes them out. Says whether anything is left of it. Errors underline `written`.
+    fn take(&mut self, attribute: &mut Meta, written: &TokenStream) -> bool {
         if let (Some((condition, mut held)), Meta::List(list)) = (conditional(attribute), &mut *attribute) {
-            held.retain_mut(|inner| self.take(inner));
+            held.retain_mut(|inner| self.take(inner, written));
             list.tokens = quote!(#condition, #(#held),*);
             return !held.is_empty();
         }
         let kind = attribute.path().get_ident().and_then(|name| HintKind::from_name(&name.to_string()));
-        kind.inspect(|&kind| self.check(kind, attribute)).is_none()
+        kind.inspect(|&kind| self.check(kind, attribute, written)).is_none()
     }
 }
 
 impl VisitMut for Hints {
     fn visit_attributes_mut(&mut self, attributes: &mut Vec<Attribute>) {
-        attributes.retain_mut(|attribute| self.take(&mut attribute.meta));
+        attributes.retain_mut(|attribute| {
+            let written = attribute.to_token_stream();
+            self.take(&mut attribute.meta, &written)
+        });
     }
 
     fn visit_expr_block_mut(&mut self, block: &mut syn::ExprBlock) {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Translator;
 use super::closures::Fate;
-use super::expr::unreadable;
+use super::expr::unwritten;
 use super::flow::{Trips, fault};
 use super::frame::{EVERY_NODE, Frame, fresh};
 use super::parts::Part;
@@ -121,10 +121,7 @@ impl<'c> Translator<'c> {
         for &at in &phase.arguments {
             let argument = arguments.and_then(|arguments| arguments.get(at).copied());
             let name = self.index.functions[function].parameters[at].map_or("", |local| &self.index.locals[local].name);
-            let value = argument.map_or_else(
-                || Err(unreadable(span, "its arguments are not written")),
-                |argument| self.passed_as(name, argument),
-            );
+            let value = argument.map_or_else(|| Err(unwritten(span)), |argument| self.passed_as(name, argument));
             list.push(self.written(
                 value,
                 argument.unwrap_or(named),

@@ -45,6 +45,18 @@ impl Translator<'_> {
         }
     }
 
+    /// The argument of the closure in `(start..end).for_each(|i| ...)`, and `start`.
+    pub(super) fn counter_of(&mut self, closure: NodeId) -> Option<(LocalId, Value)> {
+        let (nodes, (_, call)) = (&self.index.nodes, self.call_around(closure)?);
+        let local = nodes[*nodes[closure].children.first()?].scope?;
+        let range = *nodes[nodes[call].children[0]].children.first()?;
+        let is_counter = matches!(&nodes[call].kind, Kind::Method(name) if name == "for_each")
+            && matches!((&nodes[nodes[call].children[0]].kind, &nodes[range].kind), (Kind::Same, Kind::Range(_)))
+            && self.index.locals[local].previous == nodes[closure].scope
+            && !self.index.locals[local].is_mutable;
+        Some((local, is_counter.then(|| self.value(nodes[range].children[0]).ok())??))
+    }
+
     fn runs_in_call(&mut self, id: NodeId, reading: &Reading) -> Option<Runs> {
         let (operand, call) = self.call_around(id)?;
         let (node, path) = (&self.index.nodes[call], self.called_path(call));

@@ -40,6 +40,11 @@ pub fn unreadable(span: Span, why: &str) -> Diagnostic {
     Diagnostic::error(Code::Rust, "a cost depends on this, and the model cannot read it").label(span, why)
 }
 
+/// For a function that is passed on, and whose cost depends on an argument.
+pub fn unwritten(span: Span) -> Diagnostic {
+    unreadable(span, "its arguments are not written").help("call it in a closure")
+}
+
 /// Puts the place that needs a value before the cause, since that is where a hint goes.
 pub fn needed_at(span: Span, mut error: Diagnostic) -> Diagnostic {
     if error.span() != Some(span) {

@@ -226,9 +226,16 @@ impl<'c> Translator<'c> {
         let own_names = self.frame.own_names.len();
         let mut is_open = self.open_trips(trips);
         if !is_open && let Some(runs) = self.runs_of(id) {
-            is_open = runs.times.text != "1";
             self.frame.require(&runs.times.needs);
-            is_open.then(|| self.frame.open(Text::new(&format!("repeat {}", runs.times.text), node.span)));
+            let head = match self.counter_of(id) {
+                Some((local, start)) => {
+                    let pass = Value::atom(self.frame.fresh("pass"), Sort::Integer, true);
+                    self.frame.locals.insert(local, Ok(start.apply("+", &pass)));
+                    Some(format!("for {} in 0..{}", pass.text, runs.times.text_at(4)))
+                }
+                None => (runs.times.text != "1").then(|| format!("repeat {}", runs.times.text)),
+            };
+            is_open = head.inspect(|head| self.frame.open(Text::new(head, node.span))).is_some();
         } else if !is_open {
             let what = if let Kind::Deferred(_, what) = node.kind {
                 format!("a cost stands in {what}")

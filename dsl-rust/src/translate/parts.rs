@@ -3,7 +3,7 @@
 //! A phase takes each such part of its arguments as an argument of its own, which its callers work out.
 
 use super::Translator;
-use super::expr::{FROM_THE_RUN, Reading, unreadable};
+use super::expr::{FROM_THE_RUN, Reading, unreadable, unwritten};
 use super::text::Text;
 use super::value::{Read, Sort, Value};
 use crate::index::{Form, FunctionId, Kind, LocalId, NodeId, Origin, Type};
@@ -237,7 +237,9 @@ impl<'c> Translator<'c> {
             let name = name.strip_prefix("self_").unwrap_or(&name);
             return match self.params.iter().any(|param| param == name) {
                 true => Ok(self.frame.param(name).typed(&known)),
-                false => Err(unreadable(local.span, &format!("the program's caller decides it; `param {name}` would"))),
+                false => {
+                    Err(unreadable(local.span, &format!("it comes from the run, unless a `param {name}` gives it")))
+                }
             };
         }
         let part = Part { at, path: path.to_vec(), stands_for: self.stands_for };
@@ -265,7 +267,7 @@ impl<'c> Translator<'c> {
         self.steps = 0;
         let read = |translator: &mut Self| match argument {
             Some(argument) => translator.part(argument, &part.path, &Reading::default()),
-            None => Err(unreadable(translator.index.nodes[named].span, "its arguments are not written")),
+            None => Err(unwritten(translator.index.nodes[named].span)),
         };
         let value = if let Some(name) = part.stands_for { self.standing_for(name, read).0 } else { read(self) };
         let whole = function.parameters[part.at].map_or("", |local| &self.index.locals[local].name);

@@ -30,6 +30,7 @@ fn a_closure_runs_as_often_as_its_callee_plainly_calls_it() {
             ("let x = logged(\"a\", || { timed(one); work(n) }); (|| work(2))();", 15.0),
             ("repeated(n, || work(2));", 26.0),
             ("(0..n).for_each(|_| work(2)); std::thread::scope(|_| work(1));", 25.0),
+            ("(3..6).for_each(|i| work(i));", 12.0),
             ("#[trips(2)] timed(|| work(1));", 2.0),
             // Every rank has worked 7 s by the barrier. With the closure after it, rank 0 would take 14 s.
             ("fenced(|| { cost! { compute 1 s * (7 - rank); } }); cost! { compute 1 s * rank; }", 14.0),
