@@ -2,5 +2,8 @@
 
 mod compare;
 mod learn_computing;
+mod learn_command;
+mod learn_patterns;
+pub mod programs;
 mod replay;
 pub mod writer;

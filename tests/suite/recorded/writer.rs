@@ -176,7 +176,6 @@ impl Rank {
     }
 
     /// The same, for a Cartesian grid of all ranks.
-    #[allow(dead_code, reason = "for the tests of `learn`")]
     pub fn on_grid(&self, shape: &[u32], periods: &[bool]) -> &Rank {
         self.communicator.set(self.place_of((self.world(), Some((shape.to_vec(), periods.to_vec())))));
         self

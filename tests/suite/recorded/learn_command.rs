@@ -1,0 +1,124 @@
+//! `superstep learn`: what it prints, what it writes, and what it refuses.
+
+use super::programs::jacobi;
+use super::writer::Run;
+use crate::harness::{Scratch, edit, number};
+
+fn record(scratch: &Scratch, name: &str, run: Run, n: u32, steps: u32) {
+    run.param("n", n.into()).param("steps", steps.into()).write(&scratch.path(name), |rank| jacobi(rank, n, steps));
+}
+
+fn three_runs() -> Scratch {
+    let scratch = Scratch::with(&[]);
+    for (name, ranks, n, steps) in [("a", 4, 120, 25), ("b", 9, 360, 12), ("c", 16, 240, 41)] {
+        record(&scratch, name, Run::new(ranks), n, steps);
+    }
+    scratch
+}
+
+#[test]
+fn it_gives_the_error_on_each_run_and_on_the_largest_left_out() {
+    let scratch = three_runs();
+    let report = scratch.json("learn c a b --out app.bsp --format json");
+    assert_eq!(report["model"], scratch.read("app.bsp"));
+    // 4 x 4 ranks have 24 pairs of neighbours, and 6 cuts of 240 cells.
+    for run in [&report["runs"][2], &report["held_out"]] {
+        assert_eq!((&run["recording"], &run["ranks"]), (&"c".into(), &16.into()));
+        for side in ["recorded", "predicted"] {
+            assert_eq!(number(&run["messages"][side]), 41.0 * 48.0);
+            assert_eq!(number(&run["bytes"][side]), 41.0 * 2.0 * 6.0 * 240.0 * 8.0);
+        }
+    }
+    let text = scratch.run("learn a b c --out app.bsp").stdout;
+    for words in ["the largest, left out", "Unexplained traffic: 0%", "The run to add next is on 36 ranks"] {
+        assert!(text.contains(words), "no `{words}` in\n{text}");
+    }
+    assert_eq!(scratch.run("learn b c a --out -").stdout, scratch.read("app.bsp"), "the order does not matter");
+}
+
+#[test]
+fn the_other_commands_work_on_the_model() {
+    let scratch = three_runs();
+    scratch.json("learn a b c --out app.bsp --format json");
+    for command in [
+        "analyze app.bsp -p 1000",
+        "plan app.bsp",
+        "advise app.bsp",
+        "check app.bsp --update",
+        "check app.bsp",
+        "compare app.bsp a b c",
+    ] {
+        let outcome = scratch.run(command);
+        assert_eq!(outcome.code, 0, "{command}: {}{}", outcome.stderr, outcome.stdout);
+    }
+}
+
+#[test]
+fn only_a_model_that_nobody_has_edited_is_replaced() {
+    let scratch = three_runs();
+    scratch.json("learn a b --out app.bsp --format json");
+    scratch.json("learn a b c --out app.bsp --format json");
+    edit(&scratch.path("app.bsp"), "param p = 16;", "param p = 64;");
+    let edited = scratch.read("app.bsp");
+    scratch.run("learn a b c --out app.bsp").assert_refused("edits to a learned model");
+    assert_eq!(scratch.read("app.bsp"), edited);
+    scratch.write("mine.bsp", "program mine { barrier; }");
+    scratch.run("learn a b c --out mine.bsp").assert_refused("it holds a program");
+}
+
+#[test]
+fn runs_that_do_not_belong_together_are_refused() {
+    let scratch = three_runs();
+    record(&scratch, "rebuilt", Run::new(4).with("build", "1"), 60, 5);
+    record(&scratch, "other", Run::new(4).with("build", "2").with("program", "cfd"), 60, 5);
+    record(&scratch, "more", Run::new(4).param("fields", 2.0), 60, 5);
+    scratch.run("learn a rebuilt").assert_refused("different builds of `app`");
+    scratch.run("learn a other").assert_refused("different programs: `app` and `cfd`");
+    scratch.run("learn a more").assert_refused("do not have the same params");
+    scratch.run("learn a nowhere").assert_refused("nowhere");
+}
+
+#[test]
+fn params_that_the_runs_do_not_tell_apart_are_warned_of() {
+    let scratch = Scratch::with(&[]);
+    for (name, side) in [("a", 2), ("b", 3), ("c", 4)] {
+        record(&scratch, name, Run::new(side * side), 100 * side, 30);
+    }
+    let warnings = scratch.run("learn a b c --out app.bsp").stderr;
+    for words in ["`steps` is 30 in every run", "add a run with steps = 60", "`n` changes only together with the ranks"]
+    {
+        assert!(warnings.contains(words), "no `{words}` in\n{warnings}");
+    }
+    record(&scratch, "large", Run::new(100), 700, 50);
+    assert_eq!(scratch.run("compare app.bsp large --tolerance 5%").code, 0, "{}", scratch.read("app.bsp"));
+}
+
+#[test]
+fn one_run_gives_a_replay_with_its_tables() {
+    let scratch = three_runs();
+    std::fs::create_dir(scratch.path("models")).unwrap();
+    assert_eq!(scratch.json("learn b --out models/one.bsp --format json")["is_replay"], true);
+    assert_eq!(scratch.run("compare models/one.bsp b --tolerance 0%").code, 0);
+    scratch.run("learn b").assert_refused("--out");
+}
+
+#[test]
+fn names_that_the_language_keeps_for_itself_are_stepped_round() {
+    let scratch = Scratch::with(&[]);
+    for (name, ranks, size) in [("a", 2, 10), ("b", 4, 30), ("c", 8, 20), ("d", 16, 50)] {
+        let run = Run::new(ranks)
+            .with("program", "3d-solver\n.x")
+            .param("k", size.into())
+            .param("shape", 1.0)
+            .param("ms", 2.0);
+        run.write(&scratch.path(name), |rank| {
+            for round in (0..5).flat_map(|_| 0..ranks.ilog2()) {
+                rank.compute(2e-3);
+                rank.at(&["lib::Comm<3>::send:1", "main:1"]).send(rank.id ^ 1 << round, 8 * size as u64);
+            }
+        });
+    }
+    let report = scratch.json("learn a b c d --out app.bsp --format json");
+    assert!(report["model"].as_str().unwrap().contains("phase send_(k) {"), "{}", report["model"]);
+    assert_eq!(scratch.run("compare app.bsp a b c d --tolerance 0%").code, 0);
+}
