@@ -3,8 +3,10 @@
 use superstep_core::units::significant;
 use superstep_core::{Code, Diagnostic};
 
+use crate::grid::arrangements;
+use crate::groups::Groups;
 use crate::names;
-use crate::pattern::Pattern;
+use crate::pattern::{Pattern, Rounds};
 use crate::points::{Param, mean};
 use crate::runs::Traffic;
 use crate::statement::{Body, Statement};
@@ -59,9 +61,12 @@ pub fn find(study: &Study<'_>, statements: &[Statement], compute_error: f64) -> 
         let message = format!("every run has {} ranks, so how costs follow the ranks is a guess", largest.ranks);
         warnings.push(warning(message, format!("add a run on {ranks} ranks")));
     }
-    let mut params = Vec::new();
+    let (mut params, sides) = (Vec::new(), sides(study));
     for (at, param) in points.params().iter().enumerate() {
-        let (doubt, value) = doubt_about_param(study, at, param);
+        let (doubt, value) = match sides.iter().position(|side| *side == at) {
+            Some(place) => (None, largest.params[at] * if place == 0 { 2.0 } else { 1.0 }),
+            None => doubt_about_param(study, at, param),
+        };
         warnings.extend(doubt);
         params.push((param.name.to_string(), value));
     }
@@ -69,11 +74,13 @@ pub fn find(study: &Study<'_>, statements: &[Statement], compute_error: f64) -> 
     let important = || statements.iter().filter(|statement| statement.weight(study) >= LEAST_SHARE);
     let ambiguous = important().filter_map(|statement| {
         let exchange = statement.exchange()?;
+        // On 2 x 2 x 2 ranks, a butterfly has the peers of a halo.
+        let is_a_cube = exchange.pattern == Pattern::Rounds(Groups::World, Rounds::Butterfly) && largest.ranks <= 8;
         let decisive = exchange
             .rivals
             .iter()
             .filter_map(|&rival| further().find(|&ranks| differ(study, exchange.pattern, rival, ranks)));
-        Some((decisive.max()?, statement))
+        Some((decisive.chain(is_a_cube.then_some(16)).max()?, statement))
     });
     if let Some((decisive, statement)) = ambiguous.max_by_key(|(ranks, _)| *ranks) {
         let message = format!(
@@ -109,7 +116,20 @@ pub fn find(study: &Study<'_>, statements: &[Statement], compute_error: f64) -> 
             "record longer runs, with a core for each rank, and name every input that changes as a param",
         ));
     }
+    let ranks = if sides.is_empty() { ranks } else { 2 * largest.ranks };
     Doubts { warnings, next: NextRun { ranks, params } }
+}
+
+/// The params that are the sides of the grid, since their product is always the ranks, the shortest first.
+fn sides(study: &Study<'_>) -> Vec<usize> {
+    let points = &study.points;
+    let are_sides = |chosen: &Vec<usize>| {
+        points.runs.iter().all(|run| chosen.iter().map(|&at| run.params[at]).product::<f64>() == f64::from(run.ranks))
+    };
+    let mut sides =
+        (2..=3).flat_map(|count| arrangements(points.names.len(), count)).find(are_sides).unwrap_or_default();
+    sides.sort_by(|&a, &b| points.largest().params[a].total_cmp(&points.largest().params[b]));
+    sides
 }
 
 /// " in `exchange`", if the function is known.
@@ -141,10 +161,8 @@ fn doubt_about_param(study: &Study<'_>, at: usize, param: &Param<'_>) -> (Option
     let mut others = [("the ranks".to_string(), study.points.ranks())].into_iter().chain(earlier);
     let Some((other, _)) = others.find(|(_, values)| go_together(&param.values, values)) else { return (None, last) };
     let message = format!("`{name}` changes only together with {other}, so their effects cannot be told apart");
-    (
-        Some(warning(message, format!("add a run like the largest, but with {name} = {}", param.values[0]))),
-        param.values[0],
-    )
+    let value = param.values.iter().copied().find(|value| *value != last).unwrap_or(doubled);
+    (Some(warning(message, format!("add a run like the largest, but with {name} = {value}"))), value)
 }
 
 /// Whether one is nearly a power of the other.

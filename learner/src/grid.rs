@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 
 use superstep_analyzer::eval::dims;
-use superstep_recorder::Frame;
 
+use crate::calls::CallTree;
 use crate::fit::least;
 use crate::groups::Groups;
 use crate::pattern::Patterns;
 use crate::points::Points;
 use crate::runs::{Pair, Run, Traffic};
 
-/// Only the busiest functions decide the grid.
-const MOST_FUNCTIONS: usize = 12;
+/// Calls with less than this share of the messages are not looked at by themselves.
+const LEAST_SHARE: f64 = 0.005;
 /// Shares of the messages that differ by less than this are as good as each other.
 const TIE: f64 = 0.002;
 
@@ -91,45 +91,54 @@ fn declared(run: &Run) -> impl Iterator<Item = &[u32]> {
     whole.filter_map(|communicator| Some(&communicator.grid.as_ref()?.shape[..]))
 }
 
-/// A run's sends, by the function that made them and by each call in it.
+/// What one run says of its grid.
 struct Evidence<'a> {
     run: &'a Run,
-    functions: Vec<(Sends, Vec<Sends>)>,
+    sends: Sends,
     known: BTreeMap<Vec<u32>, f64>,
 }
 
-type Sends = Vec<(Pair, Traffic)>;
+/// The sends under one call, and under each call in it.
+struct Sends {
+    pairs: Vec<(Pair, Traffic)>,
+    messages: f64,
+    branches: Vec<Sends>,
+}
 
-fn messages(sends: &Sends) -> f64 {
-    sends.iter().map(|(_, traffic)| traffic.count).sum()
+impl Sends {
+    fn new(run: &Run, tree: &CallTree, least: f64) -> Sends {
+        let pairs = run.pairs(&tree.places);
+        let branches =
+            tree.branches.iter().map(|branch| Sends::new(run, branch, least)).filter(|own| own.messages >= least);
+        Sends { messages: pairs.iter().map(|(_, traffic)| traffic.count).sum(), pairs, branches: branches.collect() }
+    }
+
+    /// The messages that patterns explain, either together or call by call.
+    fn explained(&self, patterns: &Patterns) -> f64 {
+        let together = self.messages * patterns.overlaps(&self.pairs).fold(0.0, f64::max);
+        let apart: f64 = self.branches.iter().map(|branch| branch.explained(patterns)).sum();
+        match self.branches.is_empty() {
+            true => together,
+            // A grid that explains them both ways is the likelier.
+            false if self.branches.iter().all(|branch| branch.branches.is_empty()) => {
+                0.95 * together.max(apart) + 0.05 * together.min(apart)
+            }
+            false => together.max(apart),
+        }
+    }
 }
 
 impl<'a> Evidence<'a> {
     fn new(points: &Points<'_>, run: &'a Run) -> Evidence<'a> {
-        let mut callers = BTreeMap::<&[Frame], Vec<usize>>::new();
-        for (at, place) in points.places.iter().enumerate().filter(|(at, _)| !run.tallies[*at].pairs.is_empty()) {
-            callers.entry(place.site.frames.get(1..).unwrap_or_default()).or_default().push(at);
-        }
-        let sends =
-            |places: Vec<usize>| (run.pairs(&places), places.iter().map(|&place| run.pairs(&[place])).collect());
-        let mut functions: Vec<(Sends, Vec<Sends>)> = callers.into_values().map(sends).collect();
-        functions.sort_by(|a, b| messages(&b.0).total_cmp(&messages(&a.0)));
-        functions.truncate(MOST_FUNCTIONS);
-        Evidence { run, functions, known: BTreeMap::new() }
+        let places = (0..points.places.len()).filter(|&at| !run.tallies[at].pairs.is_empty()).collect();
+        let sends = Sends::new(run, &CallTree::new(points, places, 0), LEAST_SHARE * run.messages().count);
+        Evidence { run, sends, known: BTreeMap::new() }
     }
 
     /// The share of the messages that patterns on this grid explain.
     fn explained(&mut self, shape: &[u32]) -> f64 {
-        *self.known.entry(shape.to_vec()).or_insert_with(|| {
-            let patterns = Patterns::new(self.run, shape);
-            let explained = |sends: &Sends| messages(sends) * patterns.overlaps(sends).fold(0.0, f64::max);
-            let each = self.functions.iter().map(|(together, calls)| {
-                let (together, apart) = (explained(together), calls.iter().map(explained).sum::<f64>());
-                // A grid that explains them both ways is the likelier.
-                0.95 * together.max(apart) + 0.05 * together.min(apart)
-            });
-            each.sum::<f64>() / self.functions.iter().map(|(together, _)| messages(together)).sum::<f64>().max(1.0)
-        })
+        let share = || self.sends.explained(&Patterns::new(self.run, shape)) / self.sends.messages.max(1.0);
+        *self.known.entry(shape.to_vec()).or_insert_with(share)
     }
 
     /// How much else speaks for this grid: a Cartesian topology, and collectives along its axes.

@@ -10,6 +10,7 @@
 //!
 //! One run alone gives a [`replay()`]. This crate is internal to `superstep` and its API may change in any release.
 
+mod calls;
 mod compute;
 mod doubts;
 mod fit;
@@ -49,8 +50,20 @@ pub struct Learned {
 
 /// The model of `program` from the runs at the `chosen` places, of which there is at least one.
 pub fn learn(runs: &Runs, chosen: &[usize], program: &str) -> Learned {
-    let study = Study::new(Points::new(runs, chosen));
-    let (statements, text) = shorten::write(&study, statement::all(&study), program);
+    let mut study = Study::new(Points::new(runs, chosen));
+    let mut statements = statement::all(&study);
+    // A param that never varies and is in no size was most likely named for being a count.
+    let is_a_size = |name: &str| {
+        let important = statements.iter().filter(|own| own.weight(&study) > 0.02);
+        important.map(|own| own.size_text()).any(|size| names::words(&size).any(|word| word == name))
+    };
+    let fixed = study.points.params().into_iter().filter(|param| !param.varies() && !is_a_size(param.name));
+    let counts: Vec<&str> = fixed.map(|param| param.name).collect();
+    if !counts.is_empty() {
+        study.counts = fit::Counts::new(&study.points, &study.grid, &counts);
+        statements = statement::all(&study);
+    }
+    let (statements, text) = shorten::write(&study, statements, program);
     let unexplained = doubts::unexplained(&study, &statements);
     let doubts = doubts::find(&study, &statements, text.compute_error);
     Learned {

@@ -19,6 +19,7 @@ pub fn functions(study: &Study<'_>, statement: &Statement) -> Vec<String> {
         return Vec::new();
     };
     let frames = &study.points.places[place].site.frames;
+    let frames = &frames[frames.len().saturating_sub(statement.depth.saturating_add(1))..];
     let is_own = |path: &&String| {
         !LIBRARIES.iter().any(|library| path.trim_start_matches('<').starts_with(library) || path.contains(" as mpi::"))
     };

@@ -44,8 +44,10 @@ pub fn write(study: &Study<'_>, statements: Vec<Statement>, program: &str) -> (V
             merges_left = merges_left.saturating_sub(1);
             let later = all.remove(later);
             let merged = all[first].statement.merged(&later.statement, study);
-            let heavier = if later.weight > all[first].weight { &later } else { &all[first] };
-            all[first] = weighed(Statement { position: heavier.statement.position, ..merged });
+            let key = |own: &Weighed| (own.statement.count.outer.is_some(), own.weight);
+            let heavier = if key(&later) > key(&all[first]) { &later } else { &all[first] };
+            all[first] =
+                weighed(Statement { position: heavier.statement.position, depth: heavier.statement.depth, ..merged });
             all.sort_by_key(|own| own.statement.position);
         }
     }

@@ -1,6 +1,6 @@
 //! What every step of learning needs: the runs, their grid, and the formulas that are tried on them.
 
-use crate::fit::{Counts, HaloSizes, Terms};
+use crate::fit::{Counts, HaloSizes, Terms, Timing};
 use crate::grid::Grid;
 use crate::pattern::{Pattern, Patterns};
 use crate::points::Points;
@@ -30,12 +30,25 @@ impl<'a> Study<'a> {
             messages: points.each(|run| run.messages()),
             collectives: points.each(|run| run.collectives()),
             compute: points.each(|run| run.compute()),
-            counts: Counts::new(&points, &grid),
+            counts: Counts::new(&points, &grid, &[]),
             terms: Terms::new(&points, &grid),
             halo_sizes: HaloSizes::new(&points, &grid),
             points,
             grid,
         }
+    }
+
+    /// How the calls of these places are spread over the largest run, on the rank that makes the most.
+    pub fn timing(&self, places: &[usize]) -> Timing {
+        let run = self.points.largest();
+        let busiest =
+            places.iter().flat_map(|&place| &run.tallies[place].visits).max_by_key(|(_, visits)| visits.count);
+        let Some((rank, visits)) = busiest.filter(|(_, visits)| visits.count > 1) else { return Timing::default() };
+        let all =
+            run.tallies.iter().filter_map(|tally| Some(tally.visits.get(rank)?.span[1])).max().unwrap_or(1) as f64;
+        let [first, last] = visits.span.map(|event| event as f64);
+        let gap = (last - first) / (visits.count - 1) as f64;
+        Timing { is_spread: last - first > 0.4 * all, is_late: first > 0.6 * gap && all - last < 0.5 * gap }
     }
 
     /// When the median rank first came to one of these places, in the largest run that has any.

@@ -141,7 +141,10 @@ fn misses(report: &Report) -> Vec<Diagnostic> {
     };
     let furthest = report.runs.iter().max_by(|a, b| a.worst_count().1.total_cmp(&b.worst_count().1));
     let own = furthest.and_then(|run| warning("the model", run));
-    own.into_iter()
-        .chain(report.held_out.as_ref().and_then(|run| warning("learned without the largest runs, a model", run)))
-        .collect()
+    // From one or two numbers of ranks, even a program that follows exact formulas is seldom predicted.
+    let mut ranks: Vec<u32> = report.runs.iter().map(|run| run.ranks).collect();
+    ranks.dedup();
+    let is_telling = ranks.len() > 3 || furthest.is_some_and(|run| run.worst_count().1 > 0.002);
+    let held_out = report.held_out.as_ref().filter(|_| is_telling);
+    own.into_iter().chain(held_out.and_then(|run| warning("learned without the largest runs, a model", run))).collect()
 }

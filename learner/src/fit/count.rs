@@ -119,6 +119,15 @@ struct Product {
     values: Vec<f64>,
 }
 
+/// When in a run some calls are made.
+#[derive(Clone, Copy, Default)]
+pub struct Timing {
+    /// Whether they go on for most of it.
+    pub is_spread: bool,
+    /// Whether each ends a period, and does not start one.
+    pub is_late: bool,
+}
+
 /// Every product of loops that is tried.
 pub struct Counts {
     all: Vec<Product>,
@@ -181,16 +190,27 @@ fn digits(value: f64) -> f64 {
 }
 
 impl Counts {
-    pub fn new(points: &Points<'_>, grid: &Grid) -> Counts {
+    /// The `likely` params are preferred to constants, although they never vary.
+    pub fn new(points: &Points<'_>, grid: &Grid, likely: &[&str]) -> Counts {
+        let is_likely = |param: &Param<'_>| likely.contains(&param.name);
         let mut params = points.params();
-        // A small value that never varies is too likely to be a count by chance.
         params.retain(|param| param.values.iter().all(|&x| is_whole(x) && x >= 0.0));
-        params.retain(|param| param.varies() || param.values[0] >= 5.0);
-        let plain = params.iter().flat_map(|param| bounds(param, if param.varies() { 1.0 } else { 1.5 }));
+        // A small value that never varies is too likely to be a count by chance.
+        params.retain(|param| param.varies() || param.values[0] >= if is_likely(param) { 2.0 } else { 5.0 });
+        let length = |param: &Param<'_>| {
+            if param.varies() {
+                1.0
+            } else if is_likely(param) {
+                0.2
+            } else {
+                1.5
+            }
+        };
+        let plain = params.iter().flat_map(|param| bounds(param, length(param)));
         let inner: Vec<Factor> = plain.chain(derived(points, grid, &params)).collect();
         let mut outer = inner.clone();
         for param in &params {
-            for period in (2..=32).chain(ROUND_PERIODS).filter(|_| param.varies()) {
+            for period in (2..=32).chain(ROUND_PERIODS).filter(|_| param.varies() || is_likely(param)) {
                 let length = if period % 10 == 0 { 3.0 } else { 3.0 + digits(f64::from(period)) };
                 outer.extend(periodic(param, &period.to_string(), length, &points.each(|_| f64::from(period))));
             }
@@ -201,27 +221,29 @@ impl Counts {
         let mut all = Vec::new();
         for Factor { passes, length, values } in &outer {
             all.push(Product { outer: passes.clone(), inner: None, length: *length, values: values.clone() });
-            // A guard makes a better outer loop than an inner one only where it is periodic.
-            let order = if passes.guard.is_some() { 0.1 } else { 0.0 };
+            // Steps are mostly more than the passes within one, and seldom have a guard.
+            let order =
+                |other: &Factor| 0.1 * f64::from(passes.guard.is_some()) + 0.01 * f64::from(*values < other.values);
             all.extend(inner.iter().filter(|other| length + other.length <= 6.5).map(|other| Product {
                 outer: passes.clone(),
                 inner: Some(other.passes.text()),
-                length: length + other.length + 0.5 + order,
+                length: length + other.length + 0.5 + order(other),
                 values: zip(values, &other.values, |a, b| a * b),
             }));
         }
         Counts { all }
     }
 
-    pub fn fit(&self, series: &[Option<f64>]) -> Count {
+    pub fn fit(&self, series: &[Option<f64>], timing: Timing) -> Count {
         let known = known(series);
-        self.exact(&known, series.len()).unwrap_or_else(|| self.closest(&known, series.len()))
+        self.exact(&known, series.len(), timing).unwrap_or_else(|| self.closest(&known, series.len()))
     }
 
-    fn exact(&self, known: &[(usize, f64)], runs: usize) -> Option<Count> {
+    fn exact(&self, known: &[(usize, f64)], runs: usize, timing: Timing) -> Option<Count> {
         let first = known.first().map_or(0.0, |(_, count)| *count);
         let is_constant = known.iter().all(|(_, count)| agree(*count, first));
-        let constant = (is_constant && is_whole(first)).then(|| constant(first.round(), digits(first), 0.0, runs));
+        let constant = (is_constant && is_whole(first))
+            .then(|| constant(first.round(), digits(first) + f64::from(timing.is_spread), 0.0, runs));
         if known.is_empty() {
             return constant;
         }
@@ -231,7 +253,16 @@ impl Counts {
                 let line = Line { slope: line.slope.round(), offset: line.offset.round() };
                 let slope = if line.slope == 1.0 { 0.0 } else { digits(line.slope) };
                 let offset = if line.offset == 0.0 { 0.0 } else { digits(line.offset) + f64::from(line.offset < 0.0) };
-                (product.length + slope + offset, (product, line))
+                let guard = match product.outer.guard {
+                    Some(Guard::Periodic { is_first, is_inverted: false, .. }) => {
+                        // Calls that are spread over the run stand in its main loop, however few they are.
+                        let spread =
+                            if is_constant && timing.is_spread { 0.4 * product.length } else { product.length };
+                        spread - product.length + 0.3 * f64::from(is_first == timing.is_late)
+                    }
+                    _ => 0.0,
+                };
+                (product.length + slope + offset + guard, (product, line))
             })
         });
         // A long formula meets a few small numbers by chance.

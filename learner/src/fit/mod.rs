@@ -7,7 +7,7 @@ mod count;
 mod halo;
 mod term;
 
-pub use self::count::{Count, Counts, Guard, Passes};
+pub use self::count::{Count, Counts, Guard, Passes, Timing};
 pub use self::halo::{Face, HaloSize, HaloSizes};
 pub use self::term::{Curve, Terms};
 use crate::points::{agree, mean};

@@ -94,6 +94,9 @@ pub(crate) struct Tally {
 pub(crate) struct Visits {
     pub first: Position,
     pub count: u64,
+    /// The numbers of its first and last event here, among all of its events.
+    pub span: [u64; 2],
+    pub first_peer: u32,
     /// Seconds of computing that led up to the calls.
     pub compute: f64,
     /// Of those, the seconds in which a message or a collective was under way.

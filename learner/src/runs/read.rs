@@ -39,6 +39,7 @@ struct Reader<'a> {
 struct Rank {
     rank: u32,
     position: Position,
+    events: u64,
     previous: Option<usize>,
     is_sending: bool,
     /// Computing that led up to calls with no cost.
@@ -58,6 +59,8 @@ struct Rank {
 struct Visiting {
     visits: Visits,
     first_compute: f64,
+    /// The sum of the squares of what led up to each call.
+    squares: f64,
     /// The first peer, and the sizes that it got.
     sizes: Option<(u32, Vec<u64>)>,
 }
@@ -182,14 +185,18 @@ impl Reader<'_> {
     /// Adds a rank to the tallies, and gives its seconds of setup.
     fn finish(&mut self, own: Rank) -> f64 {
         let mut setup = own.carried;
-        for (place, Visiting { mut visits, first_compute, sizes }) in BTreeMap::from_iter(own.visits) {
+        for (place, Visiting { mut visits, first_compute, squares, sizes }) in BTreeMap::from_iter(own.visits) {
             // What comes before a loop is no part of its first pass.
             if visits.count > 1 {
-                let excess = first_compute - (visits.compute - first_compute) / (visits.count - 1) as f64;
+                // A pass may make several calls here, of which only the first follows its computing.
+                let later = visits.compute - first_compute;
+                let typical = if later > 0.0 { (squares - first_compute.powi(2)).max(0.0) / later } else { 0.0 };
+                let excess = first_compute - typical.min(first_compute.max(later / (visits.count - 1) as f64));
                 visits.compute -= excess;
                 visits.overlapped = visits.overlapped.min(visits.compute);
                 setup += excess;
             }
+            visits.first_peer = sizes.as_ref().map_or(0, |(peer, _)| *peer);
             let tally = &mut self.tallies[place];
             tally.visits.insert(own.rank, visits);
             tally.levels = tally.levels.max(sizes.map_or(0, |(_, sizes)| levels(sizes)));
@@ -213,14 +220,17 @@ impl Rank {
     fn visit(&mut self, place: usize, is_overlapped: bool) -> &mut Visiting {
         let compute = std::mem::take(&mut self.carried);
         self.position.events_since += 1;
+        self.events += 1;
         // The start of the run counts as a place of its own.
         *self.successions.entry((self.previous.replace(place).unwrap_or(usize::MAX), place)).or_default() += 1;
         let visiting = self.visits.entry(place).or_insert_with(|| Visiting {
-            visits: Visits { first: self.position, ..Visits::default() },
+            visits: Visits { first: self.position, span: [self.events; 2], ..Visits::default() },
             first_compute: compute,
             ..Visiting::default()
         });
         visiting.visits.count += 1;
+        visiting.visits.span[1] = self.events;
+        visiting.squares += compute * compute;
         visiting.visits.compute += compute;
         visiting.visits.overlapped += if is_overlapped { compute } else { 0.0 };
         visiting

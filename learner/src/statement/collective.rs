@@ -124,8 +124,8 @@ pub fn fit(study: &Study<'_>, places: Vec<usize>, kind: Kind) -> Statement {
         sizes.push((all.count > 0.0).then(|| all.bytes / all.count));
         traffic.push(shared);
     }
-    let (count, condition) = super::count(study, &passes);
+    let (count, condition) = super::count(study, &passes, &places);
     let is_varying = study.points.runs.iter().any(|run| places.iter().any(|&place| run.tallies[place].is_varying));
     let body = Body::Collective(Collective { kind, is_varying, size: study.terms.size(&sizes) });
-    Statement { position: study.position(&places), places, traffic, count, condition, body }
+    Statement { depth: usize::MAX, position: study.position(&places), places, traffic, count, condition, body }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::size::{self, Sent, Size};
 use super::{Body, Statement};
-use crate::fit::{Count, least};
+use crate::fit::{Count, Timing, least};
 use crate::groups::Groups;
 use crate::pattern::{Halo, Pattern, Rounds, overlap};
 use crate::points::{Series, mean};
@@ -30,6 +30,8 @@ pub struct Exchange {
     pub levels: Option<Count>,
     /// For a wavefront, the blocks that each rank passes on in one sweep.
     pub blocks: Option<Count>,
+    /// Whether a butterfly starts with its furthest peer.
+    pub descends: bool,
     /// The places that receive it.
     pub receivers: Vec<usize>,
 }
@@ -129,7 +131,8 @@ impl<'a> Sends<'a> {
         if tied.iter().any(|&at| !self.speak_against(patterns[at])) {
             tied.retain(|&at| !self.speak_against(patterns[at]));
         }
-        let lengths: Vec<f64> = tied.iter().map(|&at| super::count(self.study, &self.passes(at)).0.length).collect();
+        let lengths: Vec<f64> =
+            tied.iter().map(|&at| super::count(self.study, &self.passes(at), &self.places).0.length).collect();
         // The order of the patterns says which is likelier, and a count must be much shorter to overrule it.
         let keyed = tied
             .iter()
@@ -186,7 +189,7 @@ impl<'a> Sends<'a> {
                 .zip(&self.totals)
                 .map(|(&depth, own)| (own.count > 0.0).then_some(depth as f64))
                 .collect();
-            let (count, by_level) = (study.counts.fit(&series), size_with(&depths));
+            let (count, by_level) = (study.counts.fit(&series, Timing::default()), size_with(&depths));
             if count.error == 0.0
                 && matches!(by_level, Size::Halo(_))
                 && (by_level.error() == 0.0 && size.error() > 0.0
@@ -199,16 +202,23 @@ impl<'a> Sends<'a> {
         }
         let blocks = is_front.then(|| {
             let sweeps = study.points.each(|run| self.streaks(run, &receivers));
-            let blocks = study
-                .counts
-                .fit(&passes.iter().zip(sweeps).map(|(own, sweeps)| Some((*own)? / sweeps?)).collect::<Series>());
+            let blocks = study.counts.fit(
+                &passes.iter().zip(sweeps).map(|(own, sweeps)| Some((*own)? / sweeps?)).collect::<Series>(),
+                Timing::default(),
+            );
             divide(&mut passes, &blocks);
             blocks
         });
-        let (count, condition) = super::count(study, &passes);
-        let body = Body::Exchange(Exchange { pattern, overlap, rivals, staging, size, levels, blocks, receivers });
+        let first_peers = self.places.iter().filter_map(|&place| study.points.largest().tallies[place].visits.get(&0));
+        let first_peer = first_peers.min_by_key(|visits| visits.first).map(|visits| (0, visits.first_peer));
+        let links = &study.links[study.links.len() - 1].links[at];
+        let descends = links.iter().any(|link| Some(link.pair) == first_peer && link.class > 0);
+        let (count, condition) = super::count(study, &passes, &self.places);
+        let body =
+            Body::Exchange(Exchange { pattern, overlap, rivals, staging, size, levels, blocks, descends, receivers });
         Statement {
             position: study.position(&self.places),
+            depth: usize::MAX,
             places: self.places,
             traffic: self.totals,
             count,

@@ -5,10 +5,10 @@
 
 use std::collections::BTreeMap;
 
-use superstep_recorder::Frame;
-
 use super::exchange::Sends;
 use super::{Statement, collective};
+use crate::calls::CallTree;
+use crate::fit::Count;
 use crate::grid::coordinate;
 use crate::pattern::Pattern;
 use crate::study::Study;
@@ -23,42 +23,46 @@ pub fn all(study: &Study<'_>) -> Vec<Statement> {
         let mut tallies = study.points.runs.iter().map(|run| &run.tallies[*place]);
         tallies.any(|tally| !tally.pairs.is_empty())
     };
-    let exchanges = under(study, places.filter(sends).collect(), 0);
+    let exchanges = under(study, &CallTree::new(&study.points, places.filter(sends).collect(), 0));
     let mut all: Vec<Statement> = exchanges.into_iter().flat_map(|statement| by_axis(study, statement)).collect();
     all.extend(collective::all(study));
     all.sort_by_key(|statement| statement.position);
+    // Of two loops round a statement, the outer is the one that others have alone.
+    let alone: Vec<_> =
+        all.iter().filter(|own| own.count.inner.is_none()).filter_map(|own| own.count.outer.clone()).collect();
+    for Count { outer, inner, .. } in all.iter_mut().map(|own| &mut own.count) {
+        let shared = alone.iter().find(|passes| Some(passes.text()) == *inner);
+        if let Some((own, shared)) = outer.as_mut().filter(|own| !alone.contains(own)).zip(shared) {
+            *inner = Some(std::mem::replace(own, shared.clone()).text());
+        }
+    }
     all
 }
 
-/// The exchanges of places whose outermost `depth` frames are the same.
-fn under(study: &Study<'_>, places: Vec<usize>, depth: usize) -> Vec<Statement> {
-    if places.len() == 1 {
-        return vec![Sends::new(study, places).fit()];
+fn under(study: &Study<'_>, tree: &CallTree) -> Vec<Statement> {
+    match &tree.branches[..] {
+        [] => Vec::from_iter((!tree.places.is_empty()).then(|| Sends::new(study, tree.places.clone()).fit())),
+        branches => join(study, branches.iter().flat_map(|branch| under(study, branch)).collect(), tree.depth),
     }
-    let mut callees = BTreeMap::<Option<&Frame>, Vec<usize>>::new();
-    for place in places {
-        callees.entry(study.points.places[place].site.frames.iter().rev().nth(depth)).or_default().push(place);
-    }
-    let is_a_fork = callees.len() > 1;
-    let each = |(frame, places): (Option<&Frame>, Vec<usize>)| match frame {
-        Some(_) => under(study, places, depth + 1),
-        None => vec![Sends::new(study, places).fit()],
-    };
-    let statements = callees.into_iter().flat_map(each).collect();
-    if is_a_fork { join(study, statements) } else { statements }
 }
 
 fn is_whole(statement: &Statement) -> bool {
     statement.exchange().is_some_and(|exchange| exchange.is_whole())
 }
 
-fn join(study: &Study<'_>, statements: Vec<Statement>) -> Vec<Statement> {
+/// `depth` is that of the function that they all stand in.
+fn join(study: &Study<'_>, statements: Vec<Statement>, depth: usize) -> Vec<Statement> {
     let (mut whole, mut parts): (Vec<_>, Vec<_>) = statements.into_iter().partition(is_whole);
     loop {
         parts.sort_by_key(|part| part.position);
         let found = choices(study, &parts).into_iter().find_map(|chosen| {
             let joined = joined(study, &chosen.iter().map(|&at| &parts[at]).collect::<Vec<_>>())?;
-            Some((chosen, joined))
+            // The exchange is this function's if it calls a wrapper for each direction, and not for each kind of rank.
+            let are_directions =
+                chosen.iter().all(|&at| parts[at].exchange().is_some_and(|own| !own.pattern.is_whole()));
+            let depth =
+                if are_directions && depth > 0 { depth } else { chosen.iter().map(|&at| parts[at].depth).max()? };
+            Some((chosen, Statement { depth, ..joined }))
         });
         let Some((chosen, joined)) = found else { break };
         chosen.iter().rev().for_each(|&at| drop(parts.remove(at)));

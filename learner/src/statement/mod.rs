@@ -19,6 +19,8 @@ pub struct Statement {
     /// Those that send, or that call the collective.
     pub places: Vec<usize>,
     pub position: Position,
+    /// How many frames lie between `main` and the function that it is named after, if that is not the innermost.
+    pub depth: usize,
     /// What was recorded in each run.
     pub traffic: Vec<Traffic>,
     pub count: Count,
@@ -99,7 +101,7 @@ impl Statement {
 }
 
 /// The count of a statement with so many passes in each run, and the condition on the ranks under which it runs.
-fn count(study: &Study<'_>, passes: &Series) -> (Count, Option<String>) {
+fn count(study: &Study<'_>, passes: &Series, places: &[usize]) -> (Count, Option<String>) {
     let ranks = |is_absent: bool| {
         let runs = study
             .points
@@ -109,7 +111,8 @@ fn count(study: &Study<'_>, passes: &Series) -> (Count, Option<String>) {
             .filter(move |(_, own)| own.is_some_and(|own| (own == 0.0) == is_absent));
         runs.map(|(run, _)| run.ranks)
     };
-    let plain = study.counts.fit(passes);
+    let timing = study.timing(places);
+    let plain = study.counts.fit(passes, timing);
     let bounds = |is_absent| ranks(is_absent).min().zip(ranks(is_absent).max());
     let condition = match bounds(true).zip(bounds(false)) {
         Some(((_, most_absent), (fewest, _))) if most_absent < fewest => format!("p > {most_absent}"),
@@ -117,7 +120,7 @@ fn count(study: &Study<'_>, passes: &Series) -> (Count, Option<String>) {
         _ => return (plain, None),
     };
     let present: Series = passes.iter().map(|own| own.filter(|own| *own > 0.0)).collect();
-    let mut guarded = study.counts.fit(&present);
+    let mut guarded = study.counts.fit(&present, timing);
     guarded.length += 4.0;
     guarded.values.iter_mut().zip(passes).filter(|(_, own)| **own == Some(0.0)).for_each(|(value, _)| *value = 0.0);
     if plain.length < guarded.length { (plain, None) } else { (guarded, Some(condition)) }

@@ -116,7 +116,9 @@ fn exchange(study: &Study<'_>, exchange: &Exchange, during: Vec<Line>) -> Vec<Li
             let peer = format!("(floor({j} / {run}) * {shape}[1] + {i} * {run} + {j} % {run}) % p");
             [values.map(Line::new).into(), superstep(send(peer), during)].concat()
         }
-        Pattern::Rounds(groups, own) => in_groups(study, groups, &size, |size| rounds(study, own, size, during)),
+        Pattern::Rounds(groups, own) => {
+            in_groups(study, groups, &size, |size| rounds(study, own, exchange.descends, size, during))
+        }
     };
     if exchange.overlap == 0.0 {
         lines[0] = lines[0].clone().comment(Some("peers not learned".into()));
@@ -124,7 +126,7 @@ fn exchange(study: &Study<'_>, exchange: &Exchange, during: Vec<Line>) -> Vec<Li
     lines
 }
 
-fn rounds(study: &Study<'_>, rounds: Rounds, size: &str, during: Vec<Line>) -> Vec<Line> {
+fn rounds(study: &Study<'_>, rounds: Rounds, descends: bool, size: &str, during: Vec<Line>) -> Vec<Line> {
     let (spelling, round) = (rounds.spelling(), study.points.local("k"));
     let own = |text: &str| renamed(&renamed(text, "k", &round), "stage", &study.points.local("stage"));
     let send = vec![Line::new(format!("send {size} to {}", own(spelling.peer)))];
@@ -132,7 +134,7 @@ fn rounds(study: &Study<'_>, rounds: Rounds, size: &str, during: Vec<Line>) -> V
     let looped = |lines| spelling.loops.iter().rev().fold(lines, |lines, head| inside(Some(own(head)), lines));
     match rounds {
         Rounds::FromFirst => superstep(inside(condition, looped(send)), during),
-        _ if rounds.descends() => {
+        _ if rounds.descends() || descends && rounds == Rounds::Butterfly => {
             let stage = study.points.local("stage");
             let distance = Line::new(format!("let {round} = ceil(log2(p)) - {stage}"));
             let lines = [vec![distance], superstep(inside(condition, send), during)].concat();
@@ -190,8 +192,12 @@ fn wavefront(
     let start = if halo.step == Some(1) { distance } else { format!("{last} - ({distance})") };
     let blocks = blocks.text();
     let block = [before, vec![Line::new(self::halo(study, exchange, halo))], after].concat();
-    let turn = inside(Some(format!("if {wave} >= {front} && {wave} < {front} + {blocks}")), block);
-    let steps = Line::block(format!("for {wave} in 0..{blocks} + {last}"), superstep(turn, Vec::new()));
+    let (is_its_turn, end) = match &blocks[..] {
+        "1" => (format!("{wave} == {front}"), format!("={last}")),
+        _ => (format!("{wave} >= {front} && {wave} < {front} + {blocks}"), format!("{blocks} + {last}")),
+    };
+    let turn = inside(Some(format!("if {is_its_turn}")), block);
+    let steps = Line::block(format!("for {wave} in 0..{end}"), superstep(turn, Vec::new()));
     vec![Line::new(format!("let {front} = {start}")), steps]
 }
 

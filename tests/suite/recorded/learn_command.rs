@@ -19,7 +19,7 @@ fn three_runs() -> Scratch {
 #[test]
 fn it_gives_the_error_on_each_run_and_on_the_largest_left_out() {
     let scratch = three_runs();
-    let report = scratch.json("learn c a b --out app.bsp --format json");
+    let report = scratch.json("learn c a b --out app.bsp");
     assert_eq!(report["model"], scratch.read("app.bsp"));
     // 4 x 4 ranks have 24 pairs of neighbours, and 6 cuts of 240 cells.
     for run in [&report["runs"][2], &report["held_out"]] {
@@ -39,7 +39,7 @@ fn it_gives_the_error_on_each_run_and_on_the_largest_left_out() {
 #[test]
 fn the_other_commands_work_on_the_model() {
     let scratch = three_runs();
-    scratch.json("learn a b c --out app.bsp --format json");
+    scratch.json("learn a b c --out app.bsp");
     for command in [
         "analyze app.bsp -p 1000",
         "plan app.bsp",
@@ -56,8 +56,8 @@ fn the_other_commands_work_on_the_model() {
 #[test]
 fn only_a_model_that_nobody_has_edited_is_replaced() {
     let scratch = three_runs();
-    scratch.json("learn a b --out app.bsp --format json");
-    scratch.json("learn a b c --out app.bsp --format json");
+    scratch.json("learn a b --out app.bsp");
+    scratch.json("learn a b c --out app.bsp");
     edit(&scratch.path("app.bsp"), "param p = 16;", "param p = 64;");
     let edited = scratch.read("app.bsp");
     scratch.run("learn a b c --out app.bsp").assert_refused("edits to a learned model");
@@ -90,14 +90,14 @@ fn params_that_the_runs_do_not_tell_apart_are_warned_of() {
         assert!(warnings.contains(words), "no `{words}` in\n{warnings}");
     }
     record(&scratch, "large", Run::new(100), 700, 50);
-    assert_eq!(scratch.run("compare app.bsp large --tolerance 5%").code, 0, "{}", scratch.read("app.bsp"));
+    assert_eq!(scratch.run("compare app.bsp large --tolerance 0%").code, 0, "{}", scratch.read("app.bsp"));
 }
 
 #[test]
 fn one_run_gives_a_replay_with_its_tables() {
     let scratch = three_runs();
     std::fs::create_dir(scratch.path("models")).unwrap();
-    assert_eq!(scratch.json("learn b --out models/one.bsp --format json")["is_replay"], true);
+    assert_eq!(scratch.json("learn b --out models/one.bsp")["is_replay"], true);
     assert_eq!(scratch.run("compare models/one.bsp b --tolerance 0%").code, 0);
     scratch.run("learn b").assert_refused("--out");
 }
@@ -118,7 +118,7 @@ fn names_that_the_language_keeps_for_itself_are_stepped_round() {
             }
         });
     }
-    let report = scratch.json("learn a b c d --out app.bsp --format json");
+    let report = scratch.json("learn a b c d --out app.bsp");
     assert!(report["model"].as_str().unwrap().contains("phase send_(k) {"), "{}", report["model"]);
     assert_eq!(scratch.run("compare app.bsp a b c d --tolerance 0%").code, 0);
 }

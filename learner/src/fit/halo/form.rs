@@ -62,6 +62,12 @@ pub fn extents(points: &Points<'_>, axes: usize) -> Vec<Extent> {
         for offset in [-2.0, -1.0, 1.0, 2.0] {
             all.push(cube(format!("({name}{})", plus(offset, number)), length + 1.7, changed(&|x| x + offset)));
         }
+        for (axis, times) in (0..axes).flat_map(|axis| [2.0, 4.0, 3.0].map(|times| (axis, times))) {
+            let mut longer = cube(name.into(), length + 1.5, param.values.clone());
+            longer.texts[axis] = format!("{name} * {times}");
+            longer.values.iter_mut().for_each(|sides| sides[axis] *= times);
+            all.push(longer);
+        }
         all.push(cube(format!("2^{name}"), length + 2.0, changed(&f64::exp2)));
         all.push(cube(format!("{name}^(1 / {axes})"), length + 2.0, changed(&|x| x.powf(1.0 / axes as f64))));
     }
