@@ -5,3 +5,4 @@ mod failures;
 mod harness;
 mod launchers;
 mod time;
+mod learning;

@@ -211,7 +211,7 @@ impl Counts {
         let mut outer = inner.clone();
         for param in &params {
             for period in (2..=32).chain(ROUND_PERIODS).filter(|_| param.varies() || is_likely(param)) {
-                let length = if period % 10 == 0 { 3.0 } else { 3.0 + digits(f64::from(period)) };
+                let length = if period % 5 == 0 { 3.0 } else { 3.0 + digits(f64::from(period)) };
                 outer.extend(periodic(param, &period.to_string(), length, &points.each(|_| f64::from(period))));
             }
             for other in params.iter().filter(|other| other.name != param.name && !other.values.contains(&0.0)) {

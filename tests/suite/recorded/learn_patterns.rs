@@ -223,3 +223,30 @@ fn a_grid_of_two_ranks_each_way_may_wrap_or_not() {
     );
     assert_eq!(report.next_run.ranks, 16);
 }
+
+#[test]
+fn a_cartesian_topology_says_whether_a_small_grid_wraps() {
+    for wraps in [false, true] {
+        assert_learned(&[(4, 20, 4), (8, 30, 6), (8, 40, 10)], (125, 50, 2), |rank, n, steps| {
+            let grid = Grid { wraps: vec![wraps; 3], ..Grid::open(rank.ranks, 3) };
+            rank.on_grid(&grid.shape, &grid.wraps);
+            // An open grid that is exchanged twice has the messages of a wrapping one.
+            for _ in 0..2 * steps {
+                Halo { style: Style::Loop, ..FACES }.exchange(rank, &grid, &[n; 3], "main:1");
+            }
+        });
+    }
+}
+
+#[test]
+fn a_residual_at_the_end_of_each_period_is_told_from_one_at_its_start() {
+    for offset in [0, 4] {
+        assert_learned(&[(4, 120, 20), (9, 90, 30), (16, 144, 40)], (25, 250, 12), |rank, n, steps| {
+            let grid = Grid::open(rank.ranks, 2);
+            for step in 0..steps {
+                FACES.exchange(rank, &grid, &grid.block(rank.id, n), "main:1");
+                (step % 5 == offset).then(|| rank.at(&["main:2"]).collective(Operation::Allreduce, &rank.world(), 8.0));
+            }
+        });
+    }
+}
