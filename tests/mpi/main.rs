@@ -4,5 +4,5 @@ mod calls;
 mod failures;
 mod harness;
 mod launchers;
-mod time;
 mod learning;
+mod time;

@@ -13,6 +13,9 @@ const LEAST_SERIAL: f64 = 0.005;
 /// The same for times that differ from pass to pass, since random draws make a model slower to analyse.
 const LEAST_JITTER: f64 = 0.1;
 
+/// On shared cores, ranks that compute for less than this differ by chance.
+const LEAST_SECONDS: f64 = 1e-3;
+
 pub enum Shape {
     Even,
     Ramp(f64),
@@ -36,7 +39,10 @@ pub fn shape(study: &Study<'_>, seconds: &Seconds) -> Shape {
         .collect();
     let excess = |run: &[f64]| run.iter().copied().fold(0.0, f64::max) / mean(run.iter().copied()) - 1.0;
     let least = LEAST_DELAY / seconds.share(study);
-    let is_uneven = |(run, clock): &(&Vec<f64>, Clock)| excess(run) > least.max(2.5 * noise(*clock));
+    let is_uneven = |(run, clock): &(&Vec<f64>, Clock)| {
+        let is_long = *clock == Clock::Wall || mean(run.iter().copied()) > LEAST_SECONDS;
+        is_long && excess(run) > least.max(2.5 * noise(*clock))
+    };
     let Some((largest, _)) = runs.last().filter(|_| runs.iter().all(is_uneven)) else { return Shape::Even };
     let middle = (largest.len() - 1) as f64 / 2.0;
     let trend = |run: &[f64]| run.iter().enumerate().map(|(rank, own)| own * (rank as f64 - middle)).sum::<f64>();
@@ -55,6 +61,7 @@ pub fn has_serial_part(study: &Study<'_>, seconds: &Seconds) -> bool {
     let is_first = |run: &Vec<f64>| run[1..].iter().all(|&other| other < run[0]);
     let (others, extra) = without_slowest(largest);
     let least = (LEAST_SERIAL * whole).max(2.5 * noise(study.points.largest().clock) * others);
+    let least = if study.points.largest().clock == Clock::Wall { least } else { least.max(LEAST_SECONDS) };
     seconds.0.iter().all(is_first) && stands_alone(largest) && extra > least
 }
 

@@ -63,7 +63,7 @@ fn timed(study: &Study<'_>) -> Vec<bool> {
 /// The computing that belongs to one statement.
 pub struct Work {
     pub before: Seconds,
-    /// While its messages are under way.
+    /// While its messages are under way, or between its equal rounds.
     pub during: Seconds,
 }
 
@@ -102,8 +102,10 @@ pub fn attribute(study: &Study<'_>, statements: &[Statement]) -> (Vec<Work>, Sec
             for (rank, visits) in own.tallies[place].visits.iter().map(|(&rank, visits)| (rank as usize, visits)) {
                 match owner.filter(|_| beside.is_none()) {
                     Some(owner) => {
-                        works[owner].before.0[run][rank] += visits.compute - visits.overlapped;
-                        works[owner].during.0[run][rank] += visits.overlapped;
+                        let has_rounds = statements[owner].exchange().is_some_and(|own| own.has_equal_rounds());
+                        let during = if has_rounds { visits.between } else { visits.overlapped };
+                        works[owner].before.0[run][rank] += visits.compute - during;
+                        works[owner].during.0[run][rank] += during;
                     }
                     None => setup.0[run][rank] += visits.compute,
                 }

@@ -168,6 +168,8 @@ fn derived(points: &Points<'_>, grid: &Grid, params: &[Param<'_>]) -> Vec<Factor
     for Param { name, values } in params.iter().filter(|param| param.varies()) {
         all.push(Factor::new(format!("{name}^2"), 3.0, map(values, |x| x * x)));
         let whole = (name.to_string(), 3.0, values.clone());
+        // What is halved level by level mostly can be.
+        let odd = if values.iter().all(|x| x % 8.0 == 0.0) { 0.0 } else { 1.5 };
         let parts =
             extents.iter().map(|(by, extents)| (format!("{name} / {by}"), 4.5, zip(values, extents, |x, by| x / by)));
         for (text, length, values) in [whole].into_iter().chain(parts) {
@@ -177,7 +179,7 @@ fn derived(points: &Points<'_>, grid: &Grid, params: &[Param<'_>]) -> Vec<Factor
             for less in [0.0, 1.0, 2.0, 3.0, -1.0] {
                 let levels = format!("floor(log2({text})){}", plus(-less, number));
                 let values = map(&values, |x| (x.log2().floor() - less).max(0.0));
-                all.push(Factor::new(levels, length + 0.3 * less.abs(), values));
+                all.push(Factor::new(levels, length + odd + 0.3 * less.abs(), values));
             }
         }
     }

@@ -101,6 +101,8 @@ pub(crate) struct Visits {
     pub compute: f64,
     /// Of those, the seconds in which a message or a collective was under way.
     pub overlapped: f64,
+    /// Of the others, the seconds before sends to any peer but the first.
+    pub between: f64,
     /// The sends that had to wait for something else than a send.
     pub rounds: u64,
 }

@@ -140,9 +140,11 @@ impl Reader<'_> {
     fn send(&mut self, own: &mut Rank, site: u32, message: Message) {
         let place = self.place(site, Role::Send);
         let starts_a_round = !std::mem::replace(&mut own.is_sending, true);
+        let compute = own.carried;
         let visiting = own.visit(place, false);
         visiting.visits.rounds += u64::from(starts_a_round);
         let (peer, sizes) = visiting.sizes.get_or_insert_with(|| (message.peer, Vec::new()));
+        visiting.visits.between += if *peer == message.peer { 0.0 } else { compute };
         if *peer == message.peer && sizes.len() <= MOST_LEVELS && !sizes.contains(&message.bytes) {
             sizes.push(message.bytes);
         }
@@ -194,6 +196,7 @@ impl Reader<'_> {
                 let excess = first_compute - typical.min(first_compute.max(later / (visits.count - 1) as f64));
                 visits.compute -= excess;
                 visits.overlapped = visits.overlapped.min(visits.compute);
+                visits.between = visits.between.min(visits.compute);
                 setup += excess;
             }
             visits.first_peer = sizes.as_ref().map_or(0, |(peer, _)| *peer);

@@ -57,6 +57,24 @@ impl Exchange {
         key(self) == key(other)
     }
 
+    /// Whether it is a loop of equal rounds with one peer each, between which a program may compute.
+    pub fn has_equal_rounds(&self) -> bool {
+        let is_even = matches!(self.size, Size::Plain { growth: 0, .. });
+        is_even
+            && matches!(self.pattern, Pattern::Rounds(Groups::World, Rounds::Butterfly | Rounds::Dissemination { .. }))
+    }
+
+    /// Whether computing beside it is written in a part after each face. A send waits for the one before it to leave, so
+    /// computing after them all would hide only the last.
+    pub fn hides_each_face(&self) -> bool {
+        let has_ghosts = self.size.text().contains("ghosts");
+        !has_ghosts
+            && matches!(
+                self.pattern,
+                Pattern::Halo(Halo { axis: None, step: None, diagonals: false, is_line: false, .. })
+            )
+    }
+
     /// Whether it needs no other sends to be an exchange.
     pub fn is_whole(&self) -> bool {
         let is_full_front = self.blocks.is_some() && matches!(self.pattern, Pattern::Halo(halo) if halo.axis.is_none());

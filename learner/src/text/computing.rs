@@ -68,7 +68,17 @@ pub fn fit(study: &Study<'_>, statements: &[Statement], loops: &[Loop]) -> Compu
         let passes = |(run, passes): (usize, &f64)| passes * blocks.map_or(1.0, |blocks| blocks.values[run]);
         let passes: Vec<f64> = statement.count.values.iter().enumerate().map(passes).collect();
         order.push((work.before.share(study), &work.before, passes.clone(), (at, false)));
-        order.push((work.during.share(study), &work.during, passes, (at, true)));
+        let parts = |(passes, ranks): (&f64, f64)| match statement.exchange() {
+            Some(own) if own.has_equal_rounds() => passes * (ranks.log2().ceil() - 1.0),
+            Some(own) if own.hides_each_face() => passes * 2.0 * study.grid.axes() as f64,
+            _ => *passes,
+        };
+        order.push((
+            work.during.share(study),
+            &work.during,
+            passes.iter().zip(study.points.ranks()).map(parts).collect(),
+            (at, true),
+        ));
     }
     order.push((setup.share(study), &setup, study.points.each(|_| 1.0), (statements.len(), false)));
     order.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -29,7 +29,7 @@ pub fn compute(compute: &Compute) -> Vec<Line> {
     }
 }
 
-/// Whether the language can run computing beside its messages.
+/// Whether it is written with computing beside its messages, or between its rounds.
 pub fn can_overlap(statement: &Statement) -> bool {
     match &statement.body {
         Body::Collective(Collective { kind, is_varying, .. }) => {
@@ -37,6 +37,7 @@ pub fn can_overlap(statement: &Statement) -> bool {
         }
         Body::Exchange(exchange) => match exchange.pattern {
             Pattern::Halo(_) => exchange.staging == Staging::AtOnce && exchange.levels.is_none(),
+            _ if exchange.has_equal_rounds() => true,
             Pattern::Rounds(groups, rounds) => groups == Groups::World && rounds.spelling().loops.is_empty(),
             Pattern::Diagonal { .. } | Pattern::Transpose { .. } => true,
         },
@@ -91,6 +92,12 @@ fn exchange(study: &Study<'_>, exchange: &Exchange, during: Vec<Line>) -> Vec<Li
         Pattern::Halo(Halo { is_line: true, step: Some(step), wraps: 1, .. }) => {
             superstep(send(format!("(rank {} 1) % p", if step > 0 { '+' } else { '-' })), during)
         }
+        Pattern::Halo(halo) if exchange.hides_each_face() && !during.is_empty() => {
+            let [axis, side] = ["axis", "side"].map(|name| study.points.local(name));
+            let face = Line::new(format!("{}, axes = {axis}, step = {side}", self::halo(study, exchange, halo)));
+            let sides = Line::block(format!("for {side} in [-1, 1]"), [vec![face], during].concat());
+            superstep(vec![Line::block(format!("for {axis} in 0..{}", study.grid.axes()), vec![sides])], Vec::new())
+        }
         Pattern::Halo(halo) => {
             let line = vec![Line::new(self::halo(study, exchange, halo))];
             let levels = exchange
@@ -134,6 +141,9 @@ fn rounds(study: &Study<'_>, rounds: Rounds, descends: bool, size: &str, during:
     let looped = |lines| spelling.loops.iter().rev().fold(lines, |lines, head| inside(Some(own(head)), lines));
     match rounds {
         Rounds::FromFirst => superstep(inside(condition, looped(send)), during),
+        _ if rounds.doubles() && !during.is_empty() => looped(
+            [inside(Some(format!("if {round} > 0")), during), superstep(inside(condition, send), Vec::new())].concat(),
+        ),
         _ if rounds.descends() || descends && rounds == Rounds::Butterfly => {
             let stage = study.points.local("stage");
             let distance = Line::new(format!("let {round} = ceil(log2(p)) - {stage}"));
