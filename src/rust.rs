@@ -1,9 +1,10 @@
 //! Models that are written in Rust: a `.rs` file or a crate's folder, read without building it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use superstep_core::{Code, Diagnostic, LoadedFile, not_one_program};
-use superstep_rust::{Crate, Unit};
+use superstep_rust::{Crate, Package, Unit};
 
 use crate::files::{self, Disk, Document};
 use crate::{Error, Machine};
@@ -18,15 +19,61 @@ pub struct Project {
     file: Option<String>,
 }
 
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let listed = std::fs::read_dir(if folder == Path::new("") { Path::new(".") } else { folder });
+    let mut all: Vec<PathBuf> =
+        listed.into_iter().flatten().flatten().map(|entry| folder.join(entry.file_name())).collect();
+    all.sort();
+    all
+}
+
+/// The first file of each target that Cargo would find in a folder such as `examples`.
+fn targets_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    entries(folder).into_iter().map(|path| if path.is_dir() { path.join("main.rs") } else { path })
+}
+
 /// The first file of the library and of each binary of a package, given its folder or its `src`.
 fn roots(folder: &Path) -> Vec<PathBuf> {
     let source = Some(folder.join("src")).filter(|source| source.is_dir()).unwrap_or_else(|| folder.to_path_buf());
-    let binaries = std::fs::read_dir(source.join("bin")).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut binaries: Vec<PathBuf> =
-        binaries.map(|path| if path.is_dir() { path.join("main.rs") } else { path }).collect();
-    binaries.sort();
-    let all = [source.join("lib.rs"), source.join("main.rs")].into_iter().chain(binaries);
-    all.filter(|path| is_rust(path) && path.is_file()).collect()
+    let usual = [source.join("lib.rs"), source.join("main.rs")].into_iter().chain(targets_in(&source.join("bin")));
+    let declared =
+        Package::at(folder, &Disk).map(|package| [vec![package.library()], package.targets(true).0].concat());
+    usual.chain(declared.unwrap_or_default()).collect()
+}
+
+/// The folders that a member of a workspace stands for, which may have a `*` in any of its names.
+fn members(pattern: &Path) -> Vec<PathBuf> {
+    pattern.iter().fold(vec![PathBuf::new()], |folders, part| match part.to_string_lossy().split_once('*') {
+        None => folders.iter().map(|folder| folder.join(part)).collect(),
+        Some((start, end)) => {
+            let fits = |name: &str| name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end));
+            let inner = folders.iter().flat_map(|folder| entries(folder));
+            inner.filter(|path| path.file_name().is_some_and(|name| fits(&name.to_string_lossy()))).collect()
+        }
+    })
+}
+
+/// A folder's crates. While those have no program, its workspace's are added, and then its examples, benches and tests.
+fn crates_in(folder: &Path) -> Result<Vec<Crate>, Error> {
+    let mut choices = vec![roots(folder)];
+    if let Ok(package) = Package::at(folder, &Disk) {
+        let (declared, folders) = package.targets(false);
+        choices
+            .push(package.members().iter().flat_map(|pattern| members(pattern)).flat_map(|own| roots(&own)).collect());
+        choices.push(declared.into_iter().chain(folders.iter().flat_map(|folder| targets_in(folder))).collect());
+    }
+    let (mut crates, mut seen) = (Vec::new(), BTreeSet::new());
+    for roots in choices {
+        for root in
+            roots.iter().filter(|path| is_rust(path) && path.canonicalize().is_ok_and(|whole| seen.insert(whole)))
+        {
+            crates.push(crate_at(root)?);
+        }
+        if crates.iter().flat_map(Crate::units).any(|unit| !unit.programs.is_empty()) {
+            break;
+        }
+    }
+    Ok(crates)
 }
 
 pub fn is_rust(path: &Path) -> bool {
@@ -55,7 +102,7 @@ impl Project {
     pub fn open(path: &Path) -> Result<Option<Project>, Error> {
         let name = path.display().to_string();
         if path.is_dir() {
-            let crates = roots(path).iter().map(|root| crate_at(root)).collect::<Result<Vec<_>, _>>()?;
+            let crates = crates_in(path)?;
             if crates.is_empty() {
                 let message = format!("`{name}` is a folder, and has no `src/lib.rs` or `src/main.rs`");
                 let help = "name a `.bsp` or `.rs` file, or the folder of one crate";

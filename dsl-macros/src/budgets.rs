@@ -4,6 +4,7 @@ use superstep_analyzer::{Job, Limits, Options, Origin, Quota};
 use superstep_core::graph::Metric;
 use superstep_core::{Assignment, Code, Diagnostic, units};
 
+use crate::compiler;
 use crate::subject::Subject;
 
 /// Macros are built without optimisation, so this is a few seconds of the compiler's time, or about 10^7 messages.
@@ -28,8 +29,11 @@ impl Subject<'_> {
         let placed = |error: Diagnostic| if error.span().is_some() { error } else { error.at(program.budgets[0].span) };
         let machine = self.machine(&[]).map_err(|errors| errors.into_iter().map(placed).collect::<Vec<_>>())?;
         let job = Job::new(&program, &machine, Options::default());
+        // No `#[test]` can stand in a body or an `impl`, so the build of the tests is what checks a heavy budget.
+        let is_thorough = compiler::builds_tests();
+        let limits = if is_thorough { Limits::default() } else { Limits { work: MOST_WORK, ..Limits::default() } };
         for (index, budget) in program.budgets.iter().enumerate() {
-            let quota = Quota::new(Limits { work: MOST_WORK, ..Limits::default() }, &|_| {});
+            let quota = Quota::new(limits, &|_| {});
             match job.verdict(index, None, Origin { module, loader, assignments: &[] }, &quota) {
                 Ok(verdict) if verdict.holds() => {}
                 Ok(verdict) => {
@@ -50,10 +54,11 @@ impl Subject<'_> {
                         ..Diagnostic::error(Code::Budget, message).at(budget.span)
                     });
                 }
-                Err(error) if error.code == Code::Limit => {
+                Err(error) if error.code == Code::Limit && !is_thorough => {
                     let warning =
                         Diagnostic::warning(Code::Budget, "this budget takes too long to check while compiling");
-                    diagnostics.push(warning.at(budget.span).help("`superstep check` on this file gives its verdict"));
+                    diagnostics
+                        .push(warning.at(budget.span).help("`cargo test` and `superstep check` give its verdict"));
                 }
                 Err(error) => diagnostics.push(error.at(budget.span)),
             }

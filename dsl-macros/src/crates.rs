@@ -8,6 +8,7 @@ use quote::quote;
 use superstep_core::{Diagnostic, LoadedFile, Sources, disk, on_deep_stack};
 use superstep_rust::Crate;
 
+use crate::compiler;
 use crate::files::Files;
 
 /// Runs one macro at a time. An editor may run several, and [`of`] changes how proc-macro2 works for all threads.
@@ -40,10 +41,7 @@ pub fn of(span: Span) -> Option<(Found, String)> {
     if let Some(known) = last.clone().filter(|known| holds_file(known) && known.inputs().iter().all(is_current)) {
         return Some((Ok(known), file.identity));
     }
-    // rustc's own argument is the root, where this runs in rustc.
-    let root =
-        std::env::args_os().filter(|argument| Path::new(argument).extension().is_some_and(|ending| ending == "rs"));
-    let root = root.filter_map(|path| disk::open_plain(Path::new(&path)).ok()).next();
+    let root = compiler::root().and_then(|path| disk::open_plain(&path).ok());
     proc_macro2::fallback::force();
     let _lexer = OwnLexer;
     let found = on_deep_stack(|| match root.clone().map(|root| Crate::read(root, &Files::default())) {

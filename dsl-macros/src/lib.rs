@@ -2,6 +2,7 @@
 //! diagnostics are mapped back onto the tokens. Use them through the `superstep` crate, which documents them.
 
 mod budgets;
+mod compiler;
 mod cost;
 mod crates;
 mod embed;

@@ -1,8 +1,11 @@
 //! `#[program]`: read the function's model from the crate's source, check it, and put it beside the function.
 
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
+
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
-use superstep_core::{Code, Diagnostic, LoadedFile, Sources, on_deep_stack};
+use superstep_core::{Code, Diagnostic, LoadedFile, Severity, Sources, on_deep_stack};
 use superstep_rust::{Crate, Translation, Unit};
 use syn::ItemFn;
 use syn::ext::IdentExt;
@@ -11,7 +14,7 @@ use crate::files::Files;
 use crate::report::Reporter;
 use crate::subject::{Failure, Subject};
 use crate::transcript::Transcript;
-use crate::{crates, embed, function};
+use crate::{compiler, crates, embed, function};
 
 pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut function = match function::prepare(item.clone(), true) {
@@ -71,6 +74,21 @@ fn check<'f>(
     translation.check_arithmetic(&subject.module)?;
     let diagnostics = subject.check();
     Ok((translation, subject, diagnostics))
+}
+
+/// Several programs may reach one mistake. An editor expands a macro many times, and must hear of it each time.
+fn is_first_report(diagnostic: &Diagnostic, sources: &Sources) -> bool {
+    static REPORTED: Mutex<BTreeSet<(String, usize, usize, String)>> = Mutex::new(BTreeSet::new());
+    let place = diagnostic.span().and_then(|span| sources.locate(span));
+    let Some(at) = place.filter(|_| diagnostic.severity == Severity::Error && compiler::root().is_some()) else {
+        return true;
+    };
+    REPORTED.lock().unwrap_or_else(PoisonError::into_inner).insert((
+        at.file,
+        at.line,
+        at.column,
+        diagnostic.message.clone(),
+    ))
 }
 
 /// The compiler's own value of each constant must be the one that was read.
@@ -156,6 +174,8 @@ impl Own {
             );
             (first > 0 && first < self.tokens.len()).then(|| (self.tokens[first - 1], self.tokens[end.max(first) - 1]))
         };
-        Reporter { sources, tokens: &tokens, fallback: self.span }.all(diagnostics)
+        let is_own = |diagnostic: &Diagnostic| diagnostic.span().is_none_or(|span| tokens(span).is_some());
+        let shown = diagnostics.iter().filter(|diagnostic| is_first_report(diagnostic, sources) || is_own(diagnostic));
+        Reporter { sources, tokens: &tokens, fallback: self.span }.all(&shown.cloned().collect::<Vec<_>>())
     }
 }

@@ -296,8 +296,38 @@ pub struct Block {
     pub machines: Vec<String>,
 }
 
+/// What the tokens of a macro, or of a call of one, show of the functions that it may write.
+#[derive(Debug, Default)]
+pub struct Outline {
+    /// All of them, a macro's with its `!`.
+    pub words: BTreeSet<String>,
+    /// The names after `fn`.
+    pub functions: BTreeSet<String>,
+    /// Whether a function's name comes from its arguments.
+    pub takes_names: bool,
+    /// What it may call, each after the word before its `::`.
+    pub calls: BTreeSet<(String, String)>,
+}
+
+/// A macro's call that stands for items.
+#[derive(Debug)]
+pub struct Written {
+    pub span: Span,
+    pub module: ModuleId,
+    /// The type of the `impl` around it.
+    pub owner: Option<String>,
+    /// Whether it includes a file whose path only the build knows.
+    pub is_generated: bool,
+    pub outline: Outline,
+}
+
 #[derive(Debug, Default)]
 pub struct Index {
+    /// For a file that is read alone though it seems to be a module, what it lacks.
+    pub why_alone: Option<String>,
+    pub written: Vec<Written>,
+    /// For each `macro_rules!`.
+    pub outlines: BTreeMap<String, Outline>,
     pub modules: Vec<Module>,
     pub functions: Vec<Function>,
     pub constants: Vec<Constant>,

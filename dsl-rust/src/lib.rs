@@ -14,7 +14,9 @@ mod reach;
 mod read;
 mod resolve;
 mod translate;
+mod unseen;
 
+use std::path::Path;
 use std::sync::Arc;
 
 pub use self::code::{HASH_VERSION, Listing, Part, Reached, Renames};
@@ -26,6 +28,7 @@ use self::reach::Reach;
 use self::read::Reader;
 pub use self::read::{conditional, header_items, hint_arguments, missing_end};
 use self::translate::{FUNCTIONS, Sort, Text, generated_call};
+pub use self::unseen::is_lost_call;
 use superstep_core::{Code, Diagnostic, LoadedFile, Loader, Module, Source, Sources, Span};
 
 /// Whether an item of `#[program(...)]` that starts with this word goes inside the program's braces.
@@ -127,6 +130,7 @@ impl Crate {
 
     fn with_all_libraries(&self, loader: &dyn Loader) -> Result<Crate, (Vec<Diagnostic>, Sources)> {
         let mut reader = read::read(self.files[0].clone(), loader);
+        reader.index.why_alone = self.index.why_alone.clone();
         reader.libraries(true);
         Crate::new(reader)
     }
@@ -159,13 +163,30 @@ impl Crate {
     /// # Errors
     /// As [`Crate::read`].
     pub fn around(file: LoadedFile, loader: &dyn Loader) -> Result<Crate, (Vec<Diagnostic>, Sources)> {
+        let (path, mut lost_by) = (Path::new(file.source.name()), None);
         for root in package::roots_around(&file, loader) {
-            let reader = read::read(root, loader);
+            let reader = read::read(root.clone(), loader);
             if reader.files.iter().any(|other| other.identity == file.identity) {
                 return Crate::with_libraries(reader, loader);
             }
+            let is_below =
+                Path::new(&root.identity).parent().is_some_and(|top| Path::new(&file.identity).starts_with(top));
+            // The `mod` may be in a file that cannot be read.
+            if is_below && reader.errors.is_empty() {
+                lost_by.get_or_insert(root);
+            }
         }
-        Crate::read(file, loader)
+        let is_target = Package::around(&file, loader).is_none_or(|package| package.is_among_targets(path));
+        let mut reader = read::read(file.clone(), loader);
+        let lost_by = lost_by.filter(|_| !is_target && !reader.index.modules[0].values.contains_key("main"));
+        reader.index.why_alone =
+            lost_by.map(|root| format!("no `mod` of `{}` reaches `{}`", root.source.name(), path.display()));
+        Crate::with_libraries(reader, loader)
+    }
+
+    /// If it starts in a file that belongs to another crate and that no `mod` reaches, the words for that.
+    pub fn why_alone(&self) -> Option<&str> {
+        self.index.why_alone.as_deref()
     }
 
     /// Its own files.

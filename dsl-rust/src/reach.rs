@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::index::{FunctionId, HintKind, Index, Kind, NodeId};
 use super::resolve::Callees;
+use super::unseen::Known;
 use superstep_core::{Code, Diagnostic, Sources};
 
 #[derive(Debug, Default)]
@@ -14,7 +15,7 @@ pub struct Reach {
     pub callees: HashMap<NodeId, Callees>,
     /// For each path to a constant, the constant's value.
     constants: HashMap<NodeId, NodeId>,
-    /// For a node, what is wrong with a `#[calls]` on it.
+    /// For a node, what is wrong with a `#[calls]` on it, or why its call cannot be followed.
     pub faults: HashMap<NodeId, Diagnostic>,
     /// The names of the functions that hold a cost, and those of the macros with their `!`.
     costly_words: HashSet<String>,
@@ -32,9 +33,29 @@ impl Reach {
         let mut reach = Reach { holds_cost: vec![false; index.nodes.len()], callees, constants, ..Reach::default() };
         (0..index.nodes.len()).rev().for_each(|node| reach.follow_hints(index, sources, node));
         reach.costly_words.insert("cost!".to_string());
-        // Each sweep goes one call further up, at the least.
-        while reach.sweep(index) {}
+        let missing = reach.ask(index, sources, |known| known.missing_calls());
+        reach.add_faults(missing);
+        loop {
+            // Each sweep goes one call further up, at the least.
+            while reach.sweep(index) {}
+            let unseen = reach.ask(index, sources, |known| known.unseen_calls());
+            if !reach.add_faults(unseen) {
+                break;
+            }
+        }
         reach
+    }
+
+    fn ask<R>(&self, index: &Index, sources: &Sources, question: impl FnOnce(Known<'_>) -> R) -> R {
+        let (holds_cost, costly_words) = (&self.holds_cost, &self.costly_words);
+        question(Known { index, sources, holds_cost, costly_words, callees: &self.callees })
+    }
+
+    /// Says whether any is new.
+    fn add_faults(&mut self, faults: Vec<(NodeId, Diagnostic)>) -> bool {
+        let known = self.faults.len();
+        faults.into_iter().for_each(|(node, fault)| _ = self.faults.entry(node).or_insert(fault));
+        self.faults.len() > known
     }
 
     pub fn is_costly(&self, index: &Index, function: FunctionId) -> bool {

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::index::{ConstantId, FunctionId, Index, Item, Kind, LocalId, ModuleId, NodeId, Origin, Type};
+use super::index::{ConstantId, FunctionId, Index, Item, Kind, LocalId, ModuleId, NodeId, Origin, Owner, Type};
 
 /// No method call goes through these to what they hold.
-const CONTAINERS: [&str; 14] = [
+pub const CONTAINERS: [&str; 14] = [
     Type::SEQUENCE,
     "Vec",
     "VecDeque",
@@ -22,6 +22,8 @@ const CONTAINERS: [&str; 14] = [
     "Receiver",
 ];
 
+const MOST_ALIASES: usize = 16;
+
 /// What a call may run.
 #[derive(Clone, Debug, Default)]
 pub struct Callees {
@@ -34,6 +36,17 @@ impl Callees {
     pub fn only(&self) -> Option<FunctionId> {
         self.functions.first().copied().filter(|_| self.functions.len() == 1 && !self.is_doubtful)
     }
+}
+
+/// The name at which a path leaves the modules that have been read, after any imports.
+pub struct Departure<'i> {
+    /// Where it is looked up.
+    pub module: ModuleId,
+    pub name: &'i str,
+    /// Whether it starts the path, as another crate's name does.
+    pub is_first: bool,
+    /// Whether it is the name of the value itself.
+    pub is_last: bool,
 }
 
 /// One search through imports. A name that is being looked up already stands for nothing, which ends cycles.
@@ -63,6 +76,36 @@ impl<'i> Search<'i> {
         found.sort_unstable();
         found.dedup();
         found
+    }
+
+    fn departure(
+        &mut self,
+        from: ModuleId,
+        path: &'i [String],
+        wants_value: bool,
+        imports: usize,
+    ) -> Option<Departure<'i>> {
+        let mut module = from;
+        for (at, name) in path.iter().enumerate() {
+            let is_last = wants_value && at + 1 == path.len();
+            match self.path(from, &path[..=at], is_last).first() {
+                Some(&Item::Module(inner)) => module = inner,
+                Some(_) => return None,
+                None => {
+                    let index = self.index;
+                    let scopes = std::iter::successors(Some(module), |&scope| {
+                        index.modules[scope].parent.filter(|_| index.is_body(scope))
+                    });
+                    let mut known =
+                        scopes.flat_map(|scope| index.modules[scope].imports.iter().map(move |import| (scope, import)));
+                    return match known.find(|(_, (alias, _))| alias == name).filter(|_| imports < MOST_ALIASES) {
+                        Some((scope, (_, original))) => self.departure(scope, original, is_last, imports + 1),
+                        None => Some(Departure { module, name, is_first: at == 0, is_last }),
+                    };
+                }
+            }
+        }
+        None
     }
 
     /// Every module can name its crate's libraries, also by the name that an `extern crate` in the root gives.
@@ -103,7 +146,6 @@ impl<'i> Search<'i> {
 impl Index {
     /// The type behind any aliases.
     pub fn unaliased(&self, mut found: Type) -> Type {
-        const MOST_ALIASES: usize = 16;
         for _ in 0..MOST_ALIASES {
             match self.aliases.get(&found.name).filter(|other| other.name != found.name) {
                 Some(other) => found = other.clone(),
@@ -120,10 +162,40 @@ impl Index {
             [.., owner, name]
                 if found.is_empty() && (owner == Type::OPEN || !owner.starts_with(char::is_lowercase)) =>
             {
-                self.members_of(from, Type::named(owner), name)
+                let (mut found, is_doubtful) = self.members_of(from, Type::named(owner), name);
+                // Two crates may each have a type of this name.
+                let declared = (found.len() > 1).then(|| self.departure(from, path)).flatten().and_then(|at| {
+                    let declares = |&module: &ModuleId| self.modules[module].types.contains(at.name);
+                    self.ancestors(at.module)
+                        .take_while(|&module| self.is_body(module))
+                        .chain(self.named_ancestors(at.module).next())
+                        .find(declares)
+                });
+                if let Some(root) = declared.map(|module| self.root_of(module)) {
+                    found.retain(|&item| self.inherent_root(item).is_none_or(|own| own == root));
+                }
+                (found, is_doubtful)
             }
             _ => (found, false),
         }
+    }
+
+    /// Nothing for a path that names a function or a constant outside any `impl`.
+    pub fn departure<'i>(&'i self, from: ModuleId, path: &'i [String]) -> Option<Departure<'i>> {
+        Search { index: self, known: HashMap::new() }.departure(from, path, true, 0)
+    }
+
+    fn holder_of(&self, item: Item) -> Option<(&Owner, ModuleId)> {
+        match item {
+            Item::Function(id) => Some((self.functions[id].owner.as_ref()?, self.functions[id].module)),
+            Item::Constant(id) => Some((self.constants[id].owner.as_ref()?, self.constants[id].module)),
+            Item::Module(_) => None,
+        }
+    }
+
+    /// The crate of a type's own member, which is that of the type.
+    fn inherent_root(&self, item: Item) -> Option<ModuleId> {
+        self.holder_of(item).filter(|(owner, _)| owner.trait_name.is_none()).map(|(_, module)| self.root_of(module))
     }
 
     pub fn constant_named(&self, from: ModuleId, path: &[String]) -> Option<ConstantId> {
@@ -147,12 +219,10 @@ impl Index {
     fn members_of(&self, from: ModuleId, owner: Type, name: &str) -> (Vec<Item>, bool) {
         let owner = self.unaliased(owner);
         let described = self.members.get(name).into_iter().flatten().filter_map(|&item| {
-            let (holder, module) = match item {
-                Item::Function(function) => (&self.functions[function].owner, self.functions[function].module),
-                Item::Constant(constant) => (&self.constants[constant].owner, self.constants[constant].module),
-                Item::Module(_) => return None,
-            };
-            let (holder, is_visible) = (holder.as_ref()?, !self.modules[module].is_test || self.modules[from].is_test);
+            let (holder, module) = self.holder_of(item)?;
+            // A library reaches the first crate only through traits, unless it is a dev-dependency that depends on it.
+            let is_behind = || self.inherent_root(item) == Some(0) && self.root_of(from) != 0;
+            let is_visible = self.modules[from].is_test || !self.modules[module].is_test && !is_behind();
             is_visible
                 .then(|| (item, self.unaliased(Type::named(&holder.type_name)).name, holder.trait_name.as_deref()))
         });

@@ -1,12 +1,14 @@
 //! A repository's files at a revision, in a temporary folder. The repository and its index are left as they are.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
 use superstep_core::{Code, Diagnostic, cause};
+use superstep_rust::Package;
 use tempfile::TempDir;
 
 use super::paths;
+use crate::files::Disk;
 
 pub struct Checkout<'a> {
     pub revision: &'a str,
@@ -33,11 +35,26 @@ impl<'a> Checkout<'a> {
         let top = paths::absolute(Path::new(&git(inside, &["rev-parse", "--show-toplevel"])?));
         let tree = git(&top, &["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{tree}}")])
             .map_err(|error| error.help("name a revision that has been fetched; in CI, a shallow clone may lack it"))?;
-        let copy = paths::absolute(&scratch.path().join("tree"));
-        std::fs::create_dir(&copy).map_err(|error| refusal(revision, &cause(&error)))?;
+        // The copy lies as deep as the repository, so that a path which leads out of it stays in the scratch folder.
+        let mirrored = |path: &Path| {
+            let names = path.components().filter(|part| matches!(part, Component::Normal(_)));
+            paths::absolute(scratch.path()).join("tree").join(names.collect::<PathBuf>())
+        };
+        let copy = mirrored(&top);
+        std::fs::create_dir_all(&copy).map_err(|error| refusal(revision, &cause(&error)))?;
         git(&top, &["read-tree", &tree])?;
         git(&top, &["checkout-index", "--all", &format!("--prefix={}/", copy.display())])?;
-        let files = git(&top, &["ls-files", "-z"])?.split_terminator('\0').map(PathBuf::from).collect();
+        let files: Vec<PathBuf> = git(&top, &["ls-files", "-z"])?.split_terminator('\0').map(PathBuf::from).collect();
+        // Git may not have a path dependency. Today's files show that it holds no cost, where that is so.
+        let manifests = files.iter().filter(|file| file.ends_with("Cargo.toml"));
+        let packages = manifests.filter_map(|file| Package::at(top.join(file).parent()?, &Disk).ok());
+        for file in packages.flat_map(|package| package.costless_files(&Disk)) {
+            let target = mirrored(&file);
+            if let Some(folder) = target.parent().filter(|_| file.is_file() && !target.exists()) {
+                let copied = std::fs::create_dir_all(folder).and_then(|()| std::fs::copy(&file, &target));
+                copied.map_err(|error| refusal(revision, &cause(&error)))?;
+            }
+        }
         Ok(Checkout { revision, top, files, copy, _scratch: scratch })
     }
 

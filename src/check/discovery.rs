@@ -34,6 +34,14 @@ pub struct Broken {
     pub error: Error,
 }
 
+impl Broken {
+    /// Whether all that is wrong is that Rust calls code which is gone. That is a finding, as any dropped function is.
+    pub fn has_lost_code(&self) -> bool {
+        let mut errors = self.error.diagnostics.iter();
+        errors.len() > 0 && errors.all(superstep_rust::is_lost_call)
+    }
+}
+
 pub struct Discovery {
     pub programs: Vec<Found>,
     pub broken: Vec<Broken>,
@@ -142,6 +150,10 @@ impl Search<'_> {
             self.crates.push(rust::crate_around(file.clone())?);
         }
         let Some(owner) = self.crates.iter().find(|known| holds_file(known)) else { return Ok(()) };
+        // Cargo does not build it, so its programs are gone.
+        if !is_named && owner.why_alone().is_some() {
+            return Ok(());
+        }
         // A crate's first file stands for the crate.
         let is_root = is_named && owner.files()[0].identity == file.identity;
         if is_root {

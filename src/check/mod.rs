@@ -152,7 +152,8 @@ pub struct Report {
     pub runs: Vec<Run>,
     /// The warnings about today's models.
     pub warnings: Vec<Message>,
-    /// The errors behind the findings that are [`Status::Broken`], with their columns and advice.
+    /// The errors behind the findings that are [`Status::Broken`], with their columns and advice. A call of Rust that is
+    /// gone has only its finding.
     #[serde(skip)]
     pub errors: Vec<Error>,
     /// A sentence for each file outside the repository, which serves at [`Options::baseline_rev`] as it is today,
@@ -279,6 +280,7 @@ fn check(options: &Options) -> Result<Report, Error> {
     }
     repeats::mark(&mut findings);
     let Measured { runs, broken, warnings, .. } = measured;
+    let errors = broken.into_iter().filter(|broken| !broken.has_lost_code()).map(|broken| broken.error);
     Ok(Report {
         schema: SCHEMA,
         passed: findings.iter().all(|finding| !finding.fails),
@@ -287,7 +289,7 @@ fn check(options: &Options) -> Result<Report, Error> {
         findings,
         runs: runs.iter().map(Run::new).collect(),
         warnings,
-        errors: broken.into_iter().map(|broken| broken.error).filter(|error| !error.diagnostics.is_empty()).collect(),
+        errors: errors.filter(|error| !error.diagnostics.is_empty()).collect(),
         notes,
         baseline: settings.baseline,
         budgets: runs.iter().map(|run| run.budgets.len()).sum(),

@@ -56,4 +56,5 @@ mod stale;
 mod sweep;
 #[cfg(unix)]
 mod weak_scaling;
+mod whole;
 mod writing;

@@ -112,6 +112,54 @@ fn a_crate_builds_with_its_annotations_and_without_superstep() {
     assert!(broken.contains("is broken"), "{broken}");
 }
 
+#[test]
+fn a_budget_follows_a_library_and_the_tests_build_checks_a_heavy_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let write = |name: &str, text: &str| std::fs::write(folder.join(name), text).unwrap();
+    let errors = |arguments: &str| {
+        let output = cargo(folder, arguments).output().unwrap();
+        assert!(!output.status.success(), "{arguments}");
+        String::from_utf8(output.stderr).unwrap()
+    };
+    std::fs::create_dir_all(folder.join("kernels/src")).unwrap();
+    std::fs::create_dir(folder.join("src")).unwrap();
+    write_manifest(folder, "whole", "", "kernels = { path = \"kernels\" }");
+    write_manifest(&folder.join("kernels"), "kernels", "", "");
+    write("kernels/src/lib.rs", "#[superstep::phase] pub fn work() { cost! { compute 1 s; } }");
+    write("src/lib.rs", "pub fn twice() { kernels::work(); kernels::work(); }");
+    write("src/main.rs", "#[superstep::program(budget time <= 3 s;)] fn main() { whole::twice(); }");
+    succeed(&mut cargo(folder, "build"));
+    edit(&folder.join("kernels/src/lib.rs"), "1 s", "2 s");
+    let broken = errors("build");
+    assert!(broken.contains("4 s is predicted, and the limit is 3 s"), "{broken}");
+
+    let programs = "#[superstep::program] fn a() { made() } #[superstep::program] fn main() { a(); made() }";
+    write(
+        "src/main.rs",
+        &format!("macro_rules! make {{ () => {{ fn made() {{ whole::twice() }} }} }}\nmake!();\n{programs}"),
+    );
+    let unseen = errors("build");
+    assert_eq!(unseen.matches("this macro writes a function").count(), 1, "{unseen}");
+
+    // No pass is like another, so each is simulated.
+    let heavy = "for i in 0..1000 { compute 1 s * (i + rank / p); }";
+    let header = "param p = 20000; budget time <= 1 s;";
+    write("src/heavy.bsp", &format!("program included {{ {header} {heavy} }}"));
+    write(
+        "src/main.rs",
+        &format!(
+            "struct Solver; impl Solver {{ #[superstep::program({header})] fn run(&self) {{ cost! {{ {heavy} }} }} }}
+             fn main() {{ superstep::model! {{ program inner {{ {header} {heavy} }} }} Solver.run() }}
+             superstep::include_model!(\"heavy.bsp\");"
+        ),
+    );
+    let built = cargo(folder, "build").output().unwrap();
+    let (warnings, broken) = (String::from_utf8(built.stderr).unwrap(), errors("test"));
+    assert!(built.status.success() && warnings.matches("takes too long").count() == 3, "{warnings}");
+    assert_eq!(broken.matches("this budget is broken").count(), 3, "{broken}");
+}
+
 /// One test, since each step builds on the last one's work.
 #[test]
 fn a_users_crate_builds_without_warnings_and_follows_its_edits() {

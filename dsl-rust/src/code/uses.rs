@@ -45,7 +45,7 @@ impl<'c> Listing<'c> {
             let whole = file.source.span(0..0);
             let mut functions = index.functions.iter().filter(|function| function.span.shares_source(whole)).peekable();
             let is_test = functions.peek().is_some() && functions.all(|own| index.modules[own.module].is_test);
-            let parsed = if is_test { None } else { read::parse(&file.source).ok() };
+            let parsed = if is_test { None } else { read::parse::<syn::File>(&file.source).ok() };
             items.extend(parsed.iter().flat_map(|parsed| items::of_file(parsed, &file.source)));
         }
         let (by_span, by_name, unseen, bodies, by_body, printers) = Default::default();

@@ -32,7 +32,7 @@ pub(crate) struct Dependency {
 }
 
 impl Dependency {
-    fn package_name(&self) -> &str {
+    pub fn package_name(&self) -> &str {
         self.renames.as_deref().unwrap_or(&self.key)
     }
 
@@ -124,6 +124,15 @@ impl Package {
         joined(&self.folder, path)
     }
 
+    /// The first files that it declares, and the folders in which Cargo finds others, of its binaries or of the rest.
+    pub fn targets(&self, are_binaries: bool) -> (Vec<PathBuf>, Vec<PathBuf>) {
+        let kinds = || TARGETS.iter().filter(|(kind, _)| (*kind == "bin") == are_binaries);
+        (
+            kinds().flat_map(|(kind, _)| self.declared(kind)).collect(),
+            kinds().map(|(_, path)| self.path(path)).collect(),
+        )
+    }
+
     /// The first file of its library, if it has one.
     pub fn library(&self) -> PathBuf {
         self.path(self.manifest.get(&["lib", "path"]).unwrap_or("src/lib.rs"))
@@ -135,7 +144,7 @@ impl Package {
     }
 
     /// The first files that it gives for its targets of a kind: `bin`, `example`, `test` or `bench`.
-    pub fn declared(&self, kind: &str) -> Vec<PathBuf> {
+    fn declared(&self, kind: &str) -> Vec<PathBuf> {
         self.manifest.all(&[kind, "path"]).into_iter().map(|path| self.path(path)).collect()
     }
 
@@ -143,6 +152,17 @@ impl Package {
     pub(crate) fn is_built_without_dev(&self, root: &Path) -> bool {
         let root = joined(root, "");
         [self.library(), self.path("src/main.rs")].contains(&root) || root.starts_with(self.path("src/bin"))
+    }
+
+    /// Whether a word is the name of its library, or the key of a dependency.
+    pub(crate) fn names(&self, word: &str) -> bool {
+        let is_named = |key: &[&str]| key[0].ends_with("dependencies") && key[1].replace('-', "_") == word;
+        self.library_name() == word || self.manifest.entries().any(|(key, _)| key.windows(2).any(is_named))
+    }
+
+    /// Whether a file lies where Cargo looks for binaries, examples, benches and tests.
+    pub(crate) fn is_among_targets(&self, file: &Path) -> bool {
+        TARGETS.iter().any(|(_, folder)| joined(file, "").starts_with(self.path(folder)))
     }
 
     pub(crate) fn build_script(&self) -> PathBuf {
@@ -193,6 +213,28 @@ impl Package {
             Dependency { key: key.to_string(), renames: field("package").map(String::from), folder }
         };
         tables.collect::<BTreeSet<_>>().into_iter().map(dependency).collect()
+    }
+
+    /// The packages of its `Cargo.lock` that come from a registry or from git, and that depend on superstep.
+    pub(crate) fn annotated_downloads(&self, loader: &dyn Loader) -> Vec<String> {
+        let Ok(lock) = load(loader, &self.workspace(loader).as_ref().unwrap_or(self).path("Cargo.lock")) else {
+            return Vec::new();
+        };
+        let entries = lock.source.text().split("[[package]]").filter(|entry| entry.contains("\"superstep"));
+        let name = |entry: Manifest| {
+            let is_annotated =
+                entry.all(&["dependencies"]).iter().any(|other| other.split(' ').next() == Some("superstep"));
+            entry.get(&["source"]).and(entry.get(&["name"])).filter(|_| is_annotated).map(String::from)
+        };
+        entries.flat_map(Manifest::parse).filter_map(name).collect()
+    }
+
+    /// The manifest and the first file of each of its path dependencies that cannot hold a cost.
+    pub fn costless_files(&self, loader: &dyn Loader) -> Vec<PathBuf> {
+        let all = [false, true].into_iter().flat_map(|are_dev| self.dependencies(are_dev, loader));
+        let packages = all.filter_map(|dependency| Package::at(&dependency.folder?, loader).ok());
+        let costless = packages.filter(|package| !package.may_hold_costs(&mut BTreeSet::new(), loader));
+        costless.flat_map(|package| [package.path("Cargo.toml"), package.library()]).collect()
     }
 
     /// Whether it can write a `cost!` or call MPI, itself or through a library on this disk.

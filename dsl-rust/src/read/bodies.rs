@@ -1,11 +1,13 @@
 //! Blocks and statements, with each variable traced to where it is bound.
 
+use std::sync::Arc;
+
 use syn::visit::Visit;
 
 use super::tokens::{member, name};
 use super::{Place, Reader};
 use crate::index::{Form, Kind, Label, Local, LocalId, ModuleId, Node, NodeId, Origin, Type};
-use superstep_core::Span;
+use superstep_core::{Source, Span};
 
 /// What is directly inside an expression or a pattern.
 #[derive(Default)]
@@ -98,6 +100,18 @@ impl Reader<'_> {
 }
 
 impl Body<'_, '_> {
+    /// Reads an expression of another file, which sees the variables and items in scope here.
+    pub(super) fn expr_of(&mut self, file: &Arc<Source>, expr: &syn::Expr) -> NodeId {
+        let place = Place { file: file.clone(), module: self.module, ..self.place.clone() };
+        let (scope, enclosures) = (self.scope, std::mem::take(&mut self.enclosures));
+        let node;
+        (node, self.enclosures) = self.reader.body(&place, |body| {
+            (body.scope, body.enclosures) = (scope, enclosures);
+            (body.expr(expr), std::mem::take(&mut body.enclosures))
+        });
+        node
+    }
+
     fn add_local(&mut self, name: String, span: Span, declared: Type, origin: Origin, is_mutable: bool) -> LocalId {
         let locals = &mut self.reader.index.locals;
         locals.push(Local {

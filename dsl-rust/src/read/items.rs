@@ -3,9 +3,8 @@
 use super::tokens::{self, name};
 use super::{Place, Reader, macros};
 use crate::index::{Block, Constant, Function, Item, Owner, Type};
-use superstep_core::{Code, Diagnostic};
 
-fn is_public(visibility: &syn::Visibility) -> bool {
+pub(super) fn is_public(visibility: &syn::Visibility) -> bool {
     match visibility {
         syn::Visibility::Public(_) => true,
         syn::Visibility::Restricted(restricted) => restricted.path.is_ident("crate"),
@@ -15,9 +14,11 @@ fn is_public(visibility: &syn::Visibility) -> bool {
 
 impl Reader<'_> {
     pub(super) fn item(&mut self, item: &syn::Item, place: &Place) {
+        if let syn::Item::Macro(syn::ItemMacro { ident: Some(ident), mac, .. }) = item {
+            self.index.outlines.entry(format!("{ident}!")).or_default().add(mac.tokens.clone(), false);
+        }
         match item {
-            // A library is built without its tests.
-            syn::Item::Mod(module) if !self.roots.is_empty() && module.attrs.iter().any(tokens::is_test_only) => {}
+            syn::Item::Mod(module) if self.is_left_out(module) => {}
             syn::Item::Mod(module) => self.module(module, place),
             syn::Item::Fn(function) => self.function(&function.attrs, &function.sig, &function.block, place),
             syn::Item::Const(item) => self.constant(&item.ident, is_public(&item.vis), (&item.ty, &item.expr), place),
@@ -53,7 +54,8 @@ impl Reader<'_> {
                     [tokens::words(item.mac.tokens.clone(), true), macros::exits(item.mac.tokens.clone(), false)]
                         .concat(),
                 ),
-                None => _ = self.model_block(&item.mac, place),
+                None if self.model_block(&item.mac, place) => {}
+                None => self.item_macro(&item.mac, &item.attrs, place),
             },
             _ => {}
         }
@@ -73,47 +75,6 @@ impl Reader<'_> {
             self.index.blocks.push(Block { text: place.inside(call), module: place.module, programs, machines });
         }
         is_model
-    }
-
-    fn module(&mut self, declared: &syn::ItemMod, place: &Place) {
-        let own = name(&declared.ident);
-        let module = self.add_module(place.module, own.clone(), &declared.attrs);
-        self.index.modules[module].is_public = is_public(&declared.vis);
-        self.index.modules[place.module].modules.entry(own.clone()).or_default().push(Item::Module(module));
-        let path = declared.attrs.iter().filter(|attribute| attribute.path().is_ident("path")).find_map(|attribute| {
-            let syn::Expr::Lit(literal) = &attribute.meta.require_name_value().ok()?.value else { return None };
-            if let syn::Lit::Str(path) = &literal.lit { Some(path.value()) } else { None }
-        });
-        let folder = &place.folder;
-        if let Some((_, items)) = &declared.content {
-            let folder = format!("{folder}{}/", path.unwrap_or(own));
-            let place =
-                Place { folder, is_inline: true, module, owner: None, generics: Vec::new(), file: place.file.clone() };
-            return items.iter().for_each(|item| self.item(item, &place));
-        }
-        // Each file that it may be in, and the folder of that file's own modules.
-        let choices = match path {
-            Some(path) => vec![(if place.is_inline { format!("{folder}{path}") } else { path }, String::new())],
-            None => {
-                vec![(format!("{folder}{own}.rs"), format!("{own}/")), (format!("{folder}{own}/mod.rs"), String::new())]
-            }
-        };
-        let load = |(path, folder): &(String, String)| {
-            self.loader.load(place.file.name(), path).map(|file| (file, folder.clone()))
-        };
-        let is_optional = declared
-            .attrs
-            .iter()
-            .any(|attribute| attribute.path().is_ident("cfg") || attribute.path().is_ident("cfg_attr"));
-        match load(&choices[0]).or_else(|why| choices.get(1).and_then(|other| load(other).ok()).ok_or(why)) {
-            _ if self.errors.len() >= superstep_core::limits::ERRORS => {}
-            Ok((file, folder)) => self.file(file, module, folder),
-            Err(_) if is_optional => {}
-            Err(why) => {
-                let message = format!("cannot read the module `{own}` from `{}`: {why}", choices[0].0);
-                self.errors.push(Diagnostic::error(Code::File, message).at(place.span(&declared.ident)));
-            }
-        }
     }
 
     fn import(&mut self, tree: &syn::UseTree, mut path: Vec<String>, place: &Place) {
@@ -149,6 +110,7 @@ impl Reader<'_> {
         for item in &block.items {
             match item {
                 syn::ImplItem::Fn(method) => self.function(&method.attrs, &method.sig, &method.block, &place),
+                syn::ImplItem::Macro(item) => self.item_macro(&item.mac, &item.attrs, &place),
                 syn::ImplItem::Const(item) => {
                     self.constant(&item.ident, is_public(&item.vis), (&item.ty, &item.expr), &place)
                 }
@@ -165,6 +127,8 @@ impl Reader<'_> {
         for item in &declared.items {
             if let syn::TraitItem::Fn(syn::TraitItemFn { attrs, sig, default: Some(body), .. }) = item {
                 self.function(attrs, sig, body, &place);
+            } else if let syn::TraitItem::Macro(item) = item {
+                self.item_macro(&item.mac, &item.attrs, &place);
             }
         }
     }

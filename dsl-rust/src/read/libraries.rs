@@ -24,6 +24,7 @@ impl Reader<'_> {
         let Some(package) = self.package.clone() else { return };
         let (files, aliases) = (self.files.clone(), self.index.aliases.clone());
         self.roots.insert(files[0].identity.clone(), 0);
+        self.annotated = package.annotated_downloads(self.loader);
         let own = package::load(self.loader, &package.library()).ok();
         if let Some(file) = own.filter(|_| package.is_run() && is_named(&package.library_name(), &files)) {
             let library = self.library(file, &package);
@@ -46,6 +47,11 @@ impl Reader<'_> {
             self.manifests.push(package.file().clone());
         }
         for dependency in package.dependencies(are_dev, self.loader) {
+            if dependency.folder.is_none() && self.annotated.iter().any(|name| name == dependency.package_name()) {
+                let name = dependency.crate_name(None);
+                let why = format!("`{name}` uses superstep and is no path dependency");
+                self.index.modules[root].unread.insert(name, why);
+            }
             let Some(folder) = dependency.folder.as_ref().filter(|_| !dependency.is_superstep()) else { continue };
             let library = Package::at(folder, self.loader);
             let name = dependency.crate_name(library.as_ref().ok());
@@ -58,7 +64,10 @@ impl Reader<'_> {
                     self.index.modules[root].crates.insert(name, library);
                 }
                 Ok(_) => self.has_left_out = true,
-                Err(why) => _ = self.index.modules[root].unread.insert(name, why),
+                Err(why) => {
+                    let why = format!("the library `{name}` is missing: {why}");
+                    self.index.modules[root].unread.insert(name, why);
+                }
             }
         }
     }
@@ -75,11 +84,12 @@ impl Reader<'_> {
         if let Some(&known) = self.roots.get(&file.identity) {
             return known;
         }
-        let (root, first_file) = (self.index.modules.len(), self.files.len());
+        let (root, first_node, first_file) = (self.index.modules.len(), self.index.nodes.len(), self.files.len());
         self.roots.insert(file.identity.clone(), root);
         self.index.modules.push(Module { name: package.library_name(), is_public: true, ..Module::default() });
         self.package = Some(package.clone());
-        self.file(file, root, String::new());
+        self.file(file.clone(), root, String::new());
+        self.note_lost_modules(root, first_node, &file);
         let files = self.files[first_file..].to_vec();
         self.link(root, package, &files, false);
         root

@@ -37,6 +37,9 @@ impl Body<'_, '_> {
             return (Kind::Other, Vec::new());
         }
         let own = last_name(call);
+        if own == "include" {
+            return self.include(call);
+        }
         let listed =
             call.parse_body_with(Punctuated::<syn::Expr, syn::Token![,]>::parse_terminated).map(Vec::from_iter);
         let repeated =
@@ -54,6 +57,22 @@ impl Body<'_, '_> {
             (Kind::Deferred(label, "a macro's arguments"), children)
         });
         (Kind::Macro(format!("{own}!"), Vec::new()), vec![deferred])
+    }
+
+    fn include(&mut self, call: &syn::Macro) -> (Kind, Vec<NodeId>) {
+        let words = match self.reader.included(call, self.place) {
+            // A table of numbers may be long, and calls nothing.
+            Some(Ok(file)) if !file.source.text().contains(['(', '!']) => Vec::new(),
+            Some(Ok(file)) => {
+                let Some(expr) = self.reader.enter(&file) else { return (Kind::Other, Vec::new()) };
+                let node = self.expr_of(&file.source, &expr);
+                self.reader.open.pop();
+                return (Kind::Same, vec![node]);
+            }
+            Some(Err(_)) => vec!["cost!".to_string()],
+            None => self.reader.generated_words().into_iter().collect(),
+        };
+        (Kind::Macro("include!".to_string(), words), Vec::new())
     }
 
     /// Adds what the kind of a macro's node does not say. The node has its hints by now.

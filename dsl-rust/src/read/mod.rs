@@ -5,8 +5,10 @@ mod expressions;
 mod items;
 mod libraries;
 mod macros;
+mod modules;
 mod tokens;
 mod types;
+mod written;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -29,6 +31,8 @@ pub struct Reader<'l> {
     /// Whether a library is named that has not been read, since its package cannot hold a cost.
     pub has_left_out: bool,
     wants_all: bool,
+    /// The packages that may hold costs, and that Cargo downloads.
+    annotated: Vec<String>,
     /// That of the crate in hand.
     package: Option<Package>,
     /// The root of each crate, by the identity of its first file. Empty while the first is read.
@@ -69,6 +73,7 @@ pub fn read(root: LoadedFile, loader: &dyn Loader) -> Reader<'_> {
         manifests: Vec::new(),
         has_left_out: false,
         wants_all: false,
+        annotated: Vec::new(),
         package: Package::around(&root, loader),
         roots: BTreeMap::new(),
         errors: Vec::new(),
@@ -76,36 +81,40 @@ pub fn read(root: LoadedFile, loader: &dyn Loader) -> Reader<'_> {
         open: Vec::new(),
         labels: 0,
     };
-    reader.file(root, 0, String::new());
+    reader.file(root.clone(), 0, String::new());
+    reader.note_lost_modules(0, 0, &root);
     reader.own_files = reader.files.len();
     reader
 }
 
 impl Reader<'_> {
     fn file(&mut self, file: LoadedFile, module: ModuleId, folder: String) {
-        let source = file.source.clone();
+        let Some(parsed) = self.enter::<syn::File>(&file) else { return };
+        let place = Place { file: file.source, folder, is_inline: false, module, owner: None, generics: Vec::new() };
+        parsed.items.iter().for_each(|item| self.item(item, &place));
+        self.open.pop();
+    }
+
+    /// Parses a file and puts it last in `open`, or notes why it cannot.
+    fn enter<T: syn::parse::Parse>(&mut self, file: &LoadedFile) -> Option<T> {
+        let source = &file.source;
         let is_circular = self.open.contains(&file.identity);
-        let bytes: usize = self.files.iter().chain([&file]).map(|file| file.source.text().len() + 1000).sum();
-        self.open.push(file.identity.clone());
-        self.files.push(file);
+        let bytes: usize = self.files.iter().chain([file]).map(|file| file.source.text().len() + 1000).sum();
+        self.files.push(file.clone());
         let parsed = match () {
+            () if self.errors.len() >= limits::ERRORS => return None,
             () if is_circular => {
-                Err(Diagnostic::error(Code::File, "this file is a module of itself").at(source.span(0..0)))
+                Err(Diagnostic::error(Code::File, "this file is a module of itself, or includes itself")
+                    .at(source.span(0..0)))
             }
             () if bytes > limits::SOURCE_BYTES => Err(Diagnostic::error(
                 Code::Limit,
                 format!("the crate is larger than {} MiB", limits::SOURCE_BYTES >> 20),
             )),
-            () => parse(&source),
+            () => parse(source),
         };
-        match parsed {
-            Ok(parsed) => {
-                let place = Place { file: source, folder, is_inline: false, module, owner: None, generics: Vec::new() };
-                parsed.items.iter().for_each(|item| self.item(item, &place));
-            }
-            Err(error) => self.errors.push(error),
-        }
-        self.open.pop();
+        self.open.extend(parsed.is_ok().then(|| file.identity.clone()));
+        parsed.map_err(|error| self.errors.push(error)).ok()
     }
 
     fn add_module(&mut self, parent: ModuleId, name: String, attributes: &[syn::Attribute]) -> ModuleId {
@@ -115,7 +124,7 @@ impl Reader<'_> {
     }
 }
 
-pub fn parse(source: &Source) -> Result<syn::File, Diagnostic> {
+pub fn parse<T: syn::parse::Parse>(source: &Source) -> Result<T, Diagnostic> {
     let invalid = |what: String, span: proc_macro2::Span| {
         Diagnostic::error(Code::Syntax, format!("this is not valid Rust: {what}")).at(source.span(span.byte_range()))
     };

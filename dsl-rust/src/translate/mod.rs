@@ -31,14 +31,8 @@ pub use self::value::{FUNCTIONS, Sort};
 use self::value::{HELPERS, Value};
 use super::index::{ConstantId, FunctionId, Index};
 use super::reach::Reach;
+use super::unseen::{UNSEEN_TRAITS, have_one_loss};
 use superstep_core::{Diagnostic, Sources, Span, limits};
-
-/// Rust and its library call the methods of these where no call is written.
-const UNSEEN_TRAITS: &str = "\
-    Add Sub Mul Div Rem Neg Not BitAnd BitOr BitXor Shl Shr AddAssign SubAssign MulAssign DivAssign RemAssign \
-    BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign Index IndexMut Deref DerefMut Drop Future Iterator \
-    DoubleEndedIterator IntoIterator FromIterator Extend Sum Product From Into TryFrom TryInto AsRef AsMut Borrow \
-    BorrowMut ToOwned FromStr Clone Default PartialEq PartialOrd Ord Hash Display Debug Read BufRead Write";
 
 struct Translator<'c> {
     index: &'c Index,
@@ -148,7 +142,7 @@ impl Translator<'_> {
         }
         let error =
             self.callers.first().iter().fold(error.help(help), |error, &&call| error.label(call, "reached from here"));
-        if self.errors.iter().all(|known| known.span() != error.span()) {
+        if self.errors.iter().all(|known| known.span() != error.span() && !have_one_loss([known, &error])) {
             self.errors.push(error);
         }
     }

@@ -75,7 +75,11 @@ fn a_lost_mod_line_is_no_improvement() {
             make_version_1(&project);
         }
         project.edit(LIB, lost, "");
-        project.expect(3, "", "FAILED");
+        project.expect(
+            3,
+            "",
+            if lost == "mod solve;" { "FAILED" } else { "`crate::kernels::work` cannot be followed" },
+        );
         assert!(found(&project).iter().all(|finding| !finding.starts_with("improved")), "{lost}");
     }
 }
