@@ -59,7 +59,6 @@ fn the_table_fits_a_hundred_columns() {
         ),
     ]);
     let text = scratch.run("analyze . --critical-path").stdout;
-    let rows: Vec<&str> = text.lines().filter(|line| line.contains(".rs:") && line.contains("   ")).collect();
-    assert!(rows.iter().any(|row| row.contains("_17 ") && row.contains(":18 ")), "{text}");
+    assert!(text.contains(&format!("17> {}  parallel_implementation.rs:18", name(17))), "{text}");
     assert!(text.lines().all(|line| line.chars().count() <= 100 || line.ends_with('.')), "{text}");
 }

@@ -2,34 +2,44 @@
 
 use std::io;
 
+use superstep_core::plain;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::cli::output::Format;
 use crate::cli::render::page::Page;
 
 const COLUMNS: usize = 100;
+const MARGIN: usize = 2;
 /// Deeper rows are indented no further, and say their depth.
 const DEEPEST_INDENT: usize = 8;
-const NARROWEST: usize = 12;
+const WIDEST_PLACE: usize = 30;
 
-/// A table whose rows start with a phase and its place. As text it is narrowed, no more than it must be.
+/// A table whose rows start with a phase and its place. Text that would be too wide takes more lines.
 pub fn table(page: &mut Page<'_>, headings: &[&str], mut rows: Vec<Vec<String>>) -> io::Result<()> {
-    if page.format != Format::Text || excess(&widths(headings, &rows)) == 0 {
+    let fits = |rows: &[Vec<String>]| span(&widths(headings, rows), 3) + MARGIN <= COLUMNS;
+    if page.format != Format::Text || fits(&rows) {
         return page.table(headings, rows.into_iter());
     }
-    // What the last cell has in brackets goes on a line of its own.
+    // What the last cell has in brackets goes under it.
     let details = |row: &mut Vec<String>| row.last_mut().and_then(|last| Some(last.split_off(last.find('(')?)));
     let details: Vec<Option<String>> = rows.iter_mut().map(details).collect();
-    if excess(&widths(headings, &rows)) > 0 {
-        rows.iter_mut().for_each(|row| compact(row));
-    }
-    let most = fit(headings, &mut rows);
-    let last_column = most[..most.len() - 1].iter().sum::<usize>() + 3 * most.len() - 1;
-    let mut text = Vec::new();
-    Page { out: &mut text, format: Format::Text }.table(headings, rows.into_iter())?;
-    // An empty line and the headings come first.
-    for (line, details) in String::from_utf8_lossy(&text).lines().zip([None, None].into_iter().chain(details)) {
-        writeln!(page.out, "{line}")?;
+    let (gap, widths) = (if fits(&rows) { 3 } else { 2 }, widths(headings, &rows));
+    let room = COLUMNS.saturating_sub(MARGIN + gap + span(&widths[2..], gap)).min(span(&widths[..2], gap));
+    let last_column = MARGIN + room + gap + span(&widths[2..widths.len() - 1], gap) + gap;
+
+    writeln!(page.out)?;
+    let titles = headings.iter().map(|heading| heading.trim_start_matches('<').to_string()).collect();
+    for (row, details) in [(titles, None)].into_iter().chain(rows.into_iter().zip(details)) {
+        let mut head = match span(&widths[..2], gap) <= room {
+            true => padded(&plain(&row[0]), widths[0] + gap, true) + &plain(&row[1]),
+            false => compact(&plain(&row[0]), &plain(&row[1])),
+        };
+        if head.width() > room {
+            writeln!(page.out, "{:MARGIN$}{}", "", std::mem::take(&mut head))?;
+        }
+        let cells = (2..row.len()).map(|at| padded(&row[at], widths[at], headings[at].starts_with('<')));
+        let cells: Vec<String> = [padded(&head, room, true)].into_iter().chain(cells).collect();
+        writeln!(page.out, "{:MARGIN$}{}", "", cells.join(&" ".repeat(gap)).trim_end())?;
         if let Some(details) = details {
             writeln!(page.out, "{details:>0$}", (last_column + details.len()).min(COLUMNS))?;
         }
@@ -42,51 +52,37 @@ fn widths(headings: &[&str], rows: &[Vec<String>]) -> Vec<usize> {
     (0..headings.len()).map(|at| widest(at).max(headings[at].trim_start_matches('<').len())).collect()
 }
 
-/// By how much a table is too wide, with its margin and the gaps between its columns.
-fn excess(widths: &[usize]) -> usize {
-    (widths.iter().sum::<usize>() + 3 * widths.len() - 1).saturating_sub(COLUMNS)
+/// The width of some columns, with the gaps between them.
+fn span(widths: &[usize], gap: usize) -> usize {
+    widths.iter().sum::<usize>() + gap * (widths.len() - 1)
 }
 
-/// Halves a row's indent, and takes the folders off its place.
-fn compact(row: &mut [String]) {
-    let name = row[0].trim_start();
-    row[0] = match (row[0].len() - name.len()) / 2 {
-        depth if depth > DEEPEST_INDENT => format!("{:>DEEPEST_INDENT$}{name}", format!("{depth}> ")),
-        depth => format!("{:depth$}{name}", ""),
+fn padded(cell: &str, width: usize, is_left_aligned: bool) -> String {
+    let padding = " ".repeat(width.saturating_sub(cell.width()));
+    if is_left_aligned { format!("{cell}{padding}") } else { padding + cell }
+}
+
+/// A name with half its indent, and its place without folders.
+fn compact(indented: &str, place: &str) -> String {
+    let name = indented.trim_start();
+    let indent = match (indented.len() - name.len()) / 2 {
+        depth if depth > DEEPEST_INDENT => format!("{:>DEEPEST_INDENT$}", format!("{depth}> ")),
+        depth => " ".repeat(depth),
     };
-    row[1] = row[1].rsplit(['/', '\\']).next().unwrap_or_default().to_string();
+    let place = shortened(place.rsplit(['/', '\\']).next().unwrap_or(place), WIDEST_PLACE);
+    let name = shortened(name, COLUMNS - MARGIN - indent.len() - 2 - place.width());
+    format!("{indent}{name}  {place}").trim_end().to_string()
 }
 
-/// Shortens the columns of words, and gives the widths of all.
-fn fit(headings: &[&str], rows: &mut [Vec<String>]) -> Vec<usize> {
-    let last = headings.len() - 1;
-    let mut most = widths(headings, rows);
-    for _ in 0..excess(&most) {
-        // A name has twice the room of the others.
-        let can_shrink =
-            |&at: &usize| headings[at].starts_with('<') && most[at] > headings[at].len().max(NARROWEST + 1) - 1;
-        let Some(at) = (0..=last).filter(can_shrink).max_by_key(|&at| most[at] * if at == 0 { 1 } else { 2 }) else {
-            break;
-        };
-        most[at] -= 1;
-    }
-    for row in rows {
-        row.iter_mut().zip(&most).for_each(|(cell, &most)| shorten(cell, most));
-    }
-    most
-}
-
-/// Takes out the middle, since names differ at either end and a place ends in its line.
-fn shorten(cell: &mut String, most: usize) {
+/// Without its middle, since names differ at either end and a place ends in its line.
+fn shortened(text: &str, most: usize) -> String {
     fn within(letters: impl Iterator<Item = char>, mut room: usize) -> usize {
         let fits = |letter: &char| room.checked_sub(letter.width().unwrap_or(0)).inspect(|&left| room = left).is_some();
         letters.take_while(fits).map(char::len_utf8).sum()
     }
-    cell.truncate(cell.trim_end().len());
-    if cell.width() > most {
-        let indent = cell.len() - cell.trim_start().len();
-        let end = (most - indent - 1).div_ceil(2);
-        let middle = within(cell.chars(), most - 1 - end)..cell.len() - within(cell.chars().rev(), end);
-        cell.replace_range(middle, "…");
+    if text.width() <= most {
+        return text.to_string();
     }
+    let [start, end] = [within(text.chars(), (most - 1) / 2), within(text.chars().rev(), most / 2)];
+    format!("{}…{}", &text[..start], &text[text.len() - end..])
 }
