@@ -86,3 +86,23 @@ impl Search<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use superstep_core::{LoadedFile, NoFiles, Source};
+
+    use crate::Crate;
+
+    #[test]
+    fn an_argument_is_read_through_lets_loops_and_calls() {
+        let text = "fn sweep(rows: usize, step: usize, dt: f64) { cost! { compute rows * 1 s; } log(step, dt); }
+            fn cycle(n: usize, passes: u32, step: usize) { let half = n / 2; for _ in 0..passes { sweep(half, step, 0.1); } }
+            #[superstep::program(param n = 1; param depth = 2;)] fn run(n: usize, depth: u32, seed: u64) { cycle(n, 3, 0); }";
+        let file = LoadedFile { source: Source::new("lib.rs", text), identity: "lib.rs".into() };
+        let known = Crate::read(file, &NoFiles).ok().unwrap();
+        let read = |name, line| known.arguments_read("lib.rs", name, line).unwrap();
+        assert_eq!(read("sweep", 1), ["rows"]);
+        assert_eq!(read("cycle", 2), ["n", "passes"]);
+        assert!(read("run", 3).contains(&"depth".to_string()) && !read("run", 3).contains(&"seed".to_string()));
+    }
+}

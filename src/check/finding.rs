@@ -71,6 +71,9 @@ pub struct Finding {
     pub changed: Vec<&'static str>,
     /// The function, constant, type or macro that has changed or dropped out.
     pub function: Option<String>,
+    /// The file and line of a function that has moved a figure.
+    #[serde(skip)]
+    pub(super) cause: Option<(String, usize)>,
     /// The index of a worse finding, if this only shows its cause at another point or in another metric.
     pub same_cause_as: Option<usize>,
     /// The option that allows it, where it is about something that is missing.
@@ -103,6 +106,7 @@ impl Finding {
             phase_after: None,
             changed: Vec::new(),
             function: None,
+            cause: None,
             same_cause_as: None,
             remedy: allowed_by.map(Remedy::SetOption),
         }

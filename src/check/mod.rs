@@ -28,6 +28,7 @@ mod compare;
 mod config;
 mod coverage;
 mod discovery;
+mod dropped;
 mod finding;
 mod limit;
 mod measure;

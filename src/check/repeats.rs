@@ -37,7 +37,8 @@ pub fn mark(findings: &mut [Finding]) {
             Status::Vanished if is_in_rust && finding.message.contains("cannot be made") => &finding.message,
             _ => continue,
         };
-        let earliest = *first.entry((finding.file.clone(), finding.line, cause.to_string())).or_insert(at);
+        let place = finding.cause.clone().or_else(|| Some((finding.file.clone()?, finding.line.unwrap_or(0))));
+        let earliest = *first.entry((place, cause.to_string())).or_insert(at);
         finding.same_cause_as = (earliest != at).then_some(earliest);
     }
 }

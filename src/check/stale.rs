@@ -1,19 +1,18 @@
-//! Rust that has changed while its cost has not, and functions that have dropped out of a model.
+//! Rust that has changed while its cost has not.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use superstep_core::graph::Metric;
-use superstep_core::syntax::why_reserved;
 use superstep_core::{Code, Diagnostic, name_list};
 use superstep_formats::baseline::{Baseline, Costs, Entry, Item, Key, Modelled, ProgramCode};
 use superstep_rust::{HASH_VERSION, Part, Reached, Renames};
 
+use super::dropped::{Review, last_phase, place_of};
 use super::finding::{Finding, Status};
 use super::limit::ROUNDING;
 use super::measure::{Measured, Measurement};
 use super::pairing::{Pairing, own_name};
-use super::paths::{self, Place};
 
 /// A file and a program, as in a [`Key`].
 pub type Program = (String, String);
@@ -62,7 +61,14 @@ pub fn compare(measured: &Measured, baseline: &Baseline, findings: &mut Vec<Find
         };
         let review = Review { key, reached, runs: &runs };
         let (own, hides_a_cost) = match baseline.code.iter().find(is_stored) {
-            Some(code) => review.against(&Pairing::new(&code.items, &reached.parts)),
+            Some(code) => {
+                let pairing = Pairing::new(&code.items, &reached.parts);
+                let movements: Vec<Movement> =
+                    (0..reached.parts.len()).map(|at| review.movement(at, &pairing)).collect();
+                let own = findings.iter_mut().filter(|found| found.run.iter().any(|key| is_of(key, program)));
+                own.for_each(|finding| review.trace(finding, &movements));
+                review.against(&pairing, &movements)
+            }
             None => {
                 unhashed.extend((!runs.is_empty()).then(|| program.1.clone()));
                 let own = review.lost_phases();
@@ -81,13 +87,6 @@ pub fn compare(measured: &Measured, baseline: &Baseline, findings: &mut Vec<Find
     unhashed
 }
 
-/// One program, then and now.
-struct Review<'a> {
-    key: &'a Key,
-    reached: &'a Reached,
-    runs: &'a [(&'a Entry, &'a Entry)],
-}
-
 /// What has become of a modelled function's cost.
 #[derive(Clone, Copy, Default)]
 struct Movement {
@@ -98,15 +97,28 @@ struct Movement {
     is_annotated_anew: bool,
 }
 
-fn last_phase(path: &str) -> &str {
-    path.rsplit('/').next().and_then(|last| last.split('#').next()).unwrap_or(path)
-}
-
 impl Review<'_> {
+    /// Names the function that has moved a figure: the innermost around its phase whose own statements have changed.
+    fn trace(&self, finding: &mut Finding, movements: &[Movement]) {
+        let moved = self.reached.parts.iter().zip(movements).filter(|(_, movement)| movement.is_own);
+        let moved: Vec<&Part> = moved.map(|(part, _)| part).collect();
+        let path = finding.phase.as_deref().unwrap_or_default().rsplit('/').map(last_phase);
+        let mut around = path.chain(self.reached.parts[0].phase.as_deref());
+        let innermost = around.find_map(|phase| moved.iter().find(|part| part.phase.as_deref() == Some(phase)));
+        if let Some(part) = innermost.or(moved.first().filter(|_| moved.len() == 1))
+            && finding.changed == ["program"]
+        {
+            let place = place_of(part);
+            if (finding.file.as_ref(), finding.line) != (Some(&place.file), Some(place.line)) {
+                finding.message += &format!(" in `{}` at {place}", part.name);
+            }
+            (finding.function, finding.cause) = (Some(part.name.clone()), Some((place.file, place.line)));
+        }
+    }
+
     /// The findings, and whether a cost has gone out of sight.
-    fn against(&self, pairing: &Pairing<'_>) -> (Vec<Finding>, bool) {
+    fn against(&self, pairing: &Pairing<'_>, movements: &[Movement]) -> (Vec<Finding>, bool) {
         let parts = &self.reached.parts;
-        let movements: Vec<Movement> = (0..parts.len()).map(|at| self.movement(at, pairing)).collect();
         let helpers: Vec<BTreeSet<usize>> = (0..parts.len()).map(|at| self.helpers(at)).collect();
         let mut findings = self.dropped(pairing);
         let is_new_helper = |&at: &usize| pairing.earlier[at].is_none() && parts[at].phase.is_none();
@@ -217,74 +229,4 @@ impl Review<'_> {
         };
         Finding { phase: served[0].phase.clone(), ..self.finding(Status::Stale, &part.name, place_of(part), message) }
     }
-
-    /// One finding for a function and those that went with it.
-    fn dropped(&self, pairing: &Pairing<'_>) -> Vec<Finding> {
-        let parts = self.reached.parts.iter().zip(&pairing.earlier);
-        let unmodelled =
-            parts.filter(|(part, _)| part.phase.is_none()).filter_map(|(part, item)| Some(((*item)?, Some(part))));
-        let all = unmodelled.chain(pairing.gone.iter().map(|&item| (item, None)));
-        let all: Vec<(&Item, &Modelled, Option<&Part>)> =
-            all.filter_map(|(item, part)| Some((item, item.model.as_ref()?, part))).collect();
-        let (mut findings, mut named) = (Vec::new(), BTreeSet::new());
-        let is_called = |at: usize| all.iter().any(|(_, caller, _)| caller.calls.contains(&all[at].0.name));
-        let mut outermost_first: Vec<usize> = (0..all.len()).collect();
-        outermost_first.sort_by_key(|&at| is_called(at));
-        for first in outermost_first {
-            let (mut group, mut next) = (Vec::new(), vec![first]);
-            while let Some(at) = next.pop() {
-                if named.insert(at) {
-                    group.push(all[at].0.name.as_str());
-                    next.extend((0..all.len()).filter(|&called| all[at].1.calls.contains(&all[called].0.name)));
-                }
-            }
-            findings.extend((!group.is_empty()).then(|| self.drop_of(&group, all[first].2)));
-        }
-        findings
-    }
-
-    /// Where the baseline has no hashes, a function is missed by its phase, if a cost has fallen too.
-    fn lost_phases(&self) -> Vec<Finding> {
-        let is_function = |name: &&str| !name.contains(' ') && why_reserved(name).is_none();
-        let mut lost = BTreeSet::new();
-        for (was, is) in self.runs.iter().filter(|(was, is)| is.total.time_s < was.total.time_s * (1.0 - ROUNDING)) {
-            let is_lost = |name: &&str| is_function(name) && is.phases.keys().all(|path| last_phase(path) != *name);
-            lost.extend(was.phases.keys().filter_map(|path| path.split('/').map(last_phase).find(is_lost)));
-        }
-        let part = |name: &str| self.reached.parts.iter().find(|part| own_name(&part.name) == name);
-        lost.into_iter().map(|name| self.drop_of(&[name], part(name))).collect()
-    }
-
-    /// `part` is what the first of them is today, if the program still reaches it.
-    fn drop_of(&self, group: &[&str], part: Option<&Part>) -> Finding {
-        let (name, Reached { parts, others }) = (group[0], self.reached);
-        let namesake = |is_same: &dyn Fn(&str) -> bool| others.iter().find(|(own, ..)| is_same(own));
-        let (why, place) = match (part, namesake(&|own| own == name).or_else(|| namesake(&|own| own_name(own) == name)))
-        {
-            (Some(part), _) => ("no cost of it is counted any more", place_of(part)),
-            (None, Some((_, file, line))) => ("no call of it is seen any more", place(file, *line)),
-            (None, None) => ("it is gone, or its module is no longer part of the crate", place_of(&parts[0])),
-        };
-        let mut message = format!("`{name}` has dropped out of the model: {why}");
-        if group.len() > 1 {
-            message += &format!("; with it went {}", name_list(group[1..].iter().copied()));
-        }
-        Finding { phase: Some(own_name(name).to_string()), ..self.finding(Status::Dropped, name, place, message) }
-    }
-
-    fn finding(&self, status: Status, name: &str, place: Place, message: String) -> Finding {
-        Finding {
-            function: Some(name.to_string()),
-            changed: vec!["code"],
-            ..Finding::about(self.key, &place, status, message)
-        }
-    }
-}
-
-fn place(file: &str, line: usize) -> Place {
-    Place { file: paths::shown(Path::new(file)), line }
-}
-
-fn place_of(part: &Part) -> Place {
-    place(&part.file, part.line)
 }

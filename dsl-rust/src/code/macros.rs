@@ -24,16 +24,6 @@ fn last_name(call: &syn::Macro) -> String {
     call.path.segments.last().map(|last| name(&last.ident)).unwrap_or_default()
 }
 
-/// Whether a release build runs nothing for a statement.
-pub fn is_idle(statement: &Stmt) -> bool {
-    match statement {
-        Stmt::Macro(syn::StmtMacro { mac, .. }) | Stmt::Expr(Expr::Macro(syn::ExprMacro { mac, .. }), _) => {
-            matches!(&*last_name(mac), "cost" | "debug_assert" | "debug_assert_eq" | "debug_assert_ne")
-        }
-        other => matches!(other, Stmt::Item(_)),
-    }
-}
-
 /// The names between the braces of a format string, as in `{x}` and `{:width$}`.
 fn captures(text: &str) -> Vec<String> {
     let text = text.replace("{{", "");
@@ -49,6 +39,16 @@ fn captures(text: &str) -> Vec<String> {
 }
 
 impl Normal<'_> {
+    /// Whether a release build runs nothing for a statement.
+    pub(super) fn is_idle(statement: &Stmt) -> bool {
+        match statement {
+            Stmt::Macro(syn::StmtMacro { mac, .. }) | Stmt::Expr(Expr::Macro(syn::ExprMacro { mac, .. }), _) => {
+                matches!(&*last_name(mac), "cost" | "debug_assert" | "debug_assert_eq" | "debug_assert_ne")
+            }
+            other => matches!(other, Stmt::Item(_)),
+        }
+    }
+
     pub(super) fn annotation(&mut self, tokens: TokenStream) {
         for (_, word) in flattened(tokens) {
             let is_local = matches!(&word, Word::Name(name) if self.local(name).is_some());

@@ -2,6 +2,7 @@
 //!
 //! The index keeps only what a model needs, so this parses the files again. Only a check of costs pays for that.
 
+mod brackets;
 mod items;
 mod macros;
 mod model;

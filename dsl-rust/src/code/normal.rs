@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use proc_macro2::Span;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{BinOp, Expr, Stmt};
+use syn::{Expr, Stmt};
 
 use super::words::{Edits, Word};
 use crate::index::HintKind;
@@ -86,41 +86,16 @@ impl<'m> Normal<'m> {
         }
     }
 
-    /// An expression whose brackets group nothing, unless they hold an operator that binds no tighter than this.
-    fn operand(&mut self, mut expr: &Expr, around: u8) {
-        while let Expr::Paren(inner) = expr
-            && tightness(&inner.expr) > around
-        {
-            self.edits.remove(inner.paren_token.span.open());
-            self.edits.remove(inner.paren_token.span.close());
-            expr = &inner.expr;
-        }
-    }
-
-    /// The body of a closure or an arm, around which rustfmt adds and removes braces.
-    fn body(&mut self, body: &Expr) {
-        let mut inner = body;
-        while let Expr::Block(syn::ExprBlock { block, label: None, .. }) = inner {
-            let mut code = block.stmts.iter().filter(|statement| !super::macros::is_idle(statement));
-            let (only, end) = match (code.next(), code.next()) {
-                (Some(Stmt::Expr(only, end)), None) => (Some(only), end),
-                (Some(Stmt::Macro(only)), None) => (None, &only.semi_token),
-                _ => break,
-            };
-            let marks = [block.brace_token.span.open(), block.brace_token.span.close()];
-            marks.into_iter().chain(end.map(|end| end.span)).for_each(|mark| self.edits.remove(mark));
-            let Some(only) = only else { break };
-            inner = only;
-        }
-        self.operand(inner, 0);
-        self.visit_expr(body);
-    }
-
     fn arguments<'e>(&mut self, callee: Option<&syn::Ident>, arguments: impl IntoIterator<Item = &'e Expr>) {
         let outer = self.in_message;
         self.in_message |= callee.is_some_and(|callee| TAKE_MESSAGES.iter().any(|name| callee == name));
         for argument in arguments {
             self.operand(argument, 0);
+            // A borrow that matters shows in the signature of what is called.
+            if let (Some(_), Expr::Reference(borrow @ syn::ExprReference { mutability: None, .. })) = (callee, argument)
+            {
+                self.edits.remove(borrow.and_token.span);
+            }
             self.visit_expr(argument);
         }
         self.in_message = outer;
@@ -134,37 +109,6 @@ impl<'m> Normal<'m> {
             }
             _ => self.visit_member(member),
         }
-    }
-}
-
-const TIGHTEST: u8 = 15;
-
-/// Rust's order of precedence.
-fn tightness(expr: &Expr) -> u8 {
-    match expr {
-        Expr::Binary(binary) => operator_tightness(binary.op),
-        Expr::Cast(_) => 12,
-        Expr::Unary(_) | Expr::Reference(_) => 13,
-        Expr::Path(_) | Expr::Lit(_) | Expr::Call(_) | Expr::MethodCall(_) | Expr::Field(_) | Expr::Index(_) => {
-            TIGHTEST
-        }
-        Expr::Paren(_) | Expr::Macro(_) | Expr::Try(_) => TIGHTEST,
-        _ => 1,
-    }
-}
-
-fn operator_tightness(operator: BinOp) -> u8 {
-    match operator {
-        BinOp::Mul(_) | BinOp::Div(_) | BinOp::Rem(_) => 11,
-        BinOp::Add(_) | BinOp::Sub(_) => 10,
-        BinOp::Shl(_) | BinOp::Shr(_) => 9,
-        BinOp::BitAnd(_) => 8,
-        BinOp::BitXor(_) => 7,
-        BinOp::BitOr(_) => 6,
-        BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_) => 5,
-        BinOp::And(_) => 4,
-        BinOp::Or(_) => 3,
-        _ => 1,
     }
 }
 
@@ -261,7 +205,7 @@ impl Visit<'_> for Normal<'_> {
     }
 
     fn visit_stmt(&mut self, statement: &Stmt) {
-        if super::macros::is_idle(statement) {
+        if Self::is_idle(statement) {
             self.edits.remove(statement.span());
         }
         if let Stmt::Expr(expr, _) = statement {
@@ -294,24 +238,19 @@ impl Visit<'_> for Normal<'_> {
     }
 
     fn visit_expr(&mut self, expr: &Expr) {
-        self.operand(expr, TIGHTEST - 1);
+        self.operands(expr);
         let attributes =
             |normal: &mut Self, all: &[syn::Attribute]| all.iter().for_each(|one| normal.visit_attribute(one));
         match expr {
-            Expr::Binary(binary) => {
-                self.operand(&binary.left, operator_tightness(binary.op) - 1);
-                self.operand(&binary.right, operator_tightness(binary.op));
-                visit::visit_expr(self, expr);
-            }
-            Expr::Assign(assignment) => {
-                self.operand(&assignment.right, 0);
-                visit::visit_expr(self, expr);
-            }
             Expr::Call(call) => {
                 attributes(self, &call.attrs);
                 self.visit_expr(&call.func);
                 self.arguments(
-                    if let Expr::Path(path) = &*call.func { path.path.get_ident() } else { None },
+                    if let Expr::Path(path) = &*call.func {
+                        path.path.segments.last().map(|last| &last.ident)
+                    } else {
+                        None
+                    },
                     &call.args,
                 );
             }

@@ -185,7 +185,18 @@ impl Table {
 
 #[cfg(test)]
 mod tests {
-    use super::Sums;
+    use super::{Key, Place, Sums, add, table};
+
+    #[test]
+    fn an_argument_that_no_cost_reads_keeps_its_column_and_adds_no_row() {
+        for step in [1.0, 2.0, 3.0] {
+            let place = Place { rank: 0, ranks: None };
+            let key = Key { site: ("sweep", "user", 7), place, arguments: vec![("n", 16f64.to_bits())] };
+            add(key, &[("dt", 0.5f64.to_bits()), ("step", f64::to_bits(step))], 2.0, None);
+        }
+        let rows = "function,module,line,rank,p,calls,time_s,energy_j,dt,n,step\nsweep,user,7,0,,3,6,,0.5,16,\n";
+        assert_eq!(table().csv(0.0), rows);
+    }
 
     #[test]
     fn watts_that_cannot_be_true_are_left_out_of_brief_calls() {

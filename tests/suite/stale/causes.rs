@@ -29,6 +29,16 @@ fn a_dearer_function_is_one_finding_and_the_json_keeps_each_figure() {
 }
 
 #[test]
+fn a_longer_loop_is_one_finding_whichever_phase_has_each_metric() {
+    let text = "fn work() { cost! { compute 1 s; } } fn sum() { cost! { allreduce 8 B; } }
+        #[superstep::program(param p = 2;)] fn run() { for _ in 0..5 { work(); sum(); } }";
+    let project = Project::with_baseline(LIB, &text.replace("} } fn", "} }\nfn"));
+    project.edit(LIB, "0..5", "0..6");
+    assert_eq!(found(&project), ["regressed run"]);
+    project.expect(3, "", "the program changed in `run` at src/lib.rs:3");
+}
+
+#[test]
 fn a_broken_model_is_one_finding() {
     for mistake in ["compute 1 s * nothing;", "compute -1 s * n;"] {
         let project = shared();

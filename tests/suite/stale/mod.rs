@@ -29,9 +29,8 @@ fn found(project: &Project) -> Vec<String> {
     let describe = |finding: &Value| {
         format!("{} {}", finding["status"].as_str().unwrap(), finding["function"].as_str().unwrap_or("-"))
     };
-    let mut all: Vec<String> = report["findings"].as_array().unwrap().iter().map(describe).collect();
-    all.dedup_by(|a, b| a == b && a.ends_with('-'));
-    all
+    let all = report["findings"].as_array().unwrap().iter();
+    all.filter(|finding| finding["same_cause_as"].is_null()).map(describe).collect()
 }
 
 #[test]
@@ -71,7 +70,7 @@ fn what_cannot_change_a_cost_passes() {
         ],
         &[("\n    ", "\n\n\t"), ("0.5)", "0.50,)"), ("weight: Real)", "weight: Real,)"), ("0x10", "1_6")],
         &[("|x| x * x", "|x| { x * x }"), ("=> break 'passes,", "=> { break 'passes; }"), ("Some(_) |", "| Some(_) |")],
-        &[("weight * 2.0", "(weight * 2.0)"), ("    total\n", "    return total;\n")],
+        &[("weight * 2.0", "(weight * 2.0)"), ("get(pass)", "get(&pass)"), ("    total\n", "    return total;\n")],
         &[("total", "sum_of_squares"), ("weight", "omega"), ("|x| x * x", "|v| v * v"), ("'passes", "'outer")],
         &[
             ("grid", "mesh"),
@@ -137,19 +136,21 @@ fn an_import_that_chooses_other_code_is_a_change() {
 fn where_the_cost_moves_too_the_limits_judge() {
     edited(&[("0..SWEEPS", "1..SWEEPS"), ("1 s * n", "0.5 s * n")]).expect(0, "", "time fell");
     edited(&[("0..SWEEPS", "0..=SWEEPS"), ("1 s * n", "1.001 s * n")]).expect(0, "", "time rose");
-    assert_eq!(found(&edited(&[("0..10", "0..20")])), ["regressed -"]);
-    assert_eq!(found(&edited(&[("0..10", "0..5")])), ["improved -"]);
+    assert_eq!(found(&edited(&[("0..10", "0..20")])), ["regressed solve"]);
+    assert_eq!(found(&edited(&[("0..10", "0..5")])), ["improved solve"]);
 }
 
 #[test]
 fn one_cost_that_moves_does_not_excuse_another() {
     let slower = ("0..SWEEPS", "0..2 * SWEEPS");
-    for other in [("compute 2 s", "compute 1 s"), ("0..10", "0..5"), ("n = 4", "n = 2")] {
-        assert_eq!(found(&edited(&[slower, other])), ["stale smooth", "improved -"], "{other:?}");
+    for (other, cause) in
+        [(("compute 2 s", "compute 1 s"), "residual"), (("0..10", "0..5"), "solve"), (("n = 4", "n = 2"), "-")]
+    {
+        assert_eq!(found(&edited(&[slower, other])), ["stale smooth", &format!("improved {cause}")], "{other:?}");
     }
     // Nor does that of a function that it calls, or a cost that is only written otherwise.
     let larger = ("new(64)", "new(6400)");
-    assert_eq!(found(&edited(&[larger, ("compute 2 s", "compute 1 s")])), ["stale solve", "improved -"]);
+    assert_eq!(found(&edited(&[larger, ("compute 2 s", "compute 1 s")])), ["stale solve", "improved residual"]);
     assert_eq!(found(&edited(&[slower, ("1 s * n", "n * 1 s")])), ["stale smooth"]);
 }
 

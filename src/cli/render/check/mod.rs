@@ -158,7 +158,7 @@ fn causes(report: &Report) -> Vec<(&Finding, String)> {
 
 /// The failures that no figure shows, each after its place.
 pub fn left_out_of_metrics(report: &Report) -> impl Iterator<Item = String> {
-    let of_code = failures(report).filter(|finding| finding.function.is_some());
+    let of_code = failures(report).filter(|finding| matches!(finding.status, Status::Dropped | Status::Stale));
     of_code.map(|finding| format!("{}: {}", place(finding), finding.message))
 }
 
