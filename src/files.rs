@@ -15,6 +15,8 @@ use crate::Error;
 pub(crate) struct Document {
     pub module: Arc<Module>,
     pub loader: Arc<dyn Loader + Send>,
+    /// What was found while its text was made from Rust.
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl Document {
@@ -30,7 +32,7 @@ impl Document {
     pub fn load(root: LoadedFile, loader: impl Loader + Send + 'static) -> Result<Document, Error> {
         let module = Module::load(root, &loader).map_err(|(diagnostics, sources)| Error { diagnostics, sources })?;
         presets::default_for(&module).map_err(|error| Error::new(vec![error], module.sources()))?;
-        Ok(Document { module: Arc::new(module), loader: Arc::new(loader) })
+        Ok(Document { module: Arc::new(module), loader: Arc::new(loader), warnings: Vec::new() })
     }
 }
 

@@ -94,7 +94,7 @@ pub fn document(owner: &Crate, unit: &Unit) -> Result<Document, Error> {
     let translation = owner.translate(unit).map_err(|errors| Error::new(errors, owner.sources()))?;
     let document = Document::load(LoadedFile { source: translation.source.clone(), identity: String::new() }, Disk)?;
     translation.check_arithmetic(&document.module).map_err(|(diagnostics, sources)| Error { diagnostics, sources })?;
-    Ok(document)
+    Ok(Document { warnings: Vec::from_iter(translation.left_out), ..document })
 }
 
 impl Project {

@@ -58,7 +58,9 @@ impl Transcript {
                 if superstep_rust::is_inside_program(&first) { ("program x { ", " }") } else { ("", "") };
             Transcript::syntax_errors((before, &format!("{end}{after}")), item.into_iter().collect())
         };
-        superstep_rust::header_items(arguments).into_iter().map(errors).collect()
+        let is_in_the_language =
+            |item: &Vec<TokenTree>| !superstep_rust::is_mpi_item(&TokenStream::from_iter(item.clone()).to_string());
+        superstep_rust::header_items(arguments).into_iter().filter(is_in_the_language).map(errors).collect()
     }
 
     /// The first and last token of a place, if it is in this text. An empty one means the token before it.

@@ -22,7 +22,7 @@ pub struct Type {
 impl Type {
     /// The name of a generic parameter, `dyn` or `impl`: any type with the traits that are its arguments.
     pub const OPEN: &str = "dyn";
-    /// The name of arrays and slices.
+    /// The name of arrays and slices. An array's second argument is named as its length is written.
     pub const SEQUENCE: &str = "[]";
     pub const TUPLE: &str = "()";
 
@@ -250,6 +250,15 @@ pub enum HintKind {
     Within,
     Calls,
     NoCost,
+    Mpi,
+}
+
+/// Whether the `}` at the end of some statements is a block's, and not that of a value's `if`.
+fn ends_in_block(statements: &str) -> bool {
+    statements
+        .trim_end()
+        .strip_suffix('}')
+        .is_some_and(|rest| rest.trim_end_matches(['}', ' ', '\n', '\r', '\t']).ends_with([';', '{']))
 }
 
 impl HintKind {
@@ -263,6 +272,7 @@ impl HintKind {
             ("within", Within),
             ("calls", Calls),
             ("no_cost", NoCost),
+            ("mpi", Mpi),
         ];
         names.into_iter().find_map(|(known, kind)| (known == name).then_some(kind))
     }
@@ -273,6 +283,7 @@ impl HintKind {
             HintKind::Trips if argument.split_whitespace().nth(1) == Some("in") => ("for ", " {}"),
             HintKind::Trips => ("repeat ", " {}"),
             HintKind::Within => ("", " {}"),
+            HintKind::Mpi => ("", if argument.trim_end().ends_with(';') || ends_in_block(argument) { "" } else { ";" }),
             _ => ("if ", " {}"),
         }
     }
@@ -285,6 +296,18 @@ pub struct Hint {
     pub span: Span,
     /// Several only for `when`.
     pub arguments: Vec<Span>,
+}
+
+/// Where a crate keeps rsmpi's communicators other than the world.
+#[derive(Debug, Default)]
+pub struct Groups {
+    /// Whether it makes any.
+    pub exist: bool,
+    pub arguments: BTreeSet<LocalId>,
+    /// By type and field. The field is empty where it is not known.
+    pub fields: BTreeSet<(String, String)>,
+    /// Names of rsmpi's that mean something else here.
+    pub homonyms: BTreeSet<&'static str>,
 }
 
 /// A `model!`.
@@ -348,7 +371,7 @@ pub struct Index {
     /// The conditions of the `cfg_attr`s that hold our attributes, without their spaces.
     pub switches: BTreeSet<String>,
     /// Worked out when it is first needed.
-    pub groups: std::sync::OnceLock<crate::mpi::Groups>,
+    pub groups: std::sync::OnceLock<Groups>,
     /// For each `macro_rules!`, the functions and macros that it calls, and its ways out, such as `continue;`.
     pub macros: BTreeMap<String, Vec<String>>,
 }

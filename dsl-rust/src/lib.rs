@@ -23,6 +23,7 @@ pub use self::code::{HASH_VERSION, Listing, Part, Reached, Renames};
 pub use self::index::HintKind;
 use self::index::{Constant, Function, FunctionId, Index, Kind, ModuleId, Origin};
 use self::mentions::Role;
+pub use self::mpi::is_mpi_item;
 pub use self::package::Package;
 use self::reach::Reach;
 use self::read::Reader;
@@ -76,6 +77,8 @@ pub struct Translation {
     /// For each constant that was read and that the function can name, its name and a Rust condition that
     /// holds if it was read right.
     pub assertions: Vec<(String, String)>,
+    /// A warning that names the MPI calls that no cost covers.
+    pub left_out: Option<Diagnostic>,
 }
 
 impl Translation {
@@ -267,7 +270,7 @@ impl Crate {
         let Some(id) = unit.function else {
             let mut text = Text::default();
             text.push(self.sources.text(unit.span), unit.span, true);
-            return Ok(Translation { source: source(text), assertions: Vec::new() });
+            return Ok(Translation { source: source(text), assertions: Vec::new(), left_out: None });
         };
         let (function, translated) =
             (&self.index.functions[id], translate::program(&self.index, &self.reach, &self.sources, id)?);
@@ -282,7 +285,11 @@ impl Crate {
             };
             Some((self.index.constants[constant].name.clone(), condition))
         });
-        Ok(Translation { assertions: assertions.collect(), source: source(translated.text) })
+        Ok(Translation {
+            assertions: assertions.collect(),
+            source: source(translated.text),
+            left_out: translated.left_out,
+        })
     }
 
     fn has_room_for_module(&self, function: &Function) -> bool {

@@ -13,6 +13,10 @@ pub struct Reach {
     pub holds_cost: Vec<bool>,
     /// For each path and method call that may name a function of the crate.
     pub callees: HashMap<NodeId, Callees>,
+    /// Whether the program has `mpi;`.
+    pub counts_mpi: bool,
+    /// The calls of rsmpi's that are costs.
+    pub mpi_calls: HashSet<NodeId>,
     /// For each path to a constant, the constant's value.
     constants: HashMap<NodeId, NodeId>,
     /// For a node, what is wrong with a `#[calls]` on it, or why its call cannot be followed.
@@ -23,6 +27,11 @@ pub struct Reach {
 
 impl Reach {
     pub fn new(index: &Index, sources: &Sources) -> Reach {
+        Reach::counting(index, sources, HashSet::new(), HashSet::new())
+    }
+
+    /// The same, where these calls of rsmpi's are costs too, and so is any of `words` in a macro.
+    pub fn counting(index: &Index, sources: &Sources, mpi_calls: HashSet<NodeId>, words: HashSet<String>) -> Reach {
         let callees = (0..index.nodes.len()).map(|node| (node, index.callees(node)));
         let callees = callees.filter(|(_, callees)| !callees.functions.is_empty()).collect();
         let constants = index.nodes.iter().enumerate().filter_map(|(id, node)| {
@@ -31,6 +40,8 @@ impl Reach {
         });
         let constants = constants.collect();
         let mut reach = Reach { holds_cost: vec![false; index.nodes.len()], callees, constants, ..Reach::default() };
+        reach.callees.retain(|node, _| !mpi_calls.contains(node));
+        (reach.counts_mpi, reach.mpi_calls, reach.costly_words) = (!words.is_empty(), mpi_calls, words);
         (0..index.nodes.len()).rev().for_each(|node| reach.follow_hints(index, sources, node));
         reach.costly_words.insert("cost!".to_string());
         let missing = reach.ask(index, sources, |known| known.missing_calls());
@@ -85,7 +96,8 @@ impl Reach {
         for (id, node) in index.nodes.iter().enumerate() {
             if !self.holds_cost[id] && node.hint(HintKind::NoCost).is_none() {
                 let is_own = matches!(node.kind, Kind::Cost(_))
-                    || node.hint(HintKind::Within).is_some()
+                    || node.hint(HintKind::Within).or(node.hint(HintKind::Mpi)).is_some()
+                    || self.mpi_calls.contains(&id)
                     || self.stores_a_cost(id)
                     || self.faults.contains_key(&id);
                 self.holds_cost[id] =

@@ -86,7 +86,7 @@ impl Study {
                 #[cfg(feature = "analysis")]
                 document: document.clone(),
                 options: Options { model: model.chosen_cost_model(), ..model.options },
-                warnings,
+                warnings: [&document.warnings[..], &warnings].concat(),
             }),
             (program, spec) => {
                 errors.extend(program.err().into_iter().chain(spec.err()).flatten());

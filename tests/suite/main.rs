@@ -49,6 +49,7 @@ mod recorded;
 mod recordings;
 mod reports;
 #[cfg(target_os = "linux")]
+mod rsmpi;
 mod scripts;
 mod sharing;
 mod shortcuts;

@@ -1,8 +1,6 @@
 //! What the receiver of a method is to rsmpi. Channels and a crate's own wrappers have methods of the same names.
 
-use std::collections::HashSet;
-
-use crate::index::{Index, Kind, LocalId, NodeId, Origin, Type};
+use crate::index::{Form, Groups, Index, Kind, LocalId, NodeId, Origin, Type};
 
 /// Types and traits, with the names that they had in 0.6.
 const COMMUNICATORS: [&str; 8] = [
@@ -59,18 +57,6 @@ pub enum Group {
     Untraced,
 }
 
-/// Where a crate keeps communicators other than the world.
-#[derive(Debug, Default)]
-pub struct Groups {
-    /// Whether it makes any.
-    exist: bool,
-    arguments: HashSet<LocalId>,
-    /// The types that have a field with one.
-    holders: HashSet<String>,
-    /// Names of rsmpi's that mean something else here.
-    homonyms: HashSet<&'static str>,
-}
-
 impl Receiver {
     pub fn group(self) -> Option<Group> {
         if let Receiver::Communicator(group) | Receiver::Process(group, _) = self { Some(group) } else { None }
@@ -99,8 +85,8 @@ impl Index {
     }
 
     /// The same for a field of the type `own`.
-    pub fn receiver_of_field(&self, holder: &Type, own: &Type) -> Receiver {
-        self.tracer().field(holder, own)
+    pub fn receiver_of_field(&self, holder: &Type, name: &str, own: &Type) -> Receiver {
+        self.tracer().field(holder, name, own)
     }
 
     /// The ranks of an expression that is known to be rsmpi's, by the method that is called on it.
@@ -120,7 +106,7 @@ impl Groups {
             let (ours, foreign): (Vec<_>, Vec<_>) = imports
                 .filter(|(_, path)| !["crate", "self", "super"].contains(&path[0].as_str()))
                 .partition(|(_, path)| path.iter().any(|part| part == "mpi"));
-            let is_declared = index.modules.iter().any(|module| module.types.contains(*name));
+            let is_declared = index.types.contains(*name);
             ours.is_empty() && (is_declared && !index.aliases.contains_key(*name) || !foreign.is_empty())
         };
         let homonyms = COMMUNICATORS.into_iter().chain(PROCESSES).filter(is_homonym).collect();
@@ -143,26 +129,34 @@ impl Groups {
     fn spread(&mut self, index: &Index) -> bool {
         let tracer = Tracer { index, groups: self };
         let is_part = |&id: &NodeId| tracer.node(id, 0).group().is_some_and(|group| group != Group::World);
-        let (mut arguments, mut holders) = (Vec::new(), Vec::new());
+        let (mut arguments, mut fields) = (Vec::new(), Vec::new());
         for id in index.live_nodes() {
             let node = &index.nodes[id];
             let (named, values) = match &node.kind {
                 Kind::Call => (node.children[0], &node.children[1..]),
                 Kind::Method(_) | Kind::Made(_) => (id, &node.children[..]),
-                _ => continue,
+                _ => {
+                    if let (Form::Assignment, &[place, value]) = (&node.form, &node.children[..])
+                        && let (Kind::Field(name), true) = (&index.nodes[place].kind, is_part(&value))
+                    {
+                        fields.push((index.type_of(index.nodes[place].children[0]).name, name.clone()));
+                    }
+                    continue;
+                }
             };
             for (at, _) in values.iter().enumerate().filter(|(_, value)| is_part(value)) {
                 let callees = index.callees(named).functions;
-                holders.extend(callees.is_empty().then(|| index.type_of(id).name));
+                let field = if let Form::Fields(names) = &node.form { names.get(at).cloned() } else { None };
+                fields.extend(callees.is_empty().then(|| (index.type_of(id).name, field.unwrap_or_default())));
                 let callees = callees.iter().map(|&callee| &index.functions[callee]);
                 let helpers = callees.filter(|callee| callee.header.is_none());
                 arguments.extend(helpers.filter_map(|callee| *callee.parameters.get(at)?));
             }
         }
-        let known = self.arguments.len() + self.holders.len();
+        let known = self.arguments.len() + self.fields.len();
         self.arguments.extend(arguments);
-        self.holders.extend(holders);
-        self.arguments.len() + self.holders.len() > known
+        self.fields.extend(fields);
+        self.arguments.len() + self.fields.len() > known
     }
 }
 
@@ -240,7 +234,7 @@ impl Tracer<'_> {
             _ if self.is_split(id, depth) => Receiver::Communicator(Group::Split(id)),
             (Kind::Local(local), _) => return self.local(*local, depth),
             (Kind::Same | Kind::Try | Kind::Block(_), &[.., last]) => inner(last),
-            (Kind::Field(_), &[base]) => self.field(&index.type_of(base), &index.type_of(id)),
+            (Kind::Field(name), &[base]) => self.field(&index.type_of(base), name, &index.type_of(id)),
             (Kind::Method(name), &[base, ..]) => match index.callees(id).only() {
                 Some(function) => inner(index.functions[function].body).untraced(),
                 None => self.method(id, name, base, depth),
@@ -282,8 +276,10 @@ impl Tracer<'_> {
         }
     }
 
-    fn field(&self, holder: &Type, own: &Type) -> Receiver {
-        let group = if self.groups.holders.contains(&holder.name) { Group::Untraced } else { Group::World };
+    fn field(&self, holder: &Type, name: &str, own: &Type) -> Receiver {
+        let is_part =
+            [name, ""].iter().any(|field| self.groups.fields.contains(&(holder.name.clone(), field.to_string())));
+        let group = if is_part { Group::Untraced } else { Group::World };
         // A struct's parameter often has its bounds only on the `impl`.
         match &holder.arguments[..] {
             [only] if *own == Type::named(Type::OPEN) => self.of_type(only, group),

@@ -46,7 +46,11 @@ impl Place {
         match written {
             syn::Type::Reference(reference) => self.type_of(&reference.elem),
             syn::Type::Paren(inner) => self.type_of(&inner.elem),
-            syn::Type::Array(array) => sequence(&array.elem),
+            syn::Type::Array(array) => {
+                let mut found = sequence(&array.elem);
+                found.arguments.push(Type::named(&quote::ToTokens::to_token_stream(&array.len).to_string()));
+                found
+            }
             syn::Type::Tuple(tuple) => Type {
                 name: Type::TUPLE.to_string(),
                 arguments: tuple.elems.iter().map(|part| self.type_of(part)).collect(),

@@ -32,7 +32,7 @@ impl Translator<'_> {
             let condition = match hint.filter(|hint| arms.len() < hint.arguments.len()) {
                 Some(hint) => self.hint_argument(hint, arms.len(), id).1,
                 None => {
-                    let value = self.value(test);
+                    let value = self.test_of(at);
                     self.written(
                         value,
                         test,
@@ -59,8 +59,11 @@ impl Translator<'_> {
         let node = &self.index.nodes[id];
         self.run(node.children[0], &mut None);
         let mut arms = Vec::new();
+        let has_cost = node.children[1..].iter().any(|&arm| self.reach.holds_cost[arm]);
+        let mut tests = has_cost.then(|| self.tests_of_arms(id)).flatten().unwrap_or_default().into_iter();
         for &arm in &node.children[1..] {
             match self.index.nodes[arm].hint(HintKind::When) {
+                None if let Some(test) = tests.next() => arms.push((Some(self.written(Ok(test), arm, "")), arm)),
                 Some(hint) => arms.push((Some(self.hint_argument(hint, 0, arm).1), arm)),
                 None if self.reach.holds_cost[arm] => {
                     let hint = "say when this arm is taken, as in `#[when(rank == 0)]`";

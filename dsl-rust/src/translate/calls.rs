@@ -140,7 +140,7 @@ impl<'c> Translator<'c> {
             list.iter().enumerate().fold(Text::new(&format!("{}(", phase.name), span), |text, (at, argument)| {
                 text.then(if at == 0 { "" } else { ", " }).followed_by(argument)
             });
-        self.frame.line(text.and(");", span));
+        self.on_groups_of(function, (named, arguments.unwrap_or_default()), text.and(");", span));
     }
 
     fn qualified(&self, function: FunctionId, separator: &str) -> String {

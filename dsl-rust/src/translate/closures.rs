@@ -6,9 +6,8 @@ use super::parts::Step;
 use super::value::Value;
 use crate::index::{Form, FunctionId, HintKind, Kind, LocalId, NodeId, Origin};
 
-/// Functions of the standard library and of rsmpi that call their closure once, by the end of their paths.
-const CALLING_ONCE: [&[&str]; 4] =
-    [&["thread", "scope"], &["request", "scope"], &["multiple_scope"], &["catch_unwind"]];
+/// Functions of the standard library that call their closure once, by the end of their paths.
+const CALLING_ONCE: [&[&str]; 2] = [&["thread", "scope"], &["catch_unwind"]];
 
 /// How a closure is run by the function that it is passed to.
 pub struct Runs {
@@ -63,6 +62,7 @@ impl Translator<'_> {
         self.step(call, reading).ok()?;
         let times = match (&node.kind, self.call_of(call)) {
             (Kind::Call, _) if node.children[0] == operand => Value::whole(1),
+            _ if self.index.is_request_scope(call) => Value::whole(1),
             (_, Some((function, arguments))) => {
                 let costly = arguments.iter().filter(|&&argument| self.reach.holds_cost[argument]).count();
                 let parameter =

@@ -67,6 +67,8 @@ impl<'c> Translator<'c> {
     fn costs_of(&mut self, id: NodeId, trips: &mut Option<Trips<'c>>) {
         let node = &self.index.nodes[id];
         match &node.kind {
+            _ if let Some(hint) = node.hint(HintKind::Mpi) => self.hinted_call(id, hint),
+            _ if self.reach.mpi_calls.contains(&id) => self.counted_call(id, trips),
             Kind::Cost(text) => {
                 self.check_reached(node.span);
                 let text = self.required_snippet(*text, ("", ""), self.context(id));
@@ -125,7 +127,7 @@ impl<'c> Translator<'c> {
             )
         });
         let is_repeated = |&(at, hint): &(usize, &Hint)| {
-            matches!(hint.kind, Some(HintKind::Trips | HintKind::When))
+            matches!(hint.kind, Some(HintKind::Trips | HintKind::When | HintKind::Mpi))
                 && node.hints[..at].iter().any(|earlier| earlier.kind == hint.kind)
         };
         node.hints
@@ -194,14 +196,15 @@ impl<'c> Translator<'c> {
         }
     }
 
-    /// The exit of an `if` that has a `#[when]` and no `else`, and ends by doing what its block's end does.
-    fn guard(&self, id: NodeId, ends: (Label, bool)) -> Option<Exit> {
+    /// The exit of an `if` that has a known condition and no `else`, and ends by doing what its block's end does.
+    fn guard(&mut self, id: NodeId, ends: (Label, bool)) -> Option<Exit> {
         let node = &self.index.nodes[id];
-        let (Kind::If, &[test, then], Some(_)) = (&node.kind, &node.children[..], node.hint(HintKind::When)) else {
+        let (Kind::If, &[test, then], hint) = (&node.kind, &node.children[..], node.hint(HintKind::When)) else {
             return None;
         };
-        let is_plain = node.hints.len() == 1 && !self.reach.holds_cost[test] && !self.is_never_run(id);
+        let is_plain = node.hints.len() == hint.iter().len() && !self.reach.holds_cost[test] && !self.is_never_run(id);
         let exit = self.own_exit(*self.index.nodes[then].children.last()?)?;
-        (is_plain && (exit.target, exit.is_continue) == ends).then_some(exit)
+        (is_plain && (exit.target, exit.is_continue) == ends && (hint.is_some() || self.test_of(id).is_ok()))
+            .then_some(exit)
     }
 }

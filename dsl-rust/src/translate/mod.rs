@@ -1,5 +1,6 @@
 //! From an annotated function, and all that it calls, to the text of a model.
 
+mod arrange;
 mod branches;
 mod calls;
 mod changes;
@@ -8,12 +9,15 @@ mod exits;
 mod expr;
 mod flow;
 mod frame;
+mod groups;
 mod lengths;
 mod lets;
 mod library;
 mod loops;
 mod parts;
 mod ranks;
+mod roots;
+mod rsmpi;
 mod snippet;
 mod text;
 mod value;
@@ -30,6 +34,7 @@ pub use self::text::{Text, generated_call};
 pub use self::value::{FUNCTIONS, Sort};
 use self::value::{HELPERS, Value};
 use super::index::{ConstantId, FunctionId, Index};
+use super::mpi::{Counting, Group, is_mpi_item};
 use super::reach::Reach;
 use super::unseen::{UNSEEN_TRAITS, have_one_loss};
 use superstep_core::{Diagnostic, Sources, Span, limits};
@@ -37,6 +42,11 @@ use superstep_core::{Diagnostic, Sources, Span, limits};
 struct Translator<'c> {
     index: &'c Index,
     reach: &'c Reach,
+    /// The same without the calls that `mpi;` counts.
+    written_reach: &'c Reach,
+    readings: Vec<arrange::Reading>,
+    /// The communicators that each function uses, but for those that it splits off itself.
+    groups: HashMap<FunctionId, Vec<Group>>,
     sources: &'c Sources,
     /// The names of the program's params.
     params: Vec<String>,
@@ -65,6 +75,8 @@ struct Translator<'c> {
 /// A model's text, and the value of each constant that was read for it.
 pub struct Translated {
     pub text: Text,
+    /// The MPI calls that it does not count.
+    pub left_out: Option<Diagnostic>,
     pub constants: BTreeMap<ConstantId, (f64, Sort)>,
 }
 
@@ -78,9 +90,13 @@ pub fn program(index: &Index, reach: &Reach, sources: &Sources, id: FunctionId) 
     let params: Vec<String> = params.map(String::from).collect();
     let (phases, phase_names, items, constants, allowed, callers, errors) = Default::default();
     let frame = Frame::new(id, Some(&params));
+    let counting = Counting::new(index, reach, sources, id);
     let mut translator = Translator {
         index,
-        reach,
+        reach: counting.reach.as_ref().unwrap_or(reach),
+        written_reach: reach,
+        readings: Vec::new(),
+        groups: HashMap::new(),
         sources,
         params,
         frame,
@@ -107,29 +123,37 @@ pub fn program(index: &Index, reach: &Reach, sources: &Sources, id: FunctionId) 
                 let context = Context { module: function.module, scope: None, node: None };
                 inside.push(translator.required_snippet(item, ("", end), context).then(end));
             }
+            _ if is_mpi_item(written) => {}
             Some("machine" | "use" | "fn" | "phase") => {
                 translator.items.push(snippet::copy(written, item, &[]).then(end).then("\n"))
             }
             _ => translator.report(
                 fault(item, "this cannot stand in the attribute"),
-                "it takes `param`, `budget`, `machine`, `use`, `fn` and `phase`",
+                "it takes `mpi`, `param`, `budget`, `machine`, `use`, `fn` and `phase`",
             ),
         }
     }
+    translator.errors.extend(counting.errors.iter().cloned());
     translator.take_params();
     translator.run(function.body, &mut None);
     translator.refuse_unseen_calls();
 
-    let Translator { frame, items, constants, mut errors, .. } = translator;
+    let Translator { frame, mut items, constants, mut errors, readings, .. } = translator;
     errors.truncate(limits::ERRORS);
     let program =
         frame.finish(Text::new("program ", function.span).and(&function.name, function.span), inside, function.span);
+    if !errors.is_empty() {
+        return Err(errors);
+    }
+    items.push(program);
+    let mut items = arrange::arrange(items, &readings)?;
+    let program = items.pop().unwrap_or_default();
     let is_used =
         |name: &str| items.iter().chain([&program]).any(|item| generated_call(&item.text, &item.marks, name).is_some());
     let helpers = HELPERS.into_iter().filter(|(name, _)| is_used(name)).map(|(_, text)| Text::new(text, function.span));
     let text =
         helpers.chain(items.iter().cloned()).fold(Text::default(), |all, item| all.followed_by(&item).then("\n"));
-    if errors.is_empty() { Ok(Translated { text: text.followed_by(&program), constants }) } else { Err(errors) }
+    Ok(Translated { text: text.followed_by(&program), constants, left_out: counting.warning })
 }
 
 impl Translator<'_> {

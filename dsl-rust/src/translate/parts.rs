@@ -179,7 +179,9 @@ impl<'c> Translator<'c> {
         if let Some((step @ (Step::Size | Step::Rank), fields)) = path.split_last() {
             let type_at = |fields| self.type_of_part(self.index.type_of_local(id), fields);
             let receiver = match fields.split_last() {
-                Some((Step::Field(_), holder)) => self.index.receiver_of_field(&type_at(holder), &type_at(fields)),
+                Some((Step::Field(name), holder)) => {
+                    self.index.receiver_of_field(&type_at(holder), name, &type_at(fields))
+                }
                 None | Some((Step::Held, [])) => self.index.receiver_of_local(id),
                 Some(_) => Receiver::Unknown,
             };

@@ -42,6 +42,18 @@ impl Text {
         }
     }
 
+    /// The text in a range.
+    pub fn part(&self, range: std::ops::Range<usize>) -> Text {
+        let (mut part, first) = (Text::default(), self.marks.partition_point(|mark| mark.at <= range.start).max(1) - 1);
+        for (at, mark) in self.marks.iter().enumerate().skip(first).take_while(|(_, mark)| mark.at < range.end) {
+            let (start, end) =
+                (mark.at.max(range.start), self.marks.get(at + 1).map_or(range.end, |next| next.at.min(range.end)));
+            let origin = if mark.is_copy { mark.origin.part(start - mark.at..end - mark.at) } else { mark.origin };
+            part.push(&self.text[start..end], origin, mark.is_copy);
+        }
+        part
+    }
+
     pub fn followed_by(mut self, other: &Text) -> Text {
         self.append(other, 0);
         self
