@@ -6,7 +6,7 @@ use super::Translator;
 use super::closures::Fate;
 use super::expr::unwritten;
 use super::flow::{Trips, fault};
-use super::frame::{EVERY_NODE, Frame, fresh};
+use super::frame::{EVERY_NODE, Frame, Site, fresh};
 use super::parts::Part;
 use super::ranks::models_name;
 use super::text::Text;
@@ -33,6 +33,8 @@ pub struct Phase {
     parts: Vec<Part>,
     /// The program's params that it takes after those.
     params: Vec<String>,
+    /// For each of its arguments and parts, the MPI call that needs it.
+    needed_by: Vec<Option<Site>>,
 }
 
 impl<'c> Translator<'c> {
@@ -119,6 +121,7 @@ impl<'c> Translator<'c> {
         let Some(phase) = self.phase(Variant { function, other_ranks, nodes }, span) else { return };
         let mut list = Vec::new();
         for &at in &phase.arguments {
+            self.frame.serves = phase.needed_by[list.len()];
             let argument = arguments.and_then(|arguments| arguments.get(at).copied());
             let name = self.index.functions[function].parameters[at].map_or("", |local| &self.index.locals[local].name);
             let value = argument.map_or_else(|| Err(unwritten(span)), |argument| self.passed_as(name, argument));
@@ -129,8 +132,10 @@ impl<'c> Translator<'c> {
             ));
         }
         for part in &phase.parts {
+            self.frame.serves = phase.needed_by[list.len()];
             list.push(self.passed_part(function, part, arguments, named));
         }
+        self.frame.serves = None;
         for param in &phase.params {
             let value = self.frame.param(param);
             self.frame.require(&value.needs);
@@ -200,6 +205,7 @@ impl<'c> Translator<'c> {
         let parts = frame.parts.iter().map(|(part, value)| (part.clone(), value.needs[0]));
         let (parts, part_slots): (Vec<Part>, Vec<_>) = parts.filter(|&(_, slot)| frame.slots[slot].is_needed).unzip();
         let names = slots.iter().map(|(_, slot)| slot).chain(&part_slots).chain(params.iter().map(|(_, slot)| slot));
+        let needed_by = names.clone().map(|&slot| frame.slots[slot].needed_by).collect();
         let names: Vec<&str> = names.map(|&slot| frame.slots[slot].name.as_str()).collect();
         let is_plain = !self.phase_names.contains(&function.name)
             && superstep_core::syntax::why_reserved(&function.name).is_none();
@@ -213,6 +219,7 @@ impl<'c> Translator<'c> {
             name,
             arguments: slots.into_iter().map(|(at, _)| at).collect(),
             parts,
+            needed_by,
             params: params.into_iter().map(|(name, _)| name).collect(),
         };
         self.phases.insert(variant, Some(phase.clone()));

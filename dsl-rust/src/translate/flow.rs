@@ -160,7 +160,10 @@ impl<'c> Translator<'c> {
     pub(super) fn written(&mut self, value: Read, node: NodeId, hint: &str) -> Text {
         let span = self.index.nodes[node].span;
         let value = value.unwrap_or_else(|error| {
-            self.report(needed_at(span, error), hint);
+            match self.frame.serves {
+                Some(call) => self.refuse_call(call, error),
+                None => self.report(needed_at(span, error), hint),
+            }
             Value::whole(0)
         });
         self.frame.require(&value.needs);

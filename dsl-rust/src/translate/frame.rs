@@ -19,11 +19,16 @@ pub const EVERY_NODE: Range<NodeId> = 0..NodeId::MAX;
 
 pub type SlotId = usize;
 
+/// A node, with the function that it is in.
+pub type Site = (FunctionId, NodeId);
+
 /// A name in the model.
 pub struct Slot {
     pub name: String,
     needs: Vec<SlotId>,
     pub is_needed: bool,
+    /// The MPI call that needed it first, if one did.
+    pub needed_by: Option<Site>,
 }
 
 struct Line {
@@ -63,6 +68,8 @@ pub struct Frame {
     /// The nodes whose costs count. A function that calls its closure is cut in two there.
     pub nodes: Range<NodeId>,
     pub exits: Vec<Exit>,
+    /// The MPI call that the value in hand is for. If a caller cannot give that, the hint belongs on the call.
+    pub serves: Option<Site>,
     taken: HashSet<String>,
     /// The `let`s of constants.
     preamble: Vec<Line>,
@@ -95,6 +102,7 @@ impl Frame {
             made_of_parts: HashSet::new(),
             groups_own: HashSet::new(),
             splits: 0,
+            serves: None,
             nodes: EVERY_NODE,
             exits,
             taken,
@@ -111,7 +119,7 @@ impl Frame {
     /// A new name for something like `value`.
     pub fn name(&mut self, wanted: &str, value: &Value) -> Value {
         let name = self.fresh(wanted);
-        self.slots.push(Slot { name: name.clone(), needs: value.needs.clone(), is_needed: false });
+        self.slots.push(Slot { name: name.clone(), needs: value.needs.clone(), is_needed: false, needed_by: None });
         Value { needs: vec![self.slots.len() - 1], ..Value::atom(name, value.sort.clone(), value.is_natural) }
     }
 
@@ -142,6 +150,7 @@ impl Frame {
         let mut waiting = needs.to_vec();
         while let Some(slot) = waiting.pop() {
             if !std::mem::replace(&mut self.slots[slot].is_needed, true) {
+                self.slots[slot].needed_by = self.serves;
                 waiting.extend(&self.slots[slot].needs);
             }
         }

@@ -4,6 +4,7 @@ use super::Translator;
 use super::arrange::Reading;
 use super::expr::{needed_at, unreadable};
 use super::flow::{Trips, fault};
+use super::frame::Site;
 use super::groups::of_the_world;
 use super::value::{Read, Sort, Value};
 use crate::index::{Hint, HintKind, Kind, NodeId};
@@ -67,15 +68,24 @@ impl<'c> Translator<'c> {
         let own = self.statement(id, &call);
         match own.or_else(|error| twin.as_ref().and_then(|(_, twin)| self.statement(id, twin).ok()).ok_or(error)) {
             Ok((statement, parts)) => {
+                self.frame.serves = Some((self.frame.function, id));
                 parts.iter().for_each(|part| self.frame.require(&part.needs));
+                self.frame.serves = None;
                 self.on_group(id, &call, statement);
             }
             Err(_) if twin.is_some_and(|(twin, _)| twin < id) => {}
-            Err(error) => {
-                let message = format!("the model cannot read what `{}` sends", call.name);
-                self.report(Diagnostic { message, help: None, ..needed_at(node.span, error) }, &example(&call));
-            }
+            Err(error) => self.refuse_call((self.frame.function, id), error),
         }
+    }
+
+    /// Asks for the hint of a call, since something that it depends on cannot be read.
+    pub(super) fn refuse_call(&mut self, (function, id): Site, cause: Diagnostic) {
+        let Some(call) = self.index.mpi_call(id) else { return };
+        let message = format!("the model cannot read what `{}` sends", call.name);
+        let error = Diagnostic { message, help: None, ..needed_at(self.index.nodes[id].span, cause) };
+        let outer = std::mem::replace(&mut self.frame.function, function);
+        self.report(error, &example(&call));
+        self.frame.function = outer;
     }
 
     /// The call that the other ranks make: as the root's first has the others' first, and so on.

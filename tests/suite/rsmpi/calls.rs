@@ -110,6 +110,12 @@ fn what_depends_on_data_asks_for_one_hint_at_its_line() {
     }
     let body = "#[mpi(halo 8 B over [p])] for peer in data.peers() { world.process_at_rank(peer).send(data.all()); }";
     assert_reads("", body, "halo 8 B over [p];");
+    let items = "fn faces() { cost! { halo 8 B over dims(p, 2) using by_face; } }";
+    assert_reads(items, "faces(); world.barrier();", "halo 8 B over dims(p, 2) using by_face; barrier;");
+    // The length is lost in the caller, and the hint still belongs on the call.
+    let items =
+        "fn share(world: &impl Communicator, all: &mut [f64]) { world.process_at_rank(0).broadcast_into(all); }";
+    analyze("mpi;", items, "share(world, data.all());").assert_refused("main.rs:2:");
     analyze("mpi;", "", "#[mpi(barrier)] { cost! { compute 1 s; } world.barrier(); }").assert_refused("other costs");
 }
 

@@ -10,6 +10,11 @@ impl Arranger {
     pub(super) fn enclose(&mut self, steps: Vec<Step>, is_enclosed: bool) -> Vec<Step> {
         let (mut enclosed, mut run) = (Vec::new(), Vec::new());
         for step in steps {
+            let step = match step {
+                // Where all ranks reach it, it makes its own supersteps.
+                Step::Line(Role::Halo, text, reading) if !is_enclosed => Step::Line(Role::Meeting, text, reading),
+                other => other,
+            };
             let effects = self.effects(&step);
             let is_mixed = matches!(step, Step::Call(..)) && effects.sends && effects.meets;
             self.is_changed |= is_mixed;
@@ -32,7 +37,6 @@ impl Arranger {
     /// Whether a step that sends goes into a superstep, and does not get supersteps inside it.
     fn is_whole(&self, step: &Step) -> bool {
         match step {
-            // It makes its own.
             Step::Line(Role::Halo, ..) => false,
             Step::Line(..) | Step::Call(..) => true,
             _ if self.context.parts_ranks(step) => true,
