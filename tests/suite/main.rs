@@ -55,7 +55,7 @@ mod sharing;
 mod shortcuts;
 mod stale;
 mod sweep;
-#[cfg(unix)]
 mod weak_scaling;
 mod whole;
+#[cfg(unix)]
 mod writing;

@@ -1,11 +1,12 @@
 //! Calls that hand another crate a value whose method, of that crate's trait, holds a cost.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::LazyLock;
 
 use super::{HINT, Known};
-use crate::index::{Function, Kind, NodeId, Origin, Type};
+use crate::index::{Function, Kind, LocalId, NodeId, Origin, Type};
 use crate::resolve::CONTAINERS;
-use superstep_core::{Code, Diagnostic};
+use superstep_core::{Code, Diagnostic, Span};
 
 /// Rust and its library call the methods of these where no call is written.
 pub const UNSEEN_TRAITS: &str = "\
@@ -21,11 +22,21 @@ const STANDARD: &str = "\
     collect for_each map filter len is_empty push pop insert get get_mut first last";
 
 fn is_standard(word: &str) -> bool {
-    STANDARD.split(' ').chain(CONTAINERS).any(|known| known == word)
+    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| STANDARD.split(' ').chain(CONTAINERS).collect());
+    WORDS.contains(word)
 }
 
 /// A method with a cost, and the name of its trait.
 type Callback<'i> = (&'i Function, &'i str);
+
+/// What tells the traits of generic values.
+struct Bounds<'i> {
+    by_trait: HashMap<&'i str, Callback<'i>>,
+    /// The function of each argument.
+    takers: HashMap<LocalId, &'i Function>,
+    /// For each text that has been searched, the callback of a trait that it names.
+    found: HashMap<Span, Option<Callback<'i>>>,
+}
 
 impl<'r> Known<'r> {
     pub(super) fn callbacks(&self) -> Vec<(NodeId, Diagnostic)> {
@@ -35,6 +46,15 @@ impl<'r> Known<'r> {
         }
         // By node, the callback that its value may bring along.
         let (mut carried, mut faults) = (Vec::<Option<Callback<'r>>>::new(), Vec::new());
+        let mut bounds = Bounds {
+            by_trait: holders.values().map(|&callback| (callback.1, callback)).collect(),
+            takers: index
+                .functions
+                .iter()
+                .flat_map(|own| own.parameters.iter().flatten().map(move |&local| (local, own)))
+                .collect(),
+            found: HashMap::new(),
+        };
         for (id, node) in index.nodes.iter().enumerate() {
             let given = node.children.iter().find_map(|&child| carried[child]);
             let is_handed_over = given.is_some() && self.is_foreign_call(id);
@@ -60,7 +80,7 @@ impl<'r> Known<'r> {
                 _ => given.filter(|_| !is_handed_over),
             };
             let own = holder_in(&holders, &known).or_else(|| passed_on().filter(|_| is_vague));
-            carried.push(own.or_else(|| self.bound_by(id, &known, &holders)));
+            carried.push(own.or_else(|| self.bound_by(id, &known, &mut bounds)));
         }
         faults
     }
@@ -86,24 +106,19 @@ impl<'r> Known<'r> {
     }
 
     /// A generic or `dyn` value brings the callback of a trait that is named where its type is written.
-    fn bound_by(&self, id: NodeId, known: &Type, holders: &BTreeMap<String, Callback<'r>>) -> Option<Callback<'r>> {
+    fn bound_by(&self, id: NodeId, known: &Type, bounds: &mut Bounds<'r>) -> Option<Callback<'r>> {
         let (index, node) = (self.index, &self.index.nodes[id]);
         [known].into_iter().chain(&known.arguments).find(|known| known.name == Type::OPEN)?;
-        let signature = |function: &Function| {
-            let whole = self.sources.text(function.span.to(index.nodes[function.body].span));
-            whole.split('{').next()
-        };
-        let text = match &node.kind {
-            Kind::Local(local) => {
-                signature(index.functions.iter().find(|function| function.parameters.contains(&Some(*local)))?)?
-            }
-            Kind::Call => signature(&index.functions[self.callees.get(&node.children[0])?.only()?])?,
-            Kind::Method(_) => signature(&index.functions[self.callees.get(&id)?.only()?])?,
-            Kind::Field(_) => self.sources.of(node.span)?.text(),
+        let signature = |function: &Function| function.span.to(index.nodes[function.body].span.part(0..0));
+        let place = match &node.kind {
+            Kind::Local(local) => signature(bounds.takers.get(local)?),
+            Kind::Call => signature(&index.functions[self.callees.get(&node.children[0])?.only()?]),
+            Kind::Method(_) => signature(&index.functions[self.callees.get(&id)?.only()?]),
+            Kind::Field(_) => self.sources.of(node.span).map(|file| file.span(0..file.text().len()))?,
             _ => return None,
         };
-        let is_named = |name| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
-        holders.values().copied().find(|&(_, name)| is_named(name))
+        let mut words = self.sources.text(place).split(|c: char| !c.is_alphanumeric() && c != '_');
+        *bounds.found.entry(place).or_insert_with(|| words.find_map(|word| bounds.by_trait.get(word).copied()))
     }
 
     /// Whether it calls a function of a crate that has not been read, other than the standard library.

@@ -58,7 +58,23 @@ impl Known<'_> {
         if costly.is_empty() {
             return Vec::new();
         }
+        // Most names are asked about many times, and no macro writes them.
+        let names: BTreeSet<&String> = index
+            .nodes
+            .iter()
+            .filter_map(|node| match &node.kind {
+                Kind::Path(path, _) => path.last(),
+                Kind::Method(name) => Some(name),
+                _ => None,
+            })
+            .collect();
+        let is_possible = |name: &&String| {
+            index.aliases.contains_key(*name)
+                || costly.iter().any(|found| found.call.is_generated || found.may_define(name))
+        };
+        let names: BTreeSet<&String> = names.into_iter().filter(is_possible).collect();
         let paths = self.open_paths().filter_map(|(parent, id, path)| {
+            names.get(path.last()?)?;
             let departure = index.departure(index.nodes[id].module, path)?;
             let (name, is_type) = (path.last()?, departure.name.starts_with(char::is_uppercase));
             let is_free = |found: &Expansion<'_>| {
@@ -74,7 +90,7 @@ impl Known<'_> {
         });
         let methods = index.nodes.iter().enumerate().filter_map(|(id, node)| {
             let Kind::Method(name) = &node.kind else { return None };
-            costly.iter().find(|found| found.may_define(name))?;
+            names.get(name)?;
             // A written method may take the place of a trait's, and not of the type's own.
             let known = self.callees.get(&id).and_then(|callees| index.functions[callees.only()?].owner.as_ref());
             let receiver = index.type_of(node.children[0]).name;
