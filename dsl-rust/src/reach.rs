@@ -1,8 +1,9 @@
 //! Which code holds a cost: all that reaches a `cost!` through the crate's own calls.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
-use super::index::{FunctionId, HintKind, Index, Kind, NodeId};
+use super::index::{FunctionId, HintKind, Index, Kind, NodeId, Type};
 use super::resolve::Callees;
 use super::unseen::Known;
 use superstep_core::{Code, Diagnostic, Sources};
@@ -44,12 +45,13 @@ impl Reach {
         (reach.counts_mpi, reach.mpi_calls, reach.costly_words) = (!words.is_empty(), mpi_calls, words);
         (0..index.nodes.len()).rev().for_each(|node| reach.follow_hints(index, sources, node));
         reach.costly_words.insert("cost!".to_string());
-        let missing = reach.ask(index, sources, |known| known.missing_calls());
+        let types = OnceCell::new();
+        let missing = reach.known(index, sources, &types).missing_calls();
         reach.add_faults(missing);
         loop {
             // Each sweep goes one call further up, at the least.
             while reach.sweep(index) {}
-            let unseen = reach.ask(index, sources, |known| known.unseen_calls());
+            let unseen = reach.known(index, sources, &types).unseen_calls();
             if !reach.add_faults(unseen) {
                 break;
             }
@@ -57,9 +59,9 @@ impl Reach {
         reach
     }
 
-    fn ask<R>(&self, index: &Index, sources: &Sources, question: impl FnOnce(Known<'_>) -> R) -> R {
+    fn known<'r>(&'r self, index: &'r Index, sources: &'r Sources, types: &'r OnceCell<Vec<Type>>) -> Known<'r> {
         let (holds_cost, costly_words) = (&self.holds_cost, &self.costly_words);
-        question(Known { index, sources, holds_cost, costly_words, callees: &self.callees })
+        Known { index, sources, holds_cost, costly_words, callees: &self.callees, types }
     }
 
     /// Says whether any is new.

@@ -63,7 +63,7 @@ impl<'r> Known<'r> {
                 let error = Diagnostic::error(Code::Rust, message).at(method.span);
                 faults.push((id, error.label(node.span, "any number of times, once it is given here").help(HINT)));
             }
-            let known = index.type_of(id);
+            let known = self.type_of(id);
             let is_vague = ["", Type::OPEN].contains(&known.name.as_str()) || is_standard(&known.name);
             let passed_on = || match &node.kind {
                 Kind::Path(path, argument) => {
@@ -79,8 +79,8 @@ impl<'r> Known<'r> {
                 Kind::Field(_) | Kind::Deferred(..) | Kind::Binary(_) | Kind::Let(_) => None,
                 _ => given.filter(|_| !is_handed_over),
             };
-            let own = holder_in(&holders, &known).or_else(|| passed_on().filter(|_| is_vague));
-            carried.push(own.or_else(|| self.bound_by(id, &known, &mut bounds)));
+            let own = holder_in(&holders, known).or_else(|| passed_on().filter(|_| is_vague));
+            carried.push(own.or_else(|| self.bound_by(id, known, &mut bounds)));
         }
         faults
     }
@@ -127,9 +127,9 @@ impl<'r> Known<'r> {
         let is_unread = |named| self.callees.get(&named).is_none_or(|callees| callees.is_doubtful);
         match (&node.kind, node.children.first().map(|&first| (first, &index.nodes[first].kind))) {
             (Kind::Method(name), Some((receiver, _))) => {
-                let receiver = index.type_of(receiver).name;
+                let receiver = &self.type_of(receiver).name;
                 let is_kept = is_standard(name) && (receiver.is_empty() || node.children.len() == 1);
-                is_unread(id) && !is_kept && !is_standard(&receiver)
+                is_unread(id) && !is_kept && !is_standard(receiver)
             }
             (Kind::Call, Some((function, Kind::Path(path, _)))) => {
                 let (start, last) =

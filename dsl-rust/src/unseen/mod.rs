@@ -3,10 +3,11 @@
 mod callbacks;
 mod written;
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 pub use self::callbacks::UNSEEN_TRAITS;
-use super::index::{HintKind, Index, Kind, NodeId};
+use super::index::{HintKind, Index, Kind, NodeId, Type};
 use super::resolve::{Callees, Departure};
 use superstep_core::{Code, Diagnostic, Sources};
 
@@ -33,12 +34,18 @@ pub struct Known<'r> {
     /// The names of the functions that hold one, and those of the macros with their `!`.
     pub costly_words: &'r HashSet<String>,
     pub callees: &'r HashMap<NodeId, Callees>,
+    /// By node, once something has needed them.
+    pub types: &'r OnceCell<Vec<Type>>,
 }
 
 impl Known<'_> {
     /// Each such call, with its error. The first place of an error is its cause, which calls may share.
     pub fn unseen_calls(&self) -> Vec<(NodeId, Diagnostic)> {
         [self.written_calls(), self.callbacks()].concat()
+    }
+
+    fn type_of(&self, node: NodeId) -> &Type {
+        &self.types.get_or_init(|| (0..self.index.nodes.len()).map(|node| self.index.type_of(node)).collect())[node]
     }
 
     /// Each path that names no function that has been read, after the node that holds it.

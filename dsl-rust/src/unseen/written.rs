@@ -93,9 +93,9 @@ impl Known<'_> {
             names.get(name)?;
             // A written method may take the place of a trait's, and not of the type's own.
             let known = self.callees.get(&id).and_then(|callees| index.functions[callees.only()?].owner.as_ref());
-            let receiver = index.type_of(node.children[0]).name;
+            let receiver = self.type_of(node.children[0]).name.as_str();
             let is_settled = known.is_some_and(|owner| owner.type_name == receiver && receiver != Type::OPEN);
-            Some((id, id, costly.iter().find(|found| !is_settled && found.may_define_on(&receiver, name))?))
+            Some((id, id, costly.iter().find(|found| !is_settled && found.may_define_on(receiver, name))?))
         });
         let fault = |(node, call, found): (NodeId, NodeId, &Expansion<'_>)| {
             let (message, remedy) = match found.call.is_generated {
