@@ -8,7 +8,8 @@ use std::collections::{HashMap, HashSet};
 
 pub use self::callbacks::UNSEEN_TRAITS;
 use super::index::{HintKind, Index, Kind, NodeId, Type};
-use super::resolve::{Callees, Departure};
+use super::resolve::Callees;
+use super::search::Departure;
 use superstep_core::{Code, Diagnostic, Sources};
 
 const HINT: &str = "add `#[no_cost]` to the call's statement, and give its cost in a `cost!` beside it";
