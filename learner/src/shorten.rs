@@ -1,5 +1,7 @@
 //! Merges statements until a model is short enough to read, those that matter least first.
 
+use std::cmp::Reverse;
+
 use crate::fit::least;
 use crate::names;
 use crate::statement::Statement;
@@ -9,24 +11,28 @@ use crate::text::{self, Text};
 /// Merges that do less harm than the first figure are made until the text has no more lines than the second.
 const LIMITS: [(f64, usize); 3] = [(0.0, 0), (0.02, 36), (f64::INFINITY, 72)];
 
+/// So many statements are weighed against each other in pairs.
+const MOST_WEIGHED: usize = 150;
+
 struct Weighed {
     statement: Statement,
     weight: f64,
     function: Option<String>,
+    size: String,
 }
 
 /// The statements that are left, and their text.
 pub fn write(study: &Study<'_>, statements: Vec<Statement>, program: &str) -> (Vec<Statement>, Text) {
     let weighed = |statement: Statement| {
         let function = names::functions(study, &statement).into_iter().next();
-        Weighed { weight: statement.weight(study), function, statement }
+        Weighed { weight: statement.weight(study), function, size: statement.size_text(), statement }
     };
     let written = |all: &[Weighed]| {
         let statements: Vec<Statement> = all.iter().map(|own| own.statement.clone()).collect();
         let text = text::write(study, &statements, program);
         (statements, text)
     };
-    let mut all: Vec<Weighed> = statements.into_iter().map(weighed).collect();
+    let mut all: Vec<Weighed> = thinned(study, statements).into_iter().map(weighed).collect();
     for (most_harm, most_lines) in LIMITS {
         // Writing fits every time again, so it is done only when the last text may have become short enough.
         let mut merges_left = 0;
@@ -43,7 +49,7 @@ pub fn write(study: &Study<'_>, statements: Vec<Statement>, program: &str) -> (V
             }
             merges_left = merges_left.saturating_sub(1);
             let later = all.remove(later);
-            let merged = all[first].statement.merged(&later.statement, study);
+            let merged = all[first].statement.merged(std::slice::from_ref(&later.statement), study);
             let key = |own: &Weighed| (own.statement.count.outer.is_some(), own.weight);
             let heavier = if key(&later) > key(&all[first]) { &later } else { &all[first] };
             all[first] =
@@ -52,6 +58,24 @@ pub fn write(study: &Study<'_>, statements: Vec<Statement>, program: &str) -> (V
         }
     }
     written(&all)
+}
+
+/// Of very many statements, the lightest of each kind and loop are merged at once, since weighing every pair takes long.
+fn thinned(study: &Study<'_>, mut all: Vec<Statement>) -> Vec<Statement> {
+    if all.len() <= MOST_WEIGHED {
+        return all;
+    }
+    all.sort_by_cached_key(|statement| Reverse(statement.weight(study).to_bits()));
+    let mut light = all.split_off(MOST_WEIGHED);
+    while let Some(first) = light.pop() {
+        let is_alike = |own: &mut Statement| {
+            own.is_like(&first) && (&own.condition, &own.count.outer) == (&first.condition, &first.count.outer)
+        };
+        let others: Vec<Statement> = light.extract_if(.., is_alike).collect();
+        all.push(if others.is_empty() { first } else { first.merged(&others, study) });
+    }
+    all.sort_by_key(|statement| statement.position);
+    all
 }
 
 /// Roughly the share of the traffic that a merge would put in the wrong place or at the wrong size.
@@ -69,9 +93,9 @@ fn harm(one: &Weighed, other: &Weighed) -> Option<f64> {
         few.count.outer.is_none() && few.count.times <= 4 && many.count.outer.is_some() && many.count.error == 0.0
     };
     let is_same_loop = is_same_loop
-        || one.function == other.function && (is_beside(a, b) || is_beside(b, a)) && a.size_text() == b.size_text();
+        || one.function == other.function && (is_beside(a, b) || is_beside(b, a)) && one.size == other.size;
     let may_be_apart = may_be_apart && b.count.outer.is_none();
-    Some(match (is_same_loop, a.size_text() == b.size_text()) {
+    Some(match (is_same_loop, one.size == other.size) {
         (true, true) if one.function == other.function && !may_be_apart => 0.0,
         (true, true) => 1e-6 + 0.5 * lighter,
         (true, false) => 1e-6 + heavier.min(0.02 + 2.0 * lighter),

@@ -45,11 +45,11 @@ fn check_alike(one: &Recording, other: &Recording) -> Result<(), Diagnostic> {
         _ if own.params.is_empty() => "no params".to_string(),
         names => names,
     };
-    let (message, help) = if one.build != other.build && one.program != other.program {
+    let (message, help) = if !one.has_build_of(other) && one.program != other.program {
         let message =
             format!("`{first}` and `{second}` are of different programs: `{}` and `{}`", one.program, other.program);
         (message, "learn a model of each")
-    } else if one.build != other.build {
+    } else if !one.has_build_of(other) {
         let message = format!("`{first}` and `{second}` are of different builds of `{}`", one.program);
         (message, "calls are told apart by their addresses, which a new build moves: record every run with one build")
     } else if !one.params.keys().eq(other.params.keys()) {

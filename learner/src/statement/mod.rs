@@ -88,9 +88,9 @@ impl Statement {
         self.places.iter().chain(self.exchange().into_iter().flat_map(|exchange| &exchange.receivers)).copied()
     }
 
-    /// One statement for it and another that [is like it](Statement::is_like).
-    pub fn merged(&self, other: &Statement, study: &Study<'_>) -> Statement {
-        let mut places = [&self.places[..], &other.places[..]].concat();
+    /// One statement for it and others that [are like it](Statement::is_like).
+    pub fn merged(&self, others: &[Statement], study: &Study<'_>) -> Statement {
+        let mut places: Vec<usize> = others.iter().chain([self]).flat_map(|own| own.places.clone()).collect();
         places.sort_unstable();
         places.dedup();
         match &self.body {

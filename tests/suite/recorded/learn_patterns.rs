@@ -250,3 +250,22 @@ fn a_residual_at_the_end_of_each_period_is_told_from_one_at_its_start() {
         });
     }
 }
+
+#[test]
+fn thousands_of_calls_in_the_setup_still_give_a_short_model() {
+    let text = assert_learned(&PLANES, (25, 250, 12), |rank, n, steps| {
+        for site in 0..1500 {
+            rank.at(&[&format!("read_input:{site}"), "main:9"]).collective(Operation::Broadcast, &rank.world(), 8.0);
+        }
+        jacobi(rank, n, steps);
+    });
+    assert!(text.lines().count() < 40, "{text}");
+}
+
+#[test]
+fn a_program_that_never_communicates_is_only_its_computing() {
+    let report = learned(&[(1, 100, 1), (2, 300, 1), (4, 200, 1)], |rank, n, _| {
+        rank.compute(1e-6 * f64::from(n * n) / f64::from(rank.ranks));
+    });
+    assert!(report.text().contains("compute 1 us * n^2 / p;"), "{}", report.text());
+}
