@@ -144,7 +144,9 @@ impl<'c> Shapes<'c> {
                 Sequence(Box::new(self.of(element)), self.number(length).filter(|_| is_array))
             }
             (Kind::Array, _, elements) => Sequence(Box::new(self.all(elements)), Some(elements.len() as u64)),
-            (Kind::Range(_), _, elements) | (_, Form::List, elements) => Shape::of(self.all(elements)),
+            (Kind::Range(_), _, elements) | (_, Form::List | Form::OpenRange { .. }, elements) => {
+                Shape::of(self.all(elements))
+            }
             (Kind::Index, _, &[base, at]) => match (&index.nodes[at].form, self.of(at)) {
                 (Form::OpenRange { .. }, _) | (_, Sequence(..)) => Shape::of(self.of(base).element()),
                 _ => self.of(base).element(),
@@ -166,8 +168,11 @@ impl<'c> Shapes<'c> {
         match (&path.iter().map(String::as_str).collect::<Vec<_>>()[..], arguments) {
             (["mpi", .., "time"], []) => Plain(8),
             ([.., "Vec", _], _) => Shape::of(Unknown),
+            ([.., "repeat"], &[element]) => Shape::of(self.of(element)),
             ([.., "min" | "max"], both @ [_, _]) => self.all(both),
-            ([.., owner, _], _) if plain_bytes(owner).is_some() => self.of_type(&Type::named(owner), 0),
+            ([.., owner, "consts", _] | [.., owner, _], _) if plain_bytes(owner).is_some() => {
+                self.of_type(&Type::named(owner), 0)
+            }
             _ => Unknown,
         }
     }
@@ -225,6 +230,7 @@ impl<'c> Shapes<'c> {
             (Kind::Index, _) if at == 0 => return Shape::of(self.used_at(parent, shape.element())),
             (Kind::Index, _) => Plain(8),
             (Kind::Binary(_) | Kind::Range(_), &[a, b]) => self.of(if at == 0 { b } else { a }),
+            (_, &[_, value]) if node.form == Form::Assignment && at == 0 && shape == Unknown => return self.of(value),
             (_, &[a, b]) if node.form == Form::Assignment => self.of(if at == 0 { b } else { a }),
             (Kind::Method(name), &[_, pushed]) if name == "push" && at == 0 => Shape::of(self.of(pushed)),
             _ if let Some(callee) = callee => {
@@ -293,26 +299,5 @@ fn plain_bytes(name: &str) -> Option<u64> {
         "i64" | "u64" | "f64" | "isize" | "usize" | "c_double" | "Complex32" => Some(8),
         "Complex64" => Some(16),
         _ => None,
-    }
-}
-
-impl Index {
-    /// The buffer of a `Partition`, or else the node itself.
-    pub fn partitioned(&self, id: NodeId) -> NodeId {
-        let node = &self.nodes[self.source_of(id)];
-        let (Kind::Call, &[named, buffer, _, _]) = (&node.kind, &node.children[..]) else { return id };
-        let is_partition = |path: &[String]| path.iter().any(|name| name == "Partition" || name == "PartitionMut");
-        if matches!(&self.nodes[named].kind, Kind::Path(path, _) if is_partition(path)) { buffer } else { id }
-    }
-
-    /// The expression behind borrows, and behind the `let`s of variables.
-    pub fn source_of(&self, mut id: NodeId) -> NodeId {
-        loop {
-            id = match (&self.nodes[id].kind, &self.nodes[id].children[..]) {
-                (Kind::Same, &[inner]) => inner,
-                (&Kind::Local(local), _) if let Origin::Value(value) = self.locals[local].origin => value,
-                _ => return id,
-            }
-        }
     }
 }

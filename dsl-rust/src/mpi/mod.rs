@@ -3,6 +3,7 @@
 mod buffers;
 mod calls;
 mod cover;
+mod origins;
 mod receiver;
 
 use std::collections::BTreeMap;

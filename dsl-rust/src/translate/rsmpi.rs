@@ -145,6 +145,8 @@ impl<'c> Translator<'c> {
             let count = match shapes.of(buffer) {
                 Shape::Plain(_) | Shape::Literal(_) => Ok(Value::whole(1)),
                 Shape::Sequence(_, Some(length)) => Ok(built_in(&length.to_string())),
+                // All ranks give a broadcast the same length, whichever arm made their buffer.
+                _ if call.operation == "broadcast" => self.length(self.index.last_assigned(buffer).unwrap_or(buffer)),
                 _ => self.length(buffer),
             };
             match count {

@@ -1,6 +1,7 @@
 //! Which calls are rsmpi's, and what each sends.
 
 use super::{analyze, assert_reads};
+use crate::harness::{assert_close, number};
 
 const BUFFERS: &str = "let (mut one, mut all) = (vec![0.0f32; n], vec![0.0f32; n * size as usize]);
                        let (root, next) = (world.process_at_rank(1), world.process_at_rank((rank + 1) % size));";
@@ -51,6 +52,8 @@ fn a_size_comes_from_a_type_that_is_written_or_inferred() {
         ("let mut x = 0; count(&mut x);", 2),
         ("let mut x = 0.0; x += residual();", 4),
         ("let mut x = [0u8; 5];", 5),
+        ("let mut x = std::f32::consts::PI;", 4),
+        ("let mut x; if rank == 0 { x = vec![2, 4, 8]; } else { x = vec![0; 3]; }", 12),
         ("let mut x: Pair = data.pair();", 29),
         ("let mut x = vec![Point { at: [0.0; 3], id: 0 }; n];", 6 * 28),
         ("let mut x: Vec<_> = (0..n).map(|i| i as f32).collect();", 6 * 4),
@@ -136,4 +139,22 @@ fn a_call_that_cannot_be_followed_is_refused() {
     ] {
         analyze("mpi;", items, body).assert_refused(mention);
     }
+}
+
+#[test]
+fn a_library_that_knows_nothing_of_superstep_is_counted() {
+    let project = super::project("mpi;", "", "for _ in 0..n { sums::total(world); }");
+    project.write("Cargo.toml", "[package]\nname = \"app\"\n[dependencies]\nsums = { path = \"sums\" }");
+    project.write("sums/Cargo.toml", "[package]\nname = \"sums\"\n[dependencies]\nmpi = \"0.8\"");
+    let total = "pub fn total(comm: &impl mpi::traits::Communicator) { comm.all_reduce_into(&1u16, &mut 0, sum()); }";
+    project.write("sums/src/lib.rs", total);
+    // Each of 4 ranks sends 2 B in each of 2 rounds, in 6 passes.
+    assert_close(number(&project.json("analyze src/main.rs -m unit.bsp")["bytes"]), 4.0 * 2.0 * 2.0 * 6.0);
+}
+
+#[test]
+fn the_hint_can_describe_a_pipeline_and_stand_under_cfg_attr() {
+    const STAGES: &str = "for r in 1..p { oblivious superstep { if rank == r - 1 { send 8 kB to r; } } }";
+    let body = "if rank < size - 1 { world.process_at_rank(rank + 1).send(data.all()); }";
+    assert_reads("", &format!("#[cfg_attr(feature = \"costs\", mpi({STAGES}))] {body}"), STAGES);
 }
