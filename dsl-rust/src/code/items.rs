@@ -10,7 +10,7 @@ use syn::visit::{self, Visit};
 
 use super::normal::Normal;
 use super::words::{Word, flattened};
-use crate::read::{is_test_only, name};
+use crate::read::{self, is_test_only, name};
 
 enum Syntax {
     Function(Vec<syn::Attribute>, Box<syn::Signature>, syn::Block),
@@ -96,10 +96,16 @@ impl Visit<'_> for Fields {
 }
 
 /// All but those of tests.
-pub fn of_file(file: &syn::File, source: &Arc<Source>) -> Vec<Item> {
+pub fn of_file(source: &Arc<Source>) -> Vec<Item> {
     let mut finder =
         Finder { source, items: Vec::new(), owner: (None, None), scope: 0..source.text().len(), is_in_a_body: false };
-    finder.visit_file(file);
+    if let Ok(file) = read::parse::<syn::File>(source) {
+        finder.visit_file(&file);
+    } else if let Ok(expression) = source.text().parse() {
+        // It is there for an `include!`, and stands as that macro's rules.
+        let ident = syn::Ident::new("include", proc_macro2::Span::call_site());
+        finder.add(&ident, "macro", Syntax::Tokens(expression));
+    }
     finder.items
 }
 

@@ -65,7 +65,7 @@ impl Normal<'_> {
         let named: Vec<Word> = captures(text).into_iter().map(|name| self.variable(name)).collect();
         if self.in_message || self.in_macro && named.iter().any(|word| matches!(word, Word::Local(_))) {
             self.edits.insert(span, named);
-            self.edits.remove(span);
+            self.edits.replace(span, Word::Literal(String::new()));
         }
     }
 

@@ -7,8 +7,8 @@ use superstep_core::Span;
 use super::items::{self, Item, Text};
 use super::macros::is_printer;
 use super::words::Word;
+use crate::Crate;
 use crate::index::{Kind, NodeId};
-use crate::{Crate, read};
 
 /// Their methods only word messages.
 const WORDING_TRAITS: [&str; 3] = ["Display", "Debug", "Error"];
@@ -45,8 +45,9 @@ impl<'c> Listing<'c> {
             let whole = file.source.span(0..0);
             let mut functions = index.functions.iter().filter(|function| function.span.shares_source(whole)).peekable();
             let is_test = functions.peek().is_some() && functions.all(|own| index.modules[own.module].is_test);
-            let parsed = if is_test { None } else { read::parse::<syn::File>(&file.source).ok() };
-            items.extend(parsed.iter().flat_map(|parsed| items::of_file(parsed, &file.source)));
+            if !is_test && !file.identity.ends_with(".toml") {
+                items.extend(items::of_file(&file.source));
+            }
         }
         let (by_span, by_name, unseen, bodies, by_body, printers) = Default::default();
         let mut listing = Listing { known, items, by_span, by_name, unseen, bodies, by_body, printers };

@@ -124,6 +124,18 @@ fn a_kernel_in_a_library_without_costs_is_seen() {
 }
 
 #[test]
+fn included_code_is_seen_and_a_long_message_may_be_wrapped() {
+    let text = r#"#[superstep::program] fn run() { cost! { compute 1 s; } include!("step.rs"); Err(fault(1, "no")) }"#;
+    let project = Project::new(LIB, text);
+    project.write("src/step.rs", "(0..8).sum::<u32>()");
+    project.expect(0, "--update", "Wrote");
+    project.edit(LIB, "\"no\"", "\n\"not at all\",\n");
+    assert_eq!(found(&project), [""; 0]);
+    project.edit("src/step.rs", "8", "800");
+    assert_eq!(found(&project), ["stale include!"]);
+}
+
+#[test]
 fn an_import_that_chooses_other_code_is_a_change() {
     let text = "mod fast { pub fn sort() {} } mod slow { pub fn sort() { loop {} } } use fast::sort;
         #[superstep::program] fn run() { cost! { compute 1 s; } sort(); }";
