@@ -160,7 +160,7 @@ impl Index {
                 let is_lent = self.nodes[node.children[1]].form == Form::Borrow;
                 is_lent && node.form == Form::Dropped && own().functions.is_empty() && self.imports_mpi(id)
             }
-            // Which of the two it is matters only if the crate's own has a cost, and then the call is ambiguous.
+            // If the crate has such a method too, and that has a cost, the call is refused as ambiguous.
             Receiver::Unknown => own().functions.is_empty() && (call.name != "barrier" || self.imports_mpi(id)),
         }
     }

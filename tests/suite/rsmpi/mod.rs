@@ -61,6 +61,7 @@ pub fn run(world: &impl Communicator, steps: usize) {
     }
     project.write("src/lib.rs", &text.replace("param steps", "mpi; param steps"));
     assert_eq!(project.run("check . --update").code, 3);
-    // Recursive doubling on 64 ranks has 6 rounds.
-    assert_close(number(&project.run("analyze . --format json").json()["messages"]), 1000.0 * 64.0 * 6.0);
+    // Recursive doubling on 64 ranks, each on its own node, has 6 rounds.
+    project.write("unit.bsp", UNIT);
+    assert_close(number(&project.run("analyze . -m unit.bsp --format json").json()["messages"]), 1000.0 * 64.0 * 6.0);
 }
