@@ -28,9 +28,16 @@ pub struct Heading {
     pub ranks: u32,
     /// The number of nodes that they are on.
     pub nodes: u32,
+    /// How many threads each rank has. It is not written where that is one.
+    #[serde(skip_serializing_if = "is_one")]
+    pub threads_per_rank: u32,
     /// Whether the energies and savings rest on watts that the machine marks as `illustrative`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub illustrative_watts: bool,
+}
+
+fn is_one(count: &u32) -> bool {
+    *count == 1
 }
 
 impl Heading {
@@ -42,6 +49,7 @@ impl Heading {
             model: prediction.model.name(),
             ranks: prediction.ranks,
             nodes: prediction.nodes,
+            threads_per_rank: prediction.threads_per_rank,
             illustrative_watts: prediction.illustrative_watts,
         }
     }
@@ -51,7 +59,14 @@ impl Heading {
 impl std::fmt::Display for Heading {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Heading { program, machine, model, ranks, nodes, .. } = self;
-        write!(f, "{program} on {machine}: {} on {}, {model}", counted(*ranks, "rank"), counted(*nodes, "node"))
+        let threads =
+            if self.threads_per_rank > 1 { format!(" of {} threads", self.threads_per_rank) } else { String::new() };
+        write!(
+            f,
+            "{program} on {machine}: {}{threads} on {}, {model}",
+            counted(*ranks, "rank"),
+            counted(*nodes, "node")
+        )
     }
 }
 

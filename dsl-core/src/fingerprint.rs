@@ -75,6 +75,8 @@ impl Program {
                 Task::Fork => "fork".into(),
                 Task::Beside(_) => "beside".into(),
                 Task::Join { .. } => "join".into(),
+                Task::Loop { is_parallel: true, .. } => "parallel loop".into(),
+                Task::Parallel(_) => "parallel".into(),
                 Task::Loop { .. } => "loop".into(),
                 Task::Split { .. } => "split".into(),
                 Task::Phase { .. } => "phase".into(),
@@ -106,6 +108,7 @@ impl MachineSpec {
 fn input_text(input: Input) -> String {
     match input {
         Input::RanksPerNode => "RanksPerNode".into(),
+        Input::ThreadsPerRank => "ThreadsPerRank".into(),
         Input::NodesUsed => "NodesUsed".into(),
         Input::Subject => "Subject".into(),
         Input::Pass(depth) => format!("Pass({depth})"),

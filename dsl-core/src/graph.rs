@@ -131,7 +131,11 @@ pub enum Task {
         passes: Operand,
         /// One pass.
         body: BlockId,
+        /// Whether the rank's threads share the passes.
+        is_parallel: bool,
     },
+    /// `parallel { ... }`, whose work the rank's threads share evenly.
+    Parallel(BlockId),
     /// `if`. A rank takes the first arm that has no condition, or whose condition holds.
     Branch(Vec<(Option<Operand>, BlockId)>),
     /// `split`
@@ -150,6 +154,13 @@ pub enum Task {
         /// Its statements, with this call's arguments.
         body: BlockId,
     },
+}
+
+impl Task {
+    /// Whether it is a `parallel` block or loop.
+    pub fn is_parallel(&self) -> bool {
+        matches!(self, Task::Parallel(_) | Task::Loop { is_parallel: true, .. })
+    }
 }
 
 /// How a superstep ends.

@@ -34,6 +34,7 @@ keywords! {
     Key {
         Nodes = "nodes",
         RanksPerNode = "ranks_per_node",
+        ThreadsPerRank = "threads_per_rank",
         Rate = "rate",
         MemoryBandwidth = "memory_bandwidth",
         RankMemoryBandwidth = "rank_memory_bandwidth",
@@ -127,6 +128,7 @@ impl Section {
             Section::Top => &[
                 (Key::Nodes, Accepts::Count),
                 (Key::RanksPerNode, Accepts::Count),
+                (Key::ThreadsPerRank, Accepts::Count),
                 (Key::Rate, Accepts::Positive(Dimension::FLOP_RATE)),
                 (Key::MemoryBandwidth, BANDWIDTH),
                 (Key::RankMemoryBandwidth, BANDWIDTH),

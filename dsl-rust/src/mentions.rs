@@ -139,7 +139,8 @@ impl Finder<'_> {
                 self.all([&checkpoint.amount].into_iter().chain(&checkpoint.every));
                 self.options(&checkpoint.options);
             }
-            StatementKind::Loop { range, body } => {
+            StatementKind::Parallel { range: None, body } => self.block(body, None),
+            StatementKind::Loop { range, body } | StatementKind::Parallel { range: Some(range), body } => {
                 let (variable, bounds) = match &**range {
                     LoopRange::Repeat(count) => (None, vec![count]),
                     LoopRange::Numbers { variable, start, end, .. } => (Some(variable), vec![start, end]),

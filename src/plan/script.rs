@@ -21,6 +21,7 @@ pub(super) fn script(tool: Tool, report: &Report, best: &Trial, baseline: &Predi
         ranks: baseline.ranks,
         nodes: baseline.nodes,
         ranks_per_node: baseline.ranks_per_node,
+        threads_per_rank: baseline.threads_per_rank,
     };
     match tool {
         Tool::Slurm => script.for_slurm(),

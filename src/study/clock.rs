@@ -40,7 +40,7 @@ impl Study {
         let knee = machine.stated_knee().map_err(|error| self.error(*error))?;
         let (power, per_node) = (Power::of(&machine), f64::from(machine.placement().ranks_per_node()));
         let levels = || power.levels().iter().filter(|_| power.is_known());
-        let busy = levels().map(|level| (level.hertz, level.watts(PowerState::Busy) * per_node));
+        let busy = levels().map(|level| (level.hertz, level.watts_of_all_threads(PowerState::Busy) * per_node));
         Ok(Hardware {
             illustrative: machine.illustrative_levels().map(f64::round).collect(),
             knee: knee.map_or(usual_knee, |knee| knee.exponent().unwrap_or(f64::INFINITY)),

@@ -55,6 +55,7 @@ mod sharing;
 mod shortcuts;
 mod stale;
 mod sweep;
+mod threads;
 mod weak_scaling;
 mod whole;
 #[cfg(unix)]

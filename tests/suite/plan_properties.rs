@@ -77,6 +77,11 @@ fn so_do_plans_for_long_loops() {
     assert!(found.iter().any(|(proof, _)| *proof == Proof::Outline));
 }
 
+#[test]
+fn so_do_plans_for_ranks_with_threads() {
+    assert!(seeds(30).filter(|&seed| check(seed, Style::Threaded).1).count() > 2);
+}
+
 /// Every list of `length` numbers below `each`.
 fn every_list(length: usize, each: usize) -> impl Iterator<Item = Vec<u8>> {
     let digits = move |code: usize| (0..length as u32).map(|at| (code / each.pow(at) % each) as u8).collect();

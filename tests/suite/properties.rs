@@ -9,7 +9,8 @@ use crate::random::{Sample, Style, naive, seeds};
 fn samples(count: u64) -> impl Iterator<Item = (Sample, String)> {
     let sample =
         |seed| Sample::new(seed, [Style::Alike, Style::Mixed, Style::Mixed, Style::Crowded][seed as usize % 4]);
-    seeds(count).map(sample).map(|sample| {
+    let threaded = seeds(count / 4).map(|seed| Sample::new(seed, Style::Threaded));
+    seeds(count).map(sample).chain(threaded).map(|sample| {
         let text = sample.text();
         (sample, text)
     })

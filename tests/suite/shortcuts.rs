@@ -51,6 +51,7 @@ fn work_left(text: &str) -> f64 {
 #[test]
 fn alike_nodes_and_regular_rounds_equal_the_plain_walk() {
     seeds(300).for_each(|seed| _ = work_left(&Sample::new(seed, Style::Mixed).text()));
+    seeds(200).for_each(|seed| _ = work_left(&Sample::new(seed, Style::Threaded).text()));
     let quicker = seeds(1500).filter(|&seed| work_left(&Sample::new(seed, Style::Alike).text()) < 0.8).count();
     assert!(quicker > 50, "only {quicker} models took a shortcut");
 }

@@ -38,6 +38,7 @@ use crate::placement::{Layout, Placement};
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Givens {
     pub layout: Option<Layout>,
+    pub threads_per_rank: Option<u32>,
     pub nodes_used: Option<u32>,
     pub seed: u64,
 }
@@ -45,7 +46,7 @@ pub(crate) struct Givens {
 impl Givens {
     /// For a machine's settings, which have no random draws.
     pub fn of_machine(placement: Placement) -> Givens {
-        Givens { layout: Some(placement.layout()), nodes_used: Some(placement.nodes()), seed: 0 }
+        Givens { layout: Some(placement.layout()), nodes_used: Some(placement.nodes()), ..Givens::default() }
     }
 }
 
@@ -230,6 +231,7 @@ impl<'a> Evaluator<'a> {
         let grouping = |depth: u16| &self.groupings[usize::from(depth) - 1];
         match input {
             Input::RanksPerNode => self.givens.layout.map_or(f64::NAN, |layout| layout.ranks_per_node().into()),
+            Input::ThreadsPerRank => self.givens.threads_per_rank.map_or(f64::NAN, f64::from),
             Input::NodesUsed => self.givens.nodes_used.map_or(f64::NAN, f64::from),
             Input::Subject => self.subject,
             Input::Pass(depth) => self.passes[usize::from(depth) - 1] as f64,

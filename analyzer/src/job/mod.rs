@@ -132,6 +132,7 @@ impl<'a> Job<'a> {
             let mut prediction = Prediction::new(config, outcome, &evaluator, limits)?;
             prediction.warnings.extend(idle_params.into_iter().chain(config.machine.idle_assignments()));
             prediction.warnings.extend(config.machine.extrapolations());
+            prediction.warnings.extend(config.machine.doubts_about_threads(self.program));
             Ok(prediction)
         })
     }
@@ -184,7 +185,9 @@ impl<'a> Job<'a> {
     /// The program's constants worked out, and the machine's `ranks_per_node`, which they may use.
     fn evaluator<'e>(&'e self, quota: &'e Quota<'e>) -> Result<(Evaluator<'e>, u32)> {
         let ranks_per_node = machine::ranks_per_node(self.machine, quota)?;
-        let givens = Givens { layout: Some(Layout::new(ranks_per_node)), nodes_used: None, seed: self.options.seed };
+        let layout = Layout::new(ranks_per_node);
+        let threads_per_rank = Some(machine::threads_per_rank(self.machine, layout, quota)?);
+        let givens = Givens { layout: Some(layout), threads_per_rank, nodes_used: None, seed: self.options.seed };
         Ok((Evaluator::new(&self.program.exprs, givens, quota)?, ranks_per_node))
     }
 
@@ -230,7 +233,7 @@ impl<'a> Job<'a> {
             cadences: &[],
             plan: None,
             what_if: self.options.what_if,
-            has_activity: self.program.graph.has_activity(),
+            has_activity: self.program.graph.has_activity() || machine.threads_per_rank() > 1,
             keeps_workload: false,
             traced: &[],
         };

@@ -20,6 +20,7 @@ mod measured;
 pub mod presets;
 mod sections;
 mod settings;
+mod threads;
 
 use std::cell::Cell;
 
@@ -33,6 +34,7 @@ pub(crate) use self::sections::{Bsp, Factors, Failures};
 pub use self::sections::{CostModel, Link};
 use self::settings::Settings;
 pub use self::settings::ranks_per_node;
+pub(crate) use self::settings::threads_per_rank;
 use crate::Result;
 use crate::base::quota::{Quota, steps};
 use crate::placement::{Hop, Placement};
@@ -44,6 +46,7 @@ pub struct Machine<'a> {
     settings: Settings<'a>,
     quota: &'a Quota<'a>,
     placement: Placement,
+    threads_per_rank: u32,
     /// Highest first.
     levels: Vec<LevelSettings>,
     /// The link for each [`Hop`], once read, if it is the same at every size.
@@ -63,6 +66,7 @@ impl<'a> Machine<'a> {
             settings,
             quota,
             placement,
+            threads_per_rank: threads_per_rank(spec, placement.layout(), quota)?,
             levels,
             fixed_links: Default::default(),
             excursions: Excursions::of(spec),
@@ -87,12 +91,18 @@ impl<'a> Machine<'a> {
         self.placement
     }
 
+    /// How many threads each rank has, with a core for each.
+    #[inline]
+    pub fn threads_per_rank(&self) -> u32 {
+        self.threads_per_rank
+    }
+
     /// Any setting that the machine has, for one `size`, `p` or `node` if it may depend on one.
     pub fn setting(&self, section: Section, key: Key, subject: f64) -> Result<Option<f64>> {
         self.settings.optional(section, key, Some(subject))
     }
 
-    /// The flop a second of a rank on this node.
+    /// The flop a second of a thread on this node.
     pub fn rate(&self, node: u32) -> Result<f64> {
         self.settings.required(Section::Top, Key::Rate, Some(node.into()))
     }
@@ -112,7 +122,7 @@ impl<'a> Machine<'a> {
         self.settings.required(Section::Top, Key::MemoryBandwidth, None)
     }
 
-    /// The most of those that one rank can use.
+    /// The most of those that one thread can use.
     pub(crate) fn rank_memory_bandwidth(&self) -> Result<f64> {
         Ok(self.settings.optional(Section::Top, Key::RankMemoryBandwidth, None)?.unwrap_or(f64::INFINITY))
     }

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::base::checks::{idle_assignment, within_rank_limit};
 use crate::base::quota::Quota;
 use crate::eval::{Evaluator, Givens, Need};
-use crate::placement::Placement;
+use crate::placement::{Layout, Placement};
 
 struct Entry<'a> {
     setting: &'a Setting,
@@ -36,13 +36,22 @@ fn need(setting: &Setting) -> Need {
     }
 }
 
-/// The one setting that a program may read, and so the first to be worked out.
+/// A program may read it, so it is the first setting to be worked out.
 ///
 /// # Errors
 /// It is out of range.
 pub fn ranks_per_node<'a>(spec: &'a MachineSpec, quota: &'a Quota<'a>) -> Result<u32> {
-    let Some(setting) = spec.sections[0].get(Key::RanksPerNode) else { return Ok(1) };
-    let count = Evaluator::new(&spec.exprs, Givens::default(), quota)?.agreed(setting.value, need(setting))?;
+    count(spec, Key::RanksPerNode, Givens::default(), quota)
+}
+
+/// A program may read this too, and it may depend on `ranks_per_node`.
+pub(crate) fn threads_per_rank<'a>(spec: &'a MachineSpec, layout: Layout, quota: &'a Quota<'a>) -> Result<u32> {
+    count(spec, Key::ThreadsPerRank, Givens { layout: Some(layout), ..Givens::default() }, quota)
+}
+
+fn count<'a>(spec: &'a MachineSpec, key: Key, givens: Givens, quota: &'a Quota<'a>) -> Result<u32> {
+    let Some(setting) = spec.sections[0].get(key) else { return Ok(1) };
+    let count = Evaluator::new(&spec.exprs, givens, quota)?.agreed(setting.value, need(setting))?;
     within_rank_limit(count, setting.key.name(), setting.value.span)
 }
 
@@ -52,7 +61,8 @@ impl<'a> Settings<'a> {
         let mut entry = |setting: &'a Setting| -> Result<Entry<'a>> {
             let is_constant = spec.exprs[setting.value.expr].reach.is_constant();
             let constant = is_constant.then(|| evaluator.agreed(setting.value, need(setting))).transpose()?;
-            Ok(Entry { setting, constant, was_read: Cell::new(setting.key == Key::RanksPerNode) })
+            let was_read = Cell::new(matches!(setting.key, Key::RanksPerNode | Key::ThreadsPerRank));
+            Ok(Entry { setting, constant, was_read })
         };
         let entries = spec.sections.iter().map(|section| section.settings.iter().map(&mut entry).collect());
         let entries = entries.collect::<Result<_>>()?;
@@ -100,6 +110,13 @@ impl<'a> Settings<'a> {
 
     pub fn evaluate(&self, operand: Operand, need: Need) -> Result<f64> {
         self.evaluator.borrow_mut().agreed(operand, need)
+    }
+
+    /// The count that the machine's own text gives for a top setting, whatever was set from outside.
+    pub fn written_count(&self, key: Key) -> Option<f64> {
+        let setting = self.spec.sections[0].get(key)?;
+        let written = setting.replaced.or((!setting.assigned).then_some(setting.value.expr))?;
+        self.evaluator.borrow().constant(written)
     }
 
     /// The value of a setting, if the machine has it. `subject` is the `size`, `p` or `node` that it may depend on.

@@ -1,6 +1,7 @@
 //! What one rank draws at one frequency level.
 
 use crate::machine::LevelSettings;
+use crate::time::Load;
 
 /// What a processor is doing, as far as its power goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,19 +24,25 @@ pub struct Level {
     busy: f64,
     wait: f64,
     idle: f64,
+    /// What one thread's core draws when it is busy, waiting and idle.
+    core: [f64; 3],
+    threads: f64,
 }
 
 impl Level {
-    pub(super) const UNPOWERED: Level = Level { hertz: f64::NAN, speed: 1.0, busy: 0.0, wait: 0.0, idle: 0.0 };
+    pub(super) const UNPOWERED: Level =
+        Level { hertz: f64::NAN, speed: 1.0, busy: 0.0, wait: 0.0, idle: 0.0, core: [0.0; 3], threads: 1.0 };
 
-    pub(super) fn new(node: &LevelSettings, ranks_per_node: u32) -> Level {
+    pub(super) fn new(node: &LevelSettings, ranks_per_node: u32, threads: u32) -> Level {
         // MPI libraries poll, so a rank that waits is busy unless the machine says otherwise.
         let wait = node.wait.unwrap_or(node.busy);
-        let [busy, wait, idle] = [node.busy, wait, node.idle].map(|watts| watts / f64::from(ranks_per_node));
-        Level { hertz: node.hertz, speed: node.speed, busy, wait, idle }
+        let threads = f64::from(threads);
+        let core = [node.busy, wait, node.idle].map(|watts| watts / f64::from(ranks_per_node) / threads);
+        let [busy, wait, idle] = core.map(|watts| watts + (threads - 1.0) * core[PowerState::Idle as usize]);
+        Level { hertz: node.hertz, speed: node.speed, busy, wait, idle, core, threads }
     }
 
-    /// What one rank draws. Every energy, plan and bound follows from this.
+    /// What one rank draws, with one thread in that state and any others idle. Every energy, plan and bound follows from this.
     #[inline(always)]
     pub fn watts(&self, state: PowerState) -> f64 {
         match state {
@@ -43,6 +50,21 @@ impl Level {
             PowerState::Waiting => self.wait,
             PowerState::Idle => self.idle,
         }
+    }
+
+    /// What it would draw with all its threads in that state, which is its share of the machine's figure.
+    pub fn watts_of_all_threads(&self, state: PowerState) -> f64 {
+        self.core[state as usize] * self.threads
+    }
+
+    /// What a rank draws for a load, as a multiple of its busy [`Level::watts`].
+    #[inline]
+    pub fn activity(&self, load: Load) -> f64 {
+        if self.threads == 1.0 || self.busy == 0.0 {
+            return load.activity;
+        }
+        let [busy, _, idle] = self.core;
+        (load.threads * load.activity * busy + (self.threads - load.threads) * idle) / self.busy
     }
 
     /// The joules of so many seconds in one state.

@@ -44,7 +44,10 @@ impl Power {
         match machine.levels() {
             [] => Power { levels: vec![Level::UNPOWERED], is_known: false, placement },
             stated => {
-                let levels = stated.iter().map(|level| Level::new(level, placement.ranks_per_node())).collect();
+                let levels = stated
+                    .iter()
+                    .map(|level| Level::new(level, placement.ranks_per_node(), machine.threads_per_rank()))
+                    .collect();
                 Power { levels, is_known: true, placement }
             }
         }

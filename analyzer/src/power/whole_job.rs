@@ -72,7 +72,7 @@ impl NodePower {
     pub fn of(power: &Power) -> Option<NodePower> {
         let states = [PowerState::Busy, PowerState::Waiting, PowerState::Idle];
         let per_node = f64::from(power.placement.ranks_per_node());
-        let [busy, wait, idle] = states.map(|state| power.levels[0].watts(state) * per_node);
+        let [busy, wait, idle] = states.map(|state| power.levels[0].watts_of_all_threads(state) * per_node);
         power.is_known.then_some(NodePower { busy, wait, idle })
     }
 

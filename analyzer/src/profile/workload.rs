@@ -6,6 +6,7 @@ use superstep_core::graph::NodeId;
 use crate::Result;
 use crate::base::quota::Quota;
 use crate::placement::Classes;
+use crate::power::Level;
 use crate::time::{Knee, Load};
 
 /// Past so many sums, shapes are rounded coarsely and statements are not told apart, which keeps the memory down.
@@ -14,9 +15,9 @@ const MOST_FINE_SUMS: usize = 1 << 20;
 /// A load of one second at the top level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Shape {
-    /// The bits of its `at_top`, `cpu_share` and `activity`, each rounded down so that no level takes longer or draws
-    /// more than it really does.
-    Task([u32; 3]),
+    /// The bits of its `at_top`, `cpu_share`, `activity` and `threads`, each rounded down so that no level takes longer
+    /// or draws more than it really does.
+    Task([u32; 4]),
     /// A delay that no level changes, spent waiting.
     Delay,
 }
@@ -25,8 +26,8 @@ impl Shape {
     /// That load, unless it is a delay.
     pub fn load(self, knee: Knee) -> Option<Load> {
         let Shape::Task(bits) = self else { return None };
-        let [at_top, cpu_share, activity] = bits.map(|bits| f64::from_bits(u64::from(bits) << 32));
-        Some(Load { at_top, cpu_share, memory: knee.rest_of_second(at_top), activity })
+        let [at_top, cpu_share, activity, threads] = bits.map(|bits| f64::from_bits(u64::from(bits) << 32));
+        Some(Load { at_top, cpu_share, memory: knee.rest_of_second(at_top), activity, threads })
     }
 }
 
@@ -47,9 +48,9 @@ impl Work {
         self.shape.load(knee).map_or(0.0, |load| self.seconds * load.seconds(knee, speed))
     }
 
-    /// What it draws while busy, as a multiple of the busy watts.
-    pub fn activity(&self) -> f64 {
-        self.shape.load(Knee::SHARP).map_or(1.0, |load| load.activity)
+    /// What it draws while busy, as a multiple of a level's busy watts.
+    pub fn activity(&self, level: &Level) -> f64 {
+        self.shape.load(Knee::SHARP).map_or(1.0, |load| level.activity(load))
     }
 }
 
@@ -91,7 +92,7 @@ impl Workload {
     pub(crate) fn add_task(&mut self, class: usize, classes: Classes, site: NodeId, load: Load, knee: Knee) {
         let (seconds, mask) = (load.seconds(knee, 1.0), if self.is_fine() { u32::MAX } else { u32::MAX << 17 });
         let bits = |share: f64| (share.to_bits() >> 32) as u32 & mask;
-        let shape = Shape::Task([load.at_top / seconds, load.cpu_share, load.activity].map(bits));
+        let shape = Shape::Task([load.at_top / seconds, load.cpu_share, load.activity, load.threads].map(bits));
         self.add(class, classes, site, shape, seconds);
     }
 

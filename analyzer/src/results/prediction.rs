@@ -27,6 +27,8 @@ pub struct Prediction {
     pub nodes: u32,
     /// How many ranks fill a node.
     pub ranks_per_node: u32,
+    /// How many threads each has.
+    pub threads_per_rank: u32,
     /// The machine's `switch_time`, under a plan.
     pub switch_time: Option<f64>,
     /// Seconds until the last rank ends.
@@ -130,6 +132,7 @@ impl Prediction {
             ranks: placement.ranks(),
             nodes: placement.nodes(),
             ranks_per_node: placement.ranks_per_node(),
+            threads_per_rank: machine.threads_per_rank(),
             switch_time,
             time,
             energy: power.is_known().then_some(energy),

@@ -5,6 +5,7 @@ use superstep_core::units::Dimension;
 
 use super::frequency;
 use super::memory::Traffic;
+use super::threads::Team;
 use crate::Result;
 use crate::base::numbers::max;
 use crate::base::quota::{Reservation, steps};
@@ -36,26 +37,30 @@ impl Rates {
 pub fn run<T: Observer>(
     run: &mut Run<'_, T>,
     rates: &mut Rates,
+    team: Option<&Team>,
     site: NodeId,
     compute: &Compute,
     ranks: &Ranks,
 ) -> Result<()> {
     frequency::follow_plan(run, site, ranks)?;
-    let (at_top, mut work) = time_at_top(&mut run.scope, rates, compute, ranks)?;
+    let (threads, passes) = team.map_or((Values::Same(1.0), Values::Same(1.0)), |team| team.of(ranks));
+    let share = team.map(|_| passes.clone().zip(&threads, |passes, threads| passes / threads));
+    let (at_top, mut work) = time_at_top(&mut run.scope, rates, compute, share.as_ref(), ranks)?;
     let cpu_share =
         run.scope.optional(compute.cpu_share, ranks, Need::Share("`cpu_share`"))?.unwrap_or(Values::Same(1.0));
     let activity = run.scope.optional(compute.activity, ranks, Need::NotNegative("`activity`", Dimension::NONE))?;
     let activity = activity.unwrap_or(Values::Same(1.0));
     let traffic = match run.scope.optional(compute.memory, ranks, Need::NotNegative("`memory`", Dimension::DATA))? {
         Some(bytes) if bytes != Values::Same(0.0) => {
+            let bytes = if team.is_some() { bytes.zip(&passes, |bytes, passes| bytes * passes) } else { bytes };
             work = max(work, bytes.sum(ranks.len()) / run.config.machine.memory_bandwidth()?);
-            Traffic::new(run, site, bytes, ranks)?
+            Traffic::new(run, site, bytes, &threads, ranks)?
         }
         _ => Traffic::NONE,
     };
     run.accountant.site(site).work += work;
     let (memory, knee) = (&traffic.seconds, traffic.knee);
-    let are_alike = [&at_top, &cpu_share, memory, &activity].iter().all(|values| values.same().is_some());
+    let are_alike = [&at_top, &cpu_share, memory, &activity, &threads].iter().all(|values| values.same().is_some());
     let members = run.classes_of(ranks, are_alike)?;
     let (members, classes) = (members.members(), run.clocks.classes());
 
@@ -64,13 +69,20 @@ pub fn run<T: Observer>(
         cpu_share: cpu_share.at(at),
         memory: memory.at(at),
         activity: activity.at(at),
+        threads: threads.at(at),
     };
+    let levels = run.clocks.levels();
+    let with_threads = (run.config.machine.threads_per_rank() > 1).then(|| match levels.common() {
+        Some(level) if are_alike => Values::Same(level.activity(load(0))),
+        _ => Values::of((0..members.len()).map(|at| levels.of(members.at(at) as usize).activity(load(at))).collect()),
+    });
+    let activity = with_threads.as_ref().unwrap_or(&activity);
     if let Some(workload) = run.accountant.workload() {
         members.for_each(|position, class| workload.add_task(class, classes, site, load(position), knee));
         workload.count_computations(ranks.len());
     }
     if let Some(computing) = at_task_levels(run, site, members, &traffic, load)? {
-        return traffic.note_kernels(run, ranks, &Values::Each(computing), &activity);
+        return traffic.note_kernels(run, ranks, &Values::Each(computing), activity);
     }
 
     let levels = run.clocks.levels();
@@ -82,7 +94,7 @@ pub fn run<T: Observer>(
         }
     };
     if !traffic.is_none() {
-        traffic.note_kernels(run, ranks, &durations, &activity)?;
+        traffic.note_kernels(run, ranks, &durations, activity)?;
         durations = traffic.join(run, site, members, &durations)?;
     }
     // Most statements state no activity, and their loop is then compiled without one.
@@ -142,12 +154,12 @@ fn at_task_levels<T: Observer>(
         let (base, load) = (levels.number(rank), load(position));
         let task = task_levels(rank, base);
         let (computing, joules) =
-            task.computing(table, |level| (load.seconds(knee, table[level].speed), load.activity));
+            task.computing(table, |level| (load.seconds(knee, table[level].speed), table[level].activity(load)));
         let (switching, switch_joules) = task.switching(table, base, switch_time);
         let [early, late] = task.levels.map(|level| load.computing(table[usize::from(level)].speed));
         memory_bound += if max(early, late) <= load.memory { computing } else { 0.0 };
         unlimited.extend(needs_kernels.then_some(task.share * early + (1.0 - task.share) * late));
-        let watts = || task.highest_watts(table, load.activity, base, switch_time);
+        let watts = || task.highest_watts(table, load, base, switch_time);
         run.algebra.draws(rank, cpu[rank], computing + switching, watts);
         cpu[rank] = run.algebra.work(rank, Activity::Compute, cpu[rank], computing + switching);
         ([computing, switching], joules + switch_joules)
@@ -156,11 +168,21 @@ fn at_task_levels<T: Observer>(
     Ok(Some(unlimited))
 }
 
-/// Each rank's, and the sum if all were on the first node.
+/// Each rank's, and the sum if all were on the first node. In a team, a thread does `share` times the work.
 #[inline]
-fn time_at_top(scope: &mut Scope<'_>, rates: &mut Rates, compute: &Compute, ranks: &Ranks) -> Result<(Values, f64)> {
+pub fn time_at_top(
+    scope: &mut Scope<'_>,
+    rates: &mut Rates,
+    compute: &Compute,
+    share: Option<&Values>,
+    ranks: &Ranks,
+) -> Result<(Values, f64)> {
     let dimension = if compute.in_flop { Dimension::WORK } else { Dimension::TIME };
     let amount = scope.evaluate(compute.amount, ranks, Need::NotNegative("the work", dimension))?;
+    let amount = match share {
+        Some(share) => amount.zip(share, |amount, share| amount * share),
+        None => amount,
+    };
     let sum = amount.sum(ranks.len());
     if !compute.in_flop {
         return Ok((amount, sum));

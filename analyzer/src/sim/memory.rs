@@ -23,9 +23,19 @@ pub struct Traffic {
 impl Traffic {
     pub const NONE: Traffic = Traffic { bytes: Values::Same(0.0), seconds: Values::Same(0.0), knee: Knee::SHARP };
 
-    pub fn new<T: Observer>(run: &mut Run<'_, T>, site: NodeId, bytes: Values, ranks: &Ranks) -> Result<Traffic> {
+    pub fn new<T: Observer>(
+        run: &mut Run<'_, T>,
+        site: NodeId,
+        bytes: Values,
+        threads: &Values,
+        ranks: &Ranks,
+    ) -> Result<Traffic> {
         note_demand(run, site, &bytes, ranks)?;
-        Ok(Traffic { seconds: memory_time(&run.config, &bytes, ranks)?, bytes, knee: run.config.machine.knee()? })
+        Ok(Traffic {
+            seconds: memory_time(&run.config, &bytes, threads, ranks)?,
+            bytes,
+            knee: run.config.machine.knee()?,
+        })
     }
 
     #[inline]
@@ -110,8 +120,8 @@ fn note_demand<T: Observer>(run: &mut Run<'_, T>, site: NodeId, bytes: &Values, 
     Ok(())
 }
 
-/// How long each rank's traffic takes through the memory that it shares with its node.
-fn memory_time(config: &RunConfig<'_>, bytes: &Values, ranks: &Ranks) -> Result<Values> {
+/// How long each rank's traffic takes through the memory that it shares with its node, when so many `threads` move it.
+fn memory_time(config: &RunConfig<'_>, bytes: &Values, threads: &Values, ranks: &Ranks) -> Result<Values> {
     let RunConfig { machine, placement, quota, .. } = *config;
     let node_bandwidth = machine.memory_bandwidth()?;
     let rank_bandwidth = machine.rank_memory_bandwidth()?;
@@ -126,5 +136,9 @@ fn memory_time(config: &RunConfig<'_>, bytes: &Values, ranks: &Ranks) -> Result<
         placement.by_node(ranks.members()).for_each(|node| sharers(&mut loads[node]));
         Values::of(loads)
     };
-    Ok(shared_by.zip(bytes, |sharers, bytes| transfer_time(bytes, sharers, node_bandwidth, rank_bandwidth)))
+    let time = |sharers, bytes, threads: f64| transfer_time(bytes, sharers, node_bandwidth, threads * rank_bandwidth);
+    Ok(match threads.same() {
+        Some(threads) => shared_by.zip(bytes, |sharers, bytes| time(sharers, bytes, threads)),
+        None => Values::of((0..ranks.len()).map(|at| time(shared_by.at(at), bytes.at(at), threads.at(at))).collect()),
+    })
 }

@@ -29,6 +29,7 @@ mod overlap;
 mod patterns;
 mod sharing;
 mod superstep;
+mod threads;
 
 use std::ops::Range;
 
@@ -37,6 +38,7 @@ use superstep_core::graph::{BlockId, Collective, Graph, NodeId, Task};
 use self::compute::Rates;
 use self::patterns::Patterns;
 use self::sharing::Region;
+use self::threads::Team;
 use crate::Result;
 use crate::base::quota::steps;
 use crate::base::ranks::Ranks;
@@ -63,6 +65,7 @@ pub(crate) fn simulate<'a, T: Observer>(
         rates: Rates::default(),
         shapes: LoopShapes::new(relaxation.is_none(), quota)?,
         relaxation,
+        team: None,
     };
     simulator.block(BlockId::PROGRAM, &Ranks::All(config.ranks()))?;
     // A relaxation has left passes out.
@@ -80,6 +83,8 @@ struct Simulator<'a, T: Observer> {
     rates: Rates,
     shapes: LoopShapes,
     relaxation: Option<&'a Relaxation>,
+    /// Inside a `parallel` statement, the threads that run it.
+    team: Option<Team>,
 }
 
 impl<T: Observer> Simulator<'_, T> {
@@ -100,7 +105,7 @@ impl<T: Observer> Simulator<'_, T> {
         run.algebra.enter(node)?;
         run.accountant.site(node).was_reached = true;
         match &self.graph[node].task {
-            Task::Compute(statement) => compute::run(run, &mut self.rates, node, statement, ranks),
+            Task::Compute(statement) => compute::run(run, &mut self.rates, self.team.as_ref(), node, statement, ranks),
             Task::Frequency(level) => frequency::run(run, node, *level, ranks),
             Task::Superstep { ending, body, .. } => superstep::run(self, node, *ending, *body, ranks),
             // These stand only in supersteps, whose patterns hold their messages.
@@ -120,7 +125,11 @@ impl<T: Observer> Simulator<'_, T> {
                 Ok(())
             }
             Task::Checkpoint(statement) => self.as_stretch(|this| checkpoint::run(&mut this.run, node, statement)),
-            Task::Loop { passes, body } => self.as_stretch(|this| {
+            Task::Parallel(body) => threads::block(self, *body, ranks),
+            &Task::Loop { passes, body, is_parallel } if is_parallel || self.team.is_some() => {
+                threads::repeat(self, &Loop { node, body, ranks }, passes, is_parallel)
+            }
+            Task::Loop { passes, body, .. } => self.as_stretch(|this| {
                 this.for_each_range(*passes, ranks, |this, ranks, passes| {
                     this.repeat(&Loop { node, body: *body, ranks }, passes)
                 })

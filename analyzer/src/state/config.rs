@@ -22,7 +22,7 @@ pub(crate) struct RunConfig<'a> {
     pub cadences: &'a [Option<u64>],
     pub plan: Option<&'a Plan>,
     pub what_if: Option<WhatIf>,
-    /// Whether any `compute` states an `activity`.
+    /// Whether a `compute` may draw other watts than one busy thread does.
     pub has_activity: bool,
     pub keeps_workload: bool,
     /// The ranks to keep a trace of.

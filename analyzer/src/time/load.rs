@@ -71,14 +71,16 @@ pub struct Load {
     pub cpu_share: f64,
     /// Seconds that its memory traffic takes.
     pub memory: f64,
-    /// What it draws, as a multiple of the level's busy watts.
+    /// What a thread draws for it, as a multiple of its busy watts.
     pub activity: f64,
+    /// How many of the rank's threads are busy with it, on average.
+    pub threads: f64,
 }
 
 impl Load {
     /// Work that follows the clock wholly, as a message's overhead does.
     pub fn clocked(at_top: f64) -> Load {
-        Load { at_top, cpu_share: 1.0, memory: 0.0, activity: 1.0 }
+        Load { at_top, cpu_share: 1.0, memory: 0.0, activity: 1.0, threads: 1.0 }
     }
 
     /// How long it takes at this share of the top level's speed.

@@ -7,7 +7,7 @@
 //! use superstep_analyzer::time::{Activity, Knee, Load, Plain, TimeAlgebra};
 //!
 //! // Half of its 4 s follows the clock, and memory needs 5 s in any case.
-//! let load = Load { at_top: 4.0, cpu_share: 0.5, memory: 5.0, activity: 1.0 };
+//! let load = Load { at_top: 4.0, cpu_share: 0.5, memory: 5.0, activity: 1.0, threads: 1.0 };
 //! assert_eq!([1.0, 0.5].map(|speed| load.seconds(Knee::SHARP, speed)), [5.0, 6.0]);
 //!
 //! let done = Plain.work(0, Activity::Compute, Plain::START, load.seconds(Knee::SHARP, 0.5));
@@ -17,6 +17,7 @@
 mod activity;
 mod algebra;
 mod load;
+pub(crate) mod schedule;
 pub(crate) mod sharing;
 pub(crate) mod storage;
 

@@ -125,7 +125,9 @@ impl Cluster {
         let placement = Placement::new(ranks, problem.ranks_per_node);
         let machine = Machine::new(spec, placement, place, quota)?;
         let rates = (0..machine.distinct_nodes()).map(|node| machine.rate(node));
-        let rate = rates.collect::<Result<Vec<f64>>>()?.into_iter().fold(f64::INFINITY, f64::min);
+        // A threaded BLAS keeps all of a rank's threads busy.
+        let threads = f64::from(machine.threads_per_rank());
+        let rate = threads * rates.collect::<Result<Vec<f64>>>()?.into_iter().fold(f64::INFINITY, f64::min);
 
         let figures = |hop: Hop| -> Result<(f64, f64)> {
             let (small, large) = (machine.link(hop, SMALL)?, machine.link(hop, LARGE)?);
@@ -142,7 +144,7 @@ impl Cluster {
         let memory_bandwidth = machine.setting(Section::Top, Key::MemoryBandwidth, 0.0)?;
         let shared_byte = memory_bandwidth.map_or(0.0, |bandwidth| sharers / bandwidth);
         let rank_bandwidth = machine.setting(Section::Top, Key::RankMemoryBandwidth, 0.0)?;
-        let matrix_byte = shared_byte.max(rank_bandwidth.map_or(0.0, f64::recip));
+        let matrix_byte = shared_byte.max(rank_bandwidth.map_or(0.0, |each| (threads * each).recip()));
         let knee = if matrix_byte > 0.0 { machine.knee()? } else { Knee::SHARP };
         let memory_byte = shared_byte.max(node_byte);
         let constants =

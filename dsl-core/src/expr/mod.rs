@@ -61,6 +61,8 @@ pub struct Operand {
 pub enum Input {
     /// The machine's `ranks_per_node`.
     RanksPerNode,
+    /// The machine's `threads_per_rank`.
+    ThreadsPerRank,
     /// The machine's `nodes_used`.
     NodesUsed,
     /// The `size`, `p` or `node` that a machine setting is asked about.

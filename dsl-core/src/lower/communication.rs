@@ -9,11 +9,15 @@ use crate::units::Dimension;
 use crate::{Algorithm, Code, Diagnostic, Operation, Span, name_list, nearest};
 
 impl<'a> Builder<'a, '_> {
+    /// Refuses a statement in a block that only computes.
     pub fn require_not_beside(&mut self, what: &str, span: Span) {
-        if let Place::Beside(collective) = self.place {
-            let error = Diagnostic::error(Code::Placement, format!("{what} cannot stand in a `while` block"));
-            self.lowering.report(error.at(span).label(collective, "this block only computes").help("move it out"));
-        }
+        let (word, head) = match self.place {
+            Place::Beside(head) => ("while", head),
+            Place::Parallel(head) => ("parallel", head),
+            _ => return,
+        };
+        let error = Diagnostic::error(Code::Placement, format!("{what} cannot stand in a `{word}` block"));
+        self.lowering.report(error.at(span).label(head, "this block only computes").help("move it out"));
     }
 
     /// Checks that the ranks of a group can meet here.
@@ -26,7 +30,7 @@ impl<'a> Builder<'a, '_> {
         self.lowering.require_reached_alike(&mut self.guards, what.trim_start_matches("a "), span);
     }
 
-    fn inside(&mut self, place: Place, fill: impl FnOnce(&mut Self)) {
+    pub(super) fn inside(&mut self, place: Place, fill: impl FnOnce(&mut Self)) {
         let outer = std::mem::replace(&mut self.place, place);
         fill(self);
         self.place = outer;

@@ -63,7 +63,11 @@ impl<'a> Builder<'a, '_> {
             _ if !stands_alone => self.halo_sends(&parts, span),
             HaloOrder::AtOnce => superstep(self),
             HaloOrder::ByAxis | HaloOrder::ByFace => {
-                self.append_owner(|body| Task::Loop { passes: parts.supersteps.operand(), body }, span, superstep);
+                self.append_owner(
+                    |body| Task::Loop { passes: parts.supersteps.operand(), body, is_parallel: false },
+                    span,
+                    superstep,
+                );
             }
         }
         let Options { block, cells, wrap, diagonals, axes, step, ghosts } = options;
@@ -81,7 +85,11 @@ impl<'a> Builder<'a, '_> {
         let if_neighbor = |builder: &mut Self| {
             builder.append_owner(|body| Task::Branch(vec![(Some(parts.has_neighbor.operand()), body)]), span, send);
         };
-        self.append_owner(|body| Task::Loop { passes: parts.directions.operand(), body }, span, if_neighbor);
+        self.append_owner(
+            |body| Task::Loop { passes: parts.directions.operand(), body, is_parallel: false },
+            span,
+            if_neighbor,
+        );
     }
 
     fn halo_order(&mut self, name: &ast::Name) -> HaloOrder {

@@ -1,5 +1,6 @@
 //! Lowering a machine: its settings, checked against the table, with any values set from outside.
 
+use super::threads::is_about_threads;
 use super::types::{Kind, Type, Value};
 use super::{Context, Lowering, declared_twice};
 use crate::expr::{Input, Op};
@@ -43,6 +44,7 @@ pub fn lower<'a>(
         }
     }
     waiting.into_iter().for_each(|assignment| builder.assign(assignment));
+    builder.lowering.keep_cores(&mut builder.sections[0]);
     MachineSpec { name: machine.name.text.clone(), exprs: builder.lowering.exprs, lets, sections: builder.sections }
 }
 
@@ -97,7 +99,8 @@ impl<'a> MachineBuilder<'a, '_> {
 
     fn set(&mut self, at: usize, name: &ast::Name, value: &'a ast::Expr, assigned: bool) {
         let section = self.sections[at].section;
-        let Some(&(key, accepts)) = section.settings().iter().find(|(known, _)| known.name() == name.text) else {
+        let word = if name.text == "threads" { Key::ThreadsPerRank.name() } else { &name.text };
+        let Some(&(key, accepts)) = section.settings().iter().find(|(known, _)| known.name() == word) else {
             return self.lowering.report(unknown_setting(section, &name.text).at(name.span));
         };
         let wanted = match accepts {
@@ -193,6 +196,9 @@ fn unknown_setting(section: Section, name: &str) -> Diagnostic {
         Some(other) if section == Section::Top => {
             error.help(format!("it belongs in a section, such as `{}`", other.name()))
         }
+        _ if is_about_threads(name) => error.help(
+            "a node's cores are its `ranks_per_node` times its `threads_per_rank`, which stand directly inside `machine`",
+        ),
         _ if name == "frequency" => {
             error.help("a level is a section: `frequency 2.4 GHz { busy = 200 W; idle = 80 W; }`")
         }

@@ -35,6 +35,7 @@ mod names;
 mod program;
 mod scope;
 mod statement;
+mod threads;
 mod types;
 
 use std::collections::{HashMap, HashSet};

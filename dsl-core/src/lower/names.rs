@@ -1,12 +1,13 @@
 //! What a name means: a binding, a `param` or a built-in value.
 
+use super::threads::is_about_threads;
 use super::types::{Kind, Type, Value};
 use super::{Context, Lowering};
 use crate::expr::{Input, Op};
 use crate::units::{self, Dimension};
 use crate::{Code, Diagnostic, Span};
 
-const PROGRAM_NAMES: [&str; 6] = ["rank", "p", "world_rank", "world_p", "node", "ranks_per_node"];
+const PROGRAM_NAMES: [&str; 7] = ["rank", "p", "world_rank", "world_p", "node", "ranks_per_node", "threads_per_rank"];
 const MACHINE_NAMES: [&str; 5] = ["size", "p", "node", "nodes_used", "ranks_per_node"];
 
 impl Lowering<'_, '_> {
@@ -37,6 +38,7 @@ impl Lowering<'_, '_> {
             "world_p" => self.world_size(span),
             "node" => self.input(Input::Node, span),
             "ranks_per_node" => self.input(Input::RanksPerNode, span),
+            "threads_per_rank" => self.input(Input::ThreadsPerRank, span),
             _ => return None,
         })
     }
@@ -71,6 +73,8 @@ impl Lowering<'_, '_> {
             error.help("a phase or `fn` sees only its arguments: pass it as one")
         } else if name == "group" {
             error.help("`group` is the key of the enclosing `split`, and there is none")
+        } else if is_about_threads(name) && self.context == Context::Program && !self.params.contains(name) {
+            error.help("the number of a rank's threads is `threads_per_rank`")
         } else if name.starts_with("neighb") {
             error.help("a rank's neighbour in a grid is `neighbor(dims(p, 2), axis, step)`, and `halo` sends to each")
         } else if self.params.contains(name) {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::statement::Builder;
+use super::threads::is_about_threads;
 use super::types::{Kind, Type, Value};
 use super::{Lowering, declared_twice};
 use crate::expr::{ExprId, Op};
@@ -136,6 +137,7 @@ impl<'a> Lowering<'a, '_> {
             let is_setting = text.contains('.') || Section::Top.settings().iter().any(|(key, _)| key.name() == text);
             self.report(match text {
                 _ if self.params.is_let(text) => error.help("it is a `let`: declare it with `param` to set it"),
+                _ if is_about_threads(text) => error.help("a rank's threads are set as `machine.threads_per_rank`"),
                 _ if is_setting => {
                     error.help("a machine's setting is named like `machine.rate` or `machine.network.latency`")
                 }

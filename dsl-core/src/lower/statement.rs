@@ -18,6 +18,7 @@ pub enum Place {
     Open,
     Superstep(Span),
     Beside(Span),
+    Parallel(Span),
     /// The body of a phase that nothing calls, which could be any of the others.
     Unknown,
 }
@@ -139,7 +140,8 @@ impl<'a, 's> Builder<'a, 's> {
             StatementKind::Collective(collective) => self.collective(collective, span),
             StatementKind::Checkpoint(checkpoint) => self.checkpoint(checkpoint, span),
             StatementKind::Split { keys, body } => self.split(keys, body, span),
-            StatementKind::Loop { range, body } => self.repeat(range, body, span),
+            StatementKind::Loop { range, body } => self.repeat(range, body, false, span),
+            StatementKind::Parallel { range, body } => self.parallel(range.as_deref(), body, span),
             StatementKind::If(arms) => self.branch(arms, span),
             StatementKind::Call { phase, arguments } => self.call(phase, arguments, span),
         }
@@ -185,7 +187,7 @@ impl<'a, 's> Builder<'a, 's> {
         self.append(Task::Compute(Box::new(compute)), span);
     }
 
-    fn repeat(&mut self, range: &'a LoopRange, body: &'a ast::Block, span: Span) {
+    pub(super) fn repeat(&mut self, range: &'a LoopRange, body: &'a ast::Block, is_parallel: bool, span: Span) {
         let lowering = &mut self.lowering;
         let pass = lowering.input(Input::Pass(lowering.streams.len() as u16 + 1), span);
         let (passes, variable) = match range {
@@ -216,7 +218,7 @@ impl<'a, 's> Builder<'a, 's> {
         lowering.streams.push(stream.id);
         self.guards.push(Guard { value: passes, checked: false });
         self.append_owner(
-            |body| Task::Loop { passes: passes.operand(), body },
+            |body| Task::Loop { passes: passes.operand(), body, is_parallel },
             span,
             |builder| {
                 if let Some((name, value)) = variable {

@@ -114,6 +114,13 @@ pub enum StatementKind {
         /// One pass.
         body: Block,
     },
+    /// `parallel { body }`, `parallel repeat` or `parallel for`
+    Parallel {
+        /// The head of its loop, if it is one.
+        range: Option<Box<LoopRange>>,
+        /// One pass, or the work to share.
+        body: Block,
+    },
     /// `if`, with the condition and the block of each arm. A last `else` has no condition.
     If(Vec<(Option<Expr>, Block)>),
     /// `split by keys { body }`

@@ -38,7 +38,7 @@ pub const STATEMENT_WORDS: [&str; 22] = [
 ];
 
 /// The words that begin a statement, unless they begin the call of a phase.
-pub const LATER_WORDS: [&str; 2] = ["halo", "alltoallv"];
+pub const LATER_WORDS: [&str; 3] = ["halo", "alltoallv", "parallel"];
 
 /// A statement, and the text that follows its head.
 type Headed<'a> = Parsed<'a, (StatementKind, &'a str)>;
@@ -59,12 +59,13 @@ impl<'a> Grammar<'a> {
             "oblivious" => self.superstep(keyword("superstep")(rest)?.0, true),
             "superstep" => self.superstep(rest, false),
             "checkpoint" => self.checkpoint(rest),
-            "repeat" => self.expr(rest).and_then(|(rest, count)| self.loop_body(rest, LoopRange::Repeat(count))),
+            "repeat" => self.count(rest).and_then(|(rest, range)| self.loop_body(rest, range)),
             "for" => self.loop_range(rest).and_then(|(rest, range)| self.loop_body(rest, range)),
             "if" => self.branches(rest),
             "split" => self.split(rest),
             "halo" if !self.is_call(rest) => self.halo(rest),
             "alltoallv" if !self.is_call(rest) => self.collective(rest, Operation::Alltoall, true),
+            "parallel" => self.parallel(rest, first),
             word => match Operation::from_name(word) {
                 Some(operation) => self.collective(rest, operation, false),
                 None => self.call(rest, first),
@@ -180,6 +181,20 @@ impl<'a> Grammar<'a> {
         })
     }
 
+    fn parallel(&self, input: &'a str, first: Name) -> Headed<'a> {
+        let (rest, range) = match word(input) {
+            Ok((rest, "for")) => self.loop_range(rest).map(|(rest, range)| (rest, Some(range)))?,
+            Ok((rest, "repeat")) => self.count(rest).map(|(rest, range)| (rest, Some(range)))?,
+            _ if symbol("{")(input).is_ok() => (input, None),
+            _ => return self.call(input, first),
+        };
+        self.compound(rest, |body| StatementKind::Parallel { range: range.map(Box::new), body })
+    }
+
+    fn count(&self, input: &'a str) -> Parsed<'a, LoopRange> {
+        self.expr(input).map(|(rest, count)| (rest, LoopRange::Repeat(count)))
+    }
+
     fn loop_range(&self, input: &'a str) -> Parsed<'a, LoopRange> {
         let expr = |input| self.expr(input);
         let (rest, (variable, start)) =
@@ -238,6 +253,10 @@ fn not_a_statement(first: &Name, rest: &str) -> Diagnostic {
         "while" | "loop" => "a loop needs a count: use `repeat` or `for`".to_string(),
         "bcast" => "did you mean `broadcast`?".to_string(),
         _ if symbol("=")(rest).is_ok() => format!("values do not change; `let {text} = ...;` names a new one"),
+        "parallel" | "omp" | "threads" | "section" | "sections" => {
+            "threads share `parallel { ... }`, `parallel for i in 0..n { ... }` or `parallel repeat n { ... }`"
+                .to_string()
+        }
         _ => match nearest(text, STATEMENT_WORDS.into_iter().chain(LATER_WORDS).chain(PROGRAM_WORDS)) {
             Some(near) => format!("did you mean `{near}`?"),
             None if word(rest).is_err() => format!("a phase is called with brackets: `{text}();`"),

@@ -44,6 +44,7 @@ fn blocks(task: &Task) -> Vec<BlockId> {
         | Task::Loop { body, .. }
         | Task::Split { body, .. }
         | Task::Phase { body, .. }
+        | Task::Parallel(body)
         | Task::Beside(body) => vec![*body],
         Task::Branch(arms) => arms.iter().map(|&(_, block)| block).collect(),
         _ => Vec::new(),

@@ -40,8 +40,8 @@ impl Subject {
     pub fn new(job: Job<'_>, baseline: &Prediction) -> Subject {
         let per_node = f64::from(baseline.ranks_per_node);
         let levels = baseline.levels().iter().map(|level| {
-            let [busy_w, idle_w, wait_w] =
-                [PowerState::Busy, PowerState::Idle, PowerState::Waiting].map(|state| level.watts(state) * per_node);
+            let [busy_w, idle_w, wait_w] = [PowerState::Busy, PowerState::Idle, PowerState::Waiting]
+                .map(|state| level.watts_of_all_threads(state) * per_node);
             StoredLevel { frequency_hz: level.hertz, speed: level.speed, busy_w, idle_w, wait_w }
         });
         Subject {

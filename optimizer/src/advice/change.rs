@@ -127,6 +127,9 @@ pub fn candidates(program: &Program, baseline: &Prediction, compression: Compres
 
 fn only_computes(program: &Program, node: NodeId) -> bool {
     program.graph.within(node).all(|inner| {
-        matches!(program.graph[inner].task, Task::Compute(_) | Task::Loop { .. } | Task::Branch(_) | Task::Phase { .. })
+        matches!(
+            program.graph[inner].task,
+            Task::Compute(_) | Task::Loop { .. } | Task::Parallel(_) | Task::Branch(_) | Task::Phase { .. }
+        )
     })
 }

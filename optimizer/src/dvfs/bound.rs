@@ -103,8 +103,8 @@ impl Planner<'_> {
     fn bound_of_ranks_alone(&self, deadline: f64) -> f64 {
         let energy_objective = &self.energy_objective;
         // Shapes are rounded to be shorter, which is only cheaper if the time that they leave over draws no more.
-        let least_activity = self.workload.iter().flatten().map(Work::activity).fold(1.0, f64::min);
-        let discount = energy_objective.below_finished(least_activity);
+        let discount =
+            self.workload.iter().flatten().map(|work| energy_objective.below_finished(work)).fold(0.0, f64::max);
         let unfinished = energy_objective.unfinished_power() + discount;
         let run_power = energy_objective.run_power - discount * f64::from(self.baseline.ranks);
         // For each rank, its least time and its pieces, the dearest first.

@@ -97,7 +97,7 @@ impl Planner<'_> {
                     let (busy, active) = &mut sums[usize::from(knob_of[work.site.index()])];
                     let seconds = work.busy_at(self.energy_objective.knee, level.speed);
                     *busy += seconds;
-                    *active += seconds * work.activity();
+                    *active += seconds * work.activity(level);
                 }
                 for (knob, (busy, active)) in sums.into_iter().enumerate() {
                     all_active[knob] += active * ranks / self.workload.len() as f64;

@@ -5,6 +5,7 @@
 
 use super::search::{self, Panel};
 use super::{Goal, Planner};
+use superstep_analyzer::Level;
 use superstep_analyzer::PowerState;
 use superstep_analyzer::power::plan::{BaseLevels, Scope};
 use superstep_analyzer::profile::Work;
@@ -55,10 +56,10 @@ impl Planner<'_> {
     /// overruns. One seed's would take a lucky draw for a light load.
     fn worst_over_seeds(&self) -> [Vec<f64>; 4] {
         let figures = |planner: &Planner<'_>| {
-            let busy = planner.by_rank_and_level(|own, speed| planner.busy_at(own, speed));
+            let busy = planner.by_rank_and_level(|own, level| planner.busy_at(own, level.speed));
             let knee = planner.energy_objective.knee;
-            let active = planner.by_rank_and_level(|own, speed| {
-                own.iter().map(|work| work.busy_at(knee, speed) * work.activity()).sum()
+            let active = planner.by_rank_and_level(|own, level| {
+                own.iter().map(|work| work.busy_at(knee, level.speed) * work.activity(level)).sum()
             });
             let in_all = overruns_in_all(&busy, planner.energy_objective.levels.len());
             [busy, active, planner.overruns_by_statement(), in_all]
@@ -73,12 +74,13 @@ impl Planner<'_> {
         worst
     }
 
-    /// A figure for each rank of the workload at each level's speed.
-    fn by_rank_and_level(&self, figure: impl Fn(&[Work], f64) -> f64) -> Vec<f64> {
-        let at_levels = |own| self.energy_objective.levels.iter().map(move |level| (own, level.speed));
+    /// A figure for each rank of the workload at each level.
+    fn by_rank_and_level(&self, figure: impl Fn(&[Work], &Level) -> f64) -> Vec<f64> {
+        let at_levels = |own| self.energy_objective.levels.iter().map(move |level| (own, level));
         let mut figures = Vec::with_capacity(self.workload.len() * self.energy_objective.levels.len());
-        figures
-            .extend(self.workload.iter().flat_map(at_levels).map(|(own, speed): (&Vec<Work>, f64)| figure(own, speed)));
+        figures.extend(
+            self.workload.iter().flat_map(at_levels).map(|(own, level): (&Vec<Work>, &Level)| figure(own, level)),
+        );
         figures
     }
 
@@ -89,9 +91,9 @@ impl Planner<'_> {
         for work in self.workload.iter().flat_map(|own| own.chunk_by(same_site)) {
             longest[work[0].site.index()] = self.busy_at(work, 1.0).max(longest[work[0].site.index()]);
         }
-        self.by_rank_and_level(|own, speed| {
+        self.by_rank_and_level(|own, level| {
             own.chunk_by(same_site)
-                .map(|work| (self.busy_at(work, speed) - longest[work[0].site.index()]).max(0.0))
+                .map(|work| (self.busy_at(work, level.speed) - longest[work[0].site.index()]).max(0.0))
                 .sum()
         })
     }

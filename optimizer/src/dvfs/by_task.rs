@@ -117,8 +117,9 @@ impl Planner<'_> {
             let (mut count, mut allowed) = (0.0, 0.0);
             at_levels.fill((0.0, 0.0));
             for (task, stretch) in tasks.iter().map(|&at| (&computations[at], stretches[at])) {
-                for (sum, (seconds, _)) in at_levels.iter_mut().zip(self.energy_objective.ways(task.load, task.count)) {
-                    *sum = (sum.0 + seconds, sum.1 + seconds * task.load.activity);
+                let ways = self.energy_objective.ways(task.load, task.count).zip(levels);
+                for (sum, ((seconds, _), level)) in at_levels.iter_mut().zip(ways) {
+                    *sum = (sum.0 + seconds, sum.1 + seconds * level.activity(task.load));
                 }
                 count += task.count;
                 allowed += task.fastest + (stretch - margin * (stretch + mean_seconds * task.count)).max(0.0);

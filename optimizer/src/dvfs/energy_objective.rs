@@ -3,7 +3,7 @@
 use superstep_analyzer::machine::Machine;
 use superstep_analyzer::power::plan::TaskLevels;
 use superstep_analyzer::power::{self, Power};
-use superstep_analyzer::profile::Workload;
+use superstep_analyzer::profile::{Work, Workload};
 use superstep_analyzer::state::Outcome;
 use superstep_analyzer::time::{Knee, Load};
 use superstep_analyzer::{Level, Result};
@@ -57,9 +57,12 @@ impl EnergyObjective {
         self
     }
 
-    /// How far a rank that computes with this `activity` can draw less than one that has finished.
-    pub fn below_finished(&self, activity: f64) -> f64 {
-        self.levels.iter().map(|level| self.finished - level.computing_with(activity, 1.0)).fold(0.0, f64::max)
+    /// How far a rank that does this `work` can draw less than one that has finished.
+    pub fn below_finished(&self, work: &Work) -> f64 {
+        self.levels
+            .iter()
+            .map(|level| self.finished - level.computing_with(work.activity(level), 1.0))
+            .fold(0.0, f64::max)
     }
 
     /// What each second before a rank's end costs beyond one after.
@@ -71,7 +74,7 @@ impl EnergyObjective {
     pub fn ways(&self, load: Load, count: f64) -> impl Iterator<Item = (f64, f64)> {
         self.levels.iter().map(move |level| {
             let seconds = count * load.seconds(self.knee, level.speed);
-            (seconds, seconds * (level.computing_with(load.activity, 1.0) - self.floor))
+            (seconds, seconds * (level.computing_with(level.activity(load), 1.0) - self.floor))
         })
     }
 

@@ -128,7 +128,8 @@ impl<'r> Recorder<'r> {
         ways.extend(energy_objective.ways(load, count));
         if let Purpose::Plan(base) = self.purpose {
             at_levels.clear();
-            at_levels.extend(ways.iter().map(|way| (way.0, load.activity)));
+            at_levels
+                .extend(ways.iter().zip(&energy_objective.levels).map(|(way, level)| (way.0, level.activity(load))));
             let bundle = Bundle { at_levels, count, base: base.first_level(rank) };
             ways.iter_mut()
                 .zip(0..)

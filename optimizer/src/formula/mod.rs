@@ -8,6 +8,7 @@ mod quotient;
 mod series;
 mod statements;
 mod terms;
+mod threads;
 
 use std::collections::BTreeMap;
 
@@ -19,18 +20,20 @@ use superstep_core::{Algorithm, Code, Diagnostic, Operation, Remedy, Span};
 
 use self::algebra::{Atom, Sum};
 pub use self::notation::Notation;
+use self::threads::Team;
 use superstep_analyzer::base::quota::Quota;
 use superstep_analyzer::placement::Placement;
 use superstep_analyzer::time::Knee;
 use superstep_analyzer::{Job, Result};
 
 /// Each setting that a formula may name: that name, its section and its own name, and its dimension.
-const SETTINGS: [(&str, Section, Key, Dimension); 11] = [
+const SETTINGS: [(&str, Section, Key, Dimension); 12] = [
     ("g", Section::Bsp, Key::G, Dimension::TIME_PER_BYTE),
     ("l", Section::Bsp, Key::L, Dimension::TIME),
     ("oblivious_l", Section::Bsp, Key::ObliviousL, Dimension::TIME),
     ("rate", Section::Top, Key::Rate, Dimension::FLOP_RATE),
     ("ranks_per_node", Section::Top, Key::RanksPerNode, Dimension::NONE),
+    ("threads_per_rank", Section::Top, Key::ThreadsPerRank, Dimension::NONE),
     ("memory_bandwidth", Section::Top, Key::MemoryBandwidth, Dimension::BANDWIDTH),
     ("rank_memory_bandwidth", Section::Top, Key::RankMemoryBandwidth, Dimension::BANDWIDTH),
     ("reduce_rate", Section::Top, Key::ReduceRate, Dimension::BANDWIDTH),
@@ -78,6 +81,9 @@ struct Derivation<'d> {
     machine_algorithm: &'d dyn Fn(Operation, f64) -> Result<Option<Algorithm>>,
     placement: Placement,
     knee: Knee,
+    has_threads: bool,
+    /// Inside a `parallel` statement, how its work is shared.
+    team: Option<Team>,
     is_duplex: bool,
     /// Today's value of each name and setting that has one.
     values: BTreeMap<Atom, f64>,
@@ -137,6 +143,8 @@ impl Formula {
             machine_algorithm: &|operation, size| machine.algorithm(operation, size),
             placement: machine.placement(),
             knee: machine.knee()?,
+            has_threads: machine.threads_per_rank() > 1,
+            team: None,
             is_duplex: machine.setting(Section::Bsp, Key::Duplex, ranks.into())? != Some(0.0),
             values: symbols.iter().filter_map(|(atom, symbol)| Some((atom.clone(), symbol.value?))).collect(),
             passes,

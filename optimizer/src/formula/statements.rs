@@ -52,7 +52,11 @@ impl Derivation<'_> {
                 self.collective(own, span)?.binary(Binary::Max, &self.block(*beside)?)
             }
             Task::Checkpoint(checkpoint) => self.visit(checkpoint, node)?,
-            Task::Loop { passes, body } => self.repeat(node, *passes, *body)?,
+            Task::Parallel(body) => self.parallel_block(node, *body)?,
+            &Task::Loop { passes, body, is_parallel: true } if self.has_threads => {
+                self.parallel_loop(node, passes, body)?
+            }
+            Task::Loop { passes, body, .. } => self.repeat(node, *passes, *body)?,
             Task::Branch(arms) => self.branch(arms)?,
             Task::Split { keys, body } => {
                 let size = self.group_size(keys).ok_or_else(|| {
@@ -78,10 +82,13 @@ impl Derivation<'_> {
         }
         let amount = self.alike(compute.amount)?;
         let seconds = if compute.in_flop { amount.over(&setting("rate")) } else { amount };
+        let (of_thread, of_rank) = self.shares();
+        let seconds = seconds * &of_thread;
         let Some(bytes) = compute.memory.map(|bytes| self.alike(bytes)).transpose()? else { return Ok(seconds) };
-        let shared = (bytes.clone() * &self.fullest_node()).over(&setting("memory_bandwidth"));
-        let alone =
-            self.has(Section::Top, Key::RankMemoryBandwidth).then(|| bytes.over(&setting("rank_memory_bandwidth")));
+        let shared = (bytes.clone() * &of_rank * &self.fullest_node()).over(&setting("memory_bandwidth"));
+        let alone = self
+            .has(Section::Top, Key::RankMemoryBandwidth)
+            .then(|| (bytes * &of_thread).over(&setting("rank_memory_bandwidth")));
         let longer = |longest: Sum, next: Sum| longest.binary(Binary::Max, &next);
         Ok(match self.knee.exponent() {
             None => [shared].into_iter().chain(alone).fold(seconds, longer),
@@ -156,9 +163,10 @@ impl Derivation<'_> {
         Ok(if distance == Sum::default() { distance } else { cost })
     }
 
-    fn repeat(&mut self, node: NodeId, passes: Operand, body: BlockId) -> Result<Sum> {
+    /// The number of a loop's passes.
+    pub(super) fn count(&mut self, passes: Operand) -> Result<Sum> {
         let count = self.alike(passes)?;
-        let count = match count.atom() {
+        Ok(match count.atom() {
             Some(Atom::Binary(Binary::Max, length, zero)) if *zero == Sum::default() && self.is_range(passes) => {
                 if length.0.values().any(|coefficient| coefficient.0 < 0.0) {
                     self.assume("no range ends before it starts");
@@ -166,7 +174,11 @@ impl Derivation<'_> {
                 length.clone()
             }
             _ => count,
-        };
+        })
+    }
+
+    fn repeat(&mut self, node: NodeId, passes: Operand, body: BlockId) -> Result<Sum> {
+        let count = self.count(passes)?;
         let pass = Atom::Pass(self.passes.len() as u16 + 1);
         let run = |derivation: &mut Self, pass: Sum| {
             derivation.passes.push(pass);

@@ -98,6 +98,7 @@ impl Derivation<'_> {
     fn input(&self, input: Input) -> std::result::Result<Sum, Why> {
         Ok(match input {
             Input::RanksPerNode => self.ranks_per_node(),
+            Input::ThreadsPerRank => self.threads_per_rank(),
             Input::Pass(depth) => self.passes[usize::from(depth) - 1].clone(),
             Input::Rank(depth) if usize::from(depth) == self.group_sizes.len() - 1 => Atom::Rank.into(),
             Input::GroupSize(depth) => self.group_sizes[usize::from(depth)].clone(),

@@ -17,6 +17,8 @@ pub enum Style {
     Looping,
     /// A few supersteps with many uneven messages, on nodes of several ranks.
     Crowded,
+    /// Ranks have several threads, and some of their computing is `parallel`.
+    Threaded,
 }
 
 pub struct Sample {
@@ -33,15 +35,19 @@ impl Sample {
         {
             machine = Machine::new(&mut rng);
         }
+        let has_threads = style == Style::Threaded;
+        if has_threads {
+            machine.threads = rng.usize(2..=5);
+        }
         let ranks = match style {
             Style::Mixed => rng.usize(1..=24),
             Style::Crowded => machine.ranks_per_node + rng.usize(1..=16),
             Style::Looping if rng.bool() => rng.usize(1..=9),
             _ => machine.ranks_per_node * rng.usize(1..=if machine.ranks_per_node > 3 { 4 } else { 8 }),
         };
-        let is_alike = style == Style::Alike || style == Style::Looping && rng.u8(..3) == 0;
+        let is_alike = style == Style::Alike || (style == Style::Looping || has_threads) && rng.u8(..3) == 0;
         let has_activity = rng.bool();
-        let mut generator = Generator { rng, is_alike, has_activity, checkpoints: 0 };
+        let mut generator = Generator { rng, is_alike, has_activity, has_threads, checkpoints: 0 };
         let place = Place { depth: 0, loops: 0, in_split: false, kind: Kind::Open };
         let mut body = generator.block(place);
         if style == Style::Looping {
@@ -92,6 +98,7 @@ struct Generator {
     rng: Rng,
     is_alike: bool,
     has_activity: bool,
+    has_threads: bool,
     checkpoints: usize,
 }
 
@@ -186,6 +193,9 @@ impl Generator {
 
     fn statement(&mut self, place: Place) -> Statement {
         let (is_open, can_nest) = (place.kind == Kind::Open, place.depth < 4);
+        if self.has_threads && can_nest && self.rng.u8(..4) == 0 {
+            return self.parallel(Place { kind: Kind::Beside, ..place });
+        }
         match self.rng.u8(..20) {
             0..=3 if can_nest => self.control(place),
             4 if place.kind != Kind::Beside && self.rng.bool() => {
@@ -227,6 +237,16 @@ impl Generator {
                 }
             }
         }
+    }
+
+    fn parallel(&mut self, place: Place) -> Statement {
+        if self.rng.u8(..4) == 0 {
+            return Statement::Parallel { is_loop: false, body: self.block(place) };
+        }
+        let more = self.pick(&[0.0, 0.0, 3.0, if place.loops < 2 { 30.0 } else { 1.0 }]);
+        let passes = self.any(place).plus(Expr::constant(more));
+        let body = self.block(Place { loops: place.loops + 1, ..place });
+        Statement::Parallel { is_loop: true, body: Block(vec![Statement::Loop { depth: place.loops, passes, body }]) }
     }
 
     fn control(&mut self, mut place: Place) -> Statement {

@@ -37,6 +37,7 @@ pub enum Network {
 #[derive(Clone, Copy)]
 pub struct Machine {
     pub ranks_per_node: usize,
+    pub threads: usize,
     /// Whether odd nodes have half the rate.
     pub is_uneven: bool,
     /// Unstated where it is sharp.
@@ -79,6 +80,7 @@ impl Machine {
         };
         Machine {
             ranks_per_node: [1, 1, 2, 3, 4, 8][rng.usize(..6)],
+            threads: 1,
             is_uneven: rng.u8(..6) == 0,
             knee: [None, None, None, Some(1.0), Some(2.0), Some(2.0), Some(4.5)][rng.usize(..7)],
             reduce_rate: 1e9 * (1.0 + rng.f64()),
@@ -102,6 +104,7 @@ impl Machine {
         let speeds = [1.0, 2.0 / 3.0, 1.0 / 3.0];
         Settings {
             ranks_per_node: self.ranks_per_node,
+            threads: self.threads as f64,
             rate: Rc::new(move |node| if self.is_uneven && node % 2.0 == 1.0 { RATE / 2.0 } else { RATE }),
             memory_bandwidth: MEMORY_BANDWIDTH,
             rank_memory_bandwidth: RANK_MEMORY_BANDWIDTH,
@@ -151,6 +154,9 @@ impl Display for Machine {
             f,
             "    memory_bandwidth = {MEMORY_BANDWIDTH} B/s; rank_memory_bandwidth = {RANK_MEMORY_BANDWIDTH} B/s;"
         )?;
+        if self.threads > 1 {
+            writeln!(f, "    threads_per_rank = {};", self.threads)?;
+        }
         self.knee.iter().try_for_each(|knee| writeln!(f, "    knee = {knee};"))?;
         match self.network {
             Network::Bsp { g, l, oblivious_share: share, duplex } => {

@@ -17,6 +17,16 @@ pub struct Env {
     pub loops: Vec<f64>,
     /// What it knew outside the innermost split.
     pub outer: Option<Rc<Env>>,
+    pub team: Option<Team>,
+}
+
+/// How a rank runs the statements inside a `parallel` one.
+#[derive(Clone, Copy)]
+pub struct Team {
+    pub threads: f64,
+    /// How many equal passes they stand for.
+    pub passes: f64,
+    pub is_in_parallel_loop: bool,
 }
 
 impl Env {
@@ -99,6 +109,11 @@ pub enum Statement {
         passes: Expr,
         body: Block,
     },
+    /// If it is a loop, that is the body's only statement.
+    Parallel {
+        is_loop: bool,
+        body: Block,
+    },
     If {
         condition: Expr,
         then: Block,
@@ -135,9 +150,10 @@ impl Statement {
     pub fn holds(&self, test: &dyn Fn(&Statement) -> bool) -> bool {
         test(self)
             || match self {
-                Statement::Superstep { body, .. } | Statement::Loop { body, .. } | Statement::Split { body, .. } => {
-                    body.holds(test)
-                }
+                Statement::Superstep { body, .. }
+                | Statement::Parallel { body, .. }
+                | Statement::Loop { body, .. }
+                | Statement::Split { body, .. } => body.holds(test),
                 Statement::If { then, otherwise, .. } => then.holds(test) || otherwise.holds(test),
                 Statement::Collective(Collective { beside: Some(block), .. }) => block.holds(test),
                 _ => false,
@@ -173,6 +189,8 @@ impl Display for Statement {
                 write!(f, "checkpoint 1 {unit} * ({amount}) every {every}, overlap = {overlap};")
             }
             Statement::Loop { depth, passes, body } => write!(f, "for i{depth} in 0..{passes} {body}"),
+            Statement::Parallel { is_loop: true, body } => write!(f, "parallel {}", body.0[0]),
+            Statement::Parallel { is_loop: false, body } => write!(f, "parallel {body}"),
             Statement::If { condition, then, otherwise } => write!(f, "if {condition} {then} else {otherwise}"),
             Statement::Split { key, body } => write!(f, "split by {key} {body}"),
         }

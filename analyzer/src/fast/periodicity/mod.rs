@@ -69,6 +69,11 @@ impl LoopShapes {
         Ok(trends.periodicity_of(&shape.operands))
     }
 
+    /// Whether nothing in a loop that is being run depends on its pass.
+    pub fn has_equal_passes(&mut self, scope: &Scope<'_>, node: NodeId) -> Result<bool> {
+        Ok(self.shape(scope, node)?.operands.is_empty())
+    }
+
     fn shape(&mut self, scope: &Scope<'_>, node: NodeId) -> Result<Rc<Shape>> {
         if let Some(known) = self.known.get(&node) {
             return Ok(known.clone());

@@ -1,6 +1,7 @@
 //! One task at levels of its own.
 
 use crate::power::level::{Level, switch_power};
+use crate::time::Load;
 
 /// A task's work, split between two levels. The rank switches to the first, to the second, and back to its base level.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,8 +29,11 @@ impl TaskLevels {
     }
 
     /// The most that a rank draws in it, switches included.
-    pub(crate) fn highest_watts(&self, levels: &[Level], activity: f64, base: u8, switch_time: f64) -> f64 {
-        let computing = self.levels.map(|level| levels[usize::from(level)].computing_with(activity, 1.0));
+    pub(crate) fn highest_watts(&self, levels: &[Level], load: Load, base: u8, switch_time: f64) -> f64 {
+        let computing = self
+            .levels
+            .map(|level| &levels[usize::from(level)])
+            .map(|level| level.computing_with(level.activity(load), 1.0));
         let switching =
             self.switches(base).filter(|_| switch_time > 0.0).map(|(from, to)| switch_power(levels, from, to));
         switching.chain(computing).fold(0.0, f64::max)

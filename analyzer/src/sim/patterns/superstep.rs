@@ -165,12 +165,14 @@ impl<'b, 'a> CommPatternBuilder<'b, 'a> {
             Task::Transfer => graph.messages(node).try_for_each(|message| self.messages(message, ranks)),
             Task::Phase { body, .. } if sends => self.block(*body, ranks),
             Task::Branch(arms) if sends => self.for_each_arm(arms, ranks, Self::block),
-            Task::Loop { passes, body } if sends => self.for_each_range(*passes, ranks, |this, ranks, mut passes| {
-                passes.try_for_each(|pass| {
-                    this.scope.set_pass(pass);
-                    this.block(*body, ranks)
+            Task::Loop { passes, body, .. } if sends => {
+                self.for_each_range(*passes, ranks, |this, ranks, mut passes| {
+                    passes.try_for_each(|pass| {
+                        this.scope.set_pass(pass);
+                        this.block(*body, ranks)
+                    })
                 })
-            }),
+            }
             _ => self.local(node, ranks),
         }
     }

@@ -21,12 +21,14 @@ pub struct Script<'a> {
     pub nodes: u32,
     /// How many ranks fill a node.
     pub ranks_per_node: u32,
+    /// How many threads each has.
+    pub threads_per_rank: u32,
 }
 
 impl Script<'_> {
     /// One that starts the job with `srun`, which takes one frequency for all of it.
     pub fn for_slurm(&self) -> String {
-        let &Script { ranks, nodes, ranks_per_node, .. } = self;
+        let &Script { ranks, nodes, ranks_per_node, threads_per_rank, .. } = self;
         let clock = match *self.levels {
             BaseLevels::Job(level) => format!("--cpu-freq={:.0} ", self.hertz_of(level) / 1e3),
             _ => String::new(),
@@ -34,10 +36,11 @@ impl Script<'_> {
         // Slurm would otherwise spread the ranks evenly, where the model fills each node in turn.
         let fills_nodes = nodes == 1 || ranks.is_multiple_of(ranks_per_node);
         let placement = if fills_nodes { String::new() } else { format!(" --distribution=plane={ranks_per_node}") };
+        let cores = if threads_per_rank > 1 { format!(" --cpus-per-task={threads_per_rank}") } else { String::new() };
         self.text(vec![
             "# Give this script the program to run, with its arguments, in a job that has whole nodes.".into(),
             "# Slurm sets the clock of the step's own CPUs, and undoes that when the step ends.".into(),
-            format!("srun {clock}--nodes={nodes} --ntasks={ranks}{placement} \"$@\""),
+            format!("srun {clock}--nodes={nodes} --ntasks={ranks}{cores}{placement} \"$@\""),
         ])
     }
 

@@ -4,12 +4,14 @@
 
 mod collective;
 mod loggp;
+mod threads;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use self::threads::team;
 use super::Sample;
-use super::program::{Block, Env, Expr, Statement};
+use super::program::{Block, Env, Expr, Statement, Team};
 use super::settings::{Network, Settings, Storage};
 
 const BUSY: usize = 0;
@@ -61,6 +63,7 @@ enum Action {
         at_top: f64,
         cpu_share: f64,
         activity: f64,
+        threads: f64,
         memory_time: f64,
         load: f64,
     },
@@ -132,7 +135,7 @@ impl Simulation {
     }
 
     fn power(&self, rank: usize, state: usize) -> f64 {
-        self.machine.levels[self.ranks[rank].level].watts[state] / self.machine.ranks_per_node as f64
+        self.power_of_threads(rank, 1.0, state, 1.0)
     }
 
     fn spend(&mut self, rank: usize, seconds: f64, state: usize) {
@@ -170,7 +173,10 @@ impl Simulation {
     fn act(&mut self, rank: usize, action: Action) {
         match (&mut self.listed, action) {
             (Some(listed), _) => listed.push((rank, action)),
-            (None, Action::Compute { at_top, cpu_share, activity, memory_time, load }) => {
+            (None, Action::Compute { at_top, cpu_share, activity, threads, memory_time, load }) => {
+                let activity = self.power_of_threads(rank, threads, BUSY, activity) / self.power(rank, BUSY);
+                // Without levels, only the energy is unknown.
+                let activity = if activity.is_nan() { 1.0 } else { activity };
                 self.loads[MEMORY][rank] += load;
                 let computing = at_top * (cpu_share / self.speed(rank) + 1.0 - cpu_share);
                 self.beside_memory[0][rank] += if load > 0.0 { computing } else { 0.0 };
@@ -216,7 +222,10 @@ impl Simulation {
     }
 
     fn work(&mut self, rank: usize, at_top: f64) {
-        self.act(rank, Action::Compute { at_top, cpu_share: 1.0, activity: 1.0, memory_time: 0.0, load: 0.0 });
+        self.act(
+            rank,
+            Action::Compute { at_top, cpu_share: 1.0, activity: 1.0, threads: 1.0, memory_time: 0.0, load: 0.0 },
+        );
     }
 
     fn block(&mut self, block: &Block, envs: &[Env]) {
@@ -227,16 +236,22 @@ impl Simulation {
         match statement {
             Statement::Compute { amount, in_flop, memory, cpu_share, activity, .. } => {
                 let mut loads = vec![0.0; self.ranks.len()];
-                envs.iter().for_each(|env| loads[env.world_rank] = memory.as_ref().map_or(0.0, |bytes| bytes.at(env)));
+                envs.iter().for_each(|env| {
+                    loads[env.world_rank] = memory.as_ref().map_or(0.0, |bytes| bytes.at(env) * team(env).passes)
+                });
                 for env in envs {
                     let (rank, load) = (env.world_rank, loads[env.world_rank]);
+                    let Team { threads, passes, .. } = team(env);
                     let rate = (self.machine.rate)(self.node(rank) as f64);
                     let memory_time = (self.moved_with(rank, &loads, load) / self.machine.memory_bandwidth)
-                        .max(load / self.machine.rank_memory_bandwidth);
-                    let at_top = amount.at(env) / if *in_flop { rate } else { 1.0 };
+                        .max(load / threads / self.machine.rank_memory_bandwidth);
+                    let at_top = amount.at(env) * passes / threads / if *in_flop { rate } else { 1.0 };
                     let load = load / self.machine.memory_bandwidth;
                     let activity = activity.as_ref().map_or(1.0, |activity| activity.at(env));
-                    self.act(rank, Action::Compute { at_top, cpu_share: *cpu_share, activity, memory_time, load });
+                    self.act(
+                        rank,
+                        Action::Compute { at_top, cpu_share: *cpu_share, activity, threads, memory_time, load },
+                    );
                 }
             }
             Statement::Frequency(level) => {
@@ -278,6 +293,12 @@ impl Simulation {
                     };
                     self.checkpoint(length, *overlap);
                 }
+            }
+            Statement::Parallel { is_loop, body } => self.parallel(statement, *is_loop, body, envs),
+            Statement::Loop { depth, passes, body }
+                if envs[0].team.is_some() && !body.to_string().contains(&format!("i{depth}")) =>
+            {
+                self.equal_passes(passes, body, envs)
             }
             Statement::Loop { passes, body, .. } => {
                 for pass in (0..envs.iter().map(|env| passes.at(env) as u32).max().unwrap()).map(f64::from) {

@@ -86,6 +86,7 @@ pub fn read(machine: &ast::Machine) -> (Settings, Vec<f64>) {
         levels.push(Level { speed: 1.0, watts: [f64::NAN; 3] });
     }
     let settings = Settings {
+        threads: 1.0,
         ranks_per_node: top.get("ranks_per_node").unwrap_or(1.0) as usize,
         rate: top.varying(|top, node| top.at("rate", node).unwrap()),
         memory_bandwidth: top.get("memory_bandwidth").unwrap(),

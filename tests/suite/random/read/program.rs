@@ -81,6 +81,7 @@ impl Reader<'_> {
                 overlap: option(&checkpoint.options, "overlap").map_or(0.0, |share| scope.constant(share)),
                 number: statement.span.range().start,
             },
+            StatementKind::Parallel { .. } => unimplemented!("threads"),
             StatementKind::Halo(_) => unimplemented!("a halo"),
             StatementKind::Loop { range, body } => self.repeat(range, body, scope),
             StatementKind::Split { keys, body } => {
