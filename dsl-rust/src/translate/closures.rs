@@ -26,7 +26,7 @@ pub enum Fate {
 
 impl Translator<'_> {
     /// The call that a node is an operand of, and that operand with its brackets and borrows.
-    fn call_around(&self, id: NodeId) -> Option<(NodeId, NodeId)> {
+    pub(super) fn call_around(&self, id: NodeId) -> Option<(NodeId, NodeId)> {
         let (operand, call) =
             self.uses().upwards(id).find(|&(_, around)| !matches!(self.index.nodes[around].kind, Kind::Same))?;
         matches!(self.index.nodes[call].kind, Kind::Call | Kind::Method(_)).then_some((operand, call))

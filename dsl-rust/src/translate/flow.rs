@@ -85,6 +85,7 @@ impl<'c> Translator<'c> {
                 "call the function by its name; or add `#[no_cost]`, and give its cost in a `cost!` beside it",
             ),
             Kind::Deferred(..) | Kind::Path(..) => self.deferred(id, trips),
+            Kind::Call | Kind::Method(_) if self.fork(id, trips) => {}
             Kind::Call | Kind::Method(_) => self.call(id, trips),
             Kind::Binary(operator)
                 if matches!(operator.as_str(), "&&" | "||") && self.reach.holds_cost[node.children[1]] =>

@@ -13,7 +13,8 @@ use crate::index::{ConstantId, FunctionId, Label, LocalId, NodeId};
 use superstep_core::{Span, syntax};
 
 /// Names that a variable of the model must not hide.
-const BUILT_IN: [&str; 7] = ["world_rank", "world_p", "node", "ranks_per_node", "auto", "quotient", "remainder"];
+const BUILT_IN: [&str; 8] =
+    ["world_rank", "world_p", "node", "ranks_per_node", "threads_per_rank", "auto", "quotient", "remainder"];
 
 pub const EVERY_NODE: Range<NodeId> = 0..NodeId::MAX;
 
@@ -59,6 +60,10 @@ pub struct Frame {
     pub borrowed_params: Vec<(String, SlotId)>,
     /// The fields and lengths of its arguments that a phase takes.
     pub parts: Vec<(Part, Value)>,
+    /// The lengths of the slices that rayon gives to closures.
+    pub lengths: HashMap<LocalId, Value>,
+    /// The `spawn`s of rayon's scopes that are written as sections.
+    pub spawns: Vec<NodeId>,
     /// The locals whose values took a field, a length or a communicator's size.
     pub made_of_parts: HashSet<LocalId>,
     /// The locals named `rank` or `p` that leave those names to the group inside a `split`.
@@ -99,6 +104,8 @@ impl Frame {
             constants,
             borrowed_params,
             parts: Vec::new(),
+            lengths: HashMap::new(),
+            spawns: Vec::new(),
             made_of_parts: HashSet::new(),
             groups_own: HashSet::new(),
             splits: 0,
@@ -158,6 +165,22 @@ impl Frame {
 
     pub fn line(&mut self, text: Text) {
         self.lines.push(Line { depth: self.depth, text, binds: None });
+    }
+
+    pub fn next_line(&self) -> usize {
+        self.lines.len()
+    }
+
+    pub fn lines_from(&self, first: usize) -> impl Iterator<Item = &Text> {
+        self.lines[first..].iter().map(|line| &line.text)
+    }
+
+    /// Puts a word before the head of the first loop from a line on.
+    pub fn prefix_loop(&mut self, first: usize, word: Text) {
+        let is_loop = |line: &&mut Line| ["for ", "repeat "].iter().any(|head| line.text.text.starts_with(head));
+        if let Some(line) = self.lines[first..].iter_mut().find(is_loop) {
+            line.text = word.followed_by(&line.text);
+        }
     }
 
     pub fn open(&mut self, head: Text) {

@@ -82,7 +82,7 @@ impl<'c> Translator<'c> {
     }
 
     /// Lets a Rust variable stand for the pass that `#[trips(i in ...)]` gives its name. Gives it, and what it was.
-    fn adopt_pass(&mut self, body: NodeId, own_names: usize) -> Option<(LocalId, Option<Read>)> {
+    pub(super) fn adopt_pass(&mut self, body: NodeId, own_names: usize) -> Option<(LocalId, Option<Read>)> {
         let (name, renamed, _) = self.frame.own_names.get(own_names)?;
         let local = self.index.local_named(self.index.nodes[body].scope, name)?;
         let pass = Value::atom(renamed.clone(), Sort::Integer, false).typed(&self.index.type_of_local(local));
@@ -223,6 +223,9 @@ impl<'c> Translator<'c> {
     pub(super) fn deferred(&mut self, id: NodeId, trips: &mut Option<Trips<'c>>) {
         let node = &self.index.nodes[id];
         self.check_reached(node.span);
+        if self.parallel_closure(id, trips) {
+            return;
+        }
         let own_names = self.frame.own_names.len();
         let mut is_open = self.open_trips(trips);
         if !is_open && let Some(runs) = self.runs_of(id) {
@@ -245,6 +248,14 @@ impl<'c> Translator<'c> {
             return self
                 .report(fault(node.span, what), "say how many times it runs, as in `#[trips(1)]` on the statement");
         }
+        self.run_deferred(id);
+        is_open.then(|| self.frame.close(node.span));
+        self.frame.own_names.truncate(own_names);
+    }
+
+    /// Writes one run of such a node.
+    pub(super) fn run_deferred(&mut self, id: NodeId) {
+        let node = &self.index.nodes[id];
         match node.kind {
             Kind::Deferred(label, _) => {
                 node.children.iter().for_each(|&child| self.run(child, &mut None));
@@ -252,7 +263,5 @@ impl<'c> Translator<'c> {
             }
             _ => self.call_phase(id, None, (node.span, EVERY_NODE)),
         }
-        is_open.then(|| self.frame.close(node.span));
-        self.frame.own_names.truncate(own_names);
     }
 }

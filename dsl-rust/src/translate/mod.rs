@@ -16,6 +16,7 @@ mod library;
 mod loops;
 mod parts;
 mod ranks;
+mod rayon;
 mod roots;
 mod rsmpi;
 mod snippet;

@@ -194,6 +194,9 @@ impl<'c> Translator<'c> {
             let what = if path.last() == Some(&Step::Length) { "the length" } else { "the field" };
             return Err(unreadable(self.index.nodes[change].span, &format!("this may change {what}")));
         }
+        if let (Some(length), [Step::Length]) = (self.frame.lengths.get(&id), path) {
+            return Ok(length.clone());
+        }
         // An array that is one of the model's own may have been given by a hint or a param.
         let is_given = match local.origin {
             Origin::Parameter => self.frame.is_program && reading.call.is_none(),

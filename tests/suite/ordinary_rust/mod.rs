@@ -3,13 +3,18 @@
 mod control;
 mod parts;
 mod ranks;
+mod rayon;
 
 use crate::harness::{Scratch, UNIT, number};
 
 /// A figure of the report on a crate of one file, or the errors.
 fn figure(text: &str, ranks: u32, key: &str) -> Result<f64, String> {
+    figure_with(text, &format!("-p {ranks}"), key)
+}
+
+fn figure_with(text: &str, flags: &str, key: &str) -> Result<f64, String> {
     let folder = Scratch::with(&[("src/lib.rs", text), ("Cargo.toml", ""), ("unit.bsp", UNIT)]);
-    let outcome = folder.run(&format!("analyze src/lib.rs -m unit.bsp --format json -p {ranks}"));
+    let outcome = folder.run(&format!("analyze src/lib.rs -m unit.bsp --format json {flags}"));
     if outcome.code == 0 { Ok(number(&outcome.json()[key])) } else { Err(outcome.stderr) }
 }
 
