@@ -22,6 +22,7 @@ const LONE_NOISE: f64 = 0.5;
 #[derive(Clone, Debug)]
 pub(crate) struct Problem {
     ranks: u32,
+    pub threads_per_rank: u32,
     /// See [`Prediction::work`].
     seconds: f64,
     bytes: f64,
@@ -31,8 +32,8 @@ pub(crate) struct Problem {
 
 impl Problem {
     pub fn of(prediction: &Prediction) -> Problem {
-        let &Prediction { ranks, work: seconds, bytes, is_random, .. } = prediction;
-        Problem { ranks, seconds, bytes, is_random, params: prediction.params.clone() }
+        let &Prediction { ranks, threads_per_rank, work: seconds, bytes, is_random, .. } = prediction;
+        Problem { ranks, threads_per_rank, seconds, bytes, is_random, params: prediction.params.clone() }
     }
 }
 

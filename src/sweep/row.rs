@@ -40,7 +40,8 @@ pub struct Row {
     pub illustrative_watts: bool,
     /// The base's time over its own.
     pub speedup: Option<f64>,
-    /// The speed-up, over how many times the base's ranks it has. Where the scaling is weak, it is the weak efficiency.
+    /// The speed-up, over how many times the base's threads it has in all. Where the scaling is weak, it is the weak
+    /// efficiency.
     pub efficiency: Option<f64>,
     /// Where the scaling is weak, how fast a rank gets through the problem, over how fast one of the base does.
     pub weak_efficiency: Option<f64>,

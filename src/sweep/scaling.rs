@@ -40,6 +40,12 @@ struct Member<'a> {
     row: &'a mut Row,
 }
 
+impl Member<'_> {
+    fn threads(&self) -> u64 {
+        u64::from(self.ranks) * u64::from(self.problem.threads_per_rank)
+    }
+}
+
 /// Fills in what depends on the other rows of a series.
 pub fn measure(
     rows: &mut [Row],
@@ -56,7 +62,7 @@ pub fn measure(
     }
     let mut all: Vec<Vec<Member<'_>>> = all.into_values().collect();
     for series in &mut all {
-        series.sort_by_key(|member| member.ranks);
+        series.sort_by_key(Member::threads);
     }
     let shares = parallel::map(&all, model.limits, &monitor.silent(), |series, limits| {
         weak_shares(series, layout, model, machine, limits)
@@ -92,7 +98,8 @@ fn weak_shares(
     limits: Limits<'_>,
 ) -> Result<Option<Vec<f64>>, Error> {
     let (least, larger) = (&series[0], &series[telling(series.iter().map(|member| member.ranks.into()))]);
-    if least.ranks == larger.ranks {
+    let changes_layout = series.iter().any(|member| member.problem.threads_per_rank != least.problem.threads_per_rank);
+    if least.ranks == larger.ranks || changes_layout {
         return Ok(None);
     }
     let base = Base { model: least.row.model(model, layout), machine, problem: &least.problem, limits };
@@ -105,19 +112,22 @@ fn weak_shares(
 fn compare_with_base(series: &mut [Member<'_>], weak_shares: Option<&[f64]>, layout: &Layout) {
     let Some(&Member { ranks: base_ranks, time: base_time, ref row, .. }) = base(series, layout) else { return };
     let base_at = series.iter().position(|member| member.row.index == row.index).unwrap_or(0);
-    for (at, Member { ranks, time, row, .. }) in series.iter_mut().enumerate() {
+    let base_threads = series[base_at].threads() as f64;
+    for (at, member) in series.iter_mut().enumerate() {
+        let threads = member.threads() as f64;
+        let Member { ranks, time, row, .. } = member;
         row.speedup = Some(base_time / *time).filter(|speedup| speedup.is_finite());
         row.weak_efficiency =
             row.speedup.zip(weak_shares).map(|(speedup, shares)| speedup * shares[at] / shares[base_at]);
         row.scaled_speedup = row.weak_efficiency.map(|share| share * f64::from(*ranks) / f64::from(base_ranks));
-        let strong = row.speedup.map(|speedup| speedup * f64::from(base_ranks) / f64::from(*ranks));
+        let strong = row.speedup.map(|speedup| speedup * base_threads / threads);
         row.efficiency = row.weak_efficiency.or(strong);
     }
 }
 
 fn mark(series: &mut [Member<'_>], min_efficiency: f64) {
     let falls = |pair: &[Member<'_>]| {
-        pair[1].ranks > pair[0].ranks && pair[1].row.efficiency.is_some_and(|share| share < min_efficiency)
+        pair[1].threads() > pair[0].threads() && pair[1].row.efficiency.is_some_and(|share| share < min_efficiency)
     };
     if let Some(last) = series.windows(2).position(falls) {
         series[last].row.scaling_stops = true;

@@ -94,18 +94,20 @@ fn a_rank_draws_for_its_busy_threads_and_the_others_idle() {
 #[test]
 fn a_node_keeps_its_cores_so_that_layouts_compare() {
     let text = "program x { parallel { compute 1 Tflop / p, memory = 100 GB / p, activity = 1.2; } }";
-    let flat = analyze(text, "--machine archer2 --nodes 2 --json").json();
+    let flat = analyze(text, "--machine archer2 --nodes 2 --format json").json();
     for setting in ["threads_per_rank=16", "threads=16", "threads_per_rank=16 --set machine.ranks_per_node=8"] {
-        let outcome = analyze(text, &format!("--machine archer2 --nodes 2 --set machine.{setting} --json"));
+        let outcome = analyze(text, &format!("--machine archer2 --nodes 2 --set machine.{setting} --format json"));
         let hybrid = outcome.json();
         assert_eq!([&flat["ranks"], &hybrid["ranks"], &hybrid["threads_per_rank"]], [256, 16, 16]);
         ["time_s", "energy_j"].into_iter().for_each(|key| assert_close(number(&hybrid[key]), number(&flat[key])));
         assert_eq!(outcome.stderr, "");
     }
     let sweep =
-        run_on("sweep", text, "--machine archer2 --nodes 2 --vary machine.threads_per_rank=1,4,128 --json").json();
+        run_on("sweep", text, "--machine archer2 --nodes 2 --vary machine.threads_per_rank=1,4,128 --format json")
+            .json();
     let rows = sweep["rows"].as_array().unwrap();
     assert_eq!(rows.len(), 3);
+    rows.iter().for_each(|row| assert_close(number(&row["efficiency"]), 1.0));
     rows.iter().for_each(|row| assert_close(number(&row["energy_j"]), number(&flat["energy_j"])));
 }
 
@@ -126,7 +128,7 @@ fn a_billion_passes_take_no_more_work_than_a_few() {
 #[test]
 fn the_formula_names_the_threads() {
     let body = "param n = 10; parallel { compute n * 1 Gflop; } parallel repeat n { compute 1 Gflop, memory = 2 GB; }";
-    let formula = run_on("formula", &model(body, 4), "--json").json();
+    let formula = run_on("formula", &model(body, 4), "--format json").json();
     assert!(formula.to_string().contains("ceil(n / threads_per_rank)"), "{formula}");
     assert_close(number(&formula["time_s"]), 10.0 / 4.0 + 20.0 / 3.0);
     run_on("formula", &model("parallel for i in 0..9 { compute i * 1 s; }", 4), "").assert_refused("not equal");

@@ -38,7 +38,9 @@ impl Lowering<'_, '_> {
         let value = |id: ExprId| Value { id, ty: Type::PLAIN, known: f64::NAN, span };
         let one = self.plain_number(1.0, span);
         let cores = self.binary(Binary::Multiply, value(ranks.value.expr), threads.replaced.map_or(one, value), span);
-        let share = self.binary(Binary::Divide, cores, value(threads.value.expr), span);
+        // A count of 0 is refused under its own name.
+        let each = self.binary(Binary::Max, value(threads.value.expr), one, span);
+        let share = self.binary(Binary::Divide, cores, each, span);
         let whole = self.push(Op::Unary(Unary::Floor), &[share], Type::PLAIN, span);
         ranks.replaced = Some(ranks.value.expr);
         ranks.value = self.binary(Binary::Max, whole, one, span).operand();
