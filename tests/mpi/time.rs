@@ -5,23 +5,24 @@ use crate::harness::{Bench, here};
 /// The steps of a run that is predicted.
 const STEPS: u32 = 4;
 
+/// The most that a model may be out.
+const MOST_PERCENT: f64 = 15.0;
+
 struct Program {
     name: &'static str,
     n: u32,
     /// The power of `n` that its work grows with.
     power: i32,
-    /// The most that the model may be out. docs/accuracy.md explains those above 15%.
-    tolerance: f64,
 }
 
 const PROGRAMS: [Program; 7] = [
-    Program { name: "jacobi", n: 1536, power: 2, tolerance: 0.15 },
-    Program { name: "wavefront", n: 96, power: 3, tolerance: 0.15 },
-    Program { name: "uneven", n: 6144, power: 2, tolerance: 0.15 },
-    Program { name: "hotspot", n: 1536, power: 2, tolerance: 0.15 },
-    Program { name: "transpose", n: 12288, power: 2, tolerance: 0.15 },
-    Program { name: "butterfly", n: 196_608, power: 1, tolerance: 0.2 },
-    Program { name: "overlap", n: 48, power: 3, tolerance: 0.55 },
+    Program { name: "jacobi", n: 1536, power: 2 },
+    Program { name: "wavefront", n: 96, power: 3 },
+    Program { name: "uneven", n: 6144, power: 2 },
+    Program { name: "hotspot", n: 1536, power: 2 },
+    Program { name: "transpose", n: 12288, power: 2 },
+    Program { name: "butterfly", n: 196_608, power: 1 },
+    Program { name: "overlap", n: 48, power: 3 },
 ];
 
 /// The least squares of `serial + work / p`, with neither below zero, as a function of `p`.
@@ -67,7 +68,7 @@ fn check(targets: &[(u32, u32)]) {
     bench.succeed("superstep calibrate --network pingpong.txt --out cluster.bsp");
     let mut misses = Vec::new();
     println!("| Program | Ranks | `n` | SMPI | Learned | Amdahl's law |");
-    for program @ Program { name, power, tolerance, .. } in &PROGRAMS {
+    for program @ Program { name, power, .. } in &PROGRAMS {
         let amdahl = amdahl(&learn(&bench, program));
         for &(ranks, times) in targets {
             let n = program.n * times;
@@ -80,7 +81,7 @@ fn check(targets: &[(u32, u32)]) {
             let [learned, naive] = [report["time_s"].as_f64().unwrap(), amdahl(ranks) * f64::from(times).powi(*power)]
                 .map(|time| 100.0 * (time / simulated - 1.0));
             println!("| {name} | {ranks} | {n} | {:.2} ms | {learned:+.1}% | {naive:+.1}% |", 1e3 * simulated);
-            misses.extend((learned.abs() > 100.0 * tolerance).then_some((name, ranks, n, learned)));
+            misses.extend((learned.abs() > MOST_PERCENT).then_some((name, ranks, n, learned)));
         }
     }
     assert!(misses.is_empty(), "{misses:?}");

@@ -44,15 +44,26 @@ pub fn shape(study: &Study<'_>, seconds: &Seconds) -> Shape {
         is_long && excess(run) > least.max(2.5 * noise(*clock))
     };
     let Some((largest, _)) = runs.last().filter(|_| runs.iter().all(is_uneven)) else { return Shape::Even };
-    let middle = (largest.len() - 1) as f64 / 2.0;
-    let trend = |run: &[f64]| run.iter().enumerate().map(|(rank, own)| own * (rank as f64 - middle)).sum::<f64>();
-    let rises = trend(largest) > 0.0;
     if stands_alone(largest) && runs.iter().all(|(run, _)| run.len() < 4 || without_slowest(run).1 > 0.0) {
         return Shape::Extra { is_first: largest.iter().any(|&other| other > largest[largest.len() - 1]) };
     }
     // The largest runs are the nearest to those that will be asked about, and the least of theirs has the least noise.
-    let spread = runs.iter().rev().take(2).map(|(run, _)| excess(run)).fold(1.0, f64::min);
-    Shape::Ramp(if rises { spread } else { -spread })
+    let spread = runs.iter().rev().take(2).map(|(run, clock)| match trend(run) {
+        // Noise adds to the slowest rank's time, and not to a line through all.
+        (slope, explained) if *clock == Clock::Processor && explained > 0.5 => slope.abs().min(excess(run)),
+        _ => excess(run),
+    });
+    Shape::Ramp(spread.fold(1.0, f64::min).copysign(trend(largest).0))
+}
+
+/// By what share the last rank is above the mean on the closest straight line, and the variance that this explains.
+fn trend(run: &[f64]) -> (f64, f64) {
+    let (middle, average) = ((run.len() - 1) as f64 / 2.0, mean(run.iter().copied()));
+    let moment = |of: fn(f64, f64) -> f64| {
+        mean(run.iter().enumerate().map(|(rank, own)| of(rank as f64 / middle - 1.0, own / average - 1.0)))
+    };
+    let (xx, xy, yy) = (moment(|x, _| x * x), moment(|x, y| x * y), moment(|_, y| y * y));
+    (xy / xx, xy * xy / (xx * yy))
 }
 
 /// Whether rank 0 has more than the others in every run, and stands out in the largest.

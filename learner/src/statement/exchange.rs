@@ -232,8 +232,17 @@ impl<'a> Sends<'a> {
         let links = &study.links[study.links.len() - 1].links[at];
         let descends = links.iter().any(|link| Some(link.pair) == first_peer && link.class > 0);
         let (count, condition) = super::count(study, &passes, &self.places);
-        let body =
-            Body::Exchange(Exchange { pattern, overlap, rivals, staging, size, levels, blocks, descends, receivers });
+        let body = Body::Exchange(Box::new(Exchange {
+            pattern,
+            overlap,
+            rivals,
+            staging,
+            size,
+            levels,
+            blocks,
+            descends,
+            receivers,
+        }));
         Statement {
             position: study.position(&self.places),
             depth: usize::MAX,

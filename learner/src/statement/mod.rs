@@ -31,7 +31,7 @@ pub struct Statement {
 
 #[derive(Clone)]
 pub enum Body {
-    Exchange(Exchange),
+    Exchange(Box<Exchange>),
     Collective(Collective),
 }
 

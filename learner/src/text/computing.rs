@@ -23,7 +23,70 @@ pub struct Computing {
     pub error: f64,
 }
 
+/// Some computing that gets a `compute`.
+struct Part<'a> {
+    seconds: &'a Seconds,
+    /// How often that runs in each run.
+    passes: Vec<f64>,
+    statement: Option<&'a Statement>,
+    fitted: &'a mut Option<Compute>,
+}
+
 pub fn fit(study: &Study<'_>, statements: &[Statement], loops: &[Loop]) -> Computing {
+    let (works, setup) = pooled(study, statements, loops);
+    let none = || statements.iter().map(|_| None).collect();
+    let mut all = Computing { before: none(), during: none(), setup: None, error: 0.0 };
+    let mut parts =
+        vec![Part { seconds: &setup, passes: study.points.each(|_| 1.0), statement: None, fitted: &mut all.setup }];
+    for ((statement, work), (before, during)) in
+        statements.iter().zip(&works).zip(all.before.iter_mut().zip(&mut all.during))
+    {
+        let [passes, passes_during] = passes(study, statement);
+        parts.push(Part { seconds: &work.before, passes, statement: Some(statement), fitted: before });
+        parts.push(Part { seconds: &work.during, passes: passes_during, statement: Some(statement), fitted: during });
+    }
+    parts.retain(|part| matters(study, part.seconds));
+    parts.sort_by(|a, b| b.seconds.share(study).total_cmp(&a.seconds.share(study)));
+
+    let mut likely = volume(study, statements.iter());
+    let sizes: Vec<String> = statements.iter().map(Statement::size_text).collect();
+    let is_only_a_count = |name: &str| {
+        study.points.names.iter().any(|own| own == name)
+            && !sizes.iter().flat_map(|size| words(size)).any(|word| word == name)
+    };
+    for (place, Part { seconds, passes, statement, fitted }) in parts.into_iter().enumerate() {
+        let own = volume(study, statement.into_iter());
+        let count = statement.map(|statement| statement.count.text()).unwrap_or_default();
+        let prior = |term: &str| match term {
+            _ if likely.iter().chain(&own).any(|other| other == term) => -2.0,
+            // A pass seldom takes longer because there are more of them, unless a size counts them.
+            _ if words(term).any(|word| is_only_a_count(word) && words(&count).any(|own| own == word)) => 4.0,
+            _ => 0.0,
+        };
+        let fitted = fitted.insert(compute::fit(study, seconds, &passes, &prior));
+        // The largest part is the best measured, and the others mostly grow as it does.
+        likely.extend((place == 0).then(|| fitted.term.clone()));
+        all.error += seconds.share(study) * fitted.error;
+    }
+    all
+}
+
+/// How often a statement's computing runs in each run: that before it, and that during it.
+fn passes(study: &Study<'_>, statement: &Statement) -> [Vec<f64>; 2] {
+    let blocks = statement.exchange().and_then(|exchange| exchange.blocks.as_ref());
+    let before = |(run, passes): (usize, &f64)| passes * blocks.map_or(1.0, |blocks| blocks.values[run]);
+    let before: Vec<f64> = statement.count.values.iter().enumerate().map(before).collect();
+    let during = |(passes, ranks): (&f64, f64)| match statement.exchange() {
+        Some(own) if own.has_equal_rounds() => passes * (ranks.log2().ceil() - 1.0),
+        Some(own) if own.hides_each_face() => passes * 2.0 * study.grid.axes() as f64,
+        _ => *passes,
+    };
+    let during = before.iter().zip(study.points.ranks()).map(during).collect();
+    [before, during]
+}
+
+/// The work of each statement and the setup, with what is small moved to the largest in its loop, or to the setup.
+fn pooled(study: &Study<'_>, statements: &[Statement], loops: &[Loop]) -> (Vec<Work>, Seconds) {
     let (mut works, mut setup) = compute::attribute(study, statements);
     let take = |seconds: &mut Seconds| std::mem::replace(seconds, Seconds::zero(study));
     for (statement, Work { before, during }) in statements.iter().zip(&mut works) {
@@ -55,54 +118,7 @@ pub fn fit(study: &Study<'_>, statements: &[Statement], loops: &[Loop]) -> Compu
             setup.add(&take(&mut works[host].before));
         }
     }
-
-    let mut likely = volume(study, statements.iter());
-    let sizes: Vec<String> = statements.iter().map(Statement::size_text).collect();
-    let is_only_a_count = |name: &str| {
-        study.points.names.iter().any(|own| own == name)
-            && !sizes.iter().flat_map(|size| words(size)).any(|word| word == name)
-    };
-    let mut order: Vec<(f64, &Seconds, Vec<f64>, (usize, bool))> = Vec::new();
-    for (at, (statement, work)) in statements.iter().zip(&works).enumerate() {
-        let blocks = statement.exchange().and_then(|exchange| exchange.blocks.as_ref());
-        let passes = |(run, passes): (usize, &f64)| passes * blocks.map_or(1.0, |blocks| blocks.values[run]);
-        let passes: Vec<f64> = statement.count.values.iter().enumerate().map(passes).collect();
-        order.push((work.before.share(study), &work.before, passes.clone(), (at, false)));
-        let parts = |(passes, ranks): (&f64, f64)| match statement.exchange() {
-            Some(own) if own.has_equal_rounds() => passes * (ranks.log2().ceil() - 1.0),
-            Some(own) if own.hides_each_face() => passes * 2.0 * study.grid.axes() as f64,
-            _ => *passes,
-        };
-        order.push((
-            work.during.share(study),
-            &work.during,
-            passes.iter().zip(study.points.ranks()).map(parts).collect(),
-            (at, true),
-        ));
-    }
-    order.push((setup.share(study), &setup, study.points.each(|_| 1.0), (statements.len(), false)));
-    order.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let none = || statements.iter().map(|_| None).collect();
-    let mut all = Computing { before: none(), during: none(), setup: None, error: 0.0 };
-    for (share, seconds, passes, (at, is_during)) in
-        order.into_iter().filter(|(_, seconds, ..)| matters(study, seconds))
-    {
-        let own = volume(study, statements.get(at).into_iter());
-        let count = statements.get(at).map(|statement| statement.count.text()).unwrap_or_default();
-        let prior = |term: &str| match term {
-            _ if likely.iter().chain(&own).any(|other| other == term) => -2.0,
-            // A pass seldom takes longer because there are more of them, unless a size counts them.
-            _ if words(term).any(|word| is_only_a_count(word) && words(&count).any(|own| own == word)) => 4.0,
-            _ => 0.0,
-        };
-        let fitted = compute::fit(study, seconds, &passes, &prior);
-        // The largest part is the best measured, and the others mostly grow as it does.
-        likely.extend((all.error == 0.0).then(|| fitted.term.clone()));
-        all.error += share * fitted.error;
-        *[&mut all.before, &mut all.during][usize::from(is_during)].get_mut(at).unwrap_or(&mut all.setup) =
-            Some(fitted);
-    }
-    all
+    (works, setup)
 }
 
 /// One rank's work is little of the mean, and yet all wait for it.

@@ -62,6 +62,12 @@ pub fn write(study: &Study<'_>, statements: &[Statement], program: &str) -> Text
         ramp.comment(Some("from 1 - spread to 1 + spread".into())).write(0, &mut lines);
         lines.push(String::new());
     }
+    if mentions(&phases, "compute") {
+        lines.push(
+            "// A phase is named after the function that calls MPI, and has the computing that leads up to the call."
+                .into(),
+        );
+    }
     phases.iter().for_each(|phase| phase.write(0, &mut lines));
     lines.extend((!phases.is_empty()).then(String::new));
     lines.push(format!("program {} {{", identifier(program)));
