@@ -1,6 +1,6 @@
 //! Threads within a rank, against arithmetic.
 
-use crate::harness::{analyze, assert_close, number, predict, run_on, simulate};
+use crate::harness::{Scratch, analyze, assert_close, number, predict, run_on, simulate};
 
 /// One rank on a node, which draws 20 W and then 80 W more with all its threads busy.
 fn model(body: &str, threads: u32) -> String {
@@ -109,6 +109,17 @@ fn a_node_keeps_its_cores_so_that_layouts_compare() {
     assert_eq!(rows.len(), 3);
     rows.iter().for_each(|row| assert_close(number(&row["efficiency"]), 1.0));
     rows.iter().for_each(|row| assert_close(number(&row["energy_j"]), number(&flat["energy_j"])));
+}
+
+#[test]
+fn a_fit_places_each_run_by_its_threads() {
+    // 3.2 Tflop take 10 s on one node's 16 cores of 20 Gflop/s, however they are divided.
+    let model = "program x { param w = 1 Tflop; parallel { compute w / p; } }";
+    for heading in ["threads", "machine.threads_per_rank"] {
+        let runs = format!("nodes,{heading},time (s)\n1,1,10\n2,4,5\n4,16,2.5\n");
+        let outcome = Scratch::with(&[("x.bsp", model), ("runs.csv", &runs)]).run("fit x.bsp runs.csv --free w");
+        assert!(outcome.stdout.contains("3.2 Tflop") && outcome.stdout.contains("at worst 0%"), "{}", outcome.stdout);
+    }
 }
 
 #[test]

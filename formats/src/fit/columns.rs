@@ -9,9 +9,10 @@ use superstep_core::units::{self, Dimension};
 use super::run::{FREQUENCY, Point};
 use super::size::{Packing, RANKS_PER_NODE, Size};
 use crate::clock::{self, RUNS_CLOCK};
-use crate::timings::table::{self, NODES, PER_NODE, RANKS};
+use crate::timings::table::{self, NODES, PER_NODE, RANKS, THREADS};
 
 const SETTING: &str = "machine.";
+const THREADS_PER_RANK: [&str; 2] = ["machine.threads_per_rank", "machine.threads"];
 
 /// An expression for each row, if the file has the column. An empty cell gives an empty one.
 type Cells = Option<Vec<String>>;
@@ -31,13 +32,17 @@ impl<'a> Columns<'a> {
 
     /// For each row, the expression of each param or setting that has a column.
     pub fn points(&mut self) -> Result<Vec<Point>, Diagnostic> {
-        let sizes = self.sizes()?;
-        let mut columns = Vec::new();
+        let threads = self.threads()?;
+        let sizes = self.sizes(&threads)?;
+        let counts = |column: Column| {
+            column.values.iter().map(|own| own.map(|count| count.to_string()).unwrap_or_default()).collect()
+        };
+        let mut columns = vec![(THREADS_PER_RANK[0].to_string(), threads.map(counts))];
         for param in self.params() {
             columns.push((param.name.clone(), self.param(param)?));
         }
         for heading in self.sheet.headings().iter().filter(|heading| heading.to_lowercase().starts_with(SETTING)) {
-            columns.push(self.setting(heading)?);
+            columns.extend(Some(self.setting(heading)?).filter(|(name, _)| !THREADS_PER_RANK.contains(&name.as_str())));
         }
         columns.push((FREQUENCY.to_string(), self.clocks()?));
         columns.retain(|(name, _)| name != RANKS_PER_NODE);
@@ -79,8 +84,15 @@ impl<'a> Columns<'a> {
         self.numbers(Wanted { names: &names, dimension: Dimension::NONE })
     }
 
+    /// The threads of a rank. A plain heading counts only for a program that has work for them.
+    fn threads(&mut self) -> Result<Option<Column>, Diagnostic> {
+        let graph = &self.program.graph;
+        let is_parallel = graph.nodes().any(|node| graph[node].task.is_parallel());
+        self.plain(&[&THREADS_PER_RANK[..], if is_parallel { &THREADS[..] } else { &[] }].concat())
+    }
+
     /// For each row, what its ranks, nodes and ranks a node set.
-    fn sizes(&mut self) -> Result<Vec<Point>, Diagnostic> {
+    fn sizes(&mut self, threads: &Option<Column>) -> Result<Vec<Point>, Diagnostic> {
         let [ranks, nodes, per_node] = [self.plain(&RANKS)?, self.plain(&NODES)?, self.plain(&PER_NODE)?];
         let lines = self.sheet.lines();
         let usual = Packing::new(self.machine, [])?.usual();
@@ -97,7 +109,8 @@ impl<'a> Columns<'a> {
             let part = cell(&nodes).filter(|nodes| nodes.fract() != 0.0);
             let of_part = part.map(|nodes| nodes * f64::from(ranks_per_node.unwrap_or(usual)));
             let nodes = count("the nodes", cell(&nodes).map(f64::ceil))?;
-            Ok(Size { nodes, ranks: count("`p`", cell(&ranks).or(of_part))?, ranks_per_node })
+            let size = Size { nodes, ranks: count("`p`", cell(&ranks).or(of_part))?, ranks_per_node };
+            count("the threads", cell(threads))?.map_or(Ok(size), |threads| size.with_threads(threads, self.machine))
         };
         let sizes = (0..lines.len()).map(size).collect::<Result<Vec<Size>, Diagnostic>>()?;
         let mut packing = Packing::new(self.machine, sizes.iter().copied())?;

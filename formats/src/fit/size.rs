@@ -1,5 +1,6 @@
 //! From the nodes and ranks of measured runs to the values that place a model's ranks as theirs were.
 
+use superstep_analyzer::machine::Machine;
 use superstep_analyzer::placement::Placement;
 use superstep_analyzer::{Limits, Quota, ranks_per_node};
 use superstep_core::machine::MachineSpec;
@@ -27,6 +28,20 @@ pub struct Packing {
     /// Whether `usual` gives every run its nodes.
     is_common: bool,
     has_warned: bool,
+}
+
+impl Size {
+    /// Where ranks have so many `threads`, a run that does not show its ranks a node fills the machine's cores.
+    pub fn with_threads(self, threads: u32, machine: &MachineSpec) -> Result<Size, Diagnostic> {
+        let quota = Quota::new(Limits::default(), &|_| {});
+        let own = ranks_per_node(machine, &quota).map_err(|error| *error)?;
+        let placed = Machine::new(machine, Placement::new(1, own), machine.sections[0].span, &quota);
+        let cores = own.saturating_mul(placed.map_err(|error| *error)?.threads_per_rank());
+        let filling = (cores / threads).max(1);
+        let shown = self.ranks.zip(self.nodes).filter(|&(ranks, nodes)| nodes_used(ranks, filling) != nodes);
+        let per_node = shown.map_or(filling, |(ranks, nodes)| ranks.div_ceil(nodes));
+        Ok(Size { ranks_per_node: self.ranks_per_node.or(Some(per_node)), ..self })
+    }
 }
 
 fn nodes_used(ranks: u32, per_node: u32) -> u32 {

@@ -19,7 +19,7 @@ pub const RANKS: [&str; 10] =
 pub const NODES: [&str; 5] = ["nodes", "nnodes", "num nodes", "node count", "number of nodes"];
 pub const PER_NODE: [&str; 5] =
     ["ranks per node", "tasks per node", "ntasks per node", "ppn", "machine.ranks_per_node"];
-const THREADS: [&str; 5] = ["threads", "threads per rank", "omp threads", "omp num threads", "cpus per task"];
+pub const THREADS: [&str; 5] = ["threads", "threads per rank", "omp threads", "omp num threads", "cpus per task"];
 const CORES: [&str; 3] = ["cores", "cpus", "ncpus"];
 const SIZE: [&str; 7] = ["size", "problem size", "n", "atoms", "cells", "elements", "particles"];
 /// Runs that differ in any of these are not of one series.
