@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 
 use crate::fit::{Curve, Face, HaloSize, least};
 use crate::grid::coordinate;
-use crate::pattern::{Halo, Link, Pattern};
+use crate::pattern::{Halo, Link, Pattern, overlap};
 use crate::points::{Series, mean};
 use crate::runs::{Pair, Traffic};
 use crate::study::Study;
 
 /// A halo with less than this share of the bytes is not worth constants that only a search finds.
 const LEAST_SEARCHED: f64 = 0.002;
+/// The share of a run's messages that must follow a halo for each direction's size to be trusted.
+const LEAST_REGULAR: f64 = 0.95;
 
 #[derive(Clone)]
 pub enum Size {
@@ -105,9 +107,11 @@ fn unevenness(sent: &Sent<'_>, growth: i32) -> f64 {
 
 fn faces(study: &Study<'_>, halo: Halo, run: usize, sent: &Sent<'_>, levels: usize) -> Vec<Face> {
     let shape = halo.shape(&study.grid.shapes[run]);
+    // Where many peers are not the pattern's, neither are their directions, so only the mean size is fitted.
+    let is_regular = overlap(sent.links, sent.pairs) > LEAST_REGULAR;
     let seen = |(from, to): Pair| {
         let differs = |axis: &usize| coordinate(from, &shape, *axis) != coordinate(to, &shape, *axis);
-        (0..shape.len()).filter(differs).fold(0u8, |bits, axis| bits | 1 << axis)
+        (0..shape.len()).filter(|axis| is_regular && differs(axis)).fold(0u8, |bits, axis| bits | 1 << axis)
     };
     let mut links = BTreeMap::<u8, BTreeMap<u8, f64>>::new();
     for link in sent.links {

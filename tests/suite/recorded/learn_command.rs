@@ -2,7 +2,7 @@
 
 use super::programs::jacobi;
 use super::writer::Run;
-use crate::harness::{Scratch, edit, number};
+use crate::harness::{Scratch, edit, number, root, run};
 
 fn record(scratch: &Scratch, name: &str, run: Run, n: u32, steps: u32) {
     run.param("n", n.into()).param("steps", steps.into()).write(&scratch.path(name), |rank| jacobi(rank, n, steps));
@@ -121,4 +121,11 @@ fn names_that_the_language_keeps_for_itself_are_stepped_round() {
     let report = scratch.json("learn a b c d --out app.bsp");
     assert!(report["model"].as_str().unwrap().contains("phase send_(k) {"), "{}", report["model"]);
     assert_eq!(scratch.run("compare app.bsp a b c d --tolerance 0%").code, 0);
+}
+
+#[test]
+fn the_manuals_model_is_what_its_runs_give() {
+    let runs = [4, 9, 12, 16].map(|ranks| format!("examples/heat/runs/{ranks}")).join(" ");
+    let kept = std::fs::read_to_string(root().join("examples/heat/heat.bsp")).unwrap();
+    assert_eq!(run(&format!("learn {runs} --out -")).stdout, kept);
 }
