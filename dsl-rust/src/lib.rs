@@ -1,7 +1,8 @@
 //! Annotated Rust: a crate's source in, the text of a model out. The macros and the command line both read it here.
 //!
-//! `read` indexes the crate, `resolve` and `reach` find what holds a cost, and `translate` writes that in the language.
-//! The text then goes through the one parser, and its places lead back to the Rust.
+//! `package` and `open` find the crates, and `read` indexes them. `resolve`, `reach` and `mpi` find what holds a cost, and
+//! `unseen` what may hide one. `translate` writes it in the language. The text then goes through the one parser, and its
+//! places lead back to the Rust. `code` hashes the code behind each function, so that `check` sees it change.
 
 mod arguments;
 mod code;
