@@ -5,6 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use crate::Crate;
 use crate::index::{FunctionId, HintKind, Kind, LocalId, NodeId};
 use crate::mentions;
+use crate::mpi::{Counting, Shapes};
+use crate::reach::Reach;
 
 impl Crate {
     /// The arguments that some cost reads, of the function whose name is on this line. A program's params are among them.
@@ -17,7 +19,12 @@ impl Crate {
         let params = function.header.iter().flatten().filter_map(|&item| {
             Some(self.sources.text(item).strip_prefix("param")?.split('=').next()?.trim().to_string())
         });
-        let read = Search { known: self, done: HashMap::new() }.read_in(id);
+        let counted = self.reach_with_mpi.get_or_init(|| {
+            let mut programs = (0..self.index.functions.len()).filter(|&id| self.index.functions[id].header.is_some());
+            programs.find_map(|program| Counting::new(&self.index, &self.reach, &self.sources, program).reach)
+        });
+        let read =
+            Search { known: self, reach: counted.as_ref().unwrap_or(&self.reach), done: HashMap::new() }.read_in(id);
         let own = function.parameters.iter().flatten().filter(|local| read.contains(local));
         Some(own.map(|&local| self.index.locals[local].name.clone()).chain(params).collect())
     }
@@ -25,6 +32,7 @@ impl Crate {
 
 struct Search<'c> {
     known: &'c Crate,
+    reach: &'c Reach,
     /// Empty while a function is being searched, which ends recursion.
     done: HashMap<FunctionId, BTreeSet<LocalId>>,
 }
@@ -46,7 +54,7 @@ impl Search<'_> {
             let cost = if let Kind::Cost(text) = node.kind { Some((text, ("", ""))) } else { None };
             let named = hints.chain(cost).flat_map(|(text, frame)| mentions::find(sources.text(text), frame));
             read.extend(named.filter_map(|mention| index.local_named(node.scope, &mention.name)));
-            for operand in self.operands(id, &read) {
+            for operand in self.operands(function, id, &read) {
                 let within = index.nodes[index.nodes[operand].first..=operand].iter();
                 read.extend(
                     within.filter_map(|node| if let Kind::Local(local) = node.kind { Some(local) } else { None }),
@@ -58,8 +66,8 @@ impl Search<'_> {
     }
 
     /// The children of a node on whose values a cost depends.
-    fn operands(&mut self, id: NodeId, read: &BTreeSet<LocalId>) -> Vec<NodeId> {
-        let Crate { index, reach, .. } = self.known;
+    fn operands(&mut self, function: FunctionId, id: NodeId, read: &BTreeSet<LocalId>) -> Vec<NodeId> {
+        let (Crate { index, sources, .. }, reach) = (self.known, self.reach);
         let node = &index.nodes[id];
         let is_hinted =
             [HintKind::Trips, HintKind::When, HintKind::Value].iter().any(|&kind| node.hint(kind).is_some());
@@ -69,6 +77,15 @@ impl Search<'_> {
             (_, all) => (id, all),
         };
         match &node.kind {
+            _ if reach.mpi_calls.contains(&id)
+                && node.hint(HintKind::Mpi).is_none()
+                && let Some(call) = index.mpi_call(id) =>
+            {
+                // A scalar's value is not its size.
+                let mut shapes = Shapes::new(index, sources, function);
+                let buffers = call.buffers.iter().map(|&(buffer, _)| buffer);
+                buffers.filter(|&buffer| shapes.of(buffer).bytes().is_none()).chain(call.target).collect()
+            }
             Kind::Let(locals) if !is_hinted && locals.clone().any(|local| read.contains(&local)) => arguments.to_vec(),
             Kind::If | Kind::For(..) if !is_hinted && (reach.holds_cost[id] || leaves()) => arguments[..1].to_vec(),
             Kind::Call | Kind::Method(_) if reach.holds_cost[id] => {
@@ -104,5 +121,17 @@ mod tests {
         assert_eq!(read("sweep", 1), ["rows"]);
         assert_eq!(read("cycle", 2), ["n", "passes"]);
         assert!(read("run", 3).contains(&"depth".to_string()) && !read("run", 3).contains(&"seed".to_string()));
+    }
+
+    #[test]
+    fn a_counted_call_reads_its_length_and_its_peer() {
+        let text = "fn share(comm: &impl Communicator, n: usize, peer: i32, x: f64) {
+                let cells = vec![0.0; n]; comm.process_at_rank(peer).send(&cells[..]); comm.process_at_rank(0).send(&x); }
+            fn step(comm: &impl Communicator, rows: usize, dt: f64) { share(comm, rows, 1, dt); }
+            #[superstep::program(mpi;)] fn run(world: &impl Communicator) { step(world, 3, 0.1); }";
+        let file = LoadedFile { source: Source::new("lib.rs", text), identity: "lib.rs".into() };
+        let known = Crate::read(file, &NoFiles).ok().unwrap();
+        assert_eq!(known.arguments_read("lib.rs", "share", 1).unwrap(), ["comm", "n", "peer"]);
+        assert_eq!(known.arguments_read("lib.rs", "step", 3).unwrap(), ["comm", "rows"]);
     }
 }

@@ -30,6 +30,24 @@ impl Type {
         Type { name: name.to_string(), arguments: Vec::new() }
     }
 
+    /// What is known of an alias that two modules, or two sides of a `cfg`, declare. A number stays one, and has the
+    /// other as its argument, which leaves its width open.
+    pub fn either(&self, other: &Type) -> Type {
+        let class = |known: &Type| {
+            let width = known.name.strip_prefix(['i', 'u', 'f'])?;
+            (width == "size" || width.parse::<u8>().is_ok()).then(|| known.name.starts_with('f'))
+        };
+        match class(self) {
+            _ if self == other => self.clone(),
+            Some(own) if class(other) == Some(own) => Type { name: other.name.clone(), arguments: vec![self.clone()] },
+            _ if self.name == other.name => {
+                let arguments = self.arguments.iter().zip(&other.arguments).map(|(own, other)| own.either(other));
+                Type { name: self.name.clone(), arguments: arguments.collect() }
+            }
+            _ => Type::default(),
+        }
+    }
+
     pub fn first_argument(self) -> Type {
         self.arguments.into_iter().next().filter(|_| self.name != Type::OPEN).unwrap_or_default()
     }
@@ -46,6 +64,8 @@ pub struct Module {
     pub values: BTreeMap<String, Vec<Item>>,
     pub modules: BTreeMap<String, Vec<Item>>,
     pub types: BTreeSet<String>,
+    /// For a body, the `const` parameters of its function and its `impl`, which hide constants of their names.
+    pub generic_constants: Vec<String>,
     pub imports: Vec<(String, Vec<String>)>,
     pub globs: Vec<Vec<String>>,
     /// For a crate's root, the roots of the libraries that have been read for it, by the names that it gives them.
@@ -204,6 +224,7 @@ pub enum Kind {
     /// The text between the brackets of `cost!`.
     Cost(Span),
     /// `[arguments...]`: a macro that we cannot expand, its name, and the words in it that could not be parsed.
+    /// A variable among those has a `$` in front.
     Macro(String, Vec<String>),
     /// `[operands...]`, each run once.
     Other,

@@ -43,6 +43,8 @@ pub fn is_inside_program(first_word: &str) -> bool {
 pub struct Crate {
     index: Index,
     reach: Reach,
+    /// The same with rsmpi's calls, if a program counts them. Worked out when it is first needed.
+    reach_with_mpi: std::sync::OnceLock<Option<Reach>>,
     /// Its own, then its libraries', then the manifests.
     files: Vec<LoadedFile>,
     own_files: usize,

@@ -50,6 +50,7 @@ impl Crate {
         let reach = Reach::new(&reader.index, &sources);
         Ok(Crate {
             reach,
+            reach_with_mpi: Default::default(),
             index: reader.index,
             files,
             own_files: reader.own_files,

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
-use super::index::{FunctionId, HintKind, Index, Kind, NodeId, Type};
+use super::index::{Form, FunctionId, HintKind, Index, Kind, NodeId, Type};
 use super::resolve::Callees;
 use super::unseen::Known;
 use superstep_core::{Code, Diagnostic, Sources};
@@ -42,6 +42,7 @@ impl Reach {
         let constants = constants.collect();
         let mut reach = Reach { holds_cost: vec![false; index.nodes.len()], callees, constants, ..Reach::default() };
         reach.callees.retain(|node, _| !mpi_calls.contains(node));
+        reach.drop_namesakes(index);
         (reach.counts_mpi, reach.mpi_calls, reach.costly_words) = (!words.is_empty(), mpi_calls, words);
         (0..index.nodes.len()).rev().for_each(|node| reach.follow_hints(index, sources, node));
         reach.costly_words.insert("cost!".to_string());
@@ -51,12 +52,48 @@ impl Reach {
         loop {
             // Each sweep goes one call further up, at the least.
             while reach.sweep(index) {}
-            let unseen = reach.known(index, sources, &types).unseen_calls();
+            let mut unseen = reach.known(index, sources, &types).unseen_calls();
+            unseen.extend(reach.doubtful_mpi_calls(index));
             if !reach.add_faults(unseen) {
                 break;
             }
         }
         reach
+    }
+
+    /// Forgets the functions that a path only shares its name with.
+    fn drop_namesakes(&mut self, index: &Index) {
+        for node in &index.nodes {
+            match (&node.kind, &node.children[..]) {
+                // A key in a log, as in `info!(step = i, "done")`.
+                (_, [key, _]) if node.form == Form::Assignment && index.nodes[*key].children.is_empty() => {
+                    _ = self.callees.remove(key)
+                }
+                // `SystemOperation::sum()` is not the method of a trait that all types have.
+                (Kind::Call, [named, arguments @ ..])
+                    if let (Kind::Path(..), Some(callees)) =
+                        (&index.nodes[*named].kind, self.callees.get_mut(named)) =>
+                {
+                    callees.functions.retain(|&id| {
+                        !index.functions[id].has_self || index.functions[id].parameters.len() == arguments.len()
+                    });
+                }
+                _ => {}
+            }
+        }
+        self.callees.retain(|_, callees| !callees.functions.is_empty());
+    }
+
+    /// With `mpi;`, the calls that may be rsmpi's and would otherwise cost nothing.
+    fn doubtful_mpi_calls(&self, index: &Index) -> Vec<(NodeId, Diagnostic)> {
+        let is_open = |&id: &NodeId| {
+            self.counts_mpi
+                && matches!(index.nodes[id].kind, Kind::Method(_))
+                && [HintKind::Mpi, HintKind::NoCost].iter().all(|&kind| index.nodes[id].hint(kind).is_none())
+                && self.callees.get(&id).and_then(Callees::only).is_none()
+                && !self.names_a_cost(index, id)
+        };
+        (0..index.nodes.len()).filter(is_open).filter_map(|id| Some((id, index.doubt_about(id)?))).collect()
     }
 
     fn known<'r>(&'r self, index: &'r Index, sources: &'r Sources, types: &'r OnceCell<Vec<Type>>) -> Known<'r> {

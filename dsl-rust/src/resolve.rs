@@ -51,6 +51,9 @@ impl Index {
     fn values(&self, from: ModuleId, path: &[String]) -> (Vec<Item>, bool) {
         let found = Search::new(self).path(from, path, true);
         match path {
+            [name] if self.ancestors(from).any(|at| self.modules[at].generic_constants.contains(name)) => {
+                (Vec::new(), false)
+            }
             [.., owner, name]
                 if found.is_empty() && (owner == Type::OPEN || !owner.starts_with(char::is_lowercase)) =>
             {
@@ -222,6 +225,7 @@ impl Index {
             Kind::Path(path, _) => match (self.constant_named(node.module, path), &path[..]) {
                 (Some(constant), _) => self.constants[constant].declared.clone(),
                 (None, [unit]) if self.types.contains(unit) => Type::named(unit),
+                (None, [.., owner, variant]) if self.is_variant(owner, variant) => Type::named(owner),
                 _ => Type::default(),
             },
             Kind::Call => returned(self.callees(node.children[0])).unwrap_or_else(|| self.type_made_by(&node.children)),
@@ -245,6 +249,12 @@ impl Index {
         })
     }
 
+    /// Whether a path is written as a variant of one of the crate's enums is.
+    fn is_variant(&self, owner: &str, name: &str) -> bool {
+        let is_camel_case = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
+        is_camel_case && self.types.contains(owner) && !self.traits.contains(owner)
+    }
+
     /// The type of `Name(...)`, `Name::new(...)` and the like, where the crate has no such function.
     fn type_made_by(&self, call: &[NodeId]) -> Type {
         let Kind::Path(path, _) = &self.nodes[call[0]].kind else { return Type::default() };
@@ -255,6 +265,7 @@ impl Index {
                 Type { name: name.to_string(), arguments: held().into_iter().collect() }
             }
             [.., name, "new" | "with_capacity"] if CONTAINERS.contains(&name) || name == "String" => Type::named(name),
+            [.., owner, variant] if self.is_variant(owner, variant) => Type::named(owner),
             [.., name, "default"] | [name] if self.types.contains(name) => Type::named(name),
             _ => Type::default(),
         }

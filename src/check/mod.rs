@@ -248,7 +248,11 @@ fn check(options: &Options) -> Result<Report, Error> {
 
     if measured.broken.is_empty() {
         if measured.runs.is_empty() {
-            findings.push(Finding::new(Status::Empty, "no program was found"));
+            // A program that has vanished says so already, unless that is allowed.
+            let has_vanished = findings.iter().any(|finding| finding.status == Status::Vanished);
+            if !has_vanished || options.update || options.allow_vanished {
+                findings.push(Finding::new(Status::Empty, "no program was found"));
+            }
         } else if !options.update && !has_baseline {
             let message = format!("there is no baseline `{}`", settings.baseline.display());
             findings.push(Finding::new(Status::NoBaseline, message));

@@ -1,5 +1,7 @@
 //! What a buffer holds, in bytes. Types are seldom written, so this infers those of numbers as far as one function shows.
 
+use std::cell::OnceCell;
+
 use crate::index::{Form, FunctionId, Index, Kind, LocalId, NodeId, Origin, Type};
 use superstep_core::Sources;
 
@@ -88,11 +90,12 @@ pub struct Shapes<'c> {
     /// The variables whose uses are being looked at.
     open: Vec<LocalId>,
     steps: usize,
+    has_single_floats: OnceCell<bool>,
 }
 
 impl<'c> Shapes<'c> {
     pub fn new(index: &'c Index, sources: &'c Sources, function: FunctionId) -> Shapes<'c> {
-        Shapes { index, sources, function, open: Vec::new(), steps: 0 }
+        Shapes { index, sources, function, open: Vec::new(), steps: 0, has_single_floats: OnceCell::new() }
     }
 
     /// The bytes of one element of buffers that have the same elements.
@@ -108,9 +111,18 @@ impl<'c> Shapes<'c> {
     }
 
     fn doubt(&self, shape: Shape) -> Shape {
-        let function = &self.index.functions[self.function];
-        let whole = function.span.to(self.index.nodes[function.body].span);
-        shape.doubted(self.sources.text(whole).contains("f32"))
+        let (index, function) = (self.index, &self.index.functions[self.function]);
+        shape.doubted(*self.has_single_floats.get_or_init(|| {
+            let body = &index.nodes[function.body];
+            self.sources.text(function.span.to(body.span)).contains("f32")
+                || (body.first..function.body).any(|id| self.holds_single_floats(&index.type_of(id), 0))
+        }))
+    }
+
+    fn holds_single_floats(&self, written: &Type, depth: usize) -> bool {
+        let known = self.index.unaliased(written.clone());
+        known.name == "f32"
+            || depth < 4 && known.arguments.iter().any(|inner| self.holds_single_floats(inner, depth + 1))
     }
 
     fn all(&mut self, nodes: &[NodeId]) -> Shape {
@@ -273,6 +285,7 @@ impl<'c> Shapes<'c> {
             ("Option" | "Result", [held, ..]) => inner(held),
             ("Complex", [part]) => inner(part).bytes().map_or(Unknown, |bytes| Plain(2 * bytes)),
             ("", _) => Unknown,
+            (name, [_, ..]) if plain_bytes(name).is_some() => Literal(0),
             (name, _) if let Some(bytes) = plain_bytes(name) => Plain(bytes),
             // The derive sends each field and no padding. An `impl` by hand may send anything.
             (name, _)
@@ -282,7 +295,7 @@ impl<'c> Shapes<'c> {
                 let fields =
                     index.fields.range((name.to_string(), String::new())..).take_while(|(key, _)| key.0 == name);
                 let bytes = fields
-                    .map(|(_, field)| inner(field).bytes())
+                    .map(|(_, field)| inner(field).bytes().filter(|&bytes| bytes > 0))
                     .try_fold(0, |sum: u64, bytes| sum.checked_add(bytes?));
                 bytes.filter(|&bytes| bytes > 0).map_or(Unknown, Plain)
             }

@@ -2,6 +2,7 @@
 
 use super::Receiver;
 use crate::index::{Form, Index, Kind, NodeId};
+use superstep_core::{Code, Diagnostic};
 
 /// How much of a buffer is the size that the language means.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -81,6 +82,18 @@ impl Call {
         self.name.starts_with("immediate_")
     }
 
+    /// Its hint, with words in place of what the user must say.
+    pub fn hint(&self) -> String {
+        let statement = match self.operation {
+            "barrier" => "barrier".to_string(),
+            SEND => "send SIZE to PEER".to_string(),
+            "alltoallv" => "alltoallv SIZE_FOR_PEER".to_string(),
+            operation @ ("gather" | "scatter" | "allgather" | "alltoall") => format!("{operation} SIZE_OF_ONE_BLOCK"),
+            operation => format!("{operation} SIZE"),
+        };
+        format!("say what it sends, with `#[mpi({statement})]` on the statement")
+    }
+
     /// Whether the root makes one of the two calls, and the other ranks the other.
     pub fn is_twin_of(&self, other: &Call) -> bool {
         self.is_for_root() != other.is_for_root()
@@ -104,10 +117,11 @@ pub fn operation_named(word: &str) -> Option<&'static str> {
 
 /// Names that are rsmpi's wherever they stand, as in a macro that cannot be expanded.
 pub fn telling_names() -> impl Iterator<Item = String> {
-    let methods = OF_COMMUNICATORS.iter().map(|known| known.0).filter(|&name| name != "barrier");
+    let methods = OF_COMMUNICATORS.iter().map(|known| known.0);
     let names = methods.chain(OF_PROCESSES.iter().map(|known| known.0).filter(|&name| name != SEND));
     let names = names.chain(["send_with_tag"]).flat_map(|name| [name.to_string(), format!("immediate_{name}")]);
-    names.chain(EXCHANGES.map(|(name, _)| name.to_string()))
+    // A channel has a `send` too, so rsmpi's is known by its destination.
+    names.chain(EXCHANGES.map(|(name, _)| name.to_string())).chain(["process_at_rank".to_string()])
 }
 
 impl Index {
@@ -163,6 +177,29 @@ impl Index {
             // If the crate has such a method too, and that has a cost, the call is refused as ambiguous.
             Receiver::Unknown => own().functions.is_empty() && (call.name != "barrier" || self.imports_mpi(id)),
         }
+    }
+
+    /// The error for a method call that is not known to be rsmpi's, and may be.
+    pub fn doubt_about(&self, id: NodeId) -> Option<Diagnostic> {
+        let node = &self.nodes[id];
+        let (Kind::Method(name), &[target, ref arguments @ ..]) = (&node.kind, &node.children[..]) else { return None };
+        let call = method(name, target, arguments).filter(|call| !self.is_rsmpis(id, call))?;
+        let is_like_channel =
+            call.name == SEND && (self.nodes[arguments[0]].form != Form::Borrow || node.form != Form::Dropped);
+        // A prelude of the crate's own may pass the traits on.
+        let has_prelude = self
+            .ancestors(node.module)
+            .any(|at| self.modules[at].globs.iter().any(|glob| glob.len() > 1 && glob[0] == "crate"));
+        (self.receiver(target) == Receiver::Unknown && !is_like_channel && (self.imports_mpi(id) || has_prelude)).then(
+            || {
+                Diagnostic::error(
+                    Code::Rust,
+                    format!("this `{name}` may be rsmpi's, since its receiver's type is not written"),
+                )
+                .at(node.span)
+                .help(format!("write the type on a `let`; or {}; or add `#[no_cost]`", call.hint()))
+            },
+        )
     }
 
     /// Whether rsmpi's traits may be in scope, without which their methods cannot be called.

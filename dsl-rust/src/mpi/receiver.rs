@@ -244,7 +244,11 @@ impl Tracer<'_> {
                 (Some(function), _) => inner(index.functions[function].body).untraced(),
                 (None, Kind::Path(path, _)) => {
                     match (&path.iter().map(String::as_str).collect::<Vec<_>>()[..], arguments) {
-                        ([.., owner, "world"], []) => self.of_type(&Type::named(owner), Group::World),
+                        ([.., owner, "world"], []) => match self.of_type(&Type::named(owner), Group::World) {
+                            // Its owner is not what it gives.
+                            Receiver::Other => Receiver::Unknown,
+                            known => known,
+                        },
                         ([.., "Box" | "Rc" | "Arc", "new" | "clone"] | ["Some" | "Ok"], &[held]) => inner(held),
                         _ => Receiver::Unknown,
                     }

@@ -47,12 +47,15 @@ impl Reader<'_> {
             syn::Item::Enum(declared) => _ = self.declare_type(&declared.ident, place),
             syn::Item::Type(alias) => {
                 let alias_name = self.declare_type(&alias.ident, place);
-                self.index.aliases.insert(alias_name, place.with_generics(&alias.generics).type_of(&alias.ty));
+                let found = place.with_generics(&alias.generics).type_of(&alias.ty);
+                let known = self.index.aliases.entry(alias_name).or_insert_with(|| found.clone());
+                if !self.index.modules[place.module].is_test {
+                    *known = known.either(&found);
+                }
             }
             syn::Item::Macro(item) => match &item.ident {
                 Some(ident) => self.index.macros.entry(format!("{ident}!")).or_default().extend(
-                    [tokens::words(item.mac.tokens.clone(), true), macros::exits(item.mac.tokens.clone(), false)]
-                        .concat(),
+                    [tokens::words(item.mac.tokens.clone()), macros::exits(item.mac.tokens.clone(), false)].concat(),
                 ),
                 None if self.model_block(&item.mac, place) => {}
                 None => self.item_macro(&item.mac, &item.attrs, place),
@@ -127,6 +130,9 @@ impl Reader<'_> {
         for item in &declared.items {
             if let syn::TraitItem::Fn(syn::TraitItemFn { attrs, sig, default: Some(body), .. }) = item {
                 self.function(attrs, sig, body, &place);
+            } else if let syn::TraitItem::Const(syn::TraitItemConst { ident, ty, default: Some((_, value)), .. }) = item
+            {
+                self.constant(ident, false, (ty, value), &place);
             } else if let syn::TraitItem::Macro(item) = item {
                 self.item_macro(&item.mac, &item.attrs, &place);
             }
@@ -163,6 +169,7 @@ impl Reader<'_> {
     ) {
         let module = self.add_module(outer.module, String::new(), attributes);
         let place = Place { module, ..outer.with_generics(&signature.generics) };
+        self.index.modules[module].generic_constants = place.generic_constants.clone();
         let (parameters, body) = self.function_body(signature, block, &place);
         self.index.switches.extend(tokens::switch(attributes));
         let header = tokens::our_attribute(attributes, "program").map(|arguments| place.header(arguments));

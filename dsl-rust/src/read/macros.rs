@@ -45,7 +45,7 @@ impl Body<'_, '_> {
         let repeated =
             |_| call.parse_body_with(Punctuated::<syn::Expr, syn::Token![;]>::parse_terminated).map(Vec::from_iter);
         let Ok(arguments) = listed.or_else(repeated) else {
-            let words = [tokens::words(call.tokens.clone(), false), exits(call.tokens.clone(), false)].concat();
+            let words = [self.mentions(call.tokens.clone()), exits(call.tokens.clone(), false)].concat();
             return (Kind::Macro(format!("{own}!"), words), Vec::new());
         };
         let arguments: Vec<&syn::Expr> = arguments.iter().collect();
@@ -57,6 +57,34 @@ impl Body<'_, '_> {
             (Kind::Deferred(label, "a macro's arguments"), children)
         });
         (Kind::Macro(format!("{own}!"), Vec::new()), vec![deferred])
+    }
+
+    /// The names in a macro's tokens that may be functions, its macros with their `!`, and its variables after a `$`.
+    fn mentions(&self, stream: TokenStream) -> Vec<String> {
+        let tokens: Vec<TokenTree> = stream.into_iter().collect();
+        let has = |at: Option<usize>, mark| {
+            at.and_then(|at| tokens.get(at)).is_some_and(|token| tokens::is_punct(token, mark))
+        };
+        let mention = |at: usize, word: String| {
+            let follows_dot = has(at.checked_sub(1), '.') && !has(at.checked_sub(2), '.');
+            let is_in_path = [at.checked_sub(1), at.checked_sub(2)].iter().all(|&at| has(at, ':'))
+                || has(Some(at + 1), ':') && has(Some(at + 2), ':');
+            let is_called = matches!(tokens.get(at + 1), Some(TokenTree::Group(list)) if list.delimiter() == Delimiter::Parenthesis);
+            let is_key = matches!(tokens.get(at + 1), Some(TokenTree::Punct(next)) if next.as_char() == '=')
+                && !has(Some(at + 2), '>');
+            match self.reader.index.local_named(self.scope, &word) {
+                _ if has(Some(at + 1), '!') && !has(Some(at + 2), '=') => Some(format!("{word}!")),
+                _ if follows_dot => (is_called || is_in_path).then_some(word),
+                Some(_) if !is_in_path => Some(format!("${word}")),
+                _ => (!is_key).then_some(word),
+            }
+        };
+        let of_token = |(at, token): (usize, &TokenTree)| match token {
+            TokenTree::Group(group) => self.mentions(group.stream()),
+            TokenTree::Ident(word) => Vec::from_iter(mention(at, name(word))),
+            _ => Vec::new(),
+        };
+        tokens.iter().enumerate().flat_map(of_token).collect()
     }
 
     fn include(&mut self, call: &syn::Macro) -> (Kind, Vec<NodeId>) {

@@ -56,6 +56,8 @@ struct Place {
     owner: Option<(Owner, Type)>,
     /// Each with its bounds as its arguments.
     generics: Vec<Type>,
+    /// The names of the `const` parameters.
+    generic_constants: Vec<String>,
 }
 
 impl Place {
@@ -90,7 +92,15 @@ pub fn read(root: LoadedFile, loader: &dyn Loader) -> Reader<'_> {
 impl Reader<'_> {
     fn file(&mut self, file: LoadedFile, module: ModuleId, folder: String) {
         let Some(parsed) = self.enter::<syn::File>(&file) else { return };
-        let place = Place { file: file.source, folder, is_inline: false, module, owner: None, generics: Vec::new() };
+        let place = Place {
+            file: file.source,
+            folder,
+            is_inline: false,
+            module,
+            owner: None,
+            generics: Vec::new(),
+            generic_constants: Vec::new(),
+        };
         parsed.items.iter().for_each(|item| self.item(item, &place));
         self.open.pop();
     }

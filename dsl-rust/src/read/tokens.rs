@@ -177,18 +177,16 @@ pub fn declared(stream: TokenStream, word: &str) -> Vec<String> {
     tokens.windows(3).filter_map(name).collect()
 }
 
-/// The names in some tokens, at any depth: a macro's with its `!`, and with `calls_only` no others but functions'.
-pub fn words(stream: TokenStream, calls_only: bool) -> Vec<String> {
+/// What some tokens may call, at any depth: functions, and macros with their `!`.
+pub fn words(stream: TokenStream) -> Vec<String> {
     let (mut found, mut tokens) = (Vec::new(), stream.into_iter().peekable());
     let is_list = |group: &Group| group.delimiter() == Delimiter::Parenthesis;
     while let Some(token) = tokens.next() {
         match (token, tokens.peek()) {
-            (TokenTree::Group(group), _) => found.extend(words(group.stream(), calls_only)),
+            (TokenTree::Group(group), _) => found.extend(words(group.stream())),
             (TokenTree::Ident(word), Some(next)) if is_punct(next, '!') => found.push(format!("{word}!")),
             (TokenTree::Ident(word), Some(TokenTree::Group(next))) if is_list(next) => found.push(name(&word)),
-            (TokenTree::Ident(word), next) if !calls_only || next.is_some_and(|next| is_punct(next, ':')) => {
-                found.push(name(&word))
-            }
+            (TokenTree::Ident(word), Some(next)) if is_punct(next, ':') => found.push(name(&word)),
             _ => {}
         }
     }

@@ -32,6 +32,7 @@ impl Place {
         let mut place = self.clone();
         let bounded = |own: &syn::TypeParam| Type { name: name(&own.ident), arguments: traits(&own.bounds) };
         place.generics.extend(generics.type_params().map(bounded));
+        place.generic_constants.extend(generics.const_params().map(|own| name(&own.ident)));
         for predicate in generics.where_clause.iter().flat_map(|clause| &clause.predicates) {
             let syn::WherePredicate::Type(predicate) = predicate else { continue };
             let syn::Type::Path(bounded) = &predicate.bounded_ty else { continue };
@@ -48,7 +49,8 @@ impl Place {
             syn::Type::Paren(inner) => self.type_of(&inner.elem),
             syn::Type::Array(array) => {
                 let mut found = sequence(&array.elem);
-                found.arguments.push(Type::named(&quote::ToTokens::to_token_stream(&array.len).to_string()));
+                let length = quote::ToTokens::to_token_stream(&array.len).to_string();
+                found.arguments.push(Type::named(if self.generic_constants.contains(&length) { "" } else { &length }));
                 found
             }
             syn::Type::Tuple(tuple) => Type {

@@ -30,7 +30,10 @@ impl Uses {
             node.children.iter().for_each(|&child| uses.parents[child] = Some(id));
             let locals = match &node.kind {
                 &Kind::Local(local) => vec![local],
-                Kind::Macro(_, words) => words.iter().filter_map(|word| index.local_named(node.scope, word)).collect(),
+                Kind::Macro(_, words) => words
+                    .iter()
+                    .filter_map(|word| index.local_named(node.scope, word.strip_prefix('$').unwrap_or(word)))
+                    .collect(),
                 _ => continue,
             };
             locals.into_iter().for_each(|local| uses.of_local.entry(local).or_default().push(id));
@@ -90,6 +93,32 @@ impl Translator<'_> {
     /// Every node that may change the part of a local that `path` leads to.
     pub(super) fn changes(&self, local: LocalId, path: &[Step]) -> Vec<NodeId> {
         self.uses().of(local).iter().filter_map(|&used| self.change_at(local, used, path, &mut Seen::new())).collect()
+    }
+
+    /// The other variable, where two are made side by side and nothing but `mem::swap` of the two changes this part.
+    pub(super) fn swapped_with(&self, local: LocalId, path: &[Step]) -> Option<LocalId> {
+        let (nodes, swaps) = (&self.index.nodes, self.changes(local, path));
+        let lent = |&argument: &NodeId| match (&nodes[argument].form, &nodes[argument].children[..]) {
+            (Form::MutableBorrow, &[inner]) if let Kind::Local(own) = nodes[inner].kind => Some(own),
+            _ => None,
+        };
+        let first = *swaps.first()?;
+        let other = nodes[first].children.iter().filter_map(lent).find(|&other| other != local)?;
+        let block = |local: LocalId| match self.index.locals[local].origin {
+            Origin::Value(value) if value < first => self
+                .uses()
+                .upwards(value)
+                .find(|&(_, around)| matches!(nodes[around].kind, Kind::Block(_)))
+                .map(|(_, block)| block),
+            _ => None,
+        };
+        let is_swap = |&call: &NodeId| {
+            self.called_path(call).last() == Some(&"swap")
+                && self.call_of(call).is_none()
+                && nodes[call].children.iter().filter_map(lent).count() == 2
+        };
+        (block(local)? == block(other)? && swaps.iter().all(is_swap) && swaps == self.changes(other, path))
+            .then_some(other)
     }
 
     /// The node by which this use of a local may change the part that `path` leads to.

@@ -170,6 +170,7 @@ impl Translator<'_> {
         if matches!(node.kind, Kind::Literal(..) | Kind::Unary(_) | Kind::Binary(_) | Kind::Index) {
             self.stands_for = None;
         }
+        self.speaks_of_ranks |= self.stands_for.is_some() && self.names_ranks(id);
         let or = |value: Option<Value>, why: &str| value.ok_or_else(|| unreadable(node.span, why));
         let value = match (&node.kind, &node.children[..]) {
             (Kind::Literal(text, known), _) => Value::atom(text.clone(), Sort::Number, true).typed(known),

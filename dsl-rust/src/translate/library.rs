@@ -67,7 +67,9 @@ impl Translator<'_> {
 /// `size_of::<f64>()`, `f64::from(n)`, `usize::max(a, b)` and `cmp::min(a, b)`.
 fn standard_function(path: &[String], generic: &Type, arguments: &[Value]) -> Option<Value> {
     match (path.iter().map(String::as_str).collect::<Vec<_>>().as_slice(), arguments) {
-        ([.., "size_of"], []) => value::primitive(&generic.name).map(|(.., bytes)| Value::whole(bytes)),
+        ([.., "size_of"], []) if generic.arguments.is_empty() => {
+            value::primitive(&generic.name).map(|(.., bytes)| Value::whole(bytes))
+        }
         ([to, "from"], [from]) => from.cast(&Type::named(to)),
         ([.., name @ ("min" | "max")], _) => Value::method(name, arguments),
         ([owner, name], _) if value::primitive(owner).is_some() => Value::method(name, arguments),

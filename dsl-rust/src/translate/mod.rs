@@ -68,6 +68,8 @@ struct Translator<'c> {
     has_taken_parts: bool,
     /// The model's `rank` or `p`, while the value in hand may be that.
     stands_for: Option<&'static str>,
+    /// Whether some name on the way to that value speaks of ranks.
+    speaks_of_ranks: bool,
     has_splits: bool,
     uses: OnceCell<Uses>,
     errors: Vec<Diagnostic>,
@@ -110,6 +112,7 @@ pub fn program(index: &Index, reach: &Reach, sources: &Sources, id: FunctionId) 
         steps: 0,
         has_taken_parts: false,
         stands_for: None,
+        speaks_of_ranks: false,
         has_splits: ranks::has_splits(index, sources),
         uses: OnceCell::new(),
         errors,

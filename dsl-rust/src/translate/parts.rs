@@ -56,6 +56,8 @@ pub struct Part {
     path: Vec<Step>,
     /// The model's `rank` or `p`, if that is what it is where the caller has it from the run.
     stands_for: Option<&'static str>,
+    /// Whether a name in the phase has shown that already.
+    speaks_of_ranks: bool,
 }
 
 /// The name of a part, as in `grid_cells_len`.
@@ -113,6 +115,15 @@ impl<'c> Translator<'c> {
                 self.has_taken_parts = true;
                 match (names.iter().position(|known| known == name), values.get(names.len())) {
                     (Some(at), _) => self.part(values[at], rest, reading),
+                    (None, Some(&base))
+                        if self.called_path(base) == ["Default", "default"]
+                            && let Some(default) = index
+                                .functions_named(node.module, &[index.type_of(id).name, "default".into()])
+                                .only() =>
+                    {
+                        let inner = self.enter(default, &[], reading);
+                        self.part(index.functions[default].body, path, &inner)
+                    }
                     (None, Some(&base)) => self.part(base, path, reading),
                     (None, None) => Err(unreadable(node.span, &format!("it has no field `{name}`"))),
                 }
@@ -191,6 +202,12 @@ impl<'c> Translator<'c> {
         }
         if let Some(change) = at.and_then(|at| self.change_before(id, path, at)) {
             self.stands_for = None;
+            if let Some(other) = self.swapped_with(id, path)
+                && let [Ok(own), Ok(other)] = [id, other].map(|local| self.part_of_local(local, None, path, reading))
+                && own.text == other.text
+            {
+                return Ok(own);
+            }
             let what = if path.last() == Some(&Step::Length) { "the length" } else { "the field" };
             return Err(unreadable(self.index.nodes[change].span, &format!("this may change {what}")));
         }
@@ -247,7 +264,12 @@ impl<'c> Translator<'c> {
                 }
             };
         }
-        let part = Part { at, path: path.to_vec(), stands_for: self.stands_for };
+        let part = Part {
+            at,
+            path: path.to_vec(),
+            stands_for: self.stands_for,
+            speaks_of_ranks: self.stands_for.is_some() && self.speaks_of_ranks,
+        };
         if let Some((_, value)) = self.frame.parts.iter().find(|(other, _)| *other == part) {
             return Ok(value.clone());
         }
@@ -270,9 +292,10 @@ impl<'c> Translator<'c> {
     pub(super) fn passed_part(&mut self, id: FunctionId, part: &Part, all: Option<&[NodeId]>, named: NodeId) -> Text {
         let (function, argument) = (&self.index.functions[id], all.and_then(|all| all.get(part.at).copied()));
         self.steps = 0;
-        let read = |translator: &mut Self| match argument {
-            Some(argument) => translator.part(argument, &part.path, &Reading::default()),
-            None => Err(unwritten(translator.index.nodes[named].span)),
+        let read = |translator: &mut Self| {
+            translator.speaks_of_ranks |= part.speaks_of_ranks;
+            let argument = argument.ok_or_else(|| unwritten(translator.index.nodes[named].span))?;
+            translator.part(argument, &part.path, &Reading::default())
         };
         let value = if let Some(name) = part.stands_for { self.standing_for(name, read).0 } else { read(self) };
         let whole = function.parameters[part.at].map_or("", |local| &self.index.locals[local].name);

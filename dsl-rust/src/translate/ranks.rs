@@ -4,13 +4,30 @@ use super::Translator;
 use super::expr::{Reading, unreadable};
 use super::parts::Step;
 use super::value::{self, Read, Sort, Value};
-use crate::index::{FunctionId, HintKind, Index, Kind, LocalId, NodeId, Origin, Type};
+use crate::index::{Form, FunctionId, HintKind, Index, Kind, LocalId, NodeId, Origin, Type};
 use crate::mpi::{Group, Receiver};
 use superstep_core::{Sources, Span};
 
 /// The model's name that a variable of this name may stand for.
 pub fn models_name(name: &str) -> Option<&'static str> {
     ["rank", "p"].into_iter().find(|known| *known == name)
+}
+
+/// Whether some Rust has a word for ranks, for what runs them or for what counts them.
+fn is_about_ranks(text: &str) -> bool {
+    const PARTS: &str = "ranks nrank myrank procs nproc processes processors world mpi_ communicator threads workers peers \
+        tasks slurm parallelism cpus";
+    const WORDS: &str = "np npes pes pe me myid comm mpi proc process thread worker task team cores";
+    let text = text.to_lowercase();
+    PARTS.split(' ').any(|part| text.contains(part))
+        || text.split(|c: char| !c.is_alphanumeric()).any(|word| WORDS.split(' ').any(|known| known == word))
+}
+
+/// Whether a name is one that a count of ranks, or a rank, may have.
+fn is_name_for_ranks(name: &str) -> bool {
+    matches!(name.strip_prefix("get_").unwrap_or(name), "p" | "size" | "id")
+        || name.ends_with("rank")
+        || is_about_ranks(name)
 }
 
 fn own(name: &str) -> Value {
@@ -51,11 +68,12 @@ impl Translator<'_> {
     }
 
     /// Reads what is given to a variable named `rank` or `p`. That is the model's own if it comes straight from the
-    /// run, and not if it is worked out, measured or changed on the way. Also says whether it came so.
+    /// run under a name for ranks, and not if it is worked out, measured or changed on the way. Also says whether it came so.
     pub(super) fn standing_for(&mut self, name: &'static str, read: impl FnOnce(&mut Self) -> Read) -> (Read, bool) {
-        let outer = self.stands_for.replace(name);
+        let (outer, spoke) = (self.stands_for.replace(name), std::mem::take(&mut self.speaks_of_ranks));
         let value = read(self);
-        let is_straight = self.stands_for.is_some();
+        let is_straight = self.stands_for.is_some() && (value.is_ok() || self.speaks_of_ranks);
+        self.speaks_of_ranks |= spoke;
         self.stands_for = outer.filter(|_| is_straight);
         let value = match value {
             Ok(value) if value.text == format!("world_{name}") && self.frame.splits == 0 => Ok(own(name)),
@@ -65,6 +83,37 @@ impl Translator<'_> {
         (value, is_straight)
     }
 
+    /// Whether a node's names show that it gives a rank or a count of them, as those of a polynomial's order do not.
+    pub(super) fn names_ranks(&self, id: NodeId) -> bool {
+        let (index, node) = (self.index, &self.index.nodes[id]);
+        let is_named = match (&node.kind, &node.children[..]) {
+            (Kind::Local(local), _) => is_name_for_ranks(&index.locals[*local].name),
+            // A float named `p` is a pressure or a probability.
+            (Kind::Field(name), _) => {
+                is_name_for_ranks(name) && (name != "p" || !matches!(index.type_of(id).name.as_str(), "f32" | "f64"))
+            }
+            // Another crate's matrix has a `size` and a `rank` too.
+            (Kind::Method(name), &[base]) => {
+                let owner = index.type_of(base).name;
+                let is_foreign = index.receiver(base) == Receiver::Other && !index.types.contains(&owner);
+                is_name_for_ranks(name)
+                    && (!is_foreign || is_about_ranks(&owner) || owner.ends_with("Comm") || owner.ends_with("Context"))
+            }
+            (Kind::Call, _) => self.called_path(id).last().is_some_and(|name| is_name_for_ranks(name)),
+            _ => false,
+        };
+        is_named || is_about_ranks(self.sources.text(node.span))
+    }
+
+    /// The same for a variable in a pattern, as in `let (rank, p) = init();`.
+    fn is_bound_with_ranks(&self, id: LocalId) -> bool {
+        let locals = &self.index.locals;
+        let Some((origin @ Origin::Value(whole), fields)) = &locals[id].part_of else { return false };
+        let beside = [id.wrapping_sub(1), id + 1].into_iter().filter_map(|other| locals.get(other));
+        let beside = beside.filter(|other| other.part_of.as_ref().is_some_and(|(from, _)| from == origin));
+        beside.map(|other| &other.name).chain(fields).any(|name| is_name_for_ranks(name)) || self.names_ranks(*whole)
+    }
+
     /// The value of a variable named `rank` or `p` that has none yet.
     pub(super) fn rank_or_p(&mut self, id: LocalId, name: &'static str, reading: &Reading) -> Read {
         let (local, known) = (&self.index.locals[id], self.index.type_of_local(id));
@@ -72,7 +121,10 @@ impl Translator<'_> {
             _ if local.is_mutable && self.is_set_by_mpi(id) => Ok(own(name)),
             (Origin::Parameter, _) if !local.is_mutable && self.may_be_count(id) => Ok(own(name)),
             (Origin::Value(_), _) | (_, Some(_)) => {
-                let (value, is_straight) = self.standing_for(name, |translator| translator.bound_to(id, reading));
+                let (value, is_straight) = self.standing_for(name, |translator| {
+                    translator.speaks_of_ranks = translator.is_bound_with_ranks(id);
+                    translator.bound_to(id, reading)
+                });
                 self.frame.groups_own.extend(Some(id).filter(|_| is_straight));
                 value
             }
@@ -115,6 +167,7 @@ impl Translator<'_> {
                 parent.children[0] == used
                     && match &parent.kind {
                         Kind::Index | Kind::Field(_) => true,
+                        Kind::Same => parent.form != Form::Plain,
                         Kind::Method(name) => matches!(name.as_str(), "len" | "iter" | "iter_mut" | "push"),
                         _ => false,
                     }

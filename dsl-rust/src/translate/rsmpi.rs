@@ -15,18 +15,6 @@ fn built_in(name: &str) -> Value {
     Value::atom(name.to_string(), Sort::Integer, true)
 }
 
-/// The hint for a call, with words in place of what the user must say.
-fn example(call: &Call) -> String {
-    let statement = match call.operation {
-        "barrier" => "barrier".to_string(),
-        SEND => "send SIZE to PEER".to_string(),
-        "alltoallv" => "alltoallv SIZE_FOR_PEER".to_string(),
-        operation @ ("gather" | "scatter" | "allgather" | "alltoall") => format!("{operation} SIZE_OF_ONE_BLOCK"),
-        operation => format!("{operation} SIZE"),
-    };
-    format!("say what it sends, with `#[mpi({statement})]` on the statement")
-}
-
 impl<'c> Translator<'c> {
     /// A statement with `#[mpi(...)]`, which stands for all the MPI calls that it makes.
     pub(super) fn hinted_call(&mut self, id: NodeId, hint: &Hint) {
@@ -84,7 +72,7 @@ impl<'c> Translator<'c> {
         let message = format!("the model cannot read what `{}` sends", call.name);
         let error = Diagnostic { message, help: None, ..needed_at(self.index.nodes[id].span, cause) };
         let outer = std::mem::replace(&mut self.frame.function, function);
-        self.report(error, &example(&call));
+        self.report(error, &call.hint());
         self.frame.function = outer;
     }
 

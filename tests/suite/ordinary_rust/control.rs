@@ -100,3 +100,19 @@ fn every_hint_is_read_under_cfg_attr() {
         fn run() { #[cfg(feature = \"gpu\")] superstep::cost! { compute 1 s; } }";
     assert!(read(other).unwrap_err().contains("under `cfg`"));
 }
+
+#[test]
+fn a_variable_a_field_or_a_key_in_a_macro_is_not_the_function_of_its_name() {
+    let items = "fn report(run: &Run) { json!({\"run\": run.title, \"work\": run.work}); }
+        struct Grid; impl Grid { fn sweep(&self) { work(1) } }";
+    assert_seconds(items, &[("work(2); report(&last()); info!(work = 3, \"done\"); info!(work = %n, \"done\");", 2.0)]);
+    assert_refused(
+        items,
+        &[
+            ("json!({\"a\": work(1)});", "may hold a cost"),
+            ("let sweep = 1; json!({\"a\": Grid.sweep()});", "may hold a cost"),
+            ("let work = 1; json!({\"a\": crate::work(1)});", "may hold a cost"),
+            ("let mut v = vec![0; n]; json!({\"a\": v.pop()}); work(v.len());", "may change"),
+        ],
+    );
+}

@@ -155,3 +155,46 @@ fn a_param_gives_a_part_of_the_programs_own_argument() {
     // A `let` with a param's name is still that param.
     assert_seconds(ITEMS, &[("let g = Grid::new(2); let n = g.n; work(n);", 12.0)]);
 }
+
+#[test]
+fn swapping_two_buffers_of_one_length_keeps_it() {
+    let passes = "for _ in 0..3 { scale(&mut a); std::mem::swap(&mut a, &mut b); }";
+    let body = |b: &str| format!("let mut a = vec![0.0; n]; let mut b = {b}; {passes}");
+    assert_seconds(ITEMS, &[(&body("a.clone()"), 36.0), (&body("vec![1.0; n]"), 36.0)]);
+    let others = ["vec![0.0; 5]", "a.clone(); b.push(1.0)", "a.clone(); let mut c = vec![]; swap(&mut b, &mut c)"];
+    for b in others {
+        assert_refused(ITEMS, &[(&body(b), "may change the length")]);
+    }
+}
+
+#[test]
+fn a_field_that_a_literal_leaves_out_comes_from_its_default() {
+    let items =
+        "struct Plan { a: usize, b: usize } impl Default for Plan { fn default() -> Self { Plan { a: 1, b: 3 } } }";
+    assert_seconds(items, &[("let plan = Plan { a: 7, ..Default::default() }; work(plan.a + plan.b);", 10.0)]);
+}
+
+#[test]
+fn a_const_parameter_is_not_the_constant_of_its_name() {
+    let items = "const N: usize = 100; struct Tile<const N: usize>;
+        impl<const N: usize> Tile<N> { fn fill(&self) { work(N) } }
+        fn named<const N: usize>() { cost! { compute 1 s * N; } }";
+    assert_refused(items, &[("Tile::<4>.fill();", "#[value(...)]"), ("named::<4>();", "`N`")]);
+    assert_seconds(items, &[("work(N);", 100.0)]);
+}
+
+#[test]
+fn a_traits_own_constant_is_not_taken_from_another_type() {
+    let items = "trait Scheme { const STAGES: usize = 2; fn step(&self) { work(Self::STAGES) } }
+        struct Heun; impl Scheme for Heun {}";
+    assert_seconds(items, &[("Heun.step();", 2.0)]);
+    let more = format!("{items} struct Kutta; impl Scheme for Kutta {{ const STAGES: usize = 4; }}");
+    assert_refused(&more, &[("Heun.step();", "not one constant")]);
+    assert_seconds(&more, &[("work(Heun::STAGES + 10 * Kutta::STAGES);", 42.0)]);
+}
+
+#[test]
+fn a_variant_has_the_methods_of_its_enum() {
+    let items = "enum Mode { Fast, Blocked(u8) } impl Mode { fn go(&self) { work(1) } }";
+    assert_seconds(items, &[("Mode::Fast.go(); let mode = Mode::Blocked(4); mode.go();", 2.0)]);
+}

@@ -119,3 +119,34 @@ fn one_that_changes_or_is_worked_out_is_never_the_worlds() {
         ],
     );
 }
+
+#[test]
+fn one_from_the_run_is_the_worlds_only_if_its_source_speaks_of_ranks() {
+    let items = format!(
+        "{ITEMS} struct Net {{ n: usize }} impl Net {{ fn size(&self) -> usize {{ self.n }} }}
+         struct Gas {{ p: f64 }} struct Basis {{ degree: usize }}
+         impl Basis {{ fn apply(&self) {{ let p = self.degree; work(p) }} }}"
+    );
+    assert_seconds(
+        &items,
+        &[
+            ("let net: Net = connect(); let p = net.size() as f64; cost! { compute 1 s * p; }", 8.0),
+            ("let p = connect().num_procs(); work(p);", 8.0),
+            ("let p: usize = env::var(\"OMPI_COMM_WORLD_SIZE\").unwrap().parse().unwrap(); work(p);", 8.0),
+            ("let p = direction(); axpy(&p); cost! { compute 1 s * p; }", 8.0),
+        ],
+    );
+    assert_refused(
+        &items,
+        &[
+            ("let p: usize = line.parse().unwrap(); work(p);", "#[value(...)]"),
+            ("let p = pressure(); cost! { compute 1 s * p; }", "#[value(...)]"),
+            ("let gas: Gas = load(); let p = gas.p; cost! { compute 1 s * p; }", "#[value(...)]"),
+            ("let basis: Basis = load(); basis.apply();", "#[value(...)]"),
+            ("order(settings().order);", "#[value(...)]"),
+            ("let (p, q) = shape(); work(p);", "#[value(...)]"),
+            ("let rank = matrix().rank(1e-9); work(rank);", "#[value(...)]"),
+            ("let t: Tensor = load(); let rank = t.rank(); work(rank);", "#[value(...)]"),
+        ],
+    );
+}

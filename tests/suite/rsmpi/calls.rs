@@ -158,3 +158,58 @@ fn the_hint_can_describe_a_pipeline_and_stand_under_cfg_attr() {
     let body = "if rank < size - 1 { world.process_at_rank(rank + 1).send(data.all()); }";
     assert_reads("", &format!("#[cfg_attr(feature = \"costs\", mpi({STAGES}))] {body}"), STAGES);
 }
+
+#[test]
+fn a_call_on_an_unknown_receiver_is_never_left_out_in_silence() {
+    let items = "struct Serial; impl Serial { fn barrier(&self) {} }";
+    let outcome = analyze("mpi;", items, "let all = launcher::world(); all.barrier();");
+    outcome.assert_refused("#[mpi(barrier)]");
+    outcome.assert_refused("main.rs:6:");
+    for (body, expected) in [
+        ("#[mpi(barrier)] data.all().barrier();", "barrier;"),
+        ("let all: SimpleCommunicator = data.all(); all.barrier();", "barrier;"),
+        ("#[no_cost] data.all().barrier(); Serial.barrier(); world.barrier();", "barrier;"),
+        ("#[calls(Serial::barrier)] data.all().barrier(); world.barrier();", "barrier;"),
+    ] {
+        assert_reads(items, body, expected);
+    }
+    assert_reads("", "launcher::world().barrier();", "barrier;");
+}
+
+#[test]
+fn a_barrier_or_a_send_in_a_macro_is_refused() {
+    for call in ["$w.barrier()", "$w.process_at_rank(0).send(&1)"] {
+        let items = format!("macro_rules! sync {{ ($w:expr) => {{ {call} }} }}");
+        analyze("mpi;", &items, "sync!(world);").assert_refused("`sync!` may hold a cost");
+    }
+}
+
+#[test]
+fn a_trait_for_all_communicators_may_have_a_method_named_as_an_operation() {
+    let items = "trait Sums: Communicator { fn sum(&self, x: f64) { self.all_reduce_into(&x, &mut 0.0, SystemOperation::sum()) } }
+        impl<C: Communicator> Sums for C {}";
+    assert_reads(items, "world.sum(1.0); Sums::sum(world, 2.0);", "allreduce 8 B; allreduce 8 B;");
+}
+
+#[test]
+fn an_array_as_long_as_a_const_parameter_does_not_take_a_constants_length() {
+    let items = "const N: usize = 100;
+        fn share<const N: usize>(w: &impl Communicator, x: &mut [f64; N]) { w.process_at_rank(0).broadcast_into(x) }";
+    assert_reads(items, "share(world, &mut [0.0; 3]);", "broadcast 24 B;");
+}
+
+#[test]
+fn a_float_that_may_be_single_is_not_taken_for_a_double() {
+    let either = "#[cfg(feature = \"single\")] type Real = f32; #[cfg(not(feature = \"single\"))] type Real = f64;";
+    for (items, local) in [
+        (either, "let local: Real = 1.0;"),
+        (either, "let local = vec![0.0 as Real; n];"),
+        ("struct Data { x: Vec<f32> }", "let local = data.x.iter().zip(&data.x).map(|(a, b)| a * b).sum();"),
+        ("struct Data { x: Vec<f32> }", "let mut local = 0.0; for (i, x) in data.x.iter().enumerate() { local += x; }"),
+    ] {
+        let body = format!("{local} let mut all = 0.0; world.all_reduce_into(&local, &mut all, sum);");
+        analyze("mpi;", items, &body).assert_refused("#[mpi(allreduce SIZE)]");
+    }
+    let items = "type Real = f32; #[cfg(test)] mod tests { type Real = f64; }";
+    assert_reads(items, "let x: Real = 1.0; world.all_reduce_into(&x, &mut 0.0, sum);", "allreduce 4 B;");
+}

@@ -80,6 +80,8 @@ fn a_lost_mod_line_is_no_improvement() {
             "",
             if lost == "mod solve;" { "FAILED" } else { "`crate::kernels::work` cannot be followed" },
         );
-        assert!(found(&project).iter().all(|finding| !finding.starts_with("improved")), "{lost}");
+        let found = found(&project);
+        assert!(found.len() == 1 && !found[0].starts_with("improved"), "{lost}: {found:?}");
+        project.expect(3, "--allow-vanished", "failed");
     }
 }
