@@ -66,8 +66,18 @@ impl Index {
                         .chain(self.named_ancestors(at.module).next())
                         .find(declares)
                 });
-                if let Some(root) = declared.map(|module| self.root_of(module)) {
-                    found.retain(|&item| self.inherent_root(item).is_none_or(|own| own == root));
+                if let Some(declared) = declared {
+                    found.retain(|&item| self.inherent_root(item).is_none_or(|own| own == self.root_of(declared)));
+                    // So may two modules, and an `impl` beside the other one is not this one's.
+                    found.retain(|&item| {
+                        let home = self.holder_of(item).and_then(|(_, module)| self.named_ancestors(module).next());
+                        home.is_none_or(|home| {
+                            home == declared
+                                || self.is_body(declared)
+                                || !self.modules[home].types.contains(owner)
+                                || self.aliases.contains_key(owner)
+                        })
+                    });
                 }
                 (found, is_doubtful)
             }

@@ -101,7 +101,11 @@ impl<'c> Translator<'c> {
     ) {
         let callees = &self.reach.callees[&named];
         let Some(function) = callees.only() else {
-            let names: Vec<String> = callees.functions.iter().map(|&function| self.qualified(function, "::")).collect();
+            let mut names: Vec<String> =
+                callees.functions.iter().map(|&function| self.qualified(function, "::")).collect();
+            if names.len() > 1 && names[0] == names[1] {
+                names = callees.functions.iter().map(|&function| self.whole_path(function)).collect();
+            }
             let others = if callees.is_doubtful { ", or another crate's" } else { "" };
             let error = fault(
                 span,
@@ -159,6 +163,18 @@ impl<'c> Translator<'c> {
             .or(module)
             .filter(|name| !name.is_empty())
             .map_or(function.name.clone(), |outer| format!("{outer}{separator}{}", function.name))
+    }
+
+    /// The path that tells a function from those of its name in other modules.
+    fn whole_path(&self, function: FunctionId) -> String {
+        let function = &self.index.functions[function];
+        let modules =
+            self.index.named_ancestors(function.module).map(|module| self.index.modules[module].name.as_str());
+        let own = [Some(function.name.as_str()), function.owner.as_ref().map(|owner| owner.type_name.as_str())];
+        let mut names: Vec<&str> =
+            own.into_iter().flatten().chain(modules.map(|name| if name.is_empty() { "crate" } else { name })).collect();
+        names.reverse();
+        names.join("::")
     }
 
     /// Translates a function, the first time that `call` or any other needs it.

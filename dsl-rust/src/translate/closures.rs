@@ -49,11 +49,21 @@ impl Translator<'_> {
         let (nodes, (_, call)) = (&self.index.nodes, self.call_around(closure)?);
         let local = nodes[*nodes[closure].children.first()?].scope?;
         let range = *nodes[nodes[call].children[0]].children.first()?;
-        let is_counter = matches!(&nodes[call].kind, Kind::Method(name) if name == "for_each")
+        let is_counter = self.visits_each(call)
             && matches!((&nodes[nodes[call].children[0]].kind, &nodes[range].kind), (Kind::Same, Kind::Range(_)))
             && self.index.locals[local].previous == nodes[closure].scope
             && !self.index.locals[local].is_mutable;
         Some((local, is_counter.then(|| self.value(nodes[range].children[0]).ok())??))
+    }
+
+    /// Whether a call runs its closure for each element: a `for_each`, or a `map` that is used up at once.
+    fn visits_each(&self, call: NodeId) -> bool {
+        let name = |id: NodeId| if let Kind::Method(name) = &self.index.nodes[id].kind { name.as_str() } else { "" };
+        let is_used_up = |(operand, next): (NodeId, NodeId)| {
+            self.index.nodes[next].children == [operand]
+                && matches!(name(next), "collect" | "sum" | "product" | "unzip")
+        };
+        name(call) == "for_each" || name(call) == "map" && self.call_around(call).is_some_and(is_used_up)
     }
 
     fn runs_in_call(&mut self, id: NodeId, reading: &Reading) -> Option<Runs> {
@@ -71,7 +81,7 @@ impl Translator<'_> {
                 let runs = self.runs_of_argument(function, (*parameter?)?, &inner)?;
                 return (runs.between_costs.is_none() || costly == 1 && reading.call.is_none()).then_some(runs);
             }
-            (Kind::Method(name), _) if name == "for_each" && node.children[0] != operand => {
+            _ if self.visits_each(call) && node.children[0] != operand => {
                 let is_parallel =
                     |at: NodeId| matches!(&self.index.nodes[at].kind, Kind::Method(name) if name.contains("par_"));
                 let is_plain = !(node.first..operand).any(is_parallel) && !self.reach.holds_cost[node.children[0]];

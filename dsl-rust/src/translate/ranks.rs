@@ -88,9 +88,8 @@ impl Translator<'_> {
         let (index, node) = (self.index, &self.index.nodes[id]);
         let is_named = match (&node.kind, &node.children[..]) {
             (Kind::Local(local), _) => is_name_for_ranks(&index.locals[*local].name),
-            // A float named `p` is a pressure or a probability.
-            (Kind::Field(name), _) => {
-                is_name_for_ranks(name) && (name != "p" || !matches!(index.type_of(id).name.as_str(), "f32" | "f64"))
+            (Kind::Field(name), &[base]) => {
+                is_name_for_ranks(name) && self.may_hold_ranks(&index.type_of(base).name, name)
             }
             // Another crate's matrix has a `size` and a `rank` too.
             (Kind::Method(name), &[base]) => {
@@ -105,7 +104,20 @@ impl Translator<'_> {
         is_named || is_about_ranks(self.sources.text(node.span))
     }
 
-    /// The same for a variable in a pattern, as in `let (rank, p) = init();`.
+    /// Whether a field may be about ranks. One named `p`, `size` or `rank` is not, if nothing else in its struct is.
+    fn may_hold_ranks(&self, holder: &str, field: &str) -> bool {
+        let fields = &self.index.fields;
+        let Some(own) = fields.get(&(holder.into(), field.into())) else { return true };
+        let mut others = fields.iter().filter(|((owner, name), _)| owner == holder && name != field);
+        let is_float = field == "p" && matches!(own.name.as_str(), "f32" | "f64");
+        !is_float
+            && (is_about_ranks(holder)
+                || holder.ends_with("Comm")
+                || matches!(own.name.as_str(), "Rank" | "i32" | "c_int")
+                || others.any(|((_, name), known)| is_name_for_ranks(name) || is_about_ranks(&known.name)))
+    }
+
+    /// Whether a variable's pattern speaks of ranks, as in `let (rank, p) = init();`.
     fn is_bound_with_ranks(&self, id: LocalId) -> bool {
         let locals = &self.index.locals;
         let Some((origin @ Origin::Value(whole), fields)) = &locals[id].part_of else { return false };

@@ -116,3 +116,31 @@ fn a_variable_a_field_or_a_key_in_a_macro_is_not_the_function_of_its_name() {
         ],
     );
 }
+
+#[test]
+fn a_map_that_is_used_up_at_once_runs_for_each_element() {
+    assert_seconds(
+        "fn one(_: &f64) { work(1) }",
+        &[
+            ("let all: Vec<_> = (0..n).map(|i| work(i)).collect();", 66.0),
+            ("let v = vec![0.0; 5]; let total: f64 = v.iter().map(one).sum();", 5.0),
+            ("#[trips(2)] let all: Vec<_> = (0..n).map(|_| work(1)).collect();", 2.0),
+        ],
+    );
+    let unclear = [
+        "let lazy = (0..n).map(|_| work(1));",
+        "let few: Vec<_> = (0..n).map(|_| work(1)).take(2).collect();",
+        "let some: Vec<_> = (0..n).filter(odd).map(|_| work(1)).collect();",
+    ];
+    assert_refused("", &unclear.map(|body| (body, "#[trips(1)]")));
+}
+
+#[test]
+fn types_of_one_name_in_two_modules_are_told_apart_by_their_paths() {
+    let module = |name, cost| {
+        format!("mod {name} {{ pub struct Grid; impl Grid {{ pub fn go(&self) {{ crate::work({cost}) }} }} }}")
+    };
+    let items = module("a", 1) + &module("b", 10);
+    assert_refused(&items, &[("let grid = b::Grid; grid.go();", "`crate::a::Grid::go`, `crate::b::Grid::go`")]);
+    assert_seconds(&items, &[("#[calls(crate::b::Grid::go)] grid().go(); a::Grid::go(&a::Grid);", 11.0)]);
+}

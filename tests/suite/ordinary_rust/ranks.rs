@@ -124,13 +124,14 @@ fn one_that_changes_or_is_worked_out_is_never_the_worlds() {
 fn one_from_the_run_is_the_worlds_only_if_its_source_speaks_of_ranks() {
     let items = format!(
         "{ITEMS} struct Net {{ n: usize }} impl Net {{ fn size(&self) -> usize {{ self.n }} }}
-         struct Gas {{ p: f64 }} struct Basis {{ degree: usize }}
+         struct Gas {{ p: f64 }} struct Basis {{ degree: usize, p: usize }} struct Part {{ rank: usize, p: usize }}
          impl Basis {{ fn apply(&self) {{ let p = self.degree; work(p) }} }}"
     );
     assert_seconds(
         &items,
         &[
             ("let net: Net = connect(); let p = net.size() as f64; cost! { compute 1 s * p; }", 8.0),
+            ("let part: Part = load(); let p = part.p; work(p);", 8.0),
             ("let p = connect().num_procs(); work(p);", 8.0),
             ("let p: usize = env::var(\"OMPI_COMM_WORLD_SIZE\").unwrap().parse().unwrap(); work(p);", 8.0),
             ("let p = direction(); axpy(&p); cost! { compute 1 s * p; }", 8.0),
@@ -143,6 +144,7 @@ fn one_from_the_run_is_the_worlds_only_if_its_source_speaks_of_ranks() {
             ("let p = pressure(); cost! { compute 1 s * p; }", "#[value(...)]"),
             ("let gas: Gas = load(); let p = gas.p; cost! { compute 1 s * p; }", "#[value(...)]"),
             ("let basis: Basis = load(); basis.apply();", "#[value(...)]"),
+            ("let basis: Basis = load(); order(basis.p);", "#[value(...)]"),
             ("order(settings().order);", "#[value(...)]"),
             ("let (p, q) = shape(); work(p);", "#[value(...)]"),
             ("let rank = matrix().rank(1e-9); work(rank);", "#[value(...)]"),
