@@ -136,7 +136,7 @@ pub struct Counts {
 /// A param as the bound of a loop, whole or with a few passes more or fewer.
 fn bounds(Param { name, values }: &Param<'_>, length: f64) -> Vec<Factor> {
     let fewer = |by: u32| {
-        let values = map(values, |x| (x - f64::from(by)).max(0.0));
+        let values = map(values, |x| x - f64::from(by));
         Factor::new(name.to_string(), length + 1.0, values).guarded(Guard::From(by))
     };
     let more = Factor::new(format!("{name} + 1"), length + 1.5, map(values, |x| x + 1.0));
@@ -178,7 +178,9 @@ fn derived(points: &Points<'_>, grid: &Grid, params: &[Param<'_>]) -> Vec<Factor
             }
             for less in [0.0, 1.0, 2.0, 3.0, -1.0] {
                 let levels = format!("floor(log2({text})){}", plus(-less, number));
-                let values = map(&values, |x| (x.log2().floor() - less).max(0.0));
+                // On enough ranks, a share of the cells has no levels left.
+                let levels = if text == *name { levels } else { format!("max(0, {levels})") };
+                let values = map(&values, |x| x.log2().floor() - less);
                 all.push(Factor::new(levels, length + odd + 0.3 * less.abs(), values));
             }
         }
@@ -209,7 +211,8 @@ impl Counts {
             }
         };
         let plain = params.iter().flat_map(|param| bounds(param, length(param)));
-        let inner: Vec<Factor> = plain.chain(derived(points, grid, &params)).collect();
+        let mut inner: Vec<Factor> = plain.chain(derived(points, grid, &params)).collect();
+        inner.retain(|factor| factor.values.iter().all(|passes| *passes >= 0.0));
         let mut outer = inner.clone();
         for param in &params {
             for period in (2..=32).chain(ROUND_PERIODS).filter(|_| param.varies() || is_likely(param)) {

@@ -25,6 +25,7 @@ fn is_whole(value: f64) -> bool {
 fn length_of_bytes(bytes: f64) -> f64 {
     let bytes = bytes.abs();
     match bytes {
+        _ if bytes > 0.0 && bytes < 1e-3 => 8.0 - bytes.log2(),
         _ if is_whole(bytes / 4.0) => 0.5 * (bytes / 8.0).max(1.0).log2(),
         _ if is_whole(bytes) => 1.5 + 0.5 * bytes.log2(),
         _ if is_whole(bytes * 64.0) => 3.0 + 0.5 * bytes.max(1.0).log2(),

@@ -2,7 +2,7 @@
 
 use superstep_core::units::{Dimension, literal};
 
-use super::{Line, bytes, distinct, is_whole, known, least, length_of_bytes, map, plus, score, zip};
+use super::{Line, bytes, distinct, known, least, length_of_bytes, map, plus, score, zip};
 use crate::grid::Grid;
 use crate::points::{Param, Points, agree, mean};
 
@@ -12,6 +12,8 @@ const OFFSET: f64 = 2.5;
 pub const FIXED: f64 = 1.5;
 /// Longer products are not tried.
 const LONGEST: f64 = 7.0;
+/// Nor are longer formulas believed that have as many constants as there are figures.
+const LONGEST_UNPROVED: f64 = 9.0;
 
 #[derive(Clone)]
 pub struct Term {
@@ -95,7 +97,7 @@ pub(super) fn of_params(points: &Points<'_>) -> Vec<Term> {
             all.extend(powers[second + 1..].iter().map(|third| own[0].times(&others[0]).times(&third[0])));
         }
     }
-    all.retain(|term| term.values.iter().all(|value| value.is_finite()));
+    all.retain(|term| term.values.iter().all(|value| (0.0..1e60).contains(value)));
     all
 }
 
@@ -136,6 +138,7 @@ fn shares(points: &Points<'_>, grid: &Grid) -> Vec<Term> {
             all.extend([share, squared, row].map(|term| Term { is_fine: true, ..term }));
         }
     }
+    all.retain(|term| term.values.iter().all(|value| *value >= 0.0));
     all
 }
 
@@ -159,15 +162,12 @@ impl Terms {
         }
         let known = &known;
         let exact = self.all.iter().flat_map(|term| {
-            // Any two figures lie on a line, so they prove it only if its constants are plain.
-            let is_proved = |line: &Line| {
-                line.offset == 0.0 || distinct(&term.values, known) > 2 || is_whole(line.slope) && is_whole(line.offset)
-            };
-            let lines =
-                Line::exact(&term.values, known).filter(is_proved).filter(|line| line.offset >= -8.0 * line.slope);
-            lines.map(move |line| {
+            Line::exact(&term.values, known).filter(|line| line.offset >= -8.0 * line.slope).filter_map(move |line| {
                 let offset = if line.offset == 0.0 { 0.0 } else { OFFSET + length_of_bytes(line.offset) };
-                (term.length + length_of_bytes(line.slope) + offset, (term, line, 0.0))
+                let length = term.length + length_of_bytes(line.slope) + offset;
+                // Any two figures lie on a line, so they prove it only if it is short.
+                let is_proved = line.offset == 0.0 || distinct(&term.values, known) > 2 || length <= LONGEST_UNPROVED;
+                is_proved.then_some((length, (term, line, 0.0)))
             })
         });
         let floor = vec![0.1 * mean(known.iter().map(|(_, size)| *size)); series.len()];

@@ -1,8 +1,12 @@
 //! `superstep learn`: what it prints, what it writes, and what it refuses.
 
+use superstep::learn;
+use superstep_core::Operation;
+
 use super::programs::jacobi;
-use super::writer::Run;
+use super::writer::{Rank, Run};
 use crate::harness::{Scratch, edit, number, root, run};
+use crate::random::seeds;
 
 fn record(scratch: &Scratch, name: &str, run: Run, n: u32, steps: u32) {
     run.param("n", n.into()).param("steps", steps.into()).write(&scratch.path(name), |rank| jacobi(rank, n, steps));
@@ -128,4 +132,55 @@ fn the_manuals_model_is_what_its_runs_give() {
     let runs = [4, 9, 12, 16].map(|ranks| format!("examples/heat/runs/{ranks}")).join(" ");
     let kept = std::fs::read_to_string(root().join("examples/heat/heat.bsp")).unwrap();
     assert_eq!(run(&format!("learn {runs} --out -")).stdout, kept);
+}
+
+#[test]
+fn any_calls_at_all_give_a_model_that_runs_at_any_size() {
+    for seed in seeds(30) {
+        let (scratch, random) = (Scratch::with(&[]), &mut fastrand::Rng::with_seed(seed));
+        let folders = Vec::from_iter((0..random.usize(2..5)).map(|run| scratch.path(&run.to_string())));
+        for folder in &folders {
+            let (ranks, n) = (
+                random.choice([1, 2, 3, 4, 6, 8, 9, 12]).unwrap(),
+                random.choice([0.0, 1.0, 7.0, 64.0, -3.0, 0.25, 1e12]).unwrap(),
+            );
+            let steps = random.u32(..6);
+            Run::new(ranks).param("n", n).param("steps", steps.into()).write(folder, |rank| {
+                (0..steps).for_each(|_| anything(rank, seed, n.abs().min(1e6) as u64));
+            });
+        }
+        let report =
+            learn::run(&folders, &learn::Options::default()).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        for ranks in [1, 37, 64] {
+            let model = report.to_model().unwrap().ranks(ranks).set("n", 100).set("steps", 20);
+            let is_given_grid = report.text().contains("let shape = [");
+            let outcome = model.analyze(&model.default_machine());
+            assert!(
+                outcome.is_ok() || is_given_grid,
+                "seed {seed} on {ranks}: {}\n{}",
+                outcome.unwrap_err(),
+                report.text()
+            );
+        }
+    }
+}
+
+/// Calls with no order in them, which are the same on every rank but for their peers and sizes.
+fn anything(rank: &Rank, seed: u64, n: u64) {
+    let (random, own) = (&mut fastrand::Rng::with_seed(seed), &mut fastrand::Rng::with_seed(seed + u64::from(rank.id)));
+    for call in 0..random.u32(1..12) {
+        rank.at(&[&format!("f{}:{call}", random.u8(..3)), &format!("main:{}", random.u8(..3))]);
+        rank.compute(random.choice([0.0, 1e-9, 1e-3, own.f64()]).unwrap());
+        let bytes = random.choice([0, 8, n, n * n / u64::from(rank.ranks), own.u64(..1000)]).unwrap();
+        let peer = random.choice([rank.id + 1, rank.id ^ 1, 0, rank.id * 5 + 2, own.u32(..99)]).unwrap() % rank.ranks;
+        let (parts, operation) = (random.u32(1..4), *random.choice(Operation::ALL).unwrap());
+        let group = Vec::from_iter((0..rank.ranks).filter(|other| other * other % parts == rank.id * rank.id % parts));
+        match random.u8(..6) {
+            0 | 1 => rank.send(peer, bytes),
+            2 => rank.receive(peer, bytes),
+            3 if rank.ranks > 4 => rank.send(peer, bytes),
+            3 => rank.send_to_nobody(),
+            _ => rank.collective(operation, &group, bytes as f64),
+        }
+    }
 }

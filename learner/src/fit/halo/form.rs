@@ -133,9 +133,9 @@ impl Form<'_> {
 
     /// The bytes of a cell at which the runs' totals are kept, in the mean.
     pub fn size(&self, faces: &[Face]) -> f64 {
-        mean(faces.chunk_by(|a, b| a.run == b.run).map(|run| {
+        mean(faces.chunk_by(|a, b| a.run == b.run).filter_map(|run| {
             let total = |each: &dyn Fn(&Face) -> f64| run.iter().map(|face| face.messages * each(face)).sum::<f64>();
-            total(&|face| face.mean_bytes) / total(&|face| self.cells(face))
+            Some(total(&|face| face.mean_bytes) / total(&|face| self.cells(face))).filter(|size| size.is_finite())
         }))
     }
 

@@ -129,7 +129,10 @@ impl HaloSizes {
                     break;
                 }
                 let size = faces[0].mean_bytes / form.cells(&faces[0]);
-                if size.is_finite() && faces.iter().rev().all(|face| agree(size * form.cells(face), face.mean_bytes)) {
+                if size.is_finite()
+                    && size >= 0.0
+                    && faces.iter().rev().all(|face| agree(size * form.cells(face), face.mean_bytes))
+                {
                     best = least(best.into_iter().chain([(form.length + length_of_bytes(size), form)]));
                 }
             }
