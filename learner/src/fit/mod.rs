@@ -5,10 +5,12 @@
 
 mod count;
 mod halo;
+mod passes;
 mod term;
 
-pub use self::count::{Count, Counts, Guard, Passes, Timing};
+pub use self::count::{Counts, Timing};
 pub use self::halo::{Face, HaloSize, HaloSizes};
+pub use self::passes::{Count, Guard, Passes};
 pub use self::term::{Curve, Terms};
 use crate::points::{agree, mean};
 

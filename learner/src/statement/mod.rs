@@ -3,6 +3,7 @@
 mod collective;
 mod exchange;
 mod gather;
+mod order;
 mod size;
 
 pub use self::collective::Collective;
