@@ -77,7 +77,9 @@ fn the_manuals_examples_do_every_task_without_the_command_line() {
     let manual = std::fs::read_to_string(root().join("docs/library.md")).unwrap();
     let examples = manual.split("```rust\n").skip(1).map(|rest| rest.split("```").next().unwrap());
     let body: String = examples.map(|example| format!("{{\n{example}}}\n")).collect();
-    let tasks = "advise analyze calibrate check checkpoint collective compare export fit formula plan sweep".split(' ');
+    let tasks =
+        "advise analyze calibrate check checkpoint collective compare export fit formula learn plan record sweep"
+            .split(' ');
     for call in tasks.map(|task| format!("{task}::run(")).chain(["hpl::tune(".to_string()]) {
         assert!(body.contains(&call), "no example calls `{call})`");
     }
