@@ -40,7 +40,7 @@ pub struct Options {
     pub monitor: Monitor,
 }
 
-/// Learns a model from the recordings in these folders. One alone gives a replay of that run.
+/// Learns a model from these recordings, or from those in a folder of them. One run alone gives a replay.
 ///
 /// # Errors
 /// A recording cannot be read, or they are of different programs or builds, or do not have the same params.

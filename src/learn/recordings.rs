@@ -1,7 +1,7 @@
 //! Opens the recordings to learn from, and refuses those that do not belong together.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use superstep_core::units::counted;
 use superstep_core::{Code, Diagnostic, Remedy, name_list};
@@ -15,8 +15,8 @@ const MOST_PARAMS: usize = 16;
 /// At least one, from the fewest ranks to the most.
 pub fn open(folders: &[impl AsRef<Path>]) -> Result<Vec<Recording>, Error> {
     let mut all: Vec<Recording> = Vec::new();
-    for folder in folders.iter().map(AsRef::as_ref) {
-        let recording = compare::open(folder)?;
+    for folder in folders.iter().flat_map(|folder| recordings_in(folder.as_ref())) {
+        let recording = compare::open(&folder)?;
         if all.iter().all(|known| known.folder.canonicalize().ok() != folder.canonicalize().ok()) {
             all.first().map_or(Ok(()), |first| check_alike(first, &recording)).map_err(Error::unplaced)?;
             all.push(recording);
@@ -37,6 +37,15 @@ pub fn open(folders: &[impl AsRef<Path>]) -> Result<Vec<Recording>, Error> {
     let key = |own: &Recording| (own.ranks, Vec::from_iter(own.params.values().copied()));
     all.sort_by(|a, b| key(a).partial_cmp(&key(b)).unwrap_or(std::cmp::Ordering::Equal));
     Ok(all)
+}
+
+/// The folders in one that holds recordings, the broken ones too, or else that folder itself.
+fn recordings_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let mut inner: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
+    inner.sort();
+    let is_recording = |folder: &Path| folder.join("summary.json").exists();
+    if !is_recording(folder) && inner.iter().any(|own| is_recording(own)) { inner } else { vec![folder.into()] }
 }
 
 fn check_alike(one: &Recording, other: &Recording) -> Result<(), Diagnostic> {

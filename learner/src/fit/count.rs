@@ -130,8 +130,8 @@ impl Counts {
         let mut inner: Vec<Factor> = plain.chain(derived(points, grid, &params)).collect();
         inner.retain(|factor| factor.values.iter().all(|passes| *passes >= 0.0));
         let mut outer = inner.clone();
-        for param in &params {
-            for period in (2..=32).chain(ROUND_PERIODS).filter(|_| param.varies() || is_likely(param)) {
+        for param in params.iter().filter(|param| param.varies() || is_likely(param)) {
+            for period in (2..=32).chain(ROUND_PERIODS) {
                 let length = if period % 5 == 0 { 3.0 } else { 3.0 + digits(f64::from(period)) };
                 outer.extend(periodic(param, &period.to_string(), length, &points.each(|_| f64::from(period))));
             }
@@ -177,8 +177,11 @@ impl Counts {
                 let guard = match product.outer.guard {
                     Some(Guard::Periodic { is_first, is_inverted: false, .. }) => {
                         // Calls that are spread over the run stand in its main loop, however few they are.
-                        let spread =
-                            if is_constant && timing.is_spread { 0.4 * product.length } else { product.length };
+                        let spread = if is_constant && timing.is_spread && product.inner.is_none() {
+                            0.4 * product.length
+                        } else {
+                            product.length
+                        };
                         spread - product.length + 0.3 * f64::from(is_first == timing.is_late)
                     }
                     _ => 0.0,

@@ -9,7 +9,7 @@ use crate::points::{Param, Points, agree, mean};
 /// What it adds to a formula's length to have a second constant.
 const OFFSET: f64 = 2.5;
 /// What it adds to name a param that never varies, whose value may be in the figure by chance.
-pub const FIXED: f64 = 1.5;
+const FIXED: f64 = 1.5;
 /// Longer products are not tried.
 const LONGEST: f64 = 7.0;
 /// Nor are longer formulas believed that have as many constants as there are figures.

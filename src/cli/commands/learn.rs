@@ -18,7 +18,7 @@ use crate::learn::{self, Options};
     superstep record --out run16 --param n=480 -- mpirun -n 16 ./app 480\n  \
     superstep learn run4 run9 run16 --out app.bsp")]
 pub struct Args {
-    /// Folders that `record` wrote, all of one build. One alone gives a replay of that run
+    /// Folders that `record` wrote, or one that holds them, all of one build. One run alone gives a replay
     #[arg(required = true, value_name = "DIR")]
     recordings: Vec<PathBuf>,
 

@@ -129,9 +129,8 @@ fn names_that_the_language_keeps_for_itself_are_stepped_round() {
 
 #[test]
 fn the_manuals_model_is_what_its_runs_give() {
-    let runs = [4, 9, 12, 16].map(|ranks| format!("examples/heat/runs/{ranks}")).join(" ");
     let kept = std::fs::read_to_string(root().join("examples/heat/heat.bsp")).unwrap();
-    assert_eq!(run(&format!("learn {runs} --out -")).stdout, kept);
+    assert_eq!(run("learn examples/heat/runs --out -").stdout, kept);
 }
 
 #[test]

@@ -269,3 +269,10 @@ fn a_program_that_never_communicates_is_only_its_computing() {
     });
     assert!(report.text().contains("compute 1 us * n^2 / p;"), "{}", report.text());
 }
+
+#[test]
+fn params_that_never_vary_are_used_where_their_values_fit() {
+    assert_learned(&[(4, 16, 5), (9, 16, 5), (16, 16, 5)], (100, 50, 2), |rank, n, steps| {
+        (0..3 * steps).for_each(|_| FACES.exchange(rank, &Grid::open(rank.ranks, 2), &[n, n], "main:1"));
+    });
+}

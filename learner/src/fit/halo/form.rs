@@ -1,7 +1,7 @@
 //! A formula for the size of a halo's messages, and how near it comes to them.
 
 use super::Face;
-use crate::fit::term::{FIXED, Term};
+use crate::fit::term::Term;
 use crate::fit::{map, number, plus};
 use crate::points::{Points, mean};
 
@@ -56,7 +56,7 @@ pub fn extents(points: &Points<'_>, axes: usize) -> Vec<Extent> {
     let mut all = vec![cube(String::new(), 0.0, points.each(|_| 1.0))];
     let params = points.params();
     for param in &params {
-        let (name, length) = (param.name, if param.varies() { 1.0 } else { 1.0 + FIXED });
+        let (name, length) = (param.name, if param.varies() { 1.0 } else { 1.5 });
         let changed = |change: &dyn Fn(f64) -> f64| map(&param.values, change);
         all.push(cube(name.into(), length, param.values.clone()));
         for offset in [-2.0, -1.0, 1.0, 2.0] {
