@@ -39,8 +39,6 @@ struct host {
     const char *folder;
     // Leaves a file of this name, to tell `superstep record` why there is no recording.
     void (*report)(const char *problem, const char *detail);
-    // Whether `sched_yield` inside MPI sleeps.
-    bool naps;
 };
 
 typedef int recorder_entry(struct host *host, struct call *call);

@@ -45,7 +45,7 @@ int forward(struct call *call) {
 }
 
 int on_init(struct call *call) {
-    host->naps = ranks_share_cores();
+    bool shares_cores = ranks_share_cores();
     int result = forward(call);
     if (result != MPI_SUCCESS || is_recording)
         return result;
@@ -59,7 +59,7 @@ int on_init(struct call *call) {
     open_output(host, rank);
     note_executable();
     start_communicators();
-    start_clock(host->naps);
+    start_clock(shares_cores);
     return result;
 }
 

@@ -6,13 +6,10 @@
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #define TEXT(token) #token
@@ -122,11 +119,3 @@ static int intercept(struct call *call, const char *name, void **next) {
 // Most Fortran interfaces call the PMPI name.
 #define CALL(name, arity, handler, form, is_large) DEFINE(name, ID_##name, arity) DEFINE(P##name, ID_##name, arity)
 #include "calls.def"
-
-// A rank that yields while it waits stays runnable, and takes turns from those that have work.
-EXPORTED int sched_yield(void) {
-    if (!is_inside || !host.naps)
-        return (int)syscall(SYS_sched_yield);
-    nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
-    return 0;
-}
