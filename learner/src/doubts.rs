@@ -31,6 +31,8 @@ pub struct NextRun {
 pub struct Doubts {
     pub warnings: Vec<Diagnostic>,
     pub next: NextRun,
+    /// The shares of the messages and bytes that go elsewhere than their patterns say.
+    pub unexplained: Traffic,
 }
 
 fn warning(message: String, help: impl Into<String>) -> Diagnostic {
@@ -41,8 +43,7 @@ fn percent(share: f64) -> String {
     format!("{}%", significant(100.0 * share, 2))
 }
 
-/// The shares of the messages and bytes that go elsewhere than their patterns say.
-pub fn unexplained(study: &Study<'_>, statements: &[Statement]) -> Traffic {
+fn unexplained(study: &Study<'_>, statements: &[Statement]) -> Traffic {
     let each = statements.iter().filter_map(|statement| {
         let (shares, missed) =
             (statement.shares(study), Some(1.0 - statement.exchange()?.overlap).filter(|own| *own > 1e-9)?);
@@ -90,7 +91,7 @@ pub fn find(study: &Study<'_>, statements: &[Statement], compute_error: f64) -> 
         warnings.push(warning(message, format!("add a run on {decisive} ranks")));
         ranks = decisive;
     }
-    let Traffic { count, bytes } = unexplained(study, statements);
+    let unexplained @ Traffic { count, bytes } = unexplained(study, statements);
     if count.max(bytes) >= LEAST_SHARE {
         let message = format!(
             "the peers of {} of the messages and {} of their bytes fit no pattern",
@@ -117,7 +118,7 @@ pub fn find(study: &Study<'_>, statements: &[Statement], compute_error: f64) -> 
         ));
     }
     let ranks = if sides.is_empty() { ranks } else { 2 * largest.ranks };
-    Doubts { warnings, next: NextRun { ranks, params } }
+    Doubts { warnings, next: NextRun { ranks, params }, unexplained }
 }
 
 /// The params that are the sides of the grid, since their product is always the ranks, the shortest first.

@@ -48,15 +48,14 @@ pub struct Learned {
     pub next: NextRun,
 }
 
-/// The model of `program` from the runs at the `chosen` places, of which there is at least one.
-pub fn learn(runs: &Runs, chosen: &[usize], program: &str) -> Learned {
-    let mut study = Study::new(Points::new(runs, chosen));
+/// The model of `program` from the first `count` of the runs, which is at least one.
+pub fn learn(runs: &Runs, count: usize, program: &str) -> Learned {
+    let mut study = Study::new(Points::new(runs, count));
     let mut statements = statement::all(&study);
     // A param that never varies and is in no size was most likely named for being a count.
-    let is_a_size = |name: &str| {
-        let important = statements.iter().filter(|own| own.weight(&study) > 0.02);
-        important.map(|own| own.size_text()).any(|size| names::words(&size).any(|word| word == name))
-    };
+    let important = statements.iter().filter(|own| own.weight(&study) > 0.02);
+    let sizes: Vec<String> = important.map(|own| own.size_text()).collect();
+    let is_a_size = |name: &str| sizes.iter().any(|size| names::has_word(size, name));
     let fixed = study.points.params().into_iter().filter(|param| !param.varies() && !is_a_size(param.name));
     let counts: Vec<&str> = fixed.map(|param| param.name).collect();
     if !counts.is_empty() {
@@ -64,12 +63,11 @@ pub fn learn(runs: &Runs, chosen: &[usize], program: &str) -> Learned {
         statements = statement::all(&study);
     }
     let (statements, text) = shorten::write(&study, statements, program);
-    let unexplained = doubts::unexplained(&study, &statements);
     let doubts = doubts::find(&study, &statements, text.compute_error);
     Learned {
         text: text.lines.join("\n") + "\n",
-        unexplained_messages: unexplained.count,
-        unexplained_bytes: unexplained.bytes,
+        unexplained_messages: doubts.unexplained.count,
+        unexplained_bytes: doubts.unexplained.bytes,
         warnings: doubts.warnings,
         next: doubts.next,
     }

@@ -59,6 +59,10 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.as_bytes().chunk_by(move |a, b| is_word(a) == is_word(b)).filter_map(|word| std::str::from_utf8(word).ok())
 }
 
+pub fn has_word(text: &str, word: &str) -> bool {
+    words(text).any(|own| own == word)
+}
+
 /// A text with one name in place of another.
 pub fn renamed(text: &str, old: &str, new: &str) -> String {
     words(text).map(|word| if word == old { new } else { word }).collect()

@@ -26,8 +26,8 @@ impl Param<'_> {
 }
 
 impl<'a> Points<'a> {
-    pub fn new(runs: &'a Runs, chosen: &[usize]) -> Points<'a> {
-        let mut chosen: Vec<&Run> = chosen.iter().map(|&at| &runs.all[at]).collect();
+    pub fn new(runs: &'a Runs, count: usize) -> Points<'a> {
+        let mut chosen: Vec<&Run> = runs.all[..count].iter().collect();
         // The order in which they were named must not change the model.
         let key = |run: &Run| (run.ranks, run.params.clone(), run.compute());
         chosen.sort_by(|a, b| key(a).partial_cmp(&key(b)).unwrap_or(std::cmp::Ordering::Equal));

@@ -85,16 +85,15 @@ fn harm(one: &Weighed, other: &Weighed) -> Option<f64> {
         return None;
     }
     let (lighter, heavier) = (one.weight.min(other.weight), one.weight.max(other.weight));
-    let is_same_loop = a.count.outer == b.count.outer && a.count.inner == b.count.inner;
     // With no param to tie them, counts that differ may well be those of different loops.
-    let may_be_apart = a.count.outer.is_none() && a.count.times != b.count.times && heavier > 0.02;
+    let may_be_apart =
+        a.count.outer.is_none() && b.count.outer.is_none() && a.count.times != b.count.times && heavier > 0.02;
     // A few passes before or after a loop are still written outside it.
     let is_beside = |few: &Statement, many: &Statement| {
         few.count.outer.is_none() && few.count.times <= 4 && many.count.outer.is_some() && many.count.error == 0.0
     };
-    let is_same_loop = is_same_loop
+    let is_same_loop = a.count.outer == b.count.outer && a.count.inner == b.count.inner
         || one.function == other.function && (is_beside(a, b) || is_beside(b, a)) && one.size == other.size;
-    let may_be_apart = may_be_apart && b.count.outer.is_none();
     Some(match (is_same_loop, one.size == other.size) {
         (true, true) if one.function == other.function && !may_be_apart => 0.0,
         (true, true) => 1e-6 + 0.5 * lighter,

@@ -65,7 +65,7 @@ pub fn run(folders: &[impl AsRef<Path> + Sync], options: &Options) -> Result<Rep
             monitor.limits(superstep_analyzer::Limits::default()).check_cancelled()
         };
         let runs = Runs::read(&recordings, &proceed).map_err(|error| Error::unplaced(*error))?;
-        let learn = |count: usize| superstep_learner::learn(&runs, &Vec::from_iter(0..count), &recordings[0].program);
+        let learn = |count: usize| superstep_learner::learn(&runs, count, &recordings[0].program);
         let learned = learn(recordings.len());
         let mut report = describe(
             &recordings,

@@ -1,6 +1,6 @@
 //! Opens the recordings to learn from, and refuses those that do not belong together.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use superstep_core::units::counted;
@@ -15,21 +15,24 @@ const MOST_PARAMS: usize = 16;
 /// At least one, from the fewest ranks to the most.
 pub fn open(folders: &[impl AsRef<Path>]) -> Result<Vec<Recording>, Error> {
     let mut all: Vec<Recording> = Vec::new();
+    let mut seen = HashSet::new();
     for folder in folders.iter().flat_map(|folder| recordings_in(folder.as_ref())) {
         let recording = compare::open(&folder)?;
-        if all.iter().all(|known| known.folder.canonicalize().ok() != folder.canonicalize().ok()) {
+        if seen.insert(folder.canonicalize().ok()) {
             all.first().map_or(Ok(()), |first| check_alike(first, &recording)).map_err(Error::unplaced)?;
             all.push(recording);
         }
     }
-    let error = |code, message: String| Diagnostic::error(code, message);
     match all.first().map(|first| first.params.len()) {
         None => {
-            let error = error(Code::Value, "there are no recordings to learn from".into());
+            let error = Diagnostic::error(Code::Value, "there are no recordings to learn from");
             return Err(Error::unplaced(error.remedy("make some with", Remedy::RunTask("record"))));
         }
         Some(params) if params > MOST_PARAMS => {
-            let error = error(Code::Limit, format!("the runs have {params} params, and the limit is {MOST_PARAMS}"));
+            let error = Diagnostic::error(
+                Code::Limit,
+                format!("the runs have {params} params, and the limit is {MOST_PARAMS}"),
+            );
             return Err(Error::unplaced(error.help("name only the inputs that change what a run costs")));
         }
         Some(_) => {}

@@ -10,7 +10,7 @@ use crate::runs::{Pair, Traffic};
 use crate::study::Study;
 
 /// A pattern that has less than this share of the messages says nothing about them.
-const LEAST_OVERLAP: f64 = 0.75;
+pub const LEAST_OVERLAP: f64 = 0.75;
 /// What stands in for peers that were not learned.
 const RING: Pattern = Pattern::Halo(Halo { is_line: true, axis: None, step: Some(1), diagonals: false, wraps: 1 });
 const LONE: Pattern = Pattern::Rounds(Groups::World, Rounds::FirstToSecond);

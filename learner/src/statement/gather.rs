@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::exchange::Sends;
+use super::exchange::{LEAST_OVERLAP, Sends};
 use super::{Statement, collective};
 use crate::calls::CallTree;
 use crate::fit::Count;
@@ -96,7 +96,7 @@ fn joined(study: &Study<'_>, parts: &[&Statement]) -> Option<Statement> {
     let explained = parts.iter().map(|part| messages(part) * part.exchange().map_or(0.0, |own| own.overlap));
     let apart = explained.sum::<f64>() / parts.iter().map(|part| messages(part)).sum::<f64>();
     let sends = Sends::new(study, parts.iter().flat_map(|part| part.places.clone()).collect());
-    if sends.best_overlap() < (apart - if apart > 1.0 - 1e-9 { 1e-9 } else { 0.01 }).max(0.75) {
+    if sends.best_overlap() < (apart - if apart > 1.0 - 1e-9 { 1e-9 } else { 0.01 }).max(LEAST_OVERLAP) {
         return None;
     }
     let joined = sends.fit();

@@ -4,7 +4,7 @@ use super::loops::Loop;
 use super::statement::can_overlap;
 use crate::compute::{self, Compute, Seconds, Work};
 use crate::fit::least;
-use crate::names::words;
+use crate::names::{has_word, words};
 use crate::statement::{Size, Statement};
 use crate::study::Study;
 
@@ -50,17 +50,15 @@ pub fn fit(study: &Study<'_>, statements: &[Statement], loops: &[Loop]) -> Compu
 
     let mut likely = volume(study, statements.iter());
     let sizes: Vec<String> = statements.iter().map(Statement::size_text).collect();
-    let is_only_a_count = |name: &str| {
-        study.points.names.iter().any(|own| own == name)
-            && !sizes.iter().flat_map(|size| words(size)).any(|word| word == name)
-    };
+    let is_only_a_count =
+        |name: &str| study.points.names.iter().any(|own| own == name) && !sizes.iter().any(|size| has_word(size, name));
     for (place, Part { seconds, passes, statement, fitted }) in parts.into_iter().enumerate() {
         let own = volume(study, statement.into_iter());
         let count = statement.map(|statement| statement.count.text()).unwrap_or_default();
         let prior = |term: &str| match term {
             _ if likely.iter().chain(&own).any(|other| other == term) => -2.0,
             // A pass seldom takes longer because there are more of them, unless a size counts them.
-            _ if words(term).any(|word| is_only_a_count(word) && words(&count).any(|own| own == word)) => 4.0,
+            _ if words(term).any(|word| is_only_a_count(word) && has_word(&count, word)) => 4.0,
             _ => 0.0,
         };
         let fitted = fitted.insert(compute::fit(study, seconds, &passes, &prior));
