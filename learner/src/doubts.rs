@@ -3,6 +3,7 @@
 use superstep_core::units::significant;
 use superstep_core::{Code, Diagnostic};
 
+use crate::fit::Outlier;
 use crate::groups::Groups;
 use crate::names;
 use crate::numbers::mean;
@@ -116,6 +117,7 @@ pub fn find(study: &Study<'_>, statements: &[Statement], text: &Text) -> Doubts 
             warnings.push(warning(message, "write its `split` by hand"));
         }
     }
+    warnings.extend(text.outlier.map(|outlier| doubt_about_run(study, outlier)));
     if text.compute_error >= LEAST_COMPUTE_ERROR {
         let message =
             format!("the formulas for computing miss the recorded times by about {}", percent(text.compute_error));
@@ -180,6 +182,20 @@ fn doubt_about_growth(text: &Text, param: &Param<'_>) -> Option<(Diagnostic, f64
     let value = 3.0 * param.values.iter().copied().fold(0.0, f64::max);
     let message = format!("the computing is written as `{own}`, but the recorded times fit `{rival}` about as well");
     Some((warning(message, format!("add a run with {} = {value}", param.name)), value))
+}
+
+fn doubt_about_run(study: &Study<'_>, Outlier { run, ratio }: Outlier) -> Diagnostic {
+    let (names, run) = (study.points.names, study.points.runs[run]);
+    let params: String = names.iter().zip(&run.params).map(|(name, value)| format!(", {name} = {value}")).collect();
+    let message = format!(
+        "the run with p = {}{params} computed for {} times as long as the others imply, so that time is left out",
+        run.ranks,
+        significant(ratio, 2)
+    );
+    warning(
+        message,
+        "another job may have slowed it. Record it again: if it is as slow, keep both runs, and they count",
+    )
 }
 
 /// Whether one is nearly a power of the other.

@@ -39,6 +39,15 @@ impl<'a> Points<'a> {
         self.names.iter().enumerate().map(param).collect()
     }
 
+    /// Whether the ranks, and each param, still vary without one of the runs if they do with it.
+    pub fn vary_without(&self, run: usize) -> bool {
+        let ranks = Param { name: "p", values: self.ranks() };
+        self.params().into_iter().chain([ranks]).filter(Param::varies).all(|mut param| {
+            param.values.remove(run);
+            param.varies()
+        })
+    }
+
     pub fn each<T>(&self, figure: impl Fn(&'a Run) -> T) -> Vec<T> {
         self.runs.iter().map(|run| figure(run)).collect()
     }

@@ -7,11 +7,14 @@ use superstep_recorder::Clock;
 
 pub use self::imbalance::has_serial_part;
 use self::imbalance::{Shape, jitter, shape, without_slowest};
-use crate::fit::Count;
+use crate::fit::{Count, Judgement, Outlier};
 use crate::numbers::{least, mean};
 use crate::points::Series;
 use crate::statement::Statement;
 use crate::study::Study;
+
+/// The least share of all computing in which a slow run is looked for.
+const LEAST_TO_OUTVOTE: f64 = 0.1;
 
 /// By about what share the times of equal work differ. Ranks that share cores also share their caches.
 fn noise(clock: Clock) -> f64 {
@@ -155,6 +158,7 @@ pub struct Compute {
     pub time: String,
     pub term: String,
     pub rival: Option<String>,
+    pub outlier: Option<Outlier>,
     pub error: f64,
     pub imbalance: Option<Imbalance>,
 }
@@ -170,17 +174,32 @@ pub enum Imbalance {
     Extra { rank: &'static str, time: String },
 }
 
-/// The time of each of so many `passes`. `prior` says how much less likely than usual each term is.
-pub fn fit(study: &Study<'_>, seconds: &Seconds, passes: &[f64], prior: &dyn Fn(&str) -> f64) -> Compute {
+/// The time of each of so many `passes`. `prior` says how much less likely than usual each term is. What slowed
+/// the `outlier` of a larger part has slowed this one too.
+pub fn fit(
+    study: &Study<'_>,
+    seconds: &Seconds,
+    passes: &[f64],
+    prior: &dyn Fn(&str) -> f64,
+    outlier: Option<Outlier>,
+) -> Compute {
     let is_timed = timed(study);
     let noise = study.points.runs.iter().map(|run| noise(run.clock)).fold(0.0, f64::max);
-    let curve = |totals: Vec<f64>| {
-        let each = |run: usize| (is_timed[run] && passes[run] > 0.0).then(|| totals[run].max(0.0) / passes[run]);
+    // Small parts are too noisy for a few runs to agree but by chance.
+    let is_large = seconds.share(study) >= LEAST_TO_OUTVOTE;
+    let curve_without = |totals: Vec<f64>, outlier: Option<Outlier>| {
+        let is_spare = &|run| outlier.is_none() && is_large && study.points.vary_without(run);
+        let counts = |run: usize| is_timed[run] && passes[run] > 0.0 && outlier.is_none_or(|own| own.run != run);
+        let each = |run: usize| counts(run).then(|| totals[run].max(0.0) / passes[run]);
         // A fit need not follow what is a small part of its run.
         let floor: Vec<f64> =
             study.compute.iter().zip(passes).map(|(whole, passes)| 0.05 * whole / passes.max(1.0)).collect();
-        study.terms.time(&(0..passes.len()).map(each).collect::<Series>(), &floor, noise, prior)
+        study.terms.time(
+            &(0..passes.len()).map(each).collect::<Series>(),
+            &Judgement { floor: &floor, noise, prior, is_spare },
+        )
     };
+    let curve = |totals| curve_without(totals, outlier);
     let (common, imbalance) = match shape(study, seconds) {
         Shape::Even => {
             let repeats = passes.iter().any(|&passes| passes > 1.0);
@@ -195,7 +214,9 @@ pub fn fit(study: &Study<'_>, seconds: &Seconds, passes: &[f64], prior: &dyn Fn(
                 let whole = others.iter().zip(&extra).map(|(others, extra)| others + extra);
                 (curve(whole.collect()), Some(Imbalance::Alone { rank }))
             } else {
-                (curve(others), Some(Imbalance::Extra { rank, time: curve(extra).text }))
+                let common = curve(others);
+                let time = curve_without(extra, outlier.or(common.outlier)).text;
+                (common, Some(Imbalance::Extra { rank, time }))
             }
         }
     };
@@ -204,6 +225,7 @@ pub fn fit(study: &Study<'_>, seconds: &Seconds, passes: &[f64], prior: &dyn Fn(
         time: if has_factor { common.scaled(" * ") } else { common.text },
         term: common.term,
         rival: common.rival,
+        outlier: common.outlier,
         error: common.error,
         imbalance,
     }

@@ -4,14 +4,16 @@
 //! the shortest is taken. If none is, a longer one must be much closer than a shorter one.
 
 mod count;
+mod curve;
 mod halo;
 mod passes;
 mod term;
 
 pub use self::count::{Counts, Timing};
+pub use self::curve::{Curve, Judgement, Outlier};
 pub use self::halo::{Face, HaloSize, HaloSizes};
 pub use self::passes::{Count, Guard, Passes};
-pub use self::term::{Curve, Terms};
+pub use self::term::Terms;
 use crate::numbers::{agree, mean};
 
 /// The runs that show a figure, and the figure in each.

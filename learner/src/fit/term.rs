@@ -1,24 +1,13 @@
-//! Sizes and times: a constant times one product of params and ranks, and perhaps another constant.
+//! The products of params and ranks that a size or a time may follow.
 
-use superstep_core::units::{Dimension, literal};
-
-use super::{Line, bytes, distinct, known, length_of_bytes, map, plus, score, zip};
+use super::{map, plus, zip};
 use crate::grid::Grid;
-use crate::numbers::{agree, least, mean};
 use crate::points::{Param, Points};
 
-/// What it adds to a formula's length to have a second constant.
-const OFFSET: f64 = 2.5;
 /// What it adds to name a param that never varies, whose value may be in the figure by chance.
 const FIXED: f64 = 1.5;
 /// Longer products are not tried.
 const LONGEST: f64 = 7.0;
-/// Nor are longer formulas believed that have as many constants as there are figures.
-const LONGEST_UNPROVED: f64 = 9.0;
-/// That of `n^3 / p`. No longer term is a plain power of one size, shared out or not.
-const LONGEST_PLAIN: f64 = 1.7;
-/// Times do not rule out a term whose error is at most so many times that of the best.
-const RIVAL_ERROR: f64 = 1.5;
 
 #[derive(Clone)]
 pub struct Term {
@@ -45,29 +34,9 @@ impl Term {
     }
 }
 
-/// A fitted size or time.
-#[derive(Clone)]
-pub struct Curve {
-    pub text: String,
-    /// Its term alone.
-    pub term: String,
-    /// The root mean square of its relative errors, which is 0 only if it is exact.
-    pub error: f64,
-    /// A term with another power of its param, if one comes nearly as close.
-    pub rival: Option<String>,
-    is_sum: bool,
-}
-
-impl Curve {
-    /// Its text with a factor after it, such as ` * 2^k`.
-    pub fn scaled(&self, factor: &str) -> String {
-        if self.is_sum && !factor.is_empty() { format!("({}){factor}", self.text) } else { self.text.clone() + factor }
-    }
-}
-
 /// Every term that is tried, with its value in each run.
 pub struct Terms {
-    all: Vec<Term>,
+    pub(super) all: Vec<Term>,
 }
 
 fn powers(param: &Param<'_>) -> Vec<Term> {
@@ -159,86 +128,5 @@ impl Terms {
         }
         all.extend(shares(points, grid));
         Terms { all }
-    }
-
-    /// A size in bytes.
-    pub fn size(&self, series: &[Option<f64>]) -> Curve {
-        let known = known(series);
-        if known.iter().all(|(_, size)| *size == 0.0) {
-            return Curve { text: bytes(0.0), term: String::new(), error: 0.0, rival: None, is_sum: false };
-        }
-        let known = &known;
-        let exact = self.all.iter().flat_map(|term| {
-            Line::exact(&term.values, known).filter(|line| line.offset >= -8.0 * line.slope).filter_map(move |line| {
-                let offset = if line.offset == 0.0 { 0.0 } else { OFFSET + length_of_bytes(line.offset) };
-                let length = term.length + length_of_bytes(line.slope) + offset;
-                // Any two figures lie on a line, so they prove it only if it is short.
-                let is_proved = line.offset == 0.0 || distinct(&term.values, known) > 2 || length <= LONGEST_UNPROVED;
-                is_proved.then_some((length, (term, line, 0.0)))
-            })
-        });
-        let floor = vec![0.1 * mean(known.iter().map(|(_, size)| *size)); series.len()];
-        let best = least(exact).or_else(|| self.closest(known, &floor, 0.0, |term| term.length));
-        curve(best, known, bytes)
-    }
-
-    /// A time in seconds. Errors below `noise` say nothing, and each counts as a share of no less than its run's
-    /// `floor`. `prior` adds to each term's length.
-    pub fn time(&self, series: &[Option<f64>], floor: &[f64], noise: f64, prior: impl Fn(&str) -> f64) -> Curve {
-        let known = known(series);
-        // Work mostly is a power of the size, shared out or not, and a rarer term is seldom more than noise.
-        let length = |term: &Term| term.length + (term.length - LONGEST_PLAIN).max(0.0) + prior(&term.text);
-        let best = self.closest(&known, floor, noise, length);
-        let rival = best.and_then(|(_, (own, _, error))| {
-            let stem =
-                |term: &Term| (term.length <= LONGEST_PLAIN).then(|| term.text.replace("^2", "").replace("^3", ""));
-            let is_kin = |other: &&Term| other.text != own.text && stem(own).is_some() && stem(other) == stem(own);
-            let errors = self.all.iter().filter(is_kin).filter_map(|other| {
-                Line::closest(&other.values, &known, floor).next().map(|(_, error)| (error, other))
-            });
-            least(errors).filter(|(other, _)| other + noise <= RIVAL_ERROR * (error + noise))
-        });
-        let rival = rival.map(|(_, term)| term.text.clone());
-        Curve { rival, ..curve(best, &known, |seconds| literal(seconds, Dimension::TIME, 3)) }
-    }
-
-    fn closest(
-        &self,
-        known: &[(usize, f64)],
-        floor: &[f64],
-        noise: f64,
-        length: impl Fn(&Term) -> f64,
-    ) -> Option<Best<'_>> {
-        let length = &length;
-        least(self.all.iter().filter(|term| !term.is_fine).flat_map(|term| {
-            Line::closest(&term.values, known, floor).map(move |(line, error)| {
-                let length = length(term) + if line.offset == 0.0 { 0.0 } else { OFFSET };
-                (score(error + noise, length, known.len()), (term, line, error.max(f64::MIN_POSITIVE)))
-            })
-        }))
-    }
-}
-
-/// A score, with the term and line that have it, and their error.
-type Best<'a> = (f64, (&'a Term, Line, f64));
-
-fn curve(best: Option<Best<'_>>, known: &[(usize, f64)], show: impl Fn(f64) -> String) -> Curve {
-    let Some((_, (term, line, error))) = best else {
-        let constant = mean(known.iter().map(|(_, value)| *value)).max(0.0);
-        let is_exact = known.iter().all(|(_, value)| agree(*value, constant));
-        return Curve {
-            text: show(constant),
-            term: String::new(),
-            error: f64::from(!is_exact),
-            rival: None,
-            is_sum: false,
-        };
-    };
-    let text = format!("{}{}{}", show(line.slope), term.text, plus(line.offset, &show));
-    match line.offset {
-        ..0.0 => {
-            Curve { text: format!("max(0 B, {text})"), term: term.text.clone(), error, rival: None, is_sum: false }
-        }
-        offset => Curve { text, term: term.text.clone(), error, rival: None, is_sum: offset > 0.0 },
     }
 }

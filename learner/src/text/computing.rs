@@ -3,6 +3,7 @@
 use super::loops::Loop;
 use super::statement::can_overlap;
 use crate::compute::{self, Compute, Seconds, Work};
+use crate::fit::Outlier;
 use crate::names::{has_word, power, words};
 use crate::numbers::least;
 use crate::statement::{Size, Statement};
@@ -23,6 +24,8 @@ pub struct Computing {
     pub error: f64,
     /// The term of the largest part, and another that its times do not rule out.
     pub undecided: Option<[String; 2]>,
+    /// That of the largest part that has one.
+    pub outlier: Option<Outlier>,
 }
 
 /// Some computing that gets a `compute`.
@@ -37,7 +40,7 @@ struct Part<'a> {
 pub fn fit(study: &Study<'_>, statements: &[Statement], loops: &[Loop]) -> Computing {
     let (works, setup) = pooled(study, statements, loops);
     let none = || statements.iter().map(|_| None).collect();
-    let mut all = Computing { before: none(), during: none(), setup: None, error: 0.0, undecided: None };
+    let mut all = Computing { before: none(), during: none(), setup: None, error: 0.0, undecided: None, outlier: None };
     let mut parts =
         vec![Part { seconds: &setup, passes: study.points.each(|_| 1.0), statement: None, fitted: &mut all.setup }];
     for ((statement, work), (before, during)) in
@@ -54,24 +57,30 @@ pub fn fit(study: &Study<'_>, statements: &[Statement], loops: &[Loop]) -> Compu
     let sizes: Vec<String> = statements.iter().map(Statement::size_text).collect();
     let is_only_a_count =
         |name: &str| study.points.names.iter().any(|own| own == name) && !sizes.iter().any(|size| has_word(size, name));
-    let powers = powers_in_sizes(study, statements);
     for (place, Part { seconds, passes, statement, fitted }) in parts.into_iter().enumerate() {
         let own = volume(study, statement.into_iter());
         let count = statement.map(|statement| statement.count.text()).unwrap_or_default();
+        let powers = powers_in_sizes(study, statements, statement);
+        let takes_turns = has_word(&count, "p") && !has_word(&count, "log2");
+        let is_shared_out = statement.is_some_and(|own| own.size_text().contains(" / p"));
         let prior = |term: &str| match term {
             _ if likely.iter().chain(&own).any(|other| other == term) => -2.0,
             // A pass seldom takes longer because there are more of them, unless a size counts them.
             _ if words(term).any(|word| is_only_a_count(word) && has_word(&count, word)) => 4.0,
             // What is sent has been computed, so the chief work seldom grows more slowly than that.
             _ if place == 0 && powers.iter().any(|&(name, least)| power(term, name) < least) => 3.0,
+            // Where a step has a pass for each rank, as in a ring, a rank's share of the work is divided again.
+            _ if takes_turns && term.ends_with(" / p^2") => -3.0,
+            _ if takes_turns && is_shared_out && !has_word(term, "p") => 3.0,
             _ => 0.0,
         };
-        let fitted = fitted.insert(compute::fit(study, seconds, &passes, &prior));
+        let fitted = fitted.insert(compute::fit(study, seconds, &passes, &prior, all.outlier));
         // The largest part is the best measured, and the others mostly grow as it does.
         likely.extend((place == 0).then(|| fitted.term.clone()));
         if place == 0 {
             all.undecided = fitted.rival.clone().map(|rival| [fitted.term.clone(), rival]);
         }
+        all.outlier = all.outlier.or(fitted.outlier);
         all.error += seconds.share(study) * fitted.error;
     }
     all
@@ -132,13 +141,16 @@ fn matters(study: &Study<'_>, seconds: &Seconds) -> bool {
     seconds.share(study) >= ANY || compute::has_serial_part(study, seconds)
 }
 
-/// Each param that varies and whose square or cube is in an exact size, with that power.
-fn powers_in_sizes<'a>(study: &'a Study<'_>, statements: &[Statement]) -> Vec<(&'a str, u32)> {
-    let sizes: Vec<String> =
-        statements.iter().filter(|own| own.size_error() == 0.0).map(Statement::size_text).collect();
-    let highest = |name| (name, sizes.iter().map(|size| power(size, name)).max().unwrap_or(0));
-    let varying = study.points.params().into_iter().filter(|param| param.varies());
-    varying.map(|param| highest(param.name)).filter(|&(_, power)| power > 1).collect()
+/// Each param that varies, with its highest power in an exact size. Only in the `own` statement's does a first power count.
+fn powers_in_sizes<'a>(study: &'a Study<'_>, statements: &[Statement], own: Option<&Statement>) -> Vec<(&'a str, u32)> {
+    let of = |statement: &Statement, name| {
+        if statement.size_error() == 0.0 { power(&statement.size_text(), name) } else { 0 }
+    };
+    let highest = |name| {
+        let others = statements.iter().map(|statement| of(statement, name)).filter(|&power| power > 1);
+        Some((name, others.chain(own.map(|own| of(own, name))).max()?))
+    };
+    study.points.params().into_iter().filter(|param| param.varies()).filter_map(|param| highest(param.name)).collect()
 }
 
 /// The term for the cells of a rank, by the halo with the most bytes.

@@ -11,7 +11,7 @@ use self::lines::{Line, inside};
 use self::loops::{Loop, Member};
 use self::phases::{Phase, Phases, is_main};
 use self::statement::{RAMP, mentions};
-use crate::fit::{Guard, Passes};
+use crate::fit::{Guard, Outlier, Passes};
 use crate::names::{self, identifier};
 use crate::statement::Statement;
 use crate::study::Study;
@@ -26,6 +26,8 @@ pub struct Text {
     pub compute_error: f64,
     /// Two terms for the chief computing that the times cannot tell apart, the one written first.
     pub undecided: Option<[String; 2]>,
+    /// A run whose time was left out of a fit.
+    pub outlier: Option<Outlier>,
 }
 
 struct Writer<'a> {
@@ -83,7 +85,8 @@ pub fn write(study: &Study<'_>, statements: &[Statement], program: &str) -> Text
     lines.push(String::new());
     body.iter().for_each(|line| line.write(1, &mut lines));
     lines.push("}".into());
-    Text { lines, compute_error: writer.computing.error, undecided: writer.computing.undecided.clone() }
+    let Computing { error, undecided, outlier, .. } = writer.computing;
+    Text { lines, compute_error: error, undecided, outlier }
 }
 
 impl Writer<'_> {

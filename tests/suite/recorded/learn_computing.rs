@@ -122,3 +122,51 @@ fn computing_hides_a_message_only_between_its_send_and_its_receive() {
         assert_within(time_of_step(&learn(|run| run, ring), "--set machine.network.latency=0.5ms"), expected, 0.001);
     }
 }
+
+/// What `learn` warns of, and the seconds of a step, for four runs of which one is so many times as slow.
+fn with_a_slow_run(slow: (u32, f64), program: impl Fn(&Rank, f64, f64)) -> (String, f64) {
+    let scratch = Scratch::with(&[("free.bsp", FREE)]);
+    for (ranks, n) in [(2, 1152.0), (4, 4608.0), (6, 2304.0), (8, 9216.0)] {
+        let factor = if ranks == slow.0 { slow.1 } else { 1.0 };
+        let run = Run::new(ranks).param("n", n).sharing_cores();
+        run.write(&scratch.path(&format!("runs/{ranks}")), |rank| program(rank, n, factor));
+    }
+    let warnings = scratch.run("learn runs --out app.bsp").stderr;
+    println!("{warnings}{}", scratch.read("app.bsp"));
+    (warnings, time_of_step(&scratch, ""))
+}
+
+/// Each rank's bodies go round a ring, and meet those of every other.
+fn bodies(rank: &Rank, n: f64, factor: f64) {
+    let own = n / f64::from(rank.ranks);
+    for _ in 0..STEPS * (rank.ranks - 1) {
+        rank.compute(factor * 1e-9 * own * own);
+        rank.at(&["shift:1", "main:1"]).send((rank.id + 1) % rank.ranks, 8 * own as u64);
+        rank.at(&["shift:2", "main:1"]).receive((rank.id + rank.ranks - 1) % rank.ranks, 8 * own as u64);
+    }
+}
+
+#[test]
+fn a_run_that_another_job_slowed_is_outvoted() {
+    let in_ring = (P - 1.0) * 1e-9 * (N / P).powi(2);
+    for ranks in [2, 6] {
+        let (warnings, found) = with_a_slow_run((ranks, 3.0), bodies);
+        assert_within(found, in_ring, 0.001);
+        assert!(warnings.contains(&format!("p = {ranks}, n = ")) && warnings.contains("3 times as long"), "{warnings}");
+    }
+    let cells = |rank: &Rank, n, factor| steps(|rank, n, _| factor * share(rank, n))(rank, n);
+    assert_within(with_a_slow_run((4, 3.0), cells).1, SHARE, 0.001);
+    let serial = |rank: &Rank, n: f64| if rank.id == 0 { 2e-9 * n * n } else { 0.0 };
+    let with_serial = |rank: &Rank, n, factor| steps(|rank, n, _| factor * (share(rank, n) + serial(rank, n)))(rank, n);
+    assert_within(with_a_slow_run((2, 3.0), with_serial).1, SHARE + 2e-9 * N * N, 0.001);
+    // A little noise leaves out no run, and the term stays.
+    let (warnings, found) = with_a_slow_run((2, 1.3), bodies);
+    assert!((in_ring..1.3 * in_ring).contains(&found) && !warnings.contains("left out"), "{found} {warnings}");
+}
+
+#[test]
+fn the_run_with_the_most_work_counts_however_slow() {
+    let cells = |rank: &Rank, n, factor| steps(|rank, n, _| factor * share(rank, n))(rank, n);
+    let (warnings, _) = with_a_slow_run((8, 2.0), cells);
+    assert!(!warnings.contains("left out"), "{warnings}");
+}
