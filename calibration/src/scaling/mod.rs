@@ -16,6 +16,9 @@ mod range;
 
 pub(crate) use self::range::form_error_95;
 
+/// A smaller ratio between the times of two runs may be noise.
+const PLAINLY_SLOWER: f64 = 1.05;
+
 /// What stays the same as the nodes grow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Law {
@@ -68,11 +71,14 @@ impl Curve {
         self.slowed_to().filter(|&(largest, _)| size > largest).map_or(time, |(_, slowest)| time.max(slowest))
     }
 
-    /// The largest run and its time, if each of the last two was slower than the one before. The law cannot turn upward,
-    /// and would promise a gain. One slower run alone is as often chance.
+    /// The largest run and its time, if the runs have turned upward. The law cannot, and would promise a gain.
     fn slowed_to(&self) -> Option<(f64, f64)> {
-        let last = self.residuals.last_chunk::<3>()?.map(|(size, residual)| (size, self.by_law(size) * residual.exp()));
-        last.is_sorted_by(|a, b| a.1 < b.1).then_some(last[2])
+        let run = |&(size, residual): &(f64, f64)| (size, self.by_law(size) * residual.exp());
+        let (largest, last) = (run(self.residuals.last()?), self.residuals.last_chunk::<3>());
+        let fastest = self.residuals.iter().map(run).min_by(|a, b| a.1.total_cmp(&b.1))?;
+        // One slower run is as often chance, unless it has twice the nodes to make up for that.
+        let is_plain = largest.0 >= 2.0 * fastest.0 && largest.1 > PLAINLY_SLOWER * fastest.1;
+        (is_plain || last.is_some_and(|last| last.iter().map(run).is_sorted_by(|a, b| a.1 < b.1))).then_some(largest)
     }
 
     /// The factor either way that holds a run's time, 8 times in 10.

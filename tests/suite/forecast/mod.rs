@@ -117,6 +117,11 @@ fn runs_that_are_superlinear_or_slow_down_are_said_to() {
         number(&json("nodes,time_s\n1,100\n2,55\n4,35\n8,40\n16,60\n", "--nodes 64")["rows"][0]["time_s"]),
         60.0,
     );
+    // Twice the nodes took longer, so no gain is promised. After a small step, a slower run may be chance.
+    let turned = json("nodes,time_s\n1,1000\n2,520\n4,300\n8,250\n16,320\n", "--deadline 200s");
+    assert!(turned["cheapest_in_deadline"].is_null());
+    assert_close(number(&turned["rows"].as_array().unwrap().last().unwrap()["time_s"]), 320.0);
+    assert!(number(&json("nodes,time_s\n2,400\n4,200\n8,100\n9,110\n", "--nodes 36")["rows"][0]["time_s"]) < 50.0);
     assert!(!text(AMDAHL).contains("superlinear") && !text(AMDAHL).contains("slow down"));
 }
 
