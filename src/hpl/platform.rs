@@ -29,7 +29,7 @@ pub struct Platform {
     pub ranks_per_node: Option<u32>,
     /// Another link than the fit's, in bytes a second. It needs a fit.
     pub link: Option<f64>,
-    /// A node's peak, in flop a second. The default is the machine's rate, or else the fit's for very large blocks.
+    /// A node's peak, in flop a second. The default is the machine's rate, or else the fit's at its best block size.
     pub peak: Option<f64>,
     /// The measured speed of dgemm by block size.
     pub gamma: Option<GammaTable>,

@@ -219,6 +219,17 @@ fn a_scan_on_one_node_chooses_the_block_size_and_leaves_the_network_open() {
 }
 
 #[test]
+fn no_block_size_scores_above_the_fitted_peak() {
+    let scan =
+        [(96, 50), (128, 50), (192, 75), (240, 50), (256, 50)].map(|(nb, score)| format!("8000,{nb},2,2,{score}\n"));
+    let scratch = Scratch::with(&[("scan.csv", &format!("N,NB,P,Q,gflops\n{}", scan.concat()))]);
+    scratch.json("hpl fit scan.csv --link 10Gbit/s --ranks-per-node 4 --out fit.json");
+    let report = scratch.json("hpl predict --fitted fit.json -N 100000 --nb 192 -P 2 -Q 2");
+    // So large a matrix spends nearly all its time in dgemm.
+    assert!((0.95..1.0).contains(&number(&rows(&report)[0]["share_of_peak"])), "{report}");
+}
+
+#[test]
 fn the_first_format_of_fit_still_opens_and_tells_a_slow_run() {
     let scratch = Scratch::with(&[("runs.csv", "N,NB,P,Q,gflops\n200000,256,16,32,8468\n200000,256,16,32,5000\n")]);
     let report = scratch.json(&format!(

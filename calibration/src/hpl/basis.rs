@@ -83,7 +83,7 @@ impl Basis<'_> {
         cluster.method = self.method;
         cluster.is_cyclic = of_machine.is_some_and(|own| own.is_cyclic);
 
-        let nominal = of_machine.unwrap_or(&cluster)[Constant::Flop];
+        let nominal = of_machine.unwrap_or(&cluster).least_per_flop();
         let of_a_rank = 1.0 / self.gammas.iter().fold(nominal, |least, &(_, gamma)| gamma.min(least));
         let peak = self.peak.map_or(of_a_rank * problem.ranks() as f64, |of_a_node| of_a_node * problem.nodes() as f64);
         let illustrative_watts = reading.as_ref().is_some_and(|reading| reading.illustrative_watts);

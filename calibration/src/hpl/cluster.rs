@@ -181,6 +181,11 @@ impl Cluster {
         self.smooth_per_flop(nb) * factor
     }
 
+    /// That on very large blocks, or at a measured block size that beats them.
+    pub(super) fn least_per_flop(&self) -> f64 {
+        self.block_factors.iter().map(|&(nb, _)| self.per_flop(nb)).fold(self[Constant::Flop], f64::min)
+    }
+
     /// The least seconds for each entry of the trailing matrix, which every panel's update reads and writes.
     pub(super) fn per_entry(&self) -> f64 {
         2.0 * WORD * self.matrix_byte

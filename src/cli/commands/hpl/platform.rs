@@ -34,7 +34,7 @@ pub struct PlatformArgs {
     #[arg(long, value_name = "RATE", value_parser = values::positive_rate, requires = "fitted")]
     link: Option<f64>,
 
-    /// A node's peak [default: the machine's rate, or the fit's for very large blocks]
+    /// A node's peak [default: the machine's rate, or the fit's at its best block size]
     #[arg(long, value_name = "RATE", value_parser = |text: &str| values::positive(text, Dimension::FLOP_RATE))]
     peak: Option<f64>,
 

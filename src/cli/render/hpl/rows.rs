@@ -130,7 +130,7 @@ fn peak_note(platform: &Platform) -> Option<&'static str> {
     match platform {
         Platform { peak: Some(_), .. } => None,
         Platform { fitted: Some(_), machine: None, .. } => {
-            Some("The peak is the fitted speed of dgemm on very large blocks. `--peak` gives the processor's.")
+            Some("The peak is the fitted speed of dgemm at its best block size. `--peak` gives the processor's.")
         }
         _ => Some("The peak is the machine's `rate`, which is taken as dgemm's speed."),
     }
