@@ -53,6 +53,17 @@ fn the_caps_on_work_and_memory_can_be_raised() {
 }
 
 #[test]
+fn a_round_size_is_advised_only_where_ranks_could_be_alike() {
+    let advises = |work: &str| {
+        let text = model(&format!("param p = 5000; compute {work}; allreduce 8 B;"));
+        let outcome = analyze(&text, "--max-work 1e4 --exact");
+        outcome.assert_refused("--max-work");
+        outcome.stderr.contains("a power of two")
+    };
+    assert_eq!([advises("1 s"), advises("1 s * rank")], [true, false]);
+}
+
+#[test]
 fn ranks_and_source_have_stated_limits() {
     assert_eq!(
         analyze(&model("barrier using dissemination;"), "-p 16777216 --format json").json()["messages"],

@@ -51,7 +51,9 @@ fn check(seed: u64, style: Style) -> (Proof, bool) {
             assert!(point.energy <= baseline.energy, "dearer than the baseline: {context}");
             assert!(point.energy >= bound.energy, "below the bound: {context}");
             assert!(plans[3].score.mean.energy <= point.energy * (1.0 + 1e-8), "better than the task plan: {context}");
-            assert_eq!(cost(job, &trial.plan), point, "{context}");
+            let again = cost(job, &trial.plan);
+            let is_same = is_close(again.time, point.time, 1e-11) && is_close(again.energy, point.energy, 1e-11);
+            assert!(is_same, "{again:?} when analyzed again: {context}");
         }
         for plan in arbitrary_plans(job, sample.ranks, seed).iter().chain([&*plans[3].plan]) {
             let (point, simulated) = (cost(job, plan), cost(unhurried, plan));

@@ -134,10 +134,10 @@ impl Evaluator<'_> {
                 continue;
             }
             visited += 1;
-            slots[..parts].copy_from_slice(&levels[level][block * parts..][..parts]);
-            let mut whole = None;
+            let (of_block, mut whole) = (&levels[level][block * parts..][..parts], None);
             for (slot, &(id, arguments)) in (first_moving..).zip(moving) {
-                whole = Interval::of(&self.exprs[id], |at| slots[arguments[at]]);
+                whole =
+                    Interval::of(&self.exprs[id], |at| *of_block.get(arguments[at]).unwrap_or(&slots[arguments[at]]));
                 slots[slot] = whole;
             }
             match level {

@@ -35,6 +35,10 @@ const TIER_RATIO: u64 = 16;
 /// A pass may take one such part of the work that is left, where as many passes are.
 const PARTS_FOR_PASS: u64 = 4;
 
+/// Among so many classes, looks for a period that find none grow rare quickly, until they take one such part of the work.
+const FEWEST_FOR_DEAR_LOOKS: usize = 4096;
+const LOOK_RATIO: u64 = 16;
+
 /// The most periods for which an anchor is kept after a jump.
 const MOST_PATIENCE: u64 = 1 << 40;
 
@@ -159,7 +163,7 @@ impl<'a, S: Passes<'a>> FastForward<'_, 'a, S> {
         let mut unskipped = 1;
         let mut patience = 1;
         while passes.end - passes.start >= FEWEST_PASSES {
-            let start = passes.start;
+            let (start, before_look) = (passes.start, self.quota.work());
             let found = self.periodicity(&passes, longest_cycle)?;
             if let Some(found) = &found
                 && found.passes >= FEWEST_PASSES
@@ -184,7 +188,11 @@ impl<'a, S: Passes<'a>> FastForward<'_, 'a, S> {
                 if found_none && lower.is_empty() {
                     self.refuse_if_irregular(start..passes.start, self.quota.work() - before, longest_cycle)?;
                 }
-                unskipped += unskipped.div_ceil(4);
+                // A look goes over all ranks, and a pass may not. An observer that folds needs the same looks in every run.
+                let is_dear = self.simulator.run().width() >= FEWEST_FOR_DEAR_LOOKS
+                    && LOOK_RATIO * (before - before_look) > self.quota.work() - before
+                    && !self.simulator.run().algebra.folds_loops();
+                unskipped += if is_dear { 2 * unskipped } else { unskipped.div_ceil(4) };
             }
         }
         self.cover(lower, passes)

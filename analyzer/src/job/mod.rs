@@ -22,7 +22,7 @@ mod traces;
 mod values;
 
 use superstep_core::expr::Operand;
-use superstep_core::graph::{Program, ValueKind};
+use superstep_core::graph::{Program, Task, ValueKind};
 use superstep_core::machine::MachineSpec;
 use superstep_core::{Code, Diagnostic, LoadedFile, Module, NoFiles, Severity, Source};
 
@@ -286,6 +286,13 @@ impl<'a> Job<'a> {
         })
     }
 
+    /// Whether nothing but the peers of messages depends on the rank, so that one node may stand for all.
+    fn treats_ranks_alike(&self) -> bool {
+        let Program { graph, exprs, .. } = self.program;
+        let others = graph.nodes().filter(|&node| !matches!(graph[node].task, Task::Transfer | Task::Receive));
+        others.flat_map(|node| graph.operands(node)).all(|operand| !exprs[operand].reach.by_rank)
+    }
+
     /// A run that only serves to decide which passes write.
     fn survey<'r>(&'r self, config: RunConfig<'r>) -> Result<Outcome<f64>> {
         Ok(sim::simulate(config, self.evaluator(config.quota)?.0, &Plain, None)?.0)
@@ -338,6 +345,7 @@ impl<'a> Job<'a> {
                 && error.code == Code::Limit
                 && config.ranks() > 1000
                 && !config.ranks().is_power_of_two()
+                && self.treats_ranks_alike()
             {
                 error.help = Some("a power of two that fills whole nodes is often far quicker to analyze".to_string());
             }

@@ -47,7 +47,7 @@ pub fn run<T: Observer>(
         run.scratch.arrivals = Vec::new();
     }
     // Beside a `while` block, the join settles up.
-    if run.clocks.is_forked() { Ok(()) } else { run.settle_collective(site, ranks) }
+    if run.clocks.is_forked() { Ok(()) } else { run.settle(site, ranks) }
 }
 
 /// Compresses the data, or expands it again, which takes as long.

@@ -229,14 +229,6 @@ impl<'a, T: Observer> Run<'a, T> {
         Ok(())
     }
 
-    /// The same at the end of a collective. Outside a loop, its scratch first makes way for the profile's lists.
-    pub fn settle_collective(&mut self, site: NodeId, ranks: &Ranks) -> Result<()> {
-        if self.accountant.needs_lists() && !self.scope.is_in_loop() {
-            self.scratch.arrivals = Vec::new();
-        }
-        self.settle(site, ranks)
-    }
-
     /// Makes a class work, inside a collective, for what takes `seconds` at the top level.
     #[inline]
     pub fn work_unsettled(&mut self, class: usize, seconds: f64) {

@@ -44,10 +44,11 @@ fn multiple_within(
     is_moving: &dyn Fn(ExprId) -> bool,
 ) -> Result<Option<u64>> {
     let RunConfig { program, quota, .. } = *scope.config();
-    quota.spend(steps::STATEMENT + 8 * steps::RANK * ranks.len() as u64)?;
+    quota.spend(steps::STATEMENT)?;
     let reach = program.exprs[modulus].reach;
     let Some((&node, inner)) = path.split_first().filter(|_| !scope.can_evaluate(reach)) else {
         let values = scope.unchecked(modulus, ranks)?;
+        quota.spend(8 * steps::RANK * values.distinct().len() as u64)?;
         let as_count = |&value: &f64| whole(value).filter(|&count| count > 0 && count as f64 == value);
         return Ok(values
             .distinct()
@@ -63,6 +64,7 @@ fn multiple_within(
             .flatten()),
         Task::Loop { passes, .. } => {
             let counts = scope.unchecked(passes.expr, ranks)?;
+            quota.spend(steps::RANK * counts.distinct().len() as u64)?;
             if !counts.distinct().iter().all(|&count| count <= MOST_PASSES) {
                 return Ok(None);
             }

@@ -301,12 +301,6 @@ impl Accountant {
         }
     }
 
-    /// Whether settling will start a list for each rank.
-    #[inline]
-    pub(super) fn needs_lists(&self) -> bool {
-        !self.classes.is_collapsed() && !self.profile.lists(Activity::Network)
-    }
-
     /// Sets the profile aside, and charges what follows to an empty one for the statements with these indices.
     pub fn snapshot(&mut self, sites: Range<usize>) -> Profile {
         let empty = self.profile.sequel(sites);
