@@ -1,6 +1,7 @@
 //! The computing between calls: which statement it leads up to, how it grows, and how unevenly ranks share it.
 
 mod imbalance;
+mod trailing;
 
 use superstep_core::units::significant;
 use superstep_recorder::Clock;
@@ -116,6 +117,7 @@ pub fn attribute(study: &Study<'_>, statements: &[Statement]) -> (Vec<Work>, Sec
             }
         }
     }
+    trailing::give_back(study, statements, &mut works, &mut setup);
     for (at, Work { before, during }) in works.iter_mut().enumerate().filter(|(at, _)| has_calls_beside[*at]) {
         let Count { values, extra, .. } = &statements[at].count;
         for (run, seconds) in before.0.iter_mut().enumerate().chain(during.0.iter_mut().enumerate()) {

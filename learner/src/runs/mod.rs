@@ -85,9 +85,19 @@ pub(crate) struct Tally {
     pub visits: BTreeMap<u32, Visits>,
     /// How often each place came just before this one.
     pub predecessors: BTreeMap<usize, u64>,
+    /// The computing between each of those and this one.
+    pub led_up: BTreeMap<usize, LedUp>,
     /// The places that its first calls met on other ranks, and how often: a receive's sends, and for a collective
     /// those from which others called it.
     pub partners: BTreeMap<usize, u64>,
+}
+
+/// Seconds of computing before the calls at a place.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct LedUp {
+    pub all: f64,
+    /// Without each rank's first call there.
+    pub later: f64,
 }
 
 /// What one rank did at one place.

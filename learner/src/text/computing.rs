@@ -61,7 +61,7 @@ pub fn fit(study: &Study<'_>, statements: &[Statement], loops: &[Loop]) -> Compu
         let own = volume(study, statement.into_iter());
         let count = statement.map(|statement| statement.count.text()).unwrap_or_default();
         let powers = powers_in_sizes(study, statements, statement);
-        let takes_turns = has_word(&count, "p") && !has_word(&count, "log2");
+        let in_turns = divided_again(study, &count);
         let is_shared_out = statement.is_some_and(|own| own.size_text().contains(" / p"));
         let prior = |term: &str| match term {
             _ if likely.iter().chain(&own).any(|other| other == term) => -2.0,
@@ -69,9 +69,8 @@ pub fn fit(study: &Study<'_>, statements: &[Statement], loops: &[Loop]) -> Compu
             _ if words(term).any(|word| is_only_a_count(word) && has_word(&count, word)) => 4.0,
             // What is sent has been computed, so the chief work seldom grows more slowly than that.
             _ if place == 0 && powers.iter().any(|&(name, least)| power(term, name) < least) => 3.0,
-            // Where a step has a pass for each rank, as in a ring, a rank's share of the work is divided again.
-            _ if takes_turns && term.ends_with(" / p^2") => -3.0,
-            _ if takes_turns && is_shared_out && !has_word(term, "p") => 3.0,
+            _ if let Some((_, prior)) = in_turns.iter().find(|(divisor, _)| term.ends_with(divisor)) => *prior,
+            _ if !in_turns.is_empty() && is_shared_out && !has_word(term, "p") => 3.0,
             _ => 0.0,
         };
         let fitted = fitted.insert(compute::fit(study, seconds, &passes, &prior, all.outlier));
@@ -84,6 +83,17 @@ pub fn fit(study: &Study<'_>, statements: &[Statement], loops: &[Loop]) -> Compu
         all.error += seconds.share(study) * fitted.error;
     }
     all
+}
+
+/// Where a `count` has a pass for each rank, or for each along a side of the grid, a rank's share of the work is divided
+/// again. This gives how such a term ends, and what makes it as likely as one that ends in ` / p`.
+fn divided_again(study: &Study<'_>, count: &str) -> Vec<(String, f64)> {
+    if has_word(count, "log2") {
+        return Vec::new();
+    }
+    let sides = study.grid.sides(&study.points).into_iter().filter(|(side, _)| count.contains(side));
+    let by_ranks = has_word(count, "p").then(|| (" / p^2".to_string(), -3.0));
+    sides.map(|(side, _)| (format!(" / (p * {side})"), -5.0)).chain(by_ranks).collect()
 }
 
 /// How often a statement's computing runs in each run: that before it, and that during it.

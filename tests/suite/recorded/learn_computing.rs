@@ -170,3 +170,41 @@ fn the_run_with_the_most_work_counts_however_slow() {
     let (warnings, _) = with_a_slow_run((8, 2.0), cells);
     assert!(!warnings.contains("left out"), "{warnings}");
 }
+
+#[test]
+fn computing_that_ends_each_pass_of_an_inner_loop_stays_in_it() {
+    // On two ranks the loop has one pass, so all its computing comes just before the allreduce.
+    let reduce_scatter = |rank: &Rank, n: f64, _| {
+        let own = n / f64::from(rank.ranks);
+        for _ in 0..STEPS {
+            for _ in 1..rank.ranks {
+                rank.at(&["shift:1", "main:1"]).send((rank.id + 1) % rank.ranks, 8 * own as u64);
+                rank.at(&["shift:2", "main:1"]).receive((rank.id + rank.ranks - 1) % rank.ranks, 8 * own as u64);
+                rank.compute(1e-7 * own);
+            }
+            rank.compute(2e-7 * own);
+            rank.at(&["norm:1", "main:2"]).collective(Allreduce, &rank.world(), 8.0);
+        }
+    };
+    assert_within(with_a_slow_run((2, 1.0), reduce_scatter).1, (P - 1.0 + 2.0) * 1e-7 * N / P, 0.001);
+}
+
+#[test]
+fn a_product_of_blocks_is_shared_by_the_grid_and_by_its_side() {
+    let scratch = Scratch::with(&[("free.bsp", FREE)]);
+    for (side, n) in [(2, 480.0), (2, 840.0), (3, 1080.0), (4, 720.0), (4, 1200.0)] {
+        let block: f64 = n / f64::from(side);
+        Run::new(side * side).param("n", n).sharing_cores().write(&scratch.path(&format!("runs/{side}-{n}")), |rank| {
+            let row: Vec<u32> = (0..side).map(|at| rank.id / side * side + at).collect();
+            let column: Vec<u32> = (0..side).map(|at| at * side + rank.id % side).collect();
+            for _ in 0..side {
+                rank.at(&["main:1"]).collective(Broadcast, &row, 8.0 * block * block);
+                rank.at(&["main:2"]).collective(Broadcast, &column, 8.0 * block * block);
+                rank.compute(1e-9 * block.powi(3));
+            }
+            rank.at(&["main:3"]).collective(Allreduce, &rank.world(), 8.0);
+        });
+    }
+    scratch.json("learn runs --out app.bsp");
+    assert_within(f64::from(STEPS) * time_of_step(&scratch, ""), 1e-9 * N.powi(3) / P, 0.001);
+}
