@@ -286,11 +286,10 @@ impl<'a> Job<'a> {
         })
     }
 
-    /// Whether nothing but the peers of messages depends on the rank, so that one node may stand for all.
+    /// Whether nothing but messages depends on the rank, so that one node may stand for all.
     fn treats_ranks_alike(&self) -> bool {
-        let Program { graph, exprs, .. } = self.program;
-        let others = graph.nodes().filter(|&node| !matches!(graph[node].task, Task::Transfer | Task::Receive));
-        others.flat_map(|node| graph.operands(node)).all(|operand| !exprs[operand].reach.by_rank)
+        let graph = &self.program.graph;
+        graph.nodes().all(|node| matches!(graph[node].task, Task::Transfer) || !self.program.varies_by_rank(node))
     }
 
     /// A run that only serves to decide which passes write.
