@@ -71,9 +71,9 @@ pub fn find(study: &Study<'_>, statements: &[Statement], text: &Text) -> Doubts 
             Some(place) => (None, largest.params[at] * if place == 0 { 2.0 } else { 1.0 }),
             None => doubt_about_param(study, at, param),
         };
-        let (doubt, value) = match doubt {
-            None => doubt_about_growth(text, param).map_or((None, value), |(doubt, value)| (Some(doubt), value)),
-            doubt => (doubt, value),
+        let (doubt, value) = match (doubt, doubt_about_growth(text, param)) {
+            (None, Some((doubt, value))) => (Some(doubt), value),
+            (doubt, _) => (doubt, value),
         };
         warnings.extend(doubt);
         params.push((param.name.to_string(), value));

@@ -82,7 +82,7 @@ pub fn attribute(study: &Study<'_>, statements: &[Statement]) -> (Vec<Work>, Sec
     // A call with no statement, such as a collective of one rank, goes with the one that mostly comes before it.
     let owner = |place: usize| {
         let before = study.points.runs.iter().flat_map(|run| &run.tallies[place].predecessors);
-        let owned = before.filter_map(|(&other, &count)| Some((-(count as f64), (*owners.get(other)?)?)));
+        let owned = before.filter_map(|(&other, own)| Some((-(own.count as f64), (*owners.get(other)?)?)));
         owners[place].or_else(|| least(owned).map(|(_, owner)| owner))
     };
     let mut works: Vec<Work> =

@@ -32,12 +32,10 @@ struct LeadUps {
 impl Turn {
     /// Nothing, where the loop has one pass.
     fn lead_ups(self, run: &Run) -> Option<LeadUps> {
-        let mean = |place: usize| {
-            let tally = &run.tallies[place];
-            Some(tally.led_up.get(&self.last)?.all / tally.predecessors[&self.last] as f64)
-        };
-        let entries = run.tallies[self.first].led_up.iter().filter(|(before, _)| **before != self.last);
-        let (entered, later) = (entries.map(|(_, seconds)| seconds.later).sum::<f64>(), self.later_entries(run));
+        let mean =
+            |place: usize| run.tallies[place].predecessors.get(&self.last).map(|own| own.seconds / own.count as f64);
+        let entries = run.tallies[self.first].predecessors.iter().filter(|(before, _)| **before != self.last);
+        let (entered, later) = (entries.map(|(_, own)| own.later_seconds).sum::<f64>(), self.later_entries(run));
         Some(LeadUps {
             pass: mean(self.first)?,
             entry: if later > 0.0 { entered / later } else { 0.0 },
@@ -47,7 +45,7 @@ impl Turn {
 
     /// How often the loop ended, on all ranks.
     fn exits(self, run: &Run) -> f64 {
-        run.tallies[self.after].predecessors.get(&self.last).map_or(0.0, |&count| count as f64)
+        run.tallies[self.after].predecessors.get(&self.last).map_or(0.0, |own| own.count as f64)
     }
 
     fn later_entries(self, run: &Run) -> f64 {
@@ -69,7 +67,7 @@ impl LeadUps {
 /// The call before which a statement has most of its computing, and the call that this follows.
 fn chief_turn(run: &Run, statement: &Statement) -> Option<[usize; 2]> {
     let turns = statement.places.iter().flat_map(|&first| {
-        run.tallies[first].led_up.iter().map(move |(&last, seconds)| (-seconds.later, [last, first]))
+        run.tallies[first].predecessors.iter().map(move |(&last, own)| (-own.later_seconds, [last, first]))
     });
     least(turns).map(|(_, turn)| turn)
 }
@@ -109,14 +107,14 @@ fn move_last_passes(
     setup: &mut Seconds,
 ) {
     for (at, run) in study.points.runs.iter().enumerate() {
-        let Some(exit) = run.tallies[turn.after].led_up.get(&turn.last) else { continue };
+        let Some(exit) = run.tallies[turn.after].predecessors.get(&turn.last) else { continue };
         let (share, to_loop) = match turn.lead_ups(run) {
             // A rank's very first pass has been made up already, out of its setup.
             Some(own) => (own.share(), turn.later_entries(run) / turn.exits(run)),
             None => (usual, 1.0),
         };
         let whole: f64 = works[from].before.0[at].iter().sum();
-        let share = (share * exit.all / whole.max(f64::MIN_POSITIVE)).min(1.0);
+        let share = (share * exit.seconds / whole.max(f64::MIN_POSITIVE)).min(1.0);
         for rank in 0..run.ranks as usize {
             let moved = share * works[from].before.0[at][rank];
             works[from].before.0[at][rank] -= moved;

@@ -83,21 +83,29 @@ pub(crate) struct Tally {
     /// How many sizes one peer got, where they shrink as the levels of a multigrid do.
     pub levels: usize,
     pub visits: BTreeMap<u32, Visits>,
-    /// How often each place came just before this one.
-    pub predecessors: BTreeMap<usize, u64>,
-    /// The computing between each of those and this one.
-    pub led_up: BTreeMap<usize, LedUp>,
+    /// Each place that came just before this one.
+    pub predecessors: BTreeMap<usize, Succession>,
     /// The places that its first calls met on other ranks, and how often: a receive's sends, and for a collective
     /// those from which others called it.
     pub partners: BTreeMap<usize, u64>,
 }
 
-/// Seconds of computing before the calls at a place.
+/// The calls at one place that came straight after those at another.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct LedUp {
-    pub all: f64,
-    /// Without each rank's first call there.
-    pub later: f64,
+pub(crate) struct Succession {
+    pub count: u64,
+    /// The computing between the two.
+    pub seconds: f64,
+    /// The same, without each rank's first call at the place.
+    pub later_seconds: f64,
+}
+
+impl AddAssign for Succession {
+    fn add_assign(&mut self, other: Succession) {
+        self.count += other.count;
+        self.seconds += other.seconds;
+        self.later_seconds += other.later_seconds;
+    }
 }
 
 /// What one rank did at one place.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use superstep_recorder::{Call, Collective, Event, Message, Recording, Result};
 
-use super::{LedUp, Pair, Place, Position, Role, Run, Tally, Traffic, Visits};
+use super::{Pair, Place, Position, Role, Run, Succession, Tally, Traffic, Visits};
 
 /// A multigrid with more levels than this is not told from sizes that vary freely.
 const MOST_LEVELS: usize = 20;
@@ -48,7 +48,7 @@ struct Rank {
     unjoined: f64,
     visits: HashMap<usize, Visiting>,
     traffic: HashMap<(usize, u32), Traffic>,
-    successions: HashMap<(usize, usize), (u64, LedUp)>,
+    successions: HashMap<(usize, usize), Succession>,
     /// Messages so far by role and peer, and collectives by role and communicator.
     numbers: HashMap<(Role, u32), u64>,
     /// The place of each site's non-blocking collective.
@@ -213,10 +213,8 @@ impl Reader<'_> {
                 Role::Receive => {}
             }
         }
-        for ((previous, place), (count, seconds)) in own.successions {
-            *self.tallies[place].predecessors.entry(previous).or_default() += count;
-            let whole = self.tallies[place].led_up.entry(previous).or_default();
-            *whole = LedUp { all: whole.all + seconds.all, later: whole.later + seconds.later };
+        for ((previous, place), succession) in own.successions {
+            *self.tallies[place].predecessors.entry(previous).or_default() += succession;
         }
         setup
     }
@@ -234,10 +232,9 @@ impl Rank {
         });
         // The start of the run counts as a place of its own.
         let previous = self.previous.replace(place).unwrap_or(usize::MAX);
-        let (count, seconds) = self.successions.entry((previous, place)).or_default();
-        *count += 1;
-        seconds.all += compute;
-        seconds.later += if visiting.visits.count > 0 { compute } else { 0.0 };
+        let later_seconds = if visiting.visits.count > 0 { compute } else { 0.0 };
+        *self.successions.entry((previous, place)).or_default() +=
+            Succession { count: 1, seconds: compute, later_seconds };
         visiting.visits.count += 1;
         visiting.visits.span[1] = self.events;
         visiting.squares += compute * compute;

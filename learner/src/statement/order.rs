@@ -34,7 +34,7 @@ impl Sends<'_> {
         let own = [&self.places[..], receivers].concat();
         let entries =
             own.iter().flat_map(|&place| &run.tallies[place].predecessors).filter(|(from, _)| !own.contains(from));
-        let entries = entries.map(|(_, &count)| count as f64).sum::<f64>();
+        let entries = entries.map(|(_, before)| before.count as f64).sum::<f64>();
         (entries > 0.0).then(|| entries / firsts(run, &own).len() as f64)
     }
 

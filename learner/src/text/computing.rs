@@ -57,10 +57,10 @@ pub fn fit(study: &Study<'_>, statements: &[Statement], loops: &[Loop]) -> Compu
     let sizes: Vec<String> = statements.iter().map(Statement::size_text).collect();
     let is_only_a_count =
         |name: &str| study.points.names.iter().any(|own| own == name) && !sizes.iter().any(|size| has_word(size, name));
+    let powers = powers_in_sizes(study, statements, parts.first().and_then(|chief| chief.statement));
     for (place, Part { seconds, passes, statement, fitted }) in parts.into_iter().enumerate() {
         let own = volume(study, statement.into_iter());
         let count = statement.map(|statement| statement.count.text()).unwrap_or_default();
-        let powers = powers_in_sizes(study, statements, statement);
         let in_turns = divided_again(study, &count);
         let is_shared_out = statement.is_some_and(|own| own.size_text().contains(" / p"));
         let prior = |term: &str| match term {

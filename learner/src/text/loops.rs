@@ -85,6 +85,6 @@ fn follows(study: &Study<'_>, later: &Statement, earlier: &Statement) -> f64 {
     let run = study.points.largest();
     let before = later.all_places().flat_map(|place| &run.tallies[place].predecessors);
     let counts =
-        before.filter(|(place, _)| earlier.all_places().any(|own| own == **place)).map(|(_, &count)| count as f64);
+        before.filter(|(place, _)| earlier.all_places().any(|own| own == **place)).map(|(_, own)| own.count as f64);
     counts.sum::<f64>() / f64::from(run.ranks)
 }
