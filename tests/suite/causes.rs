@@ -44,6 +44,16 @@ fn a_hot_receiver_is_named_with_its_bytes_and_its_time() {
 }
 
 #[test]
+fn a_root_is_not_blamed_for_the_sharing_on_other_nodes() {
+    let machine = "machine m { ranks_per_node = 64; network { latency = 0; overhead = 1 us; bandwidth = 1 GB/s; } }";
+    let text = |body: &str| format!("program x {{ param p = 4096; {body} }} {machine}");
+    // A message of 100 B costs the root 1 us of overhead, and its link a tenth of that.
+    for body in ["oblivious superstep { send 100 B to 0; }", "scatter 100 B using linear;"] {
+        assert_eq!(json(&text(body))["phases"][0]["limited_by"], "message overhead", "{body}");
+    }
+}
+
+#[test]
 fn a_hot_link_is_found_whatever_makes_it() {
     // Under `bsp` every rank's time is the same, so only the bytes tell.
     assert_link(&model(16, SINK, BSP), 5, "receiving", 150e6);

@@ -74,6 +74,30 @@ fn a_load_in_pieces_meets_its_neighbours_once() {
 }
 
 #[test]
+fn a_root_that_deals_with_whole_nodes_keeps_its_link_busy() {
+    for body in [
+        "oblivious superstep { send 1 MB to 0; }",
+        "oblivious superstep { get 1 MB from 0; }",
+        "oblivious superstep { if rank % 2 == 0 { send 1 MB to 0; } else { send 1 MB to 0; } }",
+        "gather 1 MB using linear;",
+        "scatter 1 MB using linear, root = 20;",
+    ] {
+        for ranks in [128, 4096] {
+            // Each rank of the other nodes has the root's link for 1 ms, and one node's messages may count twice.
+            let (found, busy) = (time(&format!("param p = {ranks}; {body}"), PLAIN), f64::from(ranks - 16) * 1e-3);
+            assert!((0.9999 * busy..busy + 16e-3).contains(&found), "{found} s on {ranks} ranks: {body}");
+        }
+    }
+}
+
+#[test]
+fn messages_that_their_senders_links_slow_overlap_at_the_receiver() {
+    // Each of 100 nodes sends 1 MB to each of 16 roots, which are on nodes of their own.
+    let body = "param p = 116 * 16; oblivious superstep { if rank >= 256 { send 1 MB to 16 * (rank % 16); } }";
+    assert!((0.0999..0.116).contains(&time(body, PLAIN)));
+}
+
+#[test]
 fn equal_loads_share_evenly_in_one_statement_or_in_two() {
     for sends in [
         "send 1 MB to (rank + 16) % p; send 1 MB to (rank + 32) % p;",

@@ -4,6 +4,9 @@
 //! rank with several messages then meets the same bytes in each of them. So two more sets of clocks run beside the real
 //! ones: those of ranks that have their links to themselves, and those of ranks that share them only within each `send`.
 //! No real clock passes the first by more than the sharers can send meanwhile, unless the second does.
+//!
+//! In the second set, each end of a message has only its own sharers. While the far end holds one message back, the
+//! link carries others, as it does for the root of a gather.
 
 use super::loggp::{self, Cost};
 use crate::base::numbers::{max, min};
@@ -20,6 +23,56 @@ impl<V> Both<V> {
     #[inline(always)]
     pub fn map<W>(self, change: impl Fn(V) -> W) -> Both<W> {
         Both { alone: change(self.alone), by_statement: change(self.by_statement) }
+    }
+}
+
+/// A message's `wire` in the two sets, at each of its ends.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Wires {
+    alone: f64,
+    /// By statement, at the sender and at the receiver.
+    ends: [f64; 2],
+}
+
+impl Wires {
+    /// For a message that shares no link.
+    pub fn within_node(cost: &Cost) -> Wires {
+        Wires { alone: cost.wire, ends: [cost.wire; 2] }
+    }
+
+    /// `ends` are its `wire` with the sharers that its own statement has at the sender, and at the receiver.
+    pub fn between_nodes(cost: &Cost, ends: [f64; 2]) -> Wires {
+        Wires { alone: cost.occupancy, ends }
+    }
+
+    #[inline(always)]
+    pub fn sending(self) -> Both<f64> {
+        Both { alone: self.alone, by_statement: self.ends[0] }
+    }
+
+    #[inline(always)]
+    pub fn receiving(self) -> Both<f64> {
+        Both { alone: self.alone, by_statement: self.ends[1] }
+    }
+
+    /// Whether the cap may shorten a message of this `cost`.
+    pub fn may_cap(self, cost: &Cost) -> bool {
+        min(self.ends[0], self.ends[1]) < cost.wire
+    }
+
+    /// What counts of its `wire` where one link's messages are summed. `has_fan` says whether some rank sends several
+    /// in one statement, and whether some rank gets several.
+    pub fn in_turn(self, cost: &Cost, has_fan: [bool; 2]) -> f64 {
+        match has_fan {
+            [true, false] => self.ends[0],
+            [false, true] => self.ends[1],
+            _ => cost.wire,
+        }
+    }
+
+    /// The least time from its arrival until it has been taken.
+    pub fn least(self) -> f64 {
+        max(self.ends[0], self.ends[1])
     }
 }
 
@@ -66,10 +119,10 @@ pub(crate) fn send(
     sender: &mut Both<Sender>,
     [cpu, tx]: [f64; 2],
     cost: Cost,
-    wires: Both<f64>,
+    wires: Wires,
     most_lost: f64,
 ) -> (f64, Both<f64>) {
-    let start = max(cpu, tx);
+    let (start, wires) = (max(cpu, tx), wires.sending());
     let alone = sender.alone.send(Cost { wire: wires.alone, ..cost }, cpu, start);
     let by_statement = sender.by_statement.send(Cost { wire: wires.by_statement, ..cost }, cpu, start);
     let cap = latest(sender.map(|sender| sender.tx), most_lost);

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use crate::base::message::Message;
-use crate::base::numbers::max;
 use crate::base::ranks::Members;
 use crate::placement::{Hop, Participants, Placement};
 use crate::time::sharing::{Loads, Ranked};
@@ -66,18 +65,18 @@ impl<'p> Contention<'p> {
         inbound.rank(placement, participants);
     }
 
-    /// How far the message `at` a place goes, and its sharers at the end that has more. The loads must be in bytes.
+    /// How far the message `at` a place goes, and its sharers at the sender and the receiver. The loads must be in bytes.
     #[inline]
-    pub fn route(&self, at: usize, message: &Message) -> (Hop, f64) {
+    pub fn route(&self, at: usize, message: &Message) -> (Hop, [f64; 2]) {
         if !self.placement.shares_nodes() {
-            return (Hop::BetweenNodes, 1.0);
+            return (Hop::BetweenNodes, [1.0; 2]);
         }
         if !leaves(self.placement, message) {
-            return (Hop::WithinNode, 1.0);
+            return (Hop::WithinNode, [1.0; 2]);
         }
         let [from, to] = self.participants.ends(at, message);
-        let most = max(self.outbound.around(from).sharers(message.size), self.inbound.around(to).sharers(message.size));
-        (Hop::BetweenNodes, self.copies * most)
+        let ends = [self.outbound.around(from), self.inbound.around(to)];
+        (Hop::BetweenNodes, ends.map(|loads| self.copies * loads.sharers(message.size)))
     }
 
     /// What the other ranks of a participant's node send while it sends the first `own` of its load.

@@ -17,7 +17,8 @@ pub(super) struct Message {
     pub link: Link,
     /// How long its own bytes keep a link between nodes.
     occupancy: f64,
-    wire: [f64; 3],
+    /// At its sender, and at its receiver.
+    wire: [[f64; 3]; 2],
     arrival: [f64; 3],
     /// The most that its sender can have lost to its sharers once it has gone.
     lost: f64,
@@ -39,7 +40,7 @@ impl Simulation {
             let from = message.from;
             sent[from] += message.occupancy;
             lost[from] = lost[from].max(self.moved_with(from, &loads[0], sent[from]) - sent[from]);
-            lost[from] = lost[from].max(message.wire[REAL] - message.wire[ALONE]);
+            lost[from] = lost[from].max(message.wire[0][REAL] - message.wire[0][ALONE]);
             message.lost = lost[from];
         }
         let entered = self.ranks.clone();
@@ -77,7 +78,7 @@ impl Simulation {
                 statement,
                 link,
                 occupancy: 0.0,
-                wire: [0.0; 3],
+                wire: [[0.0; 3]; 2],
                 arrival: [0.0; 3],
                 lost: 0.0,
                 start: 0.0,
@@ -91,14 +92,14 @@ impl Simulation {
             let bytes = (size - 1.0).max(0.0);
             let wire = |sharers: f64| bytes * (sharers / link.bandwidth).max(1.0 / link.rank_bandwidth);
             if self.node(from) == self.node(to) || bytes == 0.0 {
-                return Message { wire: [wire(1.0); 3], ..*message };
+                return Message { wire: [[wire(1.0); 3]; 2], ..*message };
             }
             let shared = |counts: &dyn Fn(&Message) -> bool| {
                 let [out, into] = self.loads_of(&listed, |other| if counts(other) { other.size } else { 0.0 });
-                wire(self.moved_with(from, &out, size).max(self.moved_with(to, &into, size)) / size)
+                [self.moved_with(from, &out, size), self.moved_with(to, &into, size)].map(|moved| wire(moved / size))
             };
-            let occupancy = bytes / link.bandwidth;
-            let wire = [shared(&|_| true), occupancy, shared(&|other| other.statement == message.statement)];
+            let (occupancy, [out, into]) = (bytes / link.bandwidth, shared(&|_| true));
+            let wire = shared(&|other| other.statement == message.statement).map(|own| [out.max(into), occupancy, own]);
             Message { occupancy, wire, ..*message }
         };
         listed.iter().map(costed).collect()
@@ -124,7 +125,7 @@ impl Simulation {
             self.spend(from, overhead, BUSY);
             for set in [REAL, ALONE, BY_STATEMENT] {
                 let start = (cpu[set] + computed).max(tx[set]);
-                (cpu[set], tx[set]) = (start + overhead, start + gap + message.wire[set]);
+                (cpu[set], tx[set]) = (start + overhead, start + gap + message.wire[0][set]);
                 let held_until = if message.size > eager_limit { entered[message.to].cpu } else { 0.0 };
                 message.arrival[set] = (cpu[set] + latency).max(held_until);
             }
@@ -140,7 +141,7 @@ impl Simulation {
         let rx = [REAL, ALONE, BY_STATEMENT].map(|set| {
             inbox.sort_by(|a, b| a.arrival[set].total_cmp(&b.arrival[set]));
             inbox.iter().fold(self.ranks[rank].rx, |rx, Message { arrival, wire, link, .. }| {
-                rx.max(arrival[set]) + wire[set] + link.gap.max(link.overhead / speed)
+                rx.max(arrival[set]) + wire[1][set] + link.gap.max(link.overhead / speed)
             })
         });
         let lost = inbox.iter().map(|message| message.lost).fold(beside, f64::max);

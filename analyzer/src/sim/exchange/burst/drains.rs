@@ -95,7 +95,7 @@ impl Drains {
                     let of_tiers = by_rank[..item.leg.crossed.into()].iter();
                     let drain = of_tiers.fold(0.0, |longest, [out, into]| max(longest, max(out[from], into[rank])));
                     // A drain that is no longer than its message takes on the nodes' own links needs no wait.
-                    if drain > flight.wires.by_statement {
+                    if drain > flight.wires.least() {
                         let cost = flight.cost.slowed(sorted.slowdown);
                         let times = [cost.overhead + (cost.latency + drain), if cost.is_held { drain } else { NEVER }];
                         waits.push((lane, offset, times.map(f64::to_bits)));
@@ -153,7 +153,7 @@ impl Drains {
 fn otherwise(sorted: &Sorted<'_>) -> f64 {
     let flights = &sorted.senders.flights;
     let wire = |number: u32| {
-        Some(&flights[number as usize]).filter(|own| own.leaves_node).map_or(0.0, |own| own.wires.by_statement)
+        Some(&flights[number as usize]).filter(|own| own.leaves_node).map_or(0.0, |own| own.wires.least())
     };
     let starting = flights.iter().filter(|flight| flight.leaves_node).map(|flight| flight.cost.startup());
     let sending = sorted.senders.bursts.iter().map(|burst| burst.flights.iter().copied().map(wire).sum());

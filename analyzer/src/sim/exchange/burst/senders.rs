@@ -9,7 +9,7 @@ use crate::base::catalog::Catalog;
 use crate::base::numbers::max;
 use crate::base::quota::{Quota, steps};
 use crate::machine::Link;
-use crate::network::cap::{self, Both};
+use crate::network::cap::{self, Both, Wires};
 use crate::network::loggp::Cost;
 use crate::placement::Hop;
 use crate::profile::Way;
@@ -24,19 +24,20 @@ pub(super) struct Flight {
     pub leaves_node: bool,
     pub arrival: f64,
     /// For the cap.
-    pub wires: Both<f64>,
+    pub wires: Wires,
     pub arrivals: Both<f64>,
     /// The most that its sender can have lost to its sharers once it has gone.
     pub lost: f64,
 }
 
 impl Flight {
-    fn key(&self) -> [u64; 14] {
+    fn key(&self) -> [u64; 15] {
         let Flight { size, cost, leaves_node, arrival, wires, arrivals, lost } = *self;
         let Cost { latency, overhead, gap, wire, occupancy, is_held } = cost;
         let [is_held, leaves_node] = [is_held, leaves_node].map(f64::from);
-        let (Both { alone: a, by_statement: b }, Both { alone: c, by_statement: d }) = (wires, arrivals);
-        [size, latency, overhead, gap, wire, occupancy, is_held, leaves_node, arrival, a, b, c, d, lost]
+        let (Both { alone: a, by_statement: b }, Both { alone: c, by_statement: d }) = (wires.sending(), arrivals);
+        let e = wires.receiving().by_statement;
+        [size, latency, overhead, gap, wire, occupancy, is_held, leaves_node, arrival, a, b, c, d, e, lost]
             .map(f64::to_bits)
     }
 }
@@ -110,20 +111,19 @@ impl Burst {
         node: &Node,
         messages: impl Iterator<Item = (&'m Item, &'m Link, &'m Node)>,
         slowdown: f64,
-        flights: &mut Catalog<[u64; 14], Flight>,
+        flights: &mut Catalog<[u64; 15], Flight>,
     ) -> Burst {
         let (mut cpu, mut tx, mut sender) = (0.0, 0.0, cap::Sender::entering(0.0));
         let (mut numbers, mut sent, mut lost) = (Vec::new(), 0.0, 0.0);
         for (Item { leg, .. }, link, peer) in messages {
             let (size, leaves_node) = (leg.size(), leg.hop == Hop::BetweenNodes);
-            let cost_under = |load| {
-                let sharers = max(node.loads(load, Way::Out).sharers(size), peer.loads(load, Way::In).sharers(size));
-                Cost::new(link, size, if leaves_node { sharers } else { 1.0 })
-            };
-            let cost = cost_under(Load::Bytes);
-            let mut wires = Both { alone: cost.wire, by_statement: cost.wire };
+            let sharers = |load| [node.loads(load, Way::Out), peer.loads(load, Way::In)].map(|own| own.sharers(size));
+            let [sending, receiving] = if leaves_node { sharers(Load::Bytes) } else { [1.0; 2] };
+            let cost = Cost::new(link, size, max(sending, receiving));
+            let mut wires = Wires::within_node(&cost);
             if leaves_node {
-                wires = Both { alone: cost.occupancy, by_statement: cost_under(Load::BytesOf(leg.batch)).wire };
+                let ends = sharers(Load::BytesOf(leg.batch)).map(|sharers| Cost::new(link, size, sharers).wire);
+                wires = Wires::between_nodes(&cost, ends);
                 sent += cost.occupancy;
                 lost = cap::lost_sending(lost, node.loads(Load::Seconds, Way::Out).moved_with(sent) - sent, &cost);
             }

@@ -40,11 +40,14 @@ impl<'s> Sorted<'s> {
         let Senders { kind_of, bursts, flights } = &self.senders;
         let (mut counts, mut flow) = (vec![0u32; bursts.len()], Flow::default());
         kind_of.chunk_by(|a, b| a == b).for_each(|alike| counts[alike[0] as usize] += alike.len() as u32);
+        let has_several = |items: &Vec<Item>| items.windows(2).any(|pair| pair[0].leg.batch == pair[1].leg.batch);
+        let has_fan = [Way::Out, Way::In].map(|way| self.lists[way as usize].iter().any(has_several));
         for (burst, count) in bursts.iter().zip(counts) {
             for flight in burst.flights.iter().map(|&own| &flights[own as usize]) {
                 flow.messages += u128::from(count);
                 flow.bytes += f64::from(count) * flight.size;
-                flow.add_loggp(&flight.cost, count.into());
+                let wire = flight.wires.in_turn(&flight.cost, has_fan);
+                flow.add_loggp(&Cost { wire, ..flight.cost }, count.into());
             }
         }
         flow

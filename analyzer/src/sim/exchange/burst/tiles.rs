@@ -118,8 +118,8 @@ impl Arrivals {
         Arrivals {
             sets: [
                 set(|flight| (flight.arrival, flight.cost.wire)),
-                set(|flight| (flight.arrivals.alone, flight.wires.alone)),
-                set(|flight| (flight.arrivals.by_statement, flight.wires.by_statement)),
+                set(|flight| (flight.arrivals.alone, flight.wires.receiving().alone)),
+                set(|flight| (flight.arrivals.by_statement, flight.wires.receiving().by_statement)),
             ],
             latency: of(0.0, &|flight| flight.cost.latency),
             held: of(NEVER, &|flight| if flight.cost.is_held { 0.0 } else { NEVER }),
@@ -220,7 +220,7 @@ impl Bursts {
         quota.spend(4 * steps::SETUP + 3 * steps::RANK * ranks as u64 + 2 * kinds.messages as u64)?;
         let sorted = Sorted::new(kinds, config, slowdown)?;
         let any = |holds: fn(&Flight) -> bool| sorted.senders.flights.iter().any(holds);
-        let is_capped = any(|flight| flight.wires.by_statement < flight.cost.wire);
+        let is_capped = any(|flight| flight.wires.may_cap(&flight.cost));
         let has_held = any(|flight| flight.cost.is_held);
         let uses_shared_links =
             placement.shares_nodes() && any(|flight| flight.leaves_node && flight.cost.occupancy > 0.0);

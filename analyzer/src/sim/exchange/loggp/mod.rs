@@ -14,6 +14,7 @@ use self::tiers::TierWaits;
 use super::{Setup, Traffic};
 use crate::Result;
 use crate::base::memory::push;
+use crate::base::numbers::max;
 use crate::base::quota::{Reservation, steps};
 use crate::network::loggp::{self, Cost};
 use crate::network::{Contention, Flow, cap};
@@ -96,7 +97,8 @@ impl Routes {
         let (mut known, mut last) = (HashMap::default(), None);
         for (at, message) in messages.iter().enumerate() {
             let [from, to] = participants.ends(at, message);
-            let (hop, sharers) = contention.route(at, message);
+            let (hop, [sending, receiving]) = contention.route(at, message);
+            let sharers = max(sending, receiving);
             let factors = setup.factors_of(message);
             let factor = loggp::factor(factors, hop);
             // Tiers that add no latency leave messages with one cost, which is quicker.
@@ -136,9 +138,12 @@ impl Routes {
         });
         let routed = |at: usize| (routes.sends[at].slot as usize, routes.costs[routes.sends[at].kind as usize]);
         routes.caps = Caps::new(traffic, participants, setup, &mut contention, routed, memory)?.map(Box::new);
+        if let Some(caps) = &routes.caps {
+            flow.transfer = caps.transfer;
+        }
         let least_cost = |at| {
             let (slot, cost) = routed(at);
-            Cost { wire: routes.caps.as_ref().map_or(cost.wire, |caps| caps.wires[slot].by_statement), ..cost }
+            Cost { wire: routes.caps.as_ref().map_or(cost.wire, |caps| caps.wires[slot].least()), ..cost }
         };
         routes.tiers = TierWaits::new(traffic, participants, setup, &crossed, least_cost)?.map(Box::new);
         Ok(routes)
@@ -225,7 +230,7 @@ fn send_at<T: Observer>(
         let mut cost = cost(levels, from, send.kind as usize);
         match caps {
             // A bound on plans may count only what holds however the ranks are timed.
-            Some(caps) if algebra.drops_queues() => cost.wire = caps.wires[slot].by_statement,
+            Some(caps) if algebra.drops_queues() => cost.wire = caps.wires[slot].sending().by_statement,
             Some(caps) => {
                 let clocks = [T::seconds(cpu[from]), T::seconds(tx[from])];
                 (cost.wire, cap_arrivals[slot]) =

@@ -93,8 +93,8 @@ fn receive_run<T: Observer, const NOTE_LATE: bool, const CAPPED: bool, C: Count>
             last_sent = max(last_sent, T::seconds(arrival) - cost.latency);
             *message = (arrival, cost.service());
             if let Some((caps, alone, by_statement)) = &mut capped {
-                let (arrivals, services) =
-                    (run.scratch.cap_arrivals[slot], caps.wires[slot].map(|wire| Cost { wire, ..cost }.service()));
+                let arrivals = run.scratch.cap_arrivals[slot];
+                let services = caps.wires[slot].receiving().map(|wire| Cost { wire, ..cost }.service());
                 alone.as_mut()[at] = (arrivals.alone, services.alone);
                 by_statement.as_mut()[at] = (arrivals.by_statement, services.by_statement);
                 if algebra.drops_queues() {
