@@ -118,9 +118,10 @@ impl Evaluator<'_> {
     }
 
     /// What each upgrade does for a run that scores `gflops_before`, the largest gain first.
-    pub fn what_ifs(&self, problem: &Problem, gflops_before: f64) -> Vec<WhatIf> {
+    pub fn what_ifs(&self, problem: &Problem, gflops_before: f64, max_time: Option<f64>) -> Vec<WhatIf> {
         let what_if = |upgrade: Upgrade| {
-            let (after, time_s) = upgrade.apply(problem, &|problem| Some(self.basis.figures(problem).ok()?.cluster))?;
+            let cluster = |problem: &Problem| Some(self.basis.figures(problem).ok()?.cluster);
+            let (after, time_s) = upgrade.apply(problem, max_time, &cluster)?;
             let gflops = after.flop() / time_s / 1e9;
             let (change, description) = upgrade.name();
             let pins = |fit: &hpl::Fit| {

@@ -74,7 +74,7 @@ pub fn predict(runs: &Runs, platform: &Platform, options: &PredictOptions) -> Re
             total_time_s: rows.iter().map(|row| row.time_s).sum(),
             accuracy: Errors::of(ratios).map(Accuracy::new),
             best,
-            what_ifs: evaluator.what_ifs(&placed[best].problem, rows[best].gflops),
+            what_ifs: evaluator.what_ifs(&placed[best].problem, rows[best].gflops, None),
             rows,
             warnings: [runs.warnings(), &evaluator.warnings()].concat(),
         })

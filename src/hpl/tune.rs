@@ -102,10 +102,11 @@ pub fn tune(platform: &Platform, options: &TuneOptions) -> Result<TuneReport, Er
         let best = (!options.scan).then(|| rows[0].clone());
         let to_run = if options.scan { &problems } else { &problems[..1] };
         let blocks: Vec<u32> = to_run.iter().map(|problem| problem.nb).collect();
+        let what_ifs = |best: &Row| evaluator.what_ifs(&problems[0], best.gflops, options.room().time);
         Ok(TuneReport {
             schema: SCHEMA,
             machine: evaluator.name.clone(),
-            what_ifs: best.as_ref().map(|best| evaluator.what_ifs(&problems[0], best.gflops)).unwrap_or_default(),
+            what_ifs: best.as_ref().map(what_ifs).unwrap_or_default(),
             best,
             rows,
             warnings: evaluator.warnings(),

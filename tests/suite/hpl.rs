@@ -202,6 +202,19 @@ fn tuning_fills_the_memory_with_whole_blocks_and_writes_what_it_predicts() {
 }
 
 #[test]
+fn what_ifs_keep_the_limit_on_time() {
+    // At 1 Gflop/s on a free network, 2/3 N^3 flop take 18,000 s at N = 30,000. Such a matrix is 7.2 GB.
+    let machine = "machine m { rate = 1 Gflop/s; network { latency = 0; bandwidth = 1 PB/s; } }";
+    let report =
+        Scratch::with(&[("m.bsp", machine)]).json("hpl tune -m m.bsp --nodes 1 --memory 64GiB --nb 10 --max-time 5h");
+    let what_if = |change| record(&report["what_ifs"], "change", change);
+    assert_within(number(&report["N"]), 30_000.0, 0.005);
+    assert_eq!((&what_if("memory")["N"], number(&what_if("memory")["gain"])), (&report["N"], 0.0));
+    assert_within(number(&what_if("nodes")["N"]), 30_000.0 * 2f64.cbrt(), 0.005);
+    assert!(report["what_ifs"].as_array().unwrap().iter().all(|own| number(&own["time_s"]) <= 18_000.0), "{report}");
+}
+
+#[test]
 fn a_scan_on_one_node_chooses_the_block_size_and_leaves_the_network_open() {
     let scratch = Scratch::with(&[]);
     let scan = scratch

@@ -1,6 +1,6 @@
 //! What limits a run, and what an upgrade would buy.
 
-use super::{Cluster, Constant, Problem};
+use super::{Cluster, Constant, Problem, Room, largest_order};
 
 /// What a run's time depends on most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,9 +71,15 @@ impl Upgrade {
         }
     }
 
-    /// The run after it, and its seconds. More memory is filled as full as before. `cluster` gives the constants for a
-    /// run, unless that is too large for it. Faster memory is offered only where the update waits for it.
-    pub fn apply(self, problem: &Problem, cluster: &dyn Fn(&Problem) -> Option<Cluster>) -> Option<(Problem, f64)> {
+    /// The run after it, and its seconds. More memory is filled as full as before, or as far as `max_time` allows.
+    /// `cluster` gives the constants for a run, unless that is too large for it. Faster memory is offered only where
+    /// the update waits for it.
+    pub fn apply(
+        self,
+        problem: &Problem,
+        max_time: Option<f64>,
+        cluster: &dyn Fn(&Problem) -> Option<Cluster>,
+    ) -> Option<(Problem, f64)> {
         let blocks = (f64::from(problem.n) * std::f64::consts::SQRT_2 / f64::from(problem.nb)).floor();
         let larger = Problem { n: ((blocks * f64::from(problem.nb)) as u32).max(problem.n), ..*problem };
         let (problems, halved) = match self {
@@ -88,8 +94,15 @@ impl Upgrade {
             Upgrade::MemoryBandwidth if !cluster(problem)?.is_memory_bound(problem.nb) => return None,
             _ => (vec![*problem], self.rests_on()),
         };
-        let timed = |problem: Problem| Some((problem, cluster(&problem)?.scaled(halved, 0.5).predict(&problem).time()));
-        problems.into_iter().filter_map(timed).min_by(|a, b| a.1.total_cmp(&b.1))
+        let timed = |mut problem: Problem| {
+            let cluster = cluster(&problem)?.scaled(halved, 0.5);
+            if max_time.is_some_and(|limit| cluster.predict(&problem).time() > limit) {
+                let room = Room { memory: cluster.node_memory(&problem), time: max_time };
+                problem.n = largest_order(&problem, room, &cluster)?;
+            }
+            Some((problem, cluster.predict(&problem).time()))
+        };
+        problems.into_iter().filter_map(timed).min_by(|a, b| (a.1 / a.0.flop()).total_cmp(&(b.1 / b.0.flop())))
     }
 }
 
